@@ -1,0 +1,3 @@
+module github.com/hutch-sandbox/hutch
+
+go 1.26.0
