@@ -23,9 +23,9 @@ func (ceiling Policy) Narrow(run Policy) (Policy, []string) {
 	p := ceiling.WithDefaults()
 	var n notes
 
-	switch {
-	case run.OnUnavailable == "" || run.OnUnavailable == p.OnUnavailable:
-	case run.OnUnavailable == Fail:
+	switch run.OnUnavailable {
+	case "", p.OnUnavailable:
+	case Fail:
 		p.OnUnavailable = Fail
 	default:
 		n.add("onUnavailable: %s is not allowed by the ceiling; using %s", run.OnUnavailable, Fail)
@@ -33,7 +33,7 @@ func (ceiling Policy) Narrow(run Policy) (Policy, []string) {
 	}
 	p.Limits = narrowLimits(&n, p.Limits, run.Limits)
 	p.Files = narrowFiles(&n, p.Files, run.Files)
-	p.Network.Allow = narrowRules(&n, "network.allow", p.Network.Allow, run.Network.Allow)
+	p.Network.Allow = narrowRules(&n, "network.allow", p.Network.Allow, run.Network.Allow, netrule.Rule.Covers)
 	p.Network.Deny = union(p.Network.Deny, run.Network.Deny)
 	p.Env = narrowEnv(&n, p.Env, run.Env, p.Secrets)
 	p.Secrets = narrowSecrets(&n, p.Secrets, run.Secrets)
@@ -53,8 +53,8 @@ func narrowLimits(n *notes, ceiling, run Limits) Limits {
 		Time:      lower(n, "time", ceiling.Time, run.Time, units.FormatDuration),
 		CPU:       lower(n, "cpu", ceiling.CPU, run.CPU, units.FormatDuration),
 		Memory:    lower(n, "memory", ceiling.Memory, run.Memory, Size.String),
-		Processes: lower(n, "processes", ceiling.Processes, run.Processes, formatCount),
-		OpenFiles: lower(n, "openFiles", ceiling.OpenFiles, run.OpenFiles, formatCount),
+		Processes: lower(n, "processes", ceiling.Processes, run.Processes, units.FormatCount),
+		OpenFiles: lower(n, "openFiles", ceiling.OpenFiles, run.OpenFiles, units.FormatCount),
 		FileSize:  lower(n, "fileSize", ceiling.FileSize, run.FileSize, Size.String),
 		Scratch:   lower(n, "scratch", ceiling.Scratch, run.Scratch, Size.String),
 		Output:    lower(n, "output", ceiling.Output, run.Output, Size.String),
@@ -74,7 +74,7 @@ func lower[T ~int | ~int64](n *notes, key string, ceiling, run T, format func(T)
 
 // narrowRules keeps each rule of run that a rule of the ceiling covers. Any other is replaced by the
 // ceiling's rules that it covers.
-func narrowRules(n *notes, field string, ceiling, run []string) []string {
+func narrowRules(n *notes, field string, ceiling, run []string, covers func(a, b netrule.Rule) bool) []string {
 	if run == nil {
 		return ceiling
 	}
@@ -89,13 +89,13 @@ func narrowRules(n *notes, field string, ceiling, run []string) []string {
 			n.add("%s: %v; dropped", field, err)
 			continue
 		}
-		if allowed.Covers(rule) {
+		if slices.ContainsFunc(allowed, func(a netrule.Rule) bool { return covers(a, rule) }) {
 			out.add(text)
 			continue
 		}
 		outcome := "dropped"
 		for i, a := range allowed {
-			if rule.Covers(a) {
+			if covers(rule, a) {
 				out.add(ceiling[i])
 				outcome = "cut down to the ceiling's rules"
 			}
@@ -157,7 +157,7 @@ func narrowSecrets(n *notes, ceiling, run []Secret) []Secret {
 			n.add("secrets: %s is not offered by the ceiling; dropped", shownName(s.Name))
 			continue
 		}
-		hosts := narrowRules(n, "secrets: hosts of "+s.Name, ceiling[i].Hosts, s.Hosts)
+		hosts := narrowRules(n, "secrets: hosts of "+s.Name, ceiling[i].Hosts, s.Hosts, coversSecretHost)
 		if j := slices.IndexFunc(out, sameName); j >= 0 {
 			out[j].Hosts = union(out[j].Hosts, hosts)
 		} else if len(hosts) > 0 {
@@ -165,6 +165,16 @@ func narrowSecrets(n *notes, ceiling, run []Secret) []Secret {
 		}
 	}
 	return out
+}
+
+// coversSecretHost is stricter than Covers. A host that names one port other than 443 gets the secret
+// over plain HTTP too, so adding a port can widen it.
+func coversSecretHost(a, b netrule.Rule) bool {
+	plain := func(r netrule.Rule) bool {
+		first, last := r.Ports()
+		return first == last && first != 443
+	}
+	return a.Covers(b) && (plain(a) || !plain(b))
 }
 
 // orderedSet is a list without repeats.

@@ -69,19 +69,12 @@ func (l Limits) validate() error {
 		checkRange("limits.time", l.Time, time.Millisecond, maxTime, units.FormatDuration),
 		checkRange("limits.cpu", l.CPU, time.Millisecond, maxTime, units.FormatDuration),
 		checkRange("limits.memory", l.Memory, MiB, maxSize, Size.String),
-		checkRange("limits.processes", l.Processes, 1, maxTasks, formatCount),
-		checkRange("limits.openFiles", l.OpenFiles, 8, 1<<30, formatCount),
+		checkRange("limits.processes", l.Processes, 1, maxTasks, units.FormatCount),
+		checkRange("limits.openFiles", l.OpenFiles, 8, 1<<30, units.FormatCount),
 		checkRange("limits.fileSize", l.FileSize, 1, maxSize, Size.String),
 		checkRange("limits.scratch", l.Scratch, 4*KiB, maxSize, Size.String),
 		checkRange("limits.output", l.Output, 1, maxSize, Size.String),
 	)
-}
-
-func formatCount(n int) string {
-	if n == Unlimited {
-		return "unlimited"
-	}
-	return strconv.Itoa(n)
 }
 
 func checkRange[T ~int | ~int64](field string, v, least, most T, format func(T) string) error {
@@ -135,6 +128,9 @@ func checkRule(field, rule string) error {
 func checkName(field, name string) error {
 	if envrule.ValidName(name) {
 		return nil
+	}
+	if name == "" {
+		return invalid(field, "the name is missing")
 	}
 	if before, _, ok := strings.Cut(name, "="); ok {
 		name = before + "=..." // what follows may be a secret

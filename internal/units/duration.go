@@ -39,7 +39,7 @@ func readDuration(s string) (int64, error) {
 		case name == "":
 			return 0, errors.New("each of its numbers needs a unit")
 		case name == "M" && alone:
-			return 0, errors.New("M could mean minutes or months")
+			return 0, errors.New("a capital M could mean minutes or months")
 		case size == 0:
 			return 0, fmt.Errorf("the unit %.20q is unknown", name)
 		case size >= previous:

@@ -45,6 +45,9 @@ func ParseCount(s string) (int, error) {
 	return int(n), err
 }
 
+// FormatCount prints n, or "unlimited".
+func FormatCount(n int) string { return format(int64(n), []unit{{"", 1}}) }
+
 // parse holds what all quantities share: the words for no limit, the sign, zero, and the message.
 func parse(s, kind, examples string, read func(string) (int64, error)) (int64, error) {
 	text := strings.TrimSpace(s)
