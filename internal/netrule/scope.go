@@ -39,7 +39,7 @@ var special = sync.OnceValue(func() ranges {
 		),
 		loopback: prefixes("127.0.0.0/8", "::1/128"),
 		private: prefixes("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10",
-			"192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4"),
+			"192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "fc00::/7"),
 		carriers: prefixes("::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48", "2002::/16", "2001::/32"),
 		global6:  prefixes("2000::/3", "64:ff9b::/96"),
 	}
@@ -77,6 +77,20 @@ func ScopeOf(addr netip.Addr) Scope {
 		scope = max(scope, s)
 	}
 	return scope
+}
+
+// Ranges returns the well-known ranges of a scope other than [Public], for a coarse screen such as a
+// packet filter. [ScopeOf] guards more addresses than these.
+func Ranges(scope Scope) []netip.Prefix {
+	switch r := special(); scope {
+	case Private:
+		return slices.Clone(r.private)
+	case Loopback:
+		return slices.Clone(r.loopback)
+	case Forbidden:
+		return slices.Clone(r.forbidden)
+	}
+	return nil
 }
 
 // Embedded returns the IPv4 addresses to which a translator or tunnel may deliver an IPv6 address:

@@ -1,0 +1,226 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
+	"github.com/hutch-sandbox/hutch/internal/egress/secret"
+	"github.com/hutch-sandbox/hutch/internal/netrule"
+)
+
+// lastWords is how long the rest of what a dead peer sent may take to reach the other.
+const lastWords = 5 * time.Second
+
+// flow is one connection of the guest.
+type flow struct {
+	f             *Filter
+	guest, server net.Conn
+	dst           netip.AddrPort
+	target        target
+	uploaded      chan struct{} // closed once the guest's stream is passed on or given up
+}
+
+func (c *flow) serve() {
+	uploaded := sync.OnceFunc(func() { close(c.uploaded) })
+	defer uploaded()
+	defer func() { _ = c.guest.Close() }()
+	ctx, abort := context.WithCancel(c.f.ctx)
+	defer abort()
+	defer context.AfterFunc(ctx, func() { reset(c.guest) })()
+	if c.dst == Resolver() {
+		c.f.serveDNS(c.guest)
+		return
+	}
+	var err error
+	if c.server, err = c.f.connect(ctx, c.target); err != nil {
+		reset(c.guest)
+		return
+	}
+	defer func() { _ = c.server.Close() }()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-c.uploaded: // a reset would discard what is still on its way
+			_ = c.server.Close()
+		default:
+			reset(c.server)
+		}
+	})()
+
+	// The server is heard from the start, as it may speak first.
+	down, up := newPump(c.guest, c.server), newPump(c.server, c.guest)
+	var download sync.WaitGroup
+	var recalled sync.Mutex // held while the download is being stopped on purpose
+	download.Go(func() {
+		err := down.all()
+		if recalled.TryLock() {
+			c.finish(c.guest, err, abort)
+			recalled.Unlock()
+		}
+	})
+	guard := c.guard(up)
+	if guard == nil {
+		err = up.all()
+	} else {
+		var opening inspect.Opening
+		if opening, err = guard.Open(); err == nil && c.intercepts(opening) {
+			recalled.Lock()
+			_ = c.server.SetReadDeadline(time.Unix(1, 0))
+			download.Wait()
+			if down.moved == 0 {
+				c.intercept(ctx, guard, opening)
+			}
+			return
+		} else if err == nil {
+			err = guard.Run()
+		}
+		up.release()
+	}
+	if errors.Is(err, inspect.ErrMalformed) {
+		c.f.refuse(c.target, &Refusal{Reason: err.Error()})
+	}
+	c.finish(c.server, err, abort)
+	uploaded()
+	download.Wait()
+}
+
+// finish ends the direction that leads to dst, in the way that its source ended.
+func (c *flow) finish(dst net.Conn, err error, abort func()) {
+	switch _, gone := errors.AsType[writeError](err); {
+	case err == nil || errors.Is(err, io.EOF):
+		if closeWrite(dst) == errors.ErrUnsupported {
+			_ = dst.Close()
+		}
+	case gone:
+		deadline := time.Now().Add(lastWords)
+		_, _ = c.guest.SetDeadline(deadline), c.server.SetDeadline(deadline)
+	default:
+		reset(c.guest)
+		reset(c.server)
+		abort()
+	}
+}
+
+// guard returns the inspector of the guest's stream, or nil if nothing in it could matter.
+func (c *flow) guard(up *pump) *inspect.Guard {
+	f, t := c.f, c.target
+	anySite := t.Name == "" || slices.ContainsFunc(f.cfg.Rules.Allow, func(r netrule.Rule) bool {
+		return r.Kind() == netrule.Any && r.MatchPort(t.Port)
+	})
+	namesDenied := slices.ContainsFunc(f.cfg.Rules.Deny, func(r netrule.Rule) bool {
+		return r.Prefixes() == nil && r.MatchPort(t.Port)
+	})
+	if anySite && !namesDenied && !f.wantsSecrets(t) {
+		return nil
+	}
+	g := &inspect.Guard{Client: c.guest, Server: up, Copy: up.copy, Check: c.checkSite}
+	if f.wantsSecrets(t) {
+		g.Header = func(value string) {
+			if name := f.vault.Withheld(secret.Site(t), value); name != "" {
+				e := Entry{Target: t.String(), Reason: "the secret " + name + " is not sent over plain HTTP"}
+				if t.Port != 443 {
+					e.Hint = flag("--secret", name+"@"+t.String())
+				}
+				f.log.add(&f.log.report.Denials, e)
+			}
+		}
+	}
+	return g
+}
+
+// checkSite judges a site that the guest names inside the connection. One reached by address may be
+// asked for any site that is not denied; one reached by name, only for sites that are allowed.
+func (c *flow) checkSite(host string) error {
+	named, err := parseTarget(host, c.target.Port)
+	if err != nil {
+		refusal := &Refusal{Reason: "the TLS server name or HTTP Host is not a valid name"}
+		c.f.refuse(c.target, refusal)
+		return refusal
+	}
+	if named == c.target || named.Addr == c.dst.Addr() || c.f.granted(named) {
+		return nil
+	}
+	refusal := c.f.cfg.Rules.check(named)
+	if refusal == nil || c.target.Name == "" && refusal.Rule != "" {
+		return nil
+	}
+	refusal.Reason = "it was named in TLS or HTTP on a connection to " + c.target.String() + ", and " + refusal.Reason
+	c.f.refuse(named, refusal)
+	return refusal
+}
+
+func (f *Filter) wantsSecrets(t target) bool {
+	return f.vault != nil && f.vault.Wants(secret.Site(t), true)
+}
+
+func (c *flow) intercepts(o inspect.Opening) bool {
+	site := secret.Site(c.target)
+	return c.f.vault != nil && secret.Speaks(o) && c.f.vault.Wants(site, o.Protocol == inspect.TLS) &&
+		(o.ServerName == "" || site.Is(o.ServerName))
+}
+
+// intercept hands the connection to the vault, with the one to the server if that is still unused.
+func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening inspect.Opening) {
+	held, forwarded := guard.Held()
+	spare := make(chan net.Conn, 1)
+	if !forwarded && c.server.SetReadDeadline(time.Time{}) == nil {
+		spare <- c.server
+	} else {
+		_ = c.server.Close()
+	}
+	c.f.vault.Serve(ctx, secret.Link{
+		Site: secret.Site(c.target), Opening: opening, Guest: &replay{c.guest, held},
+		Dial: func(ctx context.Context) (net.Conn, error) {
+			select {
+			case conn := <-spare:
+				return conn, nil
+			default:
+				return c.f.connect(ctx, c.target)
+			}
+		},
+		Misdirected: func(host string) {
+			if c.checkSite(host) == nil {
+				c.f.refuse(c.target, &Refusal{Reason: "a request names another site on a connection that carries secrets"})
+			}
+		},
+		Failed: func(err error) { c.f.fail(c.target, err) },
+	})
+}
+
+// replay is a connection whose first bytes were already read.
+type replay struct {
+	net.Conn
+	held []byte
+}
+
+func (r *replay) Read(p []byte) (int, error) {
+	if len(r.held) == 0 {
+		return r.Conn.Read(p)
+	}
+	n := copy(p, r.held)
+	r.held = r.held[n:]
+	return n, nil
+}
+
+func (r *replay) CloseWrite() error { return closeWrite(r.Conn) }
+
+func closeWrite(conn net.Conn) error {
+	if half, ok := conn.(interface{ CloseWrite() error }); ok {
+		return half.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
+// reset closes a connection so that its peer sees an error rather than an end.
+func reset(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	_ = conn.Close()
+}

@@ -1,0 +1,34 @@
+package redirect
+
+import (
+	"net/netip"
+
+	"golang.org/x/sys/unix"
+)
+
+// loIndex is the index of lo in every network namespace.
+const loIndex = 1
+
+// ownAddrs are the guest's addresses beside loopback. Without them getaddrinfo's AI_ADDRCONFIG would find
+// no family to ask for. The first is the standard's dummy address; the second is unique-local.
+func ownAddrs() (v4, v6 netip.Addr) {
+	return netip.AddrFrom4([4]byte{192, 0, 0, 8}), netip.AddrFrom16([16]byte{0xfd, 'h', 'u', 't', 'c', 'h', 15: 1})
+}
+
+// addRoute gives lo an address, and a default route of its family.
+func addRoute(fd int, addr netip.Addr) error {
+	family, scope, kind := byte(unix.AF_INET), byte(unix.RT_SCOPE_LINK), byte(unix.RTN_UNICAST)
+	if addr.Is6() {
+		// The kernel turns any other IPv6 route on lo into an unreachable one.
+		family, scope, kind = unix.AF_INET6, unix.RT_SCOPE_UNIVERSE, unix.RTN_LOCAL
+	}
+	lo := native.AppendUint32(nil, loIndex)
+	var r request
+	r.add("add an address to lo", unix.RTM_NEWADDR, unix.NLM_F_CREATE,
+		[]byte{family, byte(addr.BitLen()), unix.IFA_F_NODAD, unix.RT_SCOPE_UNIVERSE}, lo,
+		attr(unix.IFA_LOCAL, addr.AsSlice()))
+	r.add("add a default route on lo", unix.RTM_NEWROUTE, unix.NLM_F_CREATE,
+		[]byte{family, 0, 0, 0, unix.RT_TABLE_MAIN, unix.RTPROT_STATIC, scope, kind, 0, 0, 0, 0},
+		attr(unix.RTA_OIF, lo))
+	return r.send(fd)
+}
