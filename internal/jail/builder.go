@@ -1,0 +1,153 @@
+//go:build linux
+
+// Package jail applies plans: it builds sandboxes, starts commands in them, meters them, and takes them down.
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/cgroup"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/seccomp"
+)
+
+// ErrReplan says that a build failed on something that this host lacks. [Builder.Host] now tells of it,
+// so that the next plan either does without or refuses.
+var ErrReplan = errors.New("the host lacks something that the plan needs")
+
+// Builder builds sandboxes, and learns what the host can do by trying. It is safe for concurrent use.
+type Builder struct {
+	spawner puppet.Spawner
+	cgroups *cgroup.Home
+	swept   sync.WaitGroup
+
+	mu      sync.Mutex
+	host    plan.Host
+	idmaps  map[[4]int]int // user namespaces for idmapped mounts
+	filters map[seccomp.Options][]byte
+}
+
+// NewBuilder makes a Builder, and starts removing what killed hosts have left.
+func NewBuilder() *Builder {
+	b := &Builder{idmaps: map[[4]int]int{}, filters: map[seccomp.Options][]byte{}}
+	b.host = plan.Host{UID: os.Geteuid(), GID: os.Getegid()}
+	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 {
+		b.host.Landlock = int(abi)
+	}
+	var err error
+	if b.cgroups, err = cgroup.Acquire(); err != nil {
+		b.host.LacksCgroup = err.Error()
+		return b
+	}
+	b.host.Cgroup = b.cgroups.Version
+	b.swept.Go(b.cgroups.Sweep)
+	return b
+}
+
+// Host gives what is known so far.
+func (b *Builder) Host() plan.Host {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.host
+}
+
+// Close releases the Builder, after every sandbox has been closed.
+func (b *Builder) Close() {
+	b.spawner.Close()
+	b.swept.Wait()
+	for _, fd := range b.idmaps {
+		puppet.CloseAll(fd)
+	}
+	if b.cgroups != nil {
+		b.cgroups.Release()
+	}
+}
+
+// lasting says whether err would be the same on another try. Running out of something is not a reason
+// to degrade every later run.
+func lasting(err error) bool {
+	for _, errno := range []unix.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOSYS, unix.EROFS, unix.EOPNOTSUPP} {
+		if errors.Is(err, errno) {
+			return true
+		}
+	}
+	return false
+}
+
+// lacks records err as the cause in one of the host's Lacks fields, if it is a lasting one.
+func (b *Builder) lacks(field *string, err error) error {
+	if !lasting(err) {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	*field = err.Error()
+	return ErrReplan
+}
+
+func (b *Builder) lacksIDMap(name string, err error) error {
+	if !lasting(err) {
+		return fmt.Errorf("map the owner of %s: %w", name, err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	known := map[string]string{name: err.Error()} // a copy, since plans in the making hold the old one
+	maps.Copy(known, b.host.LacksIDMap)
+	b.host.LacksIDMap = known
+	return ErrReplan
+}
+
+// lacksNamespaces is lacks, with the likely cause and its cure added.
+func (b *Builder) lacksNamespaces(err error) error {
+	setting := func(name string) string {
+		text, _ := os.ReadFile("/proc/sys/" + name)
+		return strings.TrimSpace(string(text))
+	}
+	cure := "a container must allow user namespaces and leave /proc unmasked, as with docker run --security-opt seccomp=unconfined --security-opt systempaths=unconfined"
+	switch {
+	case setting("user/max_user_namespaces") == "0":
+		err, cure = unix.EPERM, "user namespaces are switched off; run sysctl user.max_user_namespaces=10000"
+	case errors.Is(err, unix.ENOSPC):
+		return fmt.Errorf("%w: the host has run out of namespaces; raise the sysctls user.max_*_namespaces", err)
+	case !lasting(err):
+		return err
+	case errors.Is(err, unix.ENOSYS):
+		cure = "hutch needs Linux 5.14 or later"
+	case b.host.UID != 0 && setting("kernel/unprivileged_userns_clone") == "0":
+		cure = "run sysctl kernel.unprivileged_userns_clone=1"
+	case b.host.UID != 0 && setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+		cure = "AppArmor restricts user namespaces; give this binary a profile with the rule `userns,`"
+	}
+	return b.lacks(&b.host.LacksNamespaces, fmt.Errorf("%w; %s", err, cure))
+}
+
+// classify sorts a failure in a puppet. Only steps that no policy has a say in count as lacks of the host.
+func (b *Builder) classify(err error) error {
+	var failed *puppet.Error
+	if !errors.As(err, &failed) {
+		return err
+	}
+	switch failed.Verb {
+	case stepNamespaces:
+		return b.lacksNamespaces(err)
+	case stepDrop:
+		return b.lacks(&b.host.LacksDrop, err)
+	case stepSeccomp:
+		return b.lacks(&b.host.LacksSeccomp, err)
+	}
+	return err
+}
+
+const (
+	stepNamespaces = "set up"
+	stepDrop       = "change user"
+	stepSeccomp    = "install the seccomp filter"
+)

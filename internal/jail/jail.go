@@ -1,0 +1,298 @@
+//go:build linux
+
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/cgroup"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/stage"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Options say how a sandbox will be used.
+type Options struct {
+	Session bool // for many commands; otherwise for one, whose process is made ready
+	Self    bool // commands may execute the host's own binary, by descriptor
+}
+
+// Jail is a sandbox. Its init is a puppet that is confined like the workload, and cannot be traced by it.
+type Jail struct {
+	builder    *Builder
+	shape      plan.Shape
+	options    Options
+	limits     policy.Limits
+	init       *puppet.Process
+	group      *cgroup.Group
+	temp       *tempDir // stands in for scratch space without namespaces
+	held       [heldFiles]int
+	meter      meter
+	closing    sync.Once
+	shepherded atomic.Bool // commands run under shepherds
+
+	mu         sync.Mutex   // held while init is spoken to; guards the rest
+	parked     *puppet.Conn // the process that will become the one command
+	parkedPID  int
+	shepherds  int
+	generation int             // counts the times that every command was killed
+	added      map[string]bool // installations bound after the start
+}
+
+// The descriptors of the sandbox's that the host holds.
+const (
+	heldScratch = iota
+	heldProc
+	heldSysV
+	heldRoot // writable, unlike the guest's view of it
+	heldUserNS
+	heldMountNS
+	heldFiles
+)
+
+// buildTimeout only stops a build from hanging for ever on a dead file system.
+const buildTimeout = time.Minute
+
+// Build makes a sandbox. It has no limits until [Jail.Claim].
+func (b *Builder) Build(shape plan.Shape, options Options) (*Jail, error) {
+	j := &Jail{builder: b, shape: shape, options: options}
+	for i := range j.held {
+		j.held[i] = -1
+	}
+	if err := j.build(); err != nil {
+		j.Close()
+		return nil, b.classify(err)
+	}
+	return j, nil
+}
+
+func (j *Jail) build() error {
+	first, err := j.startInit()
+	if err != nil {
+		return err
+	}
+	s := &setup{Program: new(puppet.Program), jail: j, made: map[string]bool{}}
+	defer s.closeFiles()
+	// The host's part overlaps with the making of the network namespace, which is the slowest step.
+	if err := j.mapUser(); err != nil {
+		return err
+	}
+	if err := s.joinCgroup(); err != nil {
+		return err
+	}
+	s.pending = first
+	if j.shape.Namespaces {
+		err = s.buildRoot()
+	} else {
+		err = s.useHostRoot()
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.confine(); err != nil {
+		return err
+	}
+	if !j.options.Session {
+		if j.parked, err = s.fork(true); err != nil {
+			return err
+		}
+	}
+	j.parkedPID, err = s.flush()
+	j.init.SetDeadline(time.Time{})
+	return err
+}
+
+// startInit forks init, and sends it a first program.
+func (j *Jail) startInit() (*puppet.Program, error) {
+	b, birthplace := j.builder, -1
+	if j.shape.Cgroup && b.cgroups.Version == 2 {
+		if err := j.makeGroup(); err != nil {
+			return nil, err
+		}
+		birthplace = j.group.Birthplace()
+	}
+	var flags uint64
+	if j.shape.Namespaces {
+		flags = unix.CLONE_NEWUSER | unix.CLONE_NEWPID
+	}
+	var err error
+	if j.init, err = b.spawner.Fork(flags, birthplace); err != nil {
+		var refused *puppet.Error
+		switch {
+		case !errors.As(err, &refused):
+			return nil, err
+		case birthplace >= 0 && refused.Errno != unix.EPERM && lasting(err):
+			return nil, b.lacks(&b.host.LacksCgroup, fmt.Errorf("start a process in a cgroup: %w", err))
+		case flags != 0:
+			return nil, b.lacksNamespaces(err)
+		}
+		return nil, err
+	}
+	j.init.SetDeadline(time.Now().Add(buildTimeout))
+	p := new(puppet.Program)
+	p.Step("start init", "")
+	puppet.Forget(p)
+	p.Call(unix.SYS_PRCTL, unix.PR_SET_NAME, "hutch-init")
+	p.Call(unix.SYS_SETSID)
+	if j.shape.Namespaces {
+		p.Step(stepNamespaces, "namespaces")
+		p.Call(unix.SYS_UNSHARE, unix.CLONE_NEWNS|unix.CLONE_NEWNET|unix.CLONE_NEWIPC|unix.CLONE_NEWUTS)
+		p.Call(unix.SYS_MOUNT, 0, "/", 0, unix.MS_REC|unix.MS_PRIVATE, 0)
+		p.Call(unix.SYS_SETHOSTNAME, plan.Hostname, len(plan.Hostname))
+		p.Call(unix.SYS_SETDOMAINNAME, "(none)", len("(none)"))
+		p.Step(stepNamespaces, "loopback")
+		request := make([]byte, 40) // struct ifreq: a name, then flags
+		copy(request, "lo")
+		request[unix.IFNAMSIZ] = unix.IFF_UP
+		p.Call(unix.SYS_IOCTL, p.Call(unix.SYS_SOCKET, unix.AF_INET, unix.SOCK_DGRAM), unix.SIOCSIFFLAGS, p.Bytes(request))
+	} else {
+		p.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1)
+	}
+	return p, j.init.Send(p)
+}
+
+func (j *Jail) makeGroup() (err error) {
+	if j.group, err = j.builder.cgroups.New(); err != nil {
+		return j.builder.lacks(&j.builder.host.LacksCgroup, err)
+	}
+	return nil
+}
+
+// Claim sets the limits of a sandbox that nothing has run in, and starts its meter.
+func (j *Jail) Claim(limits policy.Limits) error {
+	j.limits = limits
+	if j.group == nil {
+		return nil
+	}
+	if limits.Memory != policy.Unlimited {
+		if err := j.group.LimitMemory(int64(limits.Memory)); err != nil {
+			return fmt.Errorf("limit memory: %w", err)
+		}
+	}
+	j.meter.cpuBefore = j.group.CPU()
+	return j.limitTasks()
+}
+
+// helpers is how many of the sandbox's processes are hutch's own. They do not count against the limit.
+func (j *Jail) helpers() int { return 1 + j.shepherds }
+
+func (j *Jail) limitTasks() error {
+	if j.group == nil || j.limits.Processes == policy.Unlimited {
+		return nil
+	}
+	return j.group.LimitTasks(j.limits.Processes + j.helpers())
+}
+
+// Alive says whether init still answers.
+func (j *Jail) Alive() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_, err := j.init.Run(new(puppet.Program))
+	return err == nil
+}
+
+// Dirs gives the guest's home and its directory for temporary files.
+func (j *Jail) Dirs() (home, temp string) {
+	if j.temp != nil {
+		return j.temp.name + "/home", j.temp.name + "/tmp"
+	}
+	return j.shape.Home, "/tmp"
+}
+
+// kill ends the whole sandbox, and says whether every process was seen to die.
+func (j *Jail) kill() bool {
+	if !j.shape.Namespaces { // only init, as their subreaper, can find the processes
+		if !j.init.Release() {
+			j.init.Kill()
+		}
+		return false
+	}
+	j.init.Kill()
+	return j.init.Release()
+}
+
+// Close ends every process and removes the sandbox.
+func (j *Jail) Close() {
+	j.closing.Do(func() {
+		if j.init != nil {
+			j.kill()
+		}
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.meter.Lock()
+		defer j.meter.Unlock()
+		j.meter.closed = true
+		if j.parked != nil {
+			j.parked.Close()
+		}
+		puppet.CloseAll(j.held[:]...)
+		if j.group != nil {
+			j.group.Remove()
+		}
+		if j.temp != nil {
+			j.temp.remove()
+		}
+	})
+}
+
+// DisarmRepositories renames any commondir file that has appeared in a guarded repository, and gives
+// their names. Git would follow it to hooks and configuration of the guest's choosing. A file that does
+// not exist cannot be made read-only, so it is caught afterwards.
+func (j *Jail) DisarmRepositories() (names []string) {
+	for _, dir := range j.shape.GitDirs {
+		if j.shape.At(dir+"/config").Kind != plan.Guard {
+			continue
+		}
+		fd, err := openExactly(dir)
+		if err != nil {
+			continue
+		}
+		var stat unix.Stat_t
+		if unix.Fstatat(fd, "commondir", &stat, unix.AT_SYMLINK_NOFOLLOW) != unix.ENOENT {
+			_ = unix.Chmod(fmt.Sprintf("/proc/self/fd/%d", fd), ownerMay(fd))
+			if unix.Renameat(fd, "commondir", fd, fmt.Sprintf("commondir.refused-%d", time.Now().UnixNano())) == nil {
+				names = append(names, dir+"/commondir")
+			}
+		}
+		puppet.CloseAll(fd)
+	}
+	return names
+}
+
+// ownerMay gives a directory's mode with all of its owner's rights, which a guest may have taken away.
+func ownerMay(fd int) uint32 {
+	var stat unix.Stat_t
+	_ = unix.Fstat(fd, &stat)
+	return stat.Mode&0o7777 | 0o700
+}
+
+// openExactly opens a real name, and fails if any part of it has become a symbolic link.
+func openExactly(name string) (int, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return -1, &os.PathError{Op: "open", Path: name, Err: err}
+	}
+	return fd, nil
+}
+
+// forkStep adds the start of a new puppet to p. The caller closes theirs after sending p.
+func forkStep(p *puppet.Program, watch bool) (conn *puppet.Conn, theirs int, err error) {
+	if conn, theirs, err = puppet.Pair(); err != nil {
+		return nil, -1, err
+	}
+	watched := 0
+	if watch {
+		watched = 1
+	}
+	p.Step("fork", "")
+	p.Call(stage.OpFork, p.File(theirs), watched)
+	return conn, theirs, nil
+}

@@ -1,0 +1,71 @@
+//go:build linux
+
+package jail
+
+import (
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Reading is a sandbox's use of resources.
+type Reading struct {
+	CPU        time.Duration
+	PeakMemory int64
+	// These say that a limit was passed since the last reading.
+	OverMemory, OverProcesses bool
+	// Again is how soon the next reading is due.
+	Again time.Duration
+}
+
+type meter struct {
+	sync.Mutex
+	closed             bool
+	last               Reading
+	cpuBefore          int64
+	oomKills, refusals int64
+	supervisor         supervisor
+}
+
+func (m *meter) open() bool {
+	m.Lock()
+	defer m.Unlock()
+	return !m.closed
+}
+
+// Read takes a reading. Without a cgroup, readings are all that enforces memory and CPU time.
+func (j *Jail) Read() Reading {
+	m := &j.meter
+	m.Lock()
+	defer m.Unlock()
+	if m.closed {
+		return Reading{CPU: m.last.CPU, PeakMemory: m.last.PeakMemory, Again: time.Second}
+	}
+	if j.group == nil {
+		m.last = m.supervisor.read(j)
+		return m.last
+	}
+	oomKills, refusals := j.group.OOMKills(), j.group.RefusedForks()
+	m.last = Reading{
+		CPU:        time.Duration(j.group.CPU()-m.cpuBefore) * time.Microsecond,
+		PeakMemory: j.group.PeakMemory(),
+		OverMemory: oomKills > m.oomKills, OverProcesses: refusals > m.refusals,
+		Again: 50 * time.Millisecond,
+	}
+	m.oomKills, m.refusals = oomKills, refusals
+	return m.last
+}
+
+// ScratchFull says whether scratch space has run out.
+func (j *Jail) ScratchFull() bool {
+	j.meter.Lock()
+	defer j.meter.Unlock()
+	var fs unix.Statfs_t
+	if j.meter.closed || j.shape.Scratch == policy.Unlimited || unix.Fstatfs(j.held[heldScratch], &fs) != nil {
+		return false
+	}
+	return fs.Bfree == 0 || fs.Ffree == 0
+}

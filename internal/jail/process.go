@@ -1,0 +1,219 @@
+//go:build linux
+
+package jail
+
+import (
+	"errors"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/stage"
+)
+
+// Process is one command with all of its descendants. A reaper is their ancestor: init in a sandbox for
+// one command, and otherwise a shepherd, which is a subreaper of the command's own.
+type Process struct {
+	// Terminal holds the master and the slave of the command's pty, if one was asked for. The caller
+	// closes them.
+	Terminal [2]int
+
+	jail       *Jail
+	reaper     *puppet.Conn
+	child      *puppet.Conn // until it has become the command
+	pid        int          // as the reaper sees it
+	shepherd   bool
+	generation int
+	killing    sync.Once
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Status   syscall.WaitStatus
+	Verified bool          // every process of the command was seen to be gone
+	CPU      time.Duration // of the processes that were reaped
+	MaxRSS   int64         // bytes held by the largest of them
+}
+
+// killGrace is how long a reaper has to kill its tree before stronger means are used.
+const killGrace = 2 * time.Second
+
+// Fork makes a process that waits for [Process.Exec]. After a success the caller must call [Process.Wait].
+func (j *Jail) Fork(terminal bool) (*Process, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	p := &Process{jail: j, reaper: j.init.Conn, child: j.parked, pid: j.parkedPID, generation: j.generation, Terminal: [2]int{-1, -1}}
+	if j.parked = nil; p.child != nil {
+		if !terminal {
+			return p, nil
+		}
+		p.child.Close() // it was forked before the terminal existed
+		if _, err := j.init.Next(); err != nil {
+			return nil, err
+		}
+	}
+	j.shepherds++
+	j.shepherded.Store(true)
+	p.shepherd, p.reaper, p.child = true, nil, nil
+	err := j.limitTasks()
+	if err == nil {
+		err = p.startShepherd(terminal)
+	}
+	if err != nil {
+		p.release()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Process) startShepherd(terminal bool) (err error) {
+	if p.reaper, _, err = fork(p.jail.init.Conn, new(puppet.Program), false); err != nil {
+		return err
+	}
+	program := new(puppet.Program)
+	program.Step("start a shepherd", "")
+	program.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1)
+	program.Call(unix.SYS_SETSID)
+	if terminal {
+		const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+		program.Step("open a terminal", "")
+		var master puppet.Arg
+		if p.jail.shape.Namespaces {
+			master = program.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/dev/ptmx", flags)
+		} else if fd, err := unix.Open("/dev/ptmx", flags, 0); err == nil { // Landlock keeps the guest from the host's
+			defer puppet.CloseAll(fd)
+			master = program.File(fd)
+		} else {
+			return err
+		}
+		program.Call(unix.SYS_IOCTL, master, unix.TIOCSPTLCK, program.Words(0))
+		slave := program.Call(unix.SYS_IOCTL, master, unix.TIOCGPTPEER, flags)
+		program.Call(unix.SYS_IOCTL, slave, unix.TIOCSCTTY, 0)
+		program.Give(master)
+		program.Give(slave)
+	}
+	p.reaper.SetDeadline(time.Now().Add(buildTimeout)) // another command of the session may have stopped it
+	var reply puppet.Reply
+	p.child, reply, err = fork(p.reaper, program, true)
+	p.reaper.SetDeadline(time.Time{})
+	p.pid = int(reply.Value)
+	copy(p.Terminal[:], reply.Files)
+	return err
+}
+
+// fork runs program in parent, and then starts a puppet from it.
+func fork(parent *puppet.Conn, program *puppet.Program, watch bool) (*puppet.Conn, puppet.Reply, error) {
+	conn, theirs, err := forkStep(program, watch)
+	if err != nil {
+		return nil, puppet.Reply{}, err
+	}
+	err = parent.Send(program)
+	puppet.CloseAll(theirs)
+	var reply puppet.Reply
+	if err == nil {
+		reply, err = parent.Await(program)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, reply, err
+	}
+	return conn, reply, nil
+}
+
+// Signal sends a signal to the command, or to its process group.
+func (p *Process) Signal(signal syscall.Signal, group bool) error {
+	target := p.pid
+	if group {
+		target = -target
+	}
+	program := new(puppet.Program)
+	program.Call(unix.SYS_KILL, target, int(signal))
+	program.Tolerate(unix.ESRCH)
+	return p.reaper.Send(program)
+}
+
+// Kill ends the command and all of its descendants. It does not wait.
+func (p *Process) Kill() {
+	p.killing.Do(func() {
+		p.reaper.SetDeadline(time.Now().Add(killGrace))
+		_ = p.reaper.Send(sweep()) // Wait sees a reaper that is gone or stuck
+	})
+}
+
+func sweep() *puppet.Program {
+	program := new(puppet.Program)
+	program.Call(stage.OpSweep)
+	return program
+}
+
+// Wait waits for the command to end, and then kills what it left. It calls stopped whenever the command
+// is stopped, and failed if it ends with an error and leaves processes, before they are killed.
+func (p *Process) Wait(stopped, failed func()) Exit {
+	exit := Exit{Status: syscall.WaitStatus(syscall.SIGKILL)}
+	for !exit.Verified {
+		reply, err := p.reaper.Next()
+		if err != nil || reply.Event == stage.Failed {
+			exit.Verified = p.lost()
+			break
+		}
+		exit.Verified, exit.CPU, exit.MaxRSS = reply.Alone != 0, time.Duration(reply.CPU)*time.Microsecond, reply.MaxRSS<<10
+		switch reply.Event {
+		case stage.Stopped:
+			stopped()
+		case stage.Exited:
+			if exit.Status = syscall.WaitStatus(reply.Value); !exit.Verified {
+				if exit.Status != 0 {
+					failed()
+				}
+				p.Kill()
+			}
+		}
+	}
+	p.jail.mu.Lock()
+	defer p.jail.mu.Unlock()
+	p.release()
+	return exit
+}
+
+// lost deals with a reaper that was killed or stopped. A guest can do that to a shepherd, whose orphans
+// then cannot be told from other commands' processes, so all of them die.
+func (p *Process) lost() (verified bool) {
+	j := p.jail
+	if !p.shepherd {
+		return j.kill()
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if p.generation != j.generation {
+		return true
+	}
+	j.init.SetDeadline(time.Now().Add(killGrace))
+	defer j.init.SetDeadline(time.Time{})
+	if _, err := j.init.Run(sweep()); err != nil {
+		return j.kill()
+	}
+	j.generation++
+	return true
+}
+
+// release lets the shepherd go. The caller holds the jail's lock.
+func (p *Process) release() {
+	if p.child != nil {
+		p.child.Close()
+	}
+	if !p.shepherd {
+		return
+	}
+	if p.reaper != nil {
+		p.reaper.Close()
+	}
+	// Its place is not given up at once, since it counts as a process until init has reaped it. The
+	// next Fork sets the limit right.
+	p.jail.shepherds--
+}
+
+// Gone says whether err means that the sandbox has died.
+func Gone(err error) bool { return errors.Is(err, puppet.ErrGone) }

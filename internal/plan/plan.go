@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Plan is a sandbox, down to each mount.
+type Plan struct {
+	Shape
+	Downgrades, Notes []Remark
+}
+
+// Shape is the part of a plan that is fixed once a sandbox has been built.
+type Shape struct {
+	Namespaces       bool
+	UID, GID         int  // the workload's, as it sees them
+	HostUID, HostGID int  // and as the host does
+	Drop             bool // the caller is root, and the workload is not
+	Seccomp          bool
+	NoSetgid         bool
+	Landlock         int // the ABI version to use, or 0
+	Cgroup           bool
+	Scratch          policy.Size
+
+	Home    string  // the private home; empty without namespaces
+	Mounts  []Mount // each after those that enclose it
+	Links   []Link
+	Files   []Text
+	GitDirs []string
+}
+
+// Text is a file that hutch writes for the guest.
+type Text struct{ Name, Content string }
+
+// Refusal says that a policy cannot be enforced on this host.
+type Refusal struct{ Downgrades []Remark }
+
+func (r *Refusal) Error() string {
+	var reasons []string
+	for _, d := range r.Downgrades {
+		reasons = append(reasons, fmt.Sprintf("cannot enforce %s: %s", d.Layer, d.Text))
+		if strings.Contains(d.Text, noNamespaces) {
+			break // the other layers fail for the same reason
+		}
+	}
+	return strings.Join(reasons, "; ") + "; see `hutch doctor`, or accept less with --degrade (onUnavailable: degrade)"
+}
+
+const noNamespaces = "no namespaces"
+
+// Make plans a sandbox. If a layer cannot be enforced and the policy does not allow degrading, the
+// error is a [*Refusal].
+func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
+	p := &Plan{Notes: slices.Clone(facts.Notes)}
+	p.Namespaces, p.Scratch, p.GitDirs = host.LacksNamespaces == "", pol.Limits.Scratch, facts.GitDirs
+	p.planIsolation(host)
+	p.planPrivilege(pol, host)
+	p.planResources(host)
+	if err := p.planFiles(facts, host); err != nil {
+		return nil, err
+	}
+	if len(pol.Network.Allow) > 0 || len(pol.Secrets) > 0 {
+		p.downgrade(Network, "allow-lists and secrets are not available, so the sandbox has no network")
+	}
+	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
+		return nil, &Refusal{p.Downgrades}
+	}
+	return p, nil
+}
+
+func (p *Plan) planIsolation(host Host) {
+	p.Landlock = host.Landlock
+	if p.Namespaces {
+		if host.Landlock < 2 { // version 1 forbids every rename between directories
+			p.Landlock = 0
+			p.note(Filesystem, "this kernel has no usable Landlock, so the mount namespace alone confines files")
+		}
+		return
+	}
+	files := "Landlock confines reading and writing, but names and attributes show, and nothing beneath a grant is hidden or read-only"
+	if host.Landlock == 0 {
+		files = "without Landlock, the workload can reach every file that its user can"
+	}
+	p.downgrade(Filesystem, "%s (%s); %s", noNamespaces, host.LacksNamespaces, files)
+	if host.LacksSeccomp == "" {
+		p.downgrade(Network, "%s; seccomp refuses new sockets, so there is no loopback either", noNamespaces)
+	} else {
+		p.downgrade(Network, "%s and no seccomp, so the workload shares the host's network", noNamespaces)
+	}
+	if host.Landlock < 6 {
+		p.downgrade(Privilege, "%s, so the workload can signal other processes of its user", noNamespaces)
+	}
+	if p.Scratch != policy.Unlimited {
+		p.downgrade(Resources, "%s, so scratch space is a temporary directory without a cap", noNamespaces)
+	}
+}
+
+func (p *Plan) planPrivilege(pol policy.Policy, host Host) {
+	p.UID, p.GID, p.HostUID, p.HostGID = host.UID, host.GID, host.UID, host.GID
+	switch {
+	case host.UID == 0 && host.LacksDrop == "":
+		p.Drop = true
+		p.UID, p.GID, p.HostUID, p.HostGID = pol.User.UID, pol.User.GID, pol.User.UID, pol.User.GID
+	case host.UID == 0:
+		p.downgrade(Privilege, "root cannot become user %d here (%s), so the workload has root's access to the files that it can see; run hutch as an ordinary user", pol.User.UID, host.LacksDrop)
+		if p.Namespaces {
+			p.UID, p.GID = pol.User.UID, pol.User.GID
+		}
+	}
+	if p.Seccomp = host.LacksSeccomp == ""; !p.Seccomp {
+		p.downgrade(Privilege, "no seccomp filter (%s); use a kernel with CONFIG_SECCOMP_FILTER", host.LacksSeccomp)
+	}
+}
+
+func (p *Plan) planResources(host Host) {
+	if p.Cgroup = host.LacksCgroup == ""; p.Cgroup {
+		p.note(Resources, "cgroup v%d holds memory, CPU time and processes", host.Cgroup)
+		return
+	}
+	p.note(Resources, "the supervisor holds memory, CPU time and processes by sampling, so a burst can overshoot and kernel memory is not counted (no cgroup: %s)", host.LacksCgroup)
+}
+
+func (p *Plan) downgrade(layer, format string, args ...any) {
+	p.Downgrades = append(p.Downgrades, Remark{layer, fmt.Sprintf(format, args...)})
+}
+
+func (p *Plan) note(layer, format string, args ...any) {
+	p.Notes = append(p.Notes, Remark{layer, fmt.Sprintf(format, args...)})
+}

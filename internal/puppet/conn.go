@@ -1,0 +1,162 @@
+//go:build linux
+
+package puppet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/stage"
+)
+
+// ErrGone says that the puppet has exited, was killed, or has become another program.
+var ErrGone = errors.New("the sandbox's process is gone")
+
+// Conn is the host's end of a puppet's socket. Closing it makes the puppet kill its descendants and
+// exit. Any goroutine may send, but only one at a time may receive.
+type Conn struct {
+	file    *os.File
+	raw     syscall.RawConn
+	sending sync.Mutex
+	events  []Reply // that arrived ahead of an answer
+}
+
+// Reply is a message from a puppet, with the descriptors that it gave.
+type Reply struct {
+	stage.Reply
+	Files []int
+}
+
+// Pair makes a socket for a new puppet. The caller closes theirs once the puppet has it.
+func Pair() (ours *Conn, theirs int, err error) { return pair(unix.SOCK_STREAM) }
+
+func pair(kind int) (*Conn, int, error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, -1, fmt.Errorf("make a socket pair: %w", err)
+	}
+	file := Pollable(fds[0], "puppet")
+	raw, _ := file.SyscallConn() // fails only for a nil file
+	return &Conn{file: file, raw: raw}, fds[1], nil
+}
+
+// Pollable wraps a descriptor that nobody else uses, so that waiting on it holds no thread.
+func Pollable(fd int, name string) *os.File {
+	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, unix.O_NONBLOCK) // at worst, reads hold a thread
+	return os.NewFile(uintptr(fd), name)
+}
+
+// CloseAll closes descriptors, passing over negative ones.
+func CloseAll(fds ...int) {
+	for _, fd := range fds {
+		if fd >= 0 {
+			_ = unix.Close(fd)
+		}
+	}
+}
+
+// Close lets the puppet go.
+func (c *Conn) Close() { _ = c.file.Close() }
+
+// SetDeadline bounds all waiting on the puppet.
+func (c *Conn) SetDeadline(t time.Time) { _ = c.file.SetDeadline(t) }
+
+// Run sends a program and waits for its answer.
+func (c *Conn) Run(p *Program) (Reply, error) {
+	if err := c.Send(p); err != nil {
+		return Reply{}, err
+	}
+	return c.Await(p)
+}
+
+// Send sends a program without waiting for it to run.
+func (c *Conn) Send(p *Program) error {
+	frame, err := p.encode()
+	if err != nil {
+		return err
+	}
+	return c.write(frame, p.files)
+}
+
+// Await waits for the answer to p, which must be the oldest program not yet answered.
+func (c *Conn) Await(p *Program) (Reply, error) {
+	for {
+		reply, err := c.read()
+		switch {
+		case err != nil, reply.Event == stage.Done:
+			return reply, err
+		case reply.Event == stage.Failed:
+			CloseAll(reply.Files...)
+			return Reply{Reply: reply.Reply}, p.failure(reply.Reply)
+		}
+		c.events = append(c.events, reply)
+	}
+}
+
+// Next waits for the next message of any kind.
+func (c *Conn) Next() (Reply, error) {
+	if len(c.events) > 0 {
+		reply := c.events[0]
+		c.events = c.events[1:]
+		return reply, nil
+	}
+	return c.read()
+}
+
+func (c *Conn) write(frame []byte, files []int) error {
+	var control []byte
+	if len(files) > 0 {
+		control = unix.UnixRights(files...)
+	}
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	var failure error
+	err := c.raw.Write(func(fd uintptr) bool {
+		for len(frame) > 0 {
+			var n int
+			if n, failure = unix.SendmsgN(int(fd), frame, control, nil, unix.MSG_NOSIGNAL); failure != nil {
+				return failure != unix.EAGAIN
+			}
+			frame, control = frame[n:], nil
+		}
+		return true
+	})
+	return gone(errors.Join(err, failure))
+}
+
+func (c *Conn) read() (Reply, error) {
+	var reply Reply
+	var n, controlLen, flags int
+	var failure error
+	buffer, control := stage.Bytes(&reply.Reply), make([]byte, unix.CmsgSpace(16*4))
+	err := c.raw.Read(func(fd uintptr) bool {
+		n, controlLen, flags, _, failure = unix.Recvmsg(int(fd), buffer, control, unix.MSG_CMSG_CLOEXEC)
+		return failure != unix.EAGAIN
+	})
+	if err = errors.Join(err, failure); err == nil && n != len(buffer) {
+		err = io.EOF
+	}
+	if err != nil {
+		return Reply{}, gone(err)
+	}
+	reply.Files = stage.Descriptors(control[:controlLen])
+	if flags&unix.MSG_CTRUNC != 0 {
+		CloseAll(reply.Files...)
+		return Reply{}, fmt.Errorf("receive descriptors from the sandbox: %w", unix.EMFILE)
+	}
+	return reply, nil
+}
+
+func gone(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
+		return ErrGone
+	}
+	return err
+}

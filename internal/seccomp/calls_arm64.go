@@ -1,0 +1,14 @@
+//go:build linux
+
+package seccomp
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+// arm64 has none of the older forms of calls.
+var (
+	allowedHere   [0]uint32
+	forbiddenHere [0]uint32
+	takesModeHere [0]modeCall
+)

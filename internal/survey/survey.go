@@ -1,0 +1,201 @@
+//go:build linux
+
+// Package survey looks at the host's disk on behalf of package plan: where granted paths really are,
+// which installation a command belongs to, and what in a git repository must stay read-only. It only
+// reads, and it distrusts what it reads, since an earlier guest may have written it.
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+const maxLinks = 40 // as in the kernel
+
+// Resolve follows name, which is absolute, to the real file.
+func Resolve(name string) (plan.Path, error) {
+	var stat unix.Stat_t
+	var via []plan.Link
+	at, rest := "/", name
+	for {
+		var part string
+		part, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
+		next := filepath.Join(at, part)
+		if err := unix.Lstat(next, &stat); err != nil {
+			return plan.Path{}, &os.PathError{Op: "look up", Path: name, Err: err}
+		}
+		if stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+			if at = next; strings.Trim(rest, "/") == "" {
+				return describe(at, &stat, via), nil
+			}
+			continue
+		}
+		target, err := os.Readlink(next)
+		if err == nil && len(via) == maxLinks {
+			err = &os.PathError{Op: "look up", Path: name, Err: unix.ELOOP}
+		}
+		if err != nil {
+			return plan.Path{}, err
+		}
+		via, rest = append(via, plan.Link{Name: next, Target: target}), target+"/"+rest
+		if filepath.IsAbs(target) {
+			at = "/"
+		}
+	}
+}
+
+func describe(name string, stat *unix.Stat_t, via []plan.Link) plan.Path {
+	file := plan.Path{Name: name, UID: int(stat.Uid), GID: int(stat.Gid), ID: [2]uint64{stat.Dev, stat.Ino}, Via: via}
+	file.Public = stat.Mode&unix.S_IROTH != 0 && (stat.Mode&unix.S_IXUSR == 0 || stat.Mode&unix.S_IXOTH != 0)
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		file.Type = plan.Dir
+	case unix.S_IFSOCK:
+		file.Type = plan.Socket
+	case unix.S_IFCHR, unix.S_IFBLK:
+		file.Type = plan.Device
+	}
+	return file
+}
+
+// Absolute expands a leading ~ and joins a relative name to the working directory.
+func Absolute(name string) (string, error) {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, name[1:]), err
+	}
+	return filepath.Abs(name)
+}
+
+// Grants are a policy's paths, resolved.
+type Grants struct {
+	// Real is the policy with every path by its real name, so that policies can be compared.
+	Real  policy.Policy
+	found []plan.Path
+}
+
+// ResolveGrants resolves every path in pol. A missing one is an error.
+func ResolveGrants(pol policy.Policy) (Grants, error) {
+	g := Grants{Real: pol}
+	for i, list := range []*[]string{&g.Real.Files.Read, &g.Real.Files.Write, &g.Real.Files.Hide} {
+		*list = slices.Clone(*list)
+		for j, given := range *list {
+			name, err := Absolute(given)
+			var file plan.Path
+			if err == nil {
+				file, err = Resolve(name)
+			}
+			if err != nil {
+				var failure *os.PathError
+				if errors.As(err, &failure) {
+					err = failure.Err
+				}
+				return g, fmt.Errorf("cannot %s %s: %w", [...]string{"grant reading of", "grant writing to", "hide"}[i], name, err)
+			}
+			(*list)[j], g.found = file.Name, append(g.found, file)
+		}
+	}
+	return g, nil
+}
+
+// Narrow gives the grants of a run that asked for run under the ceiling g, and what was clamped.
+func (g Grants) Narrow(run Grants) (Grants, []string) {
+	narrowed, clamped := g.Real.Narrow(run.Real)
+	return Grants{narrowed, slices.Concat(g.found, run.found)}, clamped
+}
+
+// paths gives the files of those real names, once for each way in which they were named.
+func (g Grants) paths(names []string) (list []plan.Path) {
+	for _, file := range g.found {
+		switch {
+		case !slices.Contains(names, file.Name):
+		case file.Name == "/":
+			list = append(list, topLevel()...)
+		default:
+			list = append(list, file)
+		}
+	}
+	return list
+}
+
+// topLevel stands for a grant of "/". The sandbox keeps its own root, and never gets the directories
+// that hold the kernel's interfaces and other programs' sockets.
+func topLevel() (list []plan.Path) {
+	entries, _ := os.ReadDir("/")
+	for _, entry := range entries {
+		file, err := Resolve("/" + entry.Name())
+		if err == nil && !slices.Contains([]string{"/", "/proc", "/sys", "/dev", "/run", "/tmp", plan.OwnDir}, file.Name) {
+			list = append(list, file)
+		}
+	}
+	return list
+}
+
+// Facts gathers all that a plan needs apart from the command's installation.
+func (g Grants) Facts(system []plan.Path) plan.Facts {
+	files := g.Real.Files
+	facts := plan.Facts{System: system, Read: g.paths(files.Read), Write: g.paths(files.Write), Hide: g.paths(files.Hide), Home: home()}
+	guardRepositories(&facts)
+	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {
+		facts.Sockets = boundSockets(facts.Read)
+	}
+	return facts
+}
+
+func home() string {
+	if name := os.Getenv("HOME"); filepath.IsAbs(name) {
+		if dir, err := Resolve(name); err == nil && dir.Name != "/" {
+			return dir.Name
+		}
+	}
+	return ""
+}
+
+// boundSockets finds the sockets beneath dirs that a process has bound. A read-only mount does not stop
+// a connection to them.
+func boundSockets(dirs []plan.Path) (list []plan.Path) {
+	table, _ := os.ReadFile("/proc/self/net/unix")
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(table)) {
+		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
+		if !ok || seen[name] {
+			continue
+		}
+		seen[name] = true
+		if file, err := Resolve("/" + name); err == nil && file.Type == plan.Socket && beneath(file.Name, dirs) {
+			list = append(list, file)
+		}
+	}
+	return list
+}
+
+func beneath(name string, dirs []plan.Path) bool {
+	return slices.ContainsFunc(dirs, func(dir plan.Path) bool { return plan.Within(name, dir.Name) })
+}
+
+// head gives up to limit bytes of a regular file, or nothing. It never blocks on a planted FIFO.
+func head(name string, limit int64) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	fd, err := unix.Open(name, unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if err != nil {
+		return ""
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer func() { _ = file.Close() }()
+	text, _ := io.ReadAll(io.LimitReader(file, limit))
+	return string(text)
+}
+
+func exists(name string) bool { return unix.Access(name, unix.F_OK) == nil }

@@ -1,0 +1,45 @@
+//go:build linux
+
+package survey
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// systemPaths are what every guest may read: programs, libraries, and the parts of /etc that hold
+// neither secrets nor anything about the host's users or network.
+const systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu
+	/etc/ssl/certs /etc/ssl/openssl.cnf /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/ca-certificates/extracted
+	/etc/pki/ca-trust /etc/pki/java /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf
+	/var/lib/ca-certificates /etc/maven/m2.conf /etc/maven/logging /etc/perl/Net`
+
+// etcNames are entries of /etc itself. A final * matches the rest of a name.
+const etcNames = `alternatives ld.so.cache ld-musl-* localtime timezone os-release debian_version alpine-release
+	services protocols mime.types fonts terminfo crypto-policies java* python3* R ImageMagick-*`
+
+// System finds the system's files that exist on this host.
+func System() (list []plan.Path) {
+	names, wanted := strings.Fields(systemPaths), strings.Fields(etcNames)
+	if etc, err := os.Open("/etc"); err == nil {
+		entries, _ := etc.Readdirnames(0)
+		_ = etc.Close()
+		for _, entry := range entries {
+			if slices.ContainsFunc(wanted, func(want string) bool {
+				prefix, open := strings.CutSuffix(want, "*")
+				return entry == want || open && strings.HasPrefix(entry, prefix)
+			}) {
+				names = append(names, "/etc/"+entry)
+			}
+		}
+	}
+	for _, name := range names {
+		if file, err := Resolve(name); err == nil && file.Public {
+			list = append(list, file)
+		}
+	}
+	return list
+}
