@@ -1,0 +1,178 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+	"sync"
+)
+
+// A Conn is one end of a bridge. Its methods are safe for concurrent use.
+type Conn struct {
+	stream  io.ReadWriteCloser
+	handler Handler
+	limits  Limits
+
+	ctx     context.Context // its cause is why the connection ended
+	cancel  context.CancelCauseFunc
+	closing sync.Once
+	drained chan struct{} // closed when the reader has stopped
+	turn    chan struct{} // holds a token while a message is being written
+
+	mu          sync.Mutex
+	lastID      int64
+	calls       map[string]chan message       // this end's calls, by id
+	serving     map[string]context.CancelFunc // the peer's unanswered requests, by id
+	servingSize int                           // their total size
+	refusals    int                           // refused requests whose answers are not yet written
+}
+
+// New starts a connection on stream, and takes ownership of it. Closing the
+// stream must interrupt its Read and Write. A nil handler serves no methods.
+// The handlers' contexts derive from ctx; when it is done, the connection ends.
+func New(ctx context.Context, stream io.ReadWriteCloser, handler Handler, limits Limits) *Conn {
+	c := &Conn{
+		stream:  stream,
+		handler: handler,
+		limits:  limits.withDefaults(),
+		drained: make(chan struct{}),
+		turn:    make(chan struct{}, 1),
+		calls:   map[string]chan message{},
+		serving: map[string]context.CancelFunc{},
+	}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	context.AfterFunc(c.ctx, c.closeStream)
+	go c.read()
+	return c
+}
+
+// Call calls a method of the peer and waits for its result. If the method
+// fails, the error is an [*Error]. If ctx is done first, Call tells the peer to
+// stop and returns the context's cause at once, even if the peer isn't reading.
+func (c *Conn) Call(ctx context.Context, method string, params any) (json.RawMessage, error) {
+	answer := make(chan message, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := strconv.FormatInt(c.lastID, 10)
+	c.calls[id] = answer
+	c.mu.Unlock()
+	defer c.takeCall(id)
+
+	if err := c.send(ctx, []byte(id), method, params); err != nil {
+		return nil, err
+	}
+	var m message
+	select {
+	case m = <-answer:
+	case <-ctx.Done():
+		go func() {
+			// This fails only when the connection has ended, and the call with it.
+			_ = c.Notify(c.ctx, methodCancel, json.RawMessage(`{"id":`+id+`}`))
+		}()
+		return nil, context.Cause(ctx)
+	case <-c.ctx.Done():
+		select {
+		case m = <-answer: // a peer may answer and then hang up
+		default:
+			return nil, c.Err()
+		}
+	}
+	if m.failure != nil {
+		return nil, m.failure
+	}
+	return m.result, nil
+}
+
+// Notify sends a message that has no answer. It returns once the message has
+// its place in the stream, which may be before it is written.
+func (c *Conn) Notify(ctx context.Context, method string, params any) error {
+	return c.send(ctx, nil, method, params)
+}
+
+// Done returns a channel that is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+
+// Err returns why the connection ended, or nil while it lasts.
+func (c *Conn) Err() error { return context.Cause(c.ctx) }
+
+// Close ends the connection: calls fail with [ErrClosed], and the handlers'
+// contexts are canceled. It waits for the handler of a notification, which
+// therefore must not call it, but not for those of requests.
+func (c *Conn) Close() {
+	c.cancel(ErrClosed)
+	c.closeStream()
+	<-c.drained
+}
+
+func (c *Conn) closeStream() {
+	c.closing.Do(func() { _ = c.stream.Close() })
+}
+
+func (c *Conn) send(ctx context.Context, id []byte, method string, params any) error {
+	if method == "" || len(method) > maxName {
+		return errors.New("a method's name must have 1 to " + strconv.Itoa(maxName) + " bytes")
+	}
+	line, err := encodeMessage(id, method, "params", params, c.limits.Message)
+	if err != nil {
+		return err
+	}
+	if err := c.awaitTurn(ctx); err != nil {
+		return err
+	}
+	// Half a message can't be taken back, so the write outlives a canceled caller.
+	go c.write(line)
+	return nil
+}
+
+// awaitTurn waits for the right to call write once.
+func (c *Conn) awaitTurn(ctx context.Context) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := c.Err(); err != nil {
+		return err
+	}
+	select {
+	case c.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.ctx.Done():
+		return c.Err()
+	}
+}
+
+// write writes a message and gives up the turn. A write fails when the peer has
+// gone. Ending the connection is then left to the reader, which must first see
+// the answers that the peer left behind.
+func (c *Conn) write(line []byte) {
+	_ = writeMessage(c.stream, line)
+	<-c.turn
+}
+
+// takeCall removes a call, and returns where its answer goes, or nil.
+func (c *Conn) takeCall(id string) chan<- message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	answer := c.calls[id]
+	delete(c.calls, id)
+	return answer
+}
+
+// read dispatches messages until the connection ends. It never waits to write,
+// so two ends that both write first can't deadlock.
+func (c *Conn) read() {
+	defer close(c.drained)
+	r := newReader(c.stream, c.limits)
+	for seq := int64(1); c.ctx.Err() == nil; seq++ {
+		m, err := r.next()
+		if err == nil {
+			err = c.dispatch(m, seq)
+		}
+		if err != nil {
+			c.cancel(err)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// A Request is a call or a notification from the peer.
+type Request struct {
+	Method string
+	Params json.RawMessage // valid JSON, or nil
+	// Seq grows in the order of arrival, which concurrent handlers can't otherwise tell.
+	Seq int64
+	// Notification is true if the peer expects no answer.
+	Notification bool
+}
+
+// A Handler serves the peer. Its result is encoded as JSON. An [*Error] reaches
+// the peer as it is, and any other error as CodeFailed. A panic fails that call
+// alone, and its value is kept from the peer.
+//
+// Each call has a goroutine of its own, and a context that ends with the
+// connection or when the peer cancels. Notifications are handled one by one,
+// and nothing is read meanwhile: their handler must not wait for the peer.
+type Handler func(ctx context.Context, req Request) (any, error)
+
+// dispatch acts on one message. An error ends the connection.
+func (c *Conn) dispatch(m message, seq int64) error {
+	req := Request{Method: m.method, Params: m.params, Seq: seq, Notification: m.id == nil}
+	switch {
+	case m.method == "":
+		// An answer that nobody awaits belongs to a canceled call.
+		if answer := c.takeCall(string(m.id)); answer != nil {
+			answer <- m
+		}
+	case !req.Notification:
+		return c.admit(string(m.id), m.size, req)
+	case m.method == methodCancel:
+		c.cancelRequest(m.params)
+	default:
+		_, _ = c.handle(c.ctx, req)
+	}
+	return nil
+}
+
+// admit starts to serve a request, or to refuse it.
+func (c *Conn) admit(id string, size int, req Request) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.serving[id] != nil {
+		return violation("two requests in flight have the same id")
+	}
+	if len(c.serving) >= c.limits.Requests || c.servingSize+size > c.limits.Message {
+		if c.refusals >= maxRefusals {
+			return violation("requests keep coming while their refusals go unread")
+		}
+		c.refusals++
+		refusal := &Error{Code: CodeOverloaded, Message: fmt.Sprintf(
+			"too many calls at once: the limit is %d, of %d bytes in all", c.limits.Requests, c.limits.Message)}
+		go c.answer(id, nil, refusal, func() { c.refusals-- })
+		return nil
+	}
+
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.serving[id] = cancel
+	c.servingSize += size
+	go func() {
+		result, err := c.handle(ctx, req)
+		cancel()
+		c.answer(id, result, err, func() {
+			delete(c.serving, id)
+			c.servingSize -= size
+		})
+	}()
+	return nil
+}
+
+func (c *Conn) cancelRequest(params []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name, value := range members(params) {
+		if cancel := c.serving[string(value)]; name == "id" && cancel != nil {
+			cancel()
+		}
+	}
+}
+
+func (c *Conn) handle(ctx context.Context, req Request) (result any, err error) {
+	if c.handler == nil {
+		return nil, MethodNotFound(req.Method)
+	}
+	defer func() {
+		if recover() != nil {
+			result, err = nil, &Error{Code: CodeInternal, Message: req.Method + " panicked"}
+		}
+	}()
+	return c.handler(ctx, req)
+}
+
+// answer writes a response. It calls release, under the lock, just before the
+// peer can see the response, so that the peer may reuse the id and the slot.
+// Encoding waits for the turn too: a peer that doesn't read holds up one
+// encoded answer, not one for each request.
+func (c *Conn) answer(id string, result any, failure error, release func()) {
+	if c.awaitTurn(c.ctx) != nil {
+		return
+	}
+	line, err := c.encodeAnswer(id, result, failure)
+	if err != nil {
+		// This is short and can be encoded, so it needs no limit and can't fail.
+		line, _ = encodeMessage([]byte(id), "", "error",
+			&Error{Code: CodeInternal, Message: fmt.Sprintf("%.1024s", err)}, MaxFrame)
+	}
+	c.mu.Lock()
+	release()
+	c.mu.Unlock()
+	c.write(line)
+}
+
+func (c *Conn) encodeAnswer(id string, result any, failure error) (line []byte, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("encoding the answer panicked")
+		}
+	}()
+	if failure == nil {
+		return encodeMessage([]byte(id), "", "result", result, c.limits.Message)
+	}
+	wire, ok := errors.AsType[*Error](failure)
+	if !ok {
+		wire = &Error{Code: CodeFailed, Message: failure.Error()}
+		if errors.Is(failure, context.Canceled) {
+			wire.Code = CodeCanceled
+		}
+	}
+	return encodeMessage([]byte(id), "", "error", wire, c.limits.Message)
+}
