@@ -32,7 +32,17 @@ func (g *Guard) frames() error {
 		return err
 	}
 	var refusal error
+	var unpacked int // bytes in this block of headers; a few on the wire can stand for many
 	decoder := hpack.NewDecoder(initialTable, func(f hpack.HeaderField) {
+		if unpacked += int(f.Size()); unpacked > MaxHead {
+			if refusal == nil {
+				refusal = malformed("HTTP/2 headers are too long")
+			}
+			return
+		}
+		if g.Header != nil {
+			g.Header(f.Value)
+		}
 		if refusal == nil && (f.Name == ":authority" || strings.EqualFold(f.Name, "host")) {
 			refusal = g.checkAuthority(f.Value)
 		}
@@ -58,7 +68,7 @@ func (g *Guard) frames() error {
 			if refusal != nil {
 				return refusal
 			}
-			size = end
+			size, unpacked = end, 0
 		}
 		if err := g.pass(int64(size)); err != nil {
 			return err

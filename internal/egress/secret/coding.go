@@ -86,5 +86,8 @@ func scrubBody(echoes []echo, coding string, dst io.Writer, body io.Reader) erro
 	if err != nil {
 		return err
 	}
+	if _, err := io.Copy(io.Discard, src); err != nil { // trailers arrive only at the body's very end
+		return err
+	}
 	return errors.Join(packer.Close(), out.Flush())
 }

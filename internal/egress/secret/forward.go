@@ -35,6 +35,13 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "hutch: no tunnel is made through a host that gets secrets", http.StatusMethodNotAllowed)
 		return
 	}
+	defer s.vault.requests.Add(-1)
+	if s.vault.requests.Add(1) > MaxRequests {
+		err := fmt.Errorf("the limit of %d open requests to hosts that get secrets is reached", MaxRequests)
+		s.Failed(err)
+		http.Error(w, "hutch: "+err.Error(), http.StatusServiceUnavailable)
+		return
+	}
 	out, echoes := s.outbound(r)
 	res, err := s.roundTrip(w, out, echoes)
 	if err == nil {

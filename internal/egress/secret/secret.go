@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -28,6 +29,8 @@ const (
 	MaxSecrets = 64
 	MinValue   = 4 // bytes; scrubbing a shorter value would mangle ordinary responses
 	MaxValue   = 16 << 10
+	// MaxRequests is the most requests that are relayed at once. Each holds memory of the host.
+	MaxRequests = 1024
 )
 
 // DefaultLifetime is how long the certificate authority is valid unless told otherwise.
@@ -65,6 +68,7 @@ type Vault struct {
 	entries  []entry
 	echoes   []echo
 	ca       *authority
+	requests atomic.Int32
 	certFile string
 	roots    func() (*x509.CertPool, error)
 }

@@ -83,6 +83,7 @@ func (v *Vault) Serve(ctx context.Context, link Link) {
 	s.transport = &http.Transport{
 		DialContext: dial, DialTLSContext: dial, Protocols: &protocols, DisableCompression: true,
 		MaxConnsPerHost: maxUpstreams, MaxResponseHeaderBytes: 1 << 20, ExpectContinueTimeout: time.Second,
+		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 1 << 20},
 	}
 	defer s.transport.CloseIdleConnections()
 	guest := link.Guest
