@@ -1,0 +1,211 @@
+// Package compile turns a script and what it imports into one function that
+// every JavaScript runtime evaluates alike. It is the one place that strips
+// types, tells a module from a bare body, and resolves imports.
+//
+// It runs esbuild, which hostile source can crash, so only a guest calls it.
+package compile
+
+import (
+	"encoding/json"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// MaxFile is the size in bytes of the largest file that can be imported.
+const MaxFile = 16 << 20
+
+// A Request asks for a script, or for one import that a running script computed.
+type Request struct {
+	Source string `json:"source"`
+	File   string `json:"file"`
+	// Specifier, if set, is what to import in place of a script.
+	Specifier string `json:"specifier"`
+	// Dir is the absolute directory to which File or Specifier is relative.
+	Dir      string            `json:"dir"`
+	Modules  map[string]string `json:"modules"`
+	Packages string            `json:"packages"`
+	// Native leaves packages and built-in modules to the runtime's own loader.
+	Native bool `json:"native"`
+}
+
+// A Bundle is compiled code, or the reason that there is none.
+type Bundle struct {
+	// Code is the body of an async function of __hutch and require. It sets
+	// __hutch.body to a bare body's function, or __hutch.exports to a module's
+	// namespace. js/types.d.ts says what else it expects of __hutch.
+	Code   string `json:"code"`
+	IsBody bool   `json:"isBody"`
+	// Preload lists the ES modules that the runtime must import before Code runs.
+	Preload []string `json:"preload,omitempty"`
+	// Mappings is the source map's field of that name.
+	Mappings string   `json:"mappings"`
+	Sources  []Source `json:"sources"`
+
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// A Source is a file that Bundle.Mappings refers to.
+type Source struct {
+	// File is empty for code that the compiler made up.
+	File string `json:"file"`
+	// Shift is how many columns were put before the first line.
+	Shift int `json:"shift"`
+	// Library is true for packages and helper modules.
+	Library bool `json:"library"`
+}
+
+// A Problem is a mistake in the script.
+type Problem struct {
+	Message string `json:"message"`
+	wire.Failure
+}
+
+// bodyPrefix makes a function of a bare body, without moving any line.
+const bodyPrefix = "__hutch.body = async function () {"
+
+// A build is one call of Compile.
+type build struct {
+	Request
+	script   string // the script's absolute path
+	contents string // the script as esbuild is given it
+	isBody   bool
+	preload  stringSet
+}
+
+// Compile compiles what req asks for.
+func Compile(req Request) Bundle {
+	b := &build{Request: req}
+	entry := "import * as exports from " + quote(req.Specifier) + "; __hutch.exports = exports;"
+	if req.Specifier == "" {
+		b.script = req.File
+		if !path.IsAbs(req.File) {
+			b.script = path.Join(req.Dir, req.File)
+		}
+		if problem := b.classify(); problem != nil {
+			return Bundle{Problem: problem}
+		}
+		entry = "import * as exports from " + quote(scriptSpecifier) + "; __hutch.exports = exports;"
+		if b.isBody {
+			entry = "import " + quote(scriptSpecifier)
+		}
+	}
+
+	result := api.Build(b.options(entry))
+	if len(result.Errors) > 0 {
+		return Bundle{Problem: b.problem(result.Errors[0])}
+	}
+	return b.bundle(result.OutputFiles)
+}
+
+// classify decides by parsing whether the script is a bare body or a module.
+func (b *build) classify() *Problem {
+	source := strings.TrimPrefix(b.Source, "\uFEFF")
+	if rest, ok := strings.CutPrefix(source, "#!"); ok {
+		source = "//" + rest
+	}
+	parse := func(text string) []api.Message {
+		return api.Transform(text, api.TransformOptions{Loader: loaderFor(b.script), Sourcefile: b.script}).Errors
+	}
+
+	b.contents = bodyPrefix + source + "\n}"
+	if b.isBody = len(parse(b.contents)) == 0; b.isBody {
+		return nil
+	}
+	// The bare text is parsed for the error, since a wrapper would move the
+	// blame for a stray bracket. The parser takes return and await there too.
+	asModule := parse(source)
+	if len(asModule) == 0 {
+		b.contents = source + "\n;export {}"
+		return nil
+	}
+	for _, m := range asModule {
+		if !isMisplacedReturn(m) {
+			return b.problem(m)
+		}
+	}
+	return b.problem(asModule[0])
+}
+
+func (b *build) options(entry string) api.BuildOptions {
+	options := api.BuildOptions{
+		Stdin:          &api.StdinOptions{Contents: entry, ResolveDir: b.Dir, Sourcefile: entryName},
+		AbsWorkingDir:  "/",
+		Outfile:        "/bundle.js",
+		Bundle:         true,
+		Format:         api.FormatESModule, // the only one with top-level await
+		Target:         api.ES2023,         // what Node 20 has
+		KeepNames:      true,
+		Charset:        api.CharsetUTF8,
+		LegalComments:  api.LegalCommentsNone,
+		Sourcemap:      api.SourceMapExternal,
+		SourcesContent: api.SourcesContentExclude,
+		TsconfigRaw:    "{}", // a stray tsconfig.json must not change what a script means
+		Plugins:        []api.Plugin{{Name: "hutch", Setup: b.setup}},
+
+		// A package's browser build is the one that does without Node's modules.
+		Platform:   api.PlatformBrowser,
+		Conditions: []string{"worker"},
+		// For that platform esbuild would otherwise fix this value at compile time.
+		Define: map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
+	}
+	if b.Native {
+		options.Platform, options.Conditions = api.PlatformNode, []string{}
+	}
+	if b.Packages != "" {
+		options.NodePaths = []string{path.Join(b.Packages, "node_modules")}
+	}
+	return options
+}
+
+func (b *build) bundle(files []api.OutputFile) Bundle {
+	out := Bundle{IsBody: b.isBody, Preload: b.preload.sorted()}
+	var sourceMap struct {
+		Sources  []string
+		Mappings string
+	}
+	for _, file := range files {
+		switch path.Base(file.Path) {
+		case "bundle.js":
+			out.Code = string(file.Contents)
+		case "bundle.js.map":
+			_ = json.Unmarshal(file.Contents, &sourceMap) // with no map, errors only lose their positions
+		}
+	}
+	out.Mappings = sourceMap.Mappings
+	for _, name := range sourceMap.Sources {
+		if unescaped, err := url.PathUnescape(name); err == nil && !strings.HasPrefix(name, namespaceHelper) {
+			name = unescaped // a source map names files by URL
+		}
+		out.Sources = append(out.Sources, b.source(name))
+	}
+	return out
+}
+
+// source describes a file, given esbuild's name for it.
+func (b *build) source(name string) Source {
+	if helper, ok := strings.CutPrefix(name, namespaceHelper+":"); ok {
+		return Source{File: helper, Library: true}
+	}
+	if strings.HasPrefix(name, namespaceShim+":") || path.Base(name) == entryName {
+		return Source{}
+	}
+	file := path.Join("/", name)
+	switch {
+	case file != b.script:
+		return Source{File: file, Library: inPackage(file)}
+	case b.isBody:
+		return Source{File: b.File, Shift: len(bodyPrefix)}
+	}
+	return Source{File: b.File}
+}
+
+// quote returns s as a JavaScript string literal.
+func quote(s string) string {
+	literal, _ := json.Marshal(s) // a string always encodes
+	return string(literal)
+}

@@ -1,0 +1,76 @@
+package compile
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+const useNode = "use --runtime node"
+
+func isMisplacedReturn(m api.Message) bool {
+	return strings.HasPrefix(m.Text, "Top-level return")
+}
+
+// problem restates one of esbuild's errors in the user's terms.
+func (b *build) problem(m api.Message) *Problem {
+	p := &Problem{Message: m.Text, Failure: wire.Failure{Kind: wire.KindSyntax, Name: "SyntaxError"}}
+	dir := b.Dir
+	if at := m.Location; at != nil {
+		if source := b.source(at.File); source.File != "" {
+			before := at.LineText[:min(at.Column, len(at.LineText))]
+			p.File, p.Line, p.Column = source.File, at.Line, len(utf16.Encode([]rune(before)))+1
+			if at.Line == 1 {
+				p.Column -= source.Shift
+			}
+			dir = path.Dir(path.Join("/", at.File))
+		}
+	}
+
+	quoted, unresolved := strings.CutPrefix(m.Text, "Could not resolve ")
+	switch {
+	case isMisplacedReturn(m):
+		p.Message = "a script with import or export is a module, and can't use return: give its value with export default"
+	case unresolved || m.PluginName != "" || strings.HasPrefix(m.Text, "No matching export") || strings.HasPrefix(m.Text, "No loader"):
+		p.Kind, p.Name = wire.KindImport, "Error"
+		if specifier, err := strconv.Unquote(quoted); unresolved && err == nil {
+			p.Message = b.unresolved(specifier, dir)
+		}
+	}
+
+	p.Stack = p.Name + ": " + p.Message
+	if p.Line > 0 {
+		p.Stack += fmt.Sprintf("\n    at %s:%d:%d", p.File, p.Line, p.Column)
+	}
+	return p
+}
+
+// unresolved says why an import from dir was not found, and what cures that.
+// A folder that isn't granted looks the same from here as one that isn't there.
+func (b *build) unresolved(specifier, dir string) string {
+	var why string
+	switch {
+	case isPath(specifier):
+		if !path.IsAbs(specifier) {
+			dir = path.Join(dir, specifier)
+		} else {
+			dir = specifier
+		}
+		why = "there is no such file, or its folder is not granted; grant it with --read " + path.Dir(dir)
+	case isBuiltin(specifier):
+		why = "the embedded runtime has none of Node's modules; " + useNode
+	case strings.Contains(specifier, ":"):
+		why = "nothing is fetched or installed for a script; install the package, and pass --packages DIR"
+	case b.Packages == "":
+		why = "there is no such package; pass --packages DIR, where DIR holds node_modules"
+	default:
+		why = "it is not in " + path.Join(b.Packages, "node_modules") + ", or its package doesn't export it"
+	}
+	return fmt.Sprintf("cannot import %q: %s", specifier, why)
+}

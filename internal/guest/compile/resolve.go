@@ -1,0 +1,149 @@
+package compile
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+const (
+	entryName       = "<hutch>"
+	scriptSpecifier = "hutch:script"
+
+	namespaceHelper = "hutch-helper" // a module from Request.Modules
+	namespaceShim   = "hutch-shim"   // a made-up module, whose source is its PluginData
+)
+
+// builtins lists the modules of Node's that need no "node:" before their names.
+const builtins = " assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel" +
+	" dns domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring" +
+	" readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib "
+
+func isBuiltin(specifier string) bool {
+	first, _, _ := strings.Cut(specifier, "/")
+	return strings.HasPrefix(first, "node:") || strings.HasPrefix(first, "bun:") || first == "bun" ||
+		strings.Contains(builtins, " "+first+" ")
+}
+
+func isPath(specifier string) bool {
+	first, _, _ := strings.Cut(specifier, "/")
+	return first == "" || first == "." || first == ".."
+}
+
+func inPackage(file string) bool { return strings.Contains(file, "/node_modules/") }
+
+// probe marks a resolution that the plugin itself asked for.
+type probe struct{}
+
+func (b *build) setup(plugin api.PluginBuild) {
+	plugin.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		return b.resolve(plugin, args)
+	})
+	plugin.OnLoad(api.OnLoadOptions{Filter: ".*"}, b.load)
+}
+
+// resolve decides what an import means. An empty result leaves it to esbuild.
+func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnResolveResult, error) {
+	specifier := args.Path
+	lazy := args.Kind == api.ResolveJSDynamicImport || args.Kind == api.ResolveJSRequireCall
+	_, isHelper := b.Modules[specifier]
+	switch {
+	case args.PluginData == probe{}:
+		return api.OnResolveResult{}, nil
+	case args.Namespace == namespaceShim:
+		return shim("namespace "+specifier, "module.exports = __hutch.preloaded("+quote(specifier)+")"), nil
+	case specifier == scriptSpecifier:
+		return api.OnResolveResult{Path: b.script, Namespace: "file"}, nil
+	case isHelper:
+		return api.OnResolveResult{Path: specifier, Namespace: namespaceHelper}, nil
+	case b.Native && isBuiltin(specifier):
+		return requireShim(specifier), nil
+	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport:
+		return api.OnResolveResult{}, nil // most imports; probing each would list its folder anew
+	}
+
+	if u, err := url.Parse(specifier); err == nil && u.Scheme == "file" {
+		specifier = u.Path
+	}
+	found := plugin.Resolve(specifier, api.ResolveOptions{
+		Importer: args.Importer, Namespace: args.Namespace, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: probe{},
+	})
+	switch {
+	case len(found.Errors) > 0 || found.External:
+		why := b.unresolved(specifier, args.ResolveDir)
+		if !lazy {
+			return api.OnResolveResult{}, errors.New(why)
+		}
+		// The script may never get there, or may catch it.
+		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
+	case b.Native && inPackage(found.Path) && !isPath(specifier):
+		return b.nativeShim(found.Path, args.Kind), nil
+	case specifier != args.Path:
+		return api.OnResolveResult{Path: found.Path}, nil
+	}
+	return api.OnResolveResult{}, nil
+}
+
+// nativeShim stands for a package's file, which the runtime's own loader loads.
+// Native addons and files beside a package's code then work as they always do.
+func (b *build) nativeShim(file string, kind api.ResolveKind) api.OnResolveResult {
+	if kind == api.ResolveJSRequireCall || !isESModule(file) {
+		return requireShim(file)
+	}
+	b.preload.add(file)
+	return shim("import "+file, "export * from "+quote(file)+"; export default __hutch.preloaded("+quote(file)+").default")
+}
+
+func requireShim(specifier string) api.OnResolveResult {
+	return shim("require "+specifier, "module.exports = __hutch.require("+quote(specifier)+")")
+}
+
+func shim(name, source string) api.OnResolveResult {
+	// esbuild reads meaning into a name's extension, so this has none.
+	return api.OnResolveResult{Path: name + ".shim", Namespace: namespaceShim, PluginData: source}
+}
+
+// isESModule applies Node's rule: the extension, or else the nearest package.json.
+func isESModule(file string) bool {
+	if ext := path.Ext(file); ext != ".js" {
+		return ext == ".mjs"
+	}
+	for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
+		text, err := readFile(path.Join(dir, "package.json"))
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		var manifest struct{ Type string }
+		return json.Unmarshal([]byte(text), &manifest) == nil && manifest.Type == "module"
+	}
+	return false
+}
+
+// A stringSet is safe for esbuild's concurrent callbacks.
+type stringSet struct {
+	mu      sync.Mutex
+	members map[string]bool
+}
+
+func (s *stringSet) add(member string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.members == nil {
+		s.members = map[string]bool{}
+	}
+	s.members[member] = true
+}
+
+func (s *stringSet) sorted() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.members))
+}

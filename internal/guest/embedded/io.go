@@ -1,0 +1,72 @@
+//go:build (linux || darwin) && (amd64 || arm64)
+
+package embedded
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// The guest has one thread of its own, and makes its system calls directly:
+// going through Go's poller would add a thread switch to every message.
+
+// A lineReader splits the host's messages. The host keeps them short.
+type lineReader struct {
+	buf []byte
+}
+
+// next returns a line, which lasts until the next call. It may instead return
+// nil: early, or after about timeout milliseconds.
+func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
+	for searched := 0; ; {
+		if i := bytes.IndexByte(r.buf[searched:], '\n'); i >= 0 {
+			line := r.buf[:searched+i]
+			r.buf = r.buf[searched+i+1:]
+			return line, nil
+		}
+		searched = len(r.buf)
+		if !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32)))) {
+			return nil, nil
+		}
+		if cap(r.buf)-len(r.buf) < 1<<10 {
+			r.buf = slices.Grow(r.buf, 16<<10)
+		}
+		n, err := unix.Read(fd, r.buf[len(r.buf):cap(r.buf)])
+		switch {
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+		case err != nil:
+			return nil, err
+		case n == 0:
+			return nil, io.EOF
+		default:
+			r.buf = r.buf[:len(r.buf)+n]
+		}
+	}
+}
+
+// writeAll writes text at once, with no buffer to be lost in a kill. It gives
+// up if nobody is reading any more.
+func writeAll(fd int, text string) {
+	for data := []byte(text); len(data) > 0; {
+		n, err := unix.Write(fd, data)
+		switch {
+		case err == nil:
+			data = data[n:]
+		case errors.Is(err, unix.EAGAIN):
+			await(fd, unix.POLLOUT, -1)
+		case !errors.Is(err, unix.EINTR):
+			return
+		}
+	}
+}
+
+// await reports whether fd became ready within timeout milliseconds.
+func await(fd int, event int16, timeout int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: event}}, timeout)
+	return n > 0
+}

@@ -1,0 +1,52 @@
+//go:build (linux || darwin) && (amd64 || arm64)
+
+package embedded
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/js"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// Available reports whether this platform has the embedded guest.
+const Available = true
+
+func init() {
+	if os.Getenv(wire.StageVar) != wire.Stage || len(os.Args) != 3 || os.Args[1] != "embedded" {
+		return
+	}
+	err := serve(os.Args[2])
+	_, _ = fmt.Fprintln(os.Stderr, "hutch: the embedded runtime failed:", err)
+	os.Exit(1)
+}
+
+const mib = 1 << 20
+
+// serve runs the guest, which ends by exiting. It returns only if that breaks.
+func serve(memoryArg string) error {
+	memory, err := strconv.ParseUint(memoryArg, 10, 63)
+	if err != nil {
+		return err
+	}
+	// A call takes a slot, and about 3 KiB of Go's stack. With room for it,
+	// scripts may recurse about as deeply as on Node.
+	heap, slots := uint64(0), uint64(10_000)
+	if memory > 0 {
+		// The rest is for Go, and for what the allocator holds but hasn't handed out.
+		heap = max(memory*7/8, 24*mib) - 16*mib
+		slots = min(max(memory/(16<<10), 1000), slots)
+	}
+	debug.SetMaxStack(256 * mib) // esbuild recurses as deeply as its input nests
+
+	h := &host{engine: newEngine(heap, slots)}
+	h.outOfMemory = h.reportOutOfMemory
+	main, err := h.module(js.EmbeddedMain)
+	if err != nil {
+		return err
+	}
+	return h.start(main, h.natives())
+}

@@ -1,0 +1,123 @@
+//go:build (linux || darwin) && (amd64 || arm64)
+
+package embedded
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/compile"
+	"github.com/hutch-sandbox/hutch/internal/guest/js"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// A host gives the engine what it has no way to do itself.
+type host struct {
+	*engine
+	input lineReader
+	// lastWords is written to the bridge if the heap fills up.
+	lastWords string
+}
+
+// natives returns the functions that js/types.d.ts declares as Natives.
+func (h *host) natives() []native {
+	started := time.Now()
+	return []native{
+		{"evaluate", func(code, file value) value { return h.evalScript(h.string(code), h.string(file)) }},
+		{"evaluateModule", func(code, file value) value { return h.evalModule(h.string(code), h.string(file)) }},
+		{"drain", func(_, _ value) value { return h.drain() }},
+		{"module", func(name, _ value) value {
+			module, err := h.module(h.string(name))
+			if err != nil {
+				return h.throw(err)
+			}
+			return module
+		}},
+		{"compile", h.compile},
+		{"read", h.read},
+		{"write", func(fd, text value) value {
+			writeAll(int(h.number(fd)), strings.ToValidUTF8(h.string(text), "\uFFFD"))
+			return undefined
+		}},
+		{"onOutOfMemory", func(line, _ value) value {
+			h.lastWords = h.string(line)
+			return undefined
+		}},
+		{"exit", func(status, _ value) value {
+			os.Exit(int(h.number(status)))
+			return undefined
+		}},
+		{"environ", func(_, _ value) value { return h.newString(strings.Join(os.Environ(), "\x00")) }},
+		{"platform", func(_, _ value) value { return h.newString(runtime.GOOS) }},
+		{"chdir", func(dir, _ value) value { return h.result("", os.Chdir(h.string(dir))) }},
+		{"cwd", func(_, _ value) value { return h.result(os.Getwd()) }},
+		{"now", func(_, _ value) value { return h.newNumber(time.Since(started).Seconds() * 1000) }},
+		{"randomize", func(buffer, _ value) value {
+			_, err := rand.Read(h.bytes(buffer))
+			return h.result("", err)
+		}},
+		{"encode", func(text, _ value) value { return h.newBuffer(h.string(text)) }},
+		{"decode", func(buffer, _ value) value {
+			if data := h.bytes(buffer); utf8.Valid(data) {
+				return h.newString(string(data))
+			}
+			return undefined
+		}},
+		{"domainToASCII", func(domain, _ value) value {
+			profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+			return h.result(profile.ToASCII(h.string(domain)))
+		}},
+	}
+}
+
+func (h *host) result(s string, err error) value {
+	if err != nil {
+		return h.throw(err)
+	}
+	return h.newString(s)
+}
+
+// module returns one of the guest's own modules, as a function.
+func (h *host) module(name string) (value, error) {
+	source, err := js.Source(name)
+	if err != nil {
+		return undefined, err
+	}
+	module := h.evalScript("(function (natives, module, require) {"+source+"\n})", "hutch:"+name)
+	if isException(module) {
+		return undefined, h.caught()
+	}
+	return module, nil
+}
+
+func (h *host) compile(request, _ value) value {
+	var req compile.Request
+	if err := json.Unmarshal([]byte(h.string(request)), &req); err != nil {
+		return h.throw(err)
+	}
+	bundle, err := json.Marshal(compile.Compile(req))
+	return h.result(string(bundle), err)
+}
+
+func (h *host) read(timeout, _ value) value {
+	line, err := h.input.next(wire.Descriptor, h.number(timeout))
+	if err != nil {
+		os.Exit(0) // the host has gone
+	}
+	if line == nil {
+		return undefined
+	}
+	return h.newString(string(line))
+}
+
+func (h *host) reportOutOfMemory() {
+	writeAll(wire.Descriptor, h.lastWords)
+	os.Exit(1)
+}

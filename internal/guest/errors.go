@@ -1,0 +1,107 @@
+package guest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// The most that is kept of what a guest says about a failure, in bytes.
+const (
+	maxMessage = 8 << 10
+	maxStack   = 32 << 10
+)
+
+// An Error says why a script gave no value. Its text comes from the guest, and
+// is no more to be trusted than the script.
+type Error struct {
+	Message string
+	wire.Failure
+}
+
+func (e *Error) Error() string {
+	text := e.Message
+	if e.Name != "" {
+		text = e.Name + ": " + text
+	}
+	if e.Line > 0 {
+		text = fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, text)
+	}
+	return text
+}
+
+// Code returns the error's code for a run's report. A kill by the host looks
+// like an early exit from here, so a limit that the host enforced comes first.
+func (e *Error) Code() string {
+	switch e.Kind {
+	case wire.KindMemory:
+		return "memory_limit"
+	case wire.KindTooLarge:
+		return "output_limit"
+	case wire.KindExit, wire.KindUnsettled, wire.KindProtocol:
+		return "no_result"
+	}
+	return "script_error"
+}
+
+// HeapAborted reports whether the end of a guest's stderr shows that its runtime
+// ran out of heap. V8 and Go abort then, with no chance to answer, so Run gives
+// an Error of kind exit; if this holds too, the memory limit is the real cause.
+func HeapAborted(stderr []byte) bool {
+	for _, mark := range []string{
+		"JavaScript heap out of memory",  // Node
+		"Fatal JavaScript out of memory", // Deno
+		"Bun has run out of memory",
+		"fatal error: runtime: out of memory", // Go
+	} {
+		if bytes.Contains(stderr, []byte(mark)) {
+			return true
+		}
+	}
+	return false
+}
+
+func newError(kind wire.Kind, message string) *Error {
+	return &Error{Message: message, Failure: wire.Failure{Kind: kind}}
+}
+
+// reportedError reads the guest's own account of a failure.
+func reportedError(answer *bridge.Error) *Error {
+	var f wire.Failure
+	if json.Unmarshal(answer.Data, &f) != nil {
+		f = wire.Failure{}
+	}
+	switch f.Kind {
+	case wire.KindSyntax, wire.KindImport, wire.KindRejection, wire.KindRecursion,
+		wire.KindNotJSON, wire.KindUnsettled, wire.KindExit, wire.KindMemory:
+	default:
+		f.Kind = wire.KindException
+	}
+	f.Name, f.File, f.Stack = clip(f.Name, MaxName), clip(f.File, MaxName), clip(f.Stack, maxStack)
+	return &Error{Message: clip(answer.Message, maxMessage), Failure: f}
+}
+
+// endedError explains a bridge that ended during a run.
+func endedError(cause error) *Error {
+	switch {
+	case errors.Is(cause, bridge.ErrTooLarge):
+		return newError(wire.KindTooLarge, "the script's value is too large: "+cause.Error())
+	case errors.Is(cause, bridge.ErrTooDeep):
+		return newError(wire.KindNotJSON, "the script's value is too deep: "+cause.Error())
+	case errors.Is(cause, bridge.ErrProtocol):
+		return newError(wire.KindProtocol, "the script must leave descriptor 3 alone: "+cause.Error())
+	}
+	return newError(wire.KindExit, "the script ended before it gave a value")
+}
+
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}

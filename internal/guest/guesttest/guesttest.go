@@ -1,0 +1,180 @@
+// Package guesttest holds the scripts that every guest must run alike, with what
+// each must give. It starts nothing itself, so the same tables test a bare
+// process and a sandbox. All the scripts end on their own.
+package guesttest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// Runtimes lists every runtime.
+var Runtimes = []guest.Runtime{guest.Embedded, guest.Node, guest.Bun, guest.Deno, guest.Python, guest.Shell}
+
+// blame marks, in a case's source or files, where its error must point.
+const blame = "§"
+
+// A Case is a script and what it must give. In Message and the outputs, $DIR
+// stands for the case's directory.
+type Case struct {
+	Name string
+	Only []guest.Runtime // if not all that run its language
+
+	Source  string
+	File    string // relative to the case's directory
+	Context string
+	Env     map[string]string
+	Modules map[string]string
+	Files   map[string]string // the contents of the case's directory
+
+	Value    string // JSON; the default is null
+	ExitCode int
+	Kind     wire.Kind // set if the script must fail
+	Message  string    // a part of the error's message
+	Stack    []string  // parts of the error's stack, in order
+	Stdout   string
+	Stderr   string
+}
+
+// An Outcome is what running a Case gave.
+type Outcome struct {
+	Result         guest.Result
+	Err            error
+	Stdout, Stderr string
+}
+
+// Cases returns the table for a runtime.
+func Cases(rt guest.Runtime) []Case {
+	cases := slices.Concat(values, failures, positions, imports, globals)
+	switch rt {
+	case guest.Python:
+		cases = slices.Clone(python)
+	case guest.Shell:
+		cases = slices.Clone(shell)
+	}
+	return slices.DeleteFunc(cases, func(c Case) bool { return c.Only != nil && !slices.Contains(c.Only, rt) })
+}
+
+// Require skips the test if a runtime isn't installed, or fails it if CI is true.
+func Require(t testing.TB, rt guest.Runtime) {
+	t.Helper()
+	launch, err := guest.Describe(rt, "/", 0)
+	if err == nil && !launch.Self {
+		_, err = exec.LookPath(launch.Argv[0])
+	}
+	if err == nil {
+		return
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("this host lacks %s: %v", rt, err)
+	}
+	t.Skipf("this host lacks %s: %v", rt, err)
+}
+
+// Request writes the case's files to a new directory, and returns the request
+// that runs it there. The guest must be able to read the request's Dir.
+func (c Case) Request(t testing.TB) guest.Request {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	req := guest.Request{
+		Source:  strings.ReplaceAll(c.Source, blame, ""),
+		File:    c.File,
+		Context: json.RawMessage(c.Context),
+		Env:     c.Env,
+		Modules: c.Modules,
+		Dir:     dir,
+	}
+	for name, content := range c.Files {
+		if strings.HasPrefix(name, "packages/") {
+			req.Packages = filepath.Join(dir, "packages")
+		}
+		name = filepath.Join(dir, name)
+		content = strings.ReplaceAll(content, blame, "")
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return req
+}
+
+// Check compares what running req gave with what the case expects.
+func (c Case) Check(t testing.TB, req guest.Request, got Outcome) {
+	t.Helper()
+	expand := strings.NewReplacer("$DIR", req.Dir).Replace
+	if got.Stdout != expand(c.Stdout) {
+		t.Errorf("stdout is %.500q, want %.500q", got.Stdout, expand(c.Stdout))
+	}
+	if got.Stderr != expand(c.Stderr) {
+		t.Errorf("stderr is %.2000q, want %.500q", got.Stderr, expand(c.Stderr))
+	}
+	if c.Kind == "" {
+		if got.Err != nil {
+			t.Fatalf("the script failed: %v", got.Err)
+		}
+		if want := expand(cmp.Or(c.Value, "null")); !sameJSON(got.Result.Value, []byte(want)) {
+			t.Errorf("the value is %.2000s, want %.2000s", got.Result.Value, want)
+		}
+		if got.Result.ExitCode != c.ExitCode {
+			t.Errorf("the exit code is %d, want %d", got.Result.ExitCode, c.ExitCode)
+		}
+		return
+	}
+
+	e, ok := errors.AsType[*guest.Error](got.Err)
+	if !ok {
+		t.Fatalf("got %.500s, %v; want an error of kind %s", got.Result.Value, got.Err, c.Kind)
+	}
+	if e.Kind != c.Kind || !strings.Contains(e.Message, expand(c.Message)) {
+		t.Errorf("got %s %q, want %s %q", e.Kind, e.Message, c.Kind, expand(c.Message))
+	}
+	if want, place := c.blamed(req.Dir), fmt.Sprintf("%s:%d:%d", e.File, e.Line, e.Column); want != "" && place != want {
+		t.Errorf("the error is at %s, want %s\n%s", place, want, e.Stack)
+	}
+	rest := e.Stack
+	for _, part := range c.Stack {
+		if _, rest, ok = strings.Cut(rest, expand(part)); !ok {
+			t.Errorf("the stack lacks %q:\n%s", expand(part), e.Stack)
+		}
+	}
+	for _, own := range []string{"hutch:", "run.cjs", "guest.py"} {
+		if strings.Contains(e.Stack, own) {
+			t.Errorf("the stack shows the guest's own code:\n%s", e.Stack)
+		}
+	}
+}
+
+// blamed returns the marked position, as file:line:column, if there is one.
+func (c Case) blamed(dir string) string {
+	sources := map[string]string{cmp.Or(c.File, "script"): c.Source}
+	for name, content := range c.Files {
+		sources[filepath.Join(dir, name)] = content
+	}
+	for file, source := range sources {
+		if before, _, ok := strings.Cut(source, blame); ok {
+			line := before[strings.LastIndex(before, "\n")+1:]
+			return fmt.Sprintf("%s:%d:%d", file, strings.Count(before, "\n")+1, len(utf16.Encode([]rune(line)))+1)
+		}
+	}
+	return ""
+}
+
+func sameJSON(a, b []byte) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

@@ -1,0 +1,44 @@
+package guesttest
+
+import "github.com/hutch-sandbox/hutch/internal/guest/wire"
+
+// The columns here need Python 3.11 or later.
+var python = []Case{
+	{Name: "main", Source: "def main(context):\n  return {'n': context['n'] * 2}", Context: `{"n":21}`, Value: `{"n":42}`},
+	{Name: "main with no parameter", Source: "def main(): return context", Context: `1`, Value: `1`},
+	{Name: "async main", Source: "import asyncio\nasync def main(c):\n  await asyncio.to_thread(int)\n  return await asyncio.sleep(0.001, 1)", Value: `1`},
+	{Name: "no main", Source: "import sys; print('a'); print('é', file=sys.stderr)", Stdout: "a\n", Stderr: "é\n"},
+	{Name: "main is called once", Source: "def main(c): print('x')\nif __name__ == '__main__': main(None)", Stdout: "x\n"},
+	{Name: "dataclass", Source: "import dataclasses as d\n@d.dataclass\nclass A:\n  n: 'int'\ndef main(c): return d.asdict(A(1))", Value: `{"n":1}`},
+	{Name: "binary values", Source: "def main(c): return [c[1:], len(c)]", Context: `{"$bytes":"AAH/"}`, Value: `[{"$bytes":"Af8="},3]`},
+	{Name: "large values", Source: "def main(c): return c", Context: long, Value: long},
+	{
+		Name: "environment", Env: map[string]string{"TOKEN": "é"}, Value: `["é","$DIR",false]`,
+		Source: "import os\ndef main(c): return [os.environ['TOKEN'], os.getcwd(), 'HUTCH_LAUNCH_VARS' in os.environ]",
+	},
+	{
+		Name: "imports", File: "src/a.py", Source: "import near, far\nfrom acme.sdk import n\ndef main(c): return [near.n, far.n, n]",
+		Files:   map[string]string{"src/near.py": "n = 1", "packages/far.py": "n = 2"},
+		Modules: map[string]string{"acme.sdk": "n = 3"}, Value: `[1,2,3]`,
+	},
+	{Name: "threads don't hold the value back", Source: "import threading as t\nt.Thread(target=t.Event().wait).start()"},
+	{
+		Name: "exception", File: "a.py", Source: "import json\ndef main(c):\n  return ['é', §json.loads('{')]", Kind: wire.KindException,
+		Stack: []string{`File "a.py", line 3, in main`, "json.loads('{')", "JSONDecodeError"},
+	},
+	{Name: "syntax", File: "a.py", Source: "x = 1\ny = §)", Kind: wire.KindSyntax},
+	{Name: "missing module", File: "a.py", Source: "§import absent", Kind: wire.KindImport, Message: "--read $DIR"},
+	{Name: "cycle", Source: "def main(c):\n  a = []; a.append(a); return a", Kind: wire.KindNotJSON, Message: "Circular"},
+	{Name: "set", Source: "def main(c): return {1}", Kind: wire.KindNotJSON, Message: "type set"},
+	{Name: "NaN", Source: "def main(c): return float('nan')", Kind: wire.KindNotJSON},
+	{Name: "early exit", Source: "import sys; print('a'); §sys.exit(3)", Kind: wire.KindExit, Message: "sys.exit(3)", Stdout: "a\n"},
+	{Name: "hard exit", Source: "import os; print('a'); os._exit(0)", Kind: wire.KindExit, Stdout: "a\n"},
+	{Name: "endless recursion", Source: "def main(c): return §main(c)", Kind: wire.KindRecursion},
+	{Name: "no memory", Source: "bytearray(1 << 60)", Kind: wire.KindMemory},
+	{Name: "never settles", Source: "import asyncio\nasync def main(c): await asyncio.Event().wait()", Kind: wire.KindUnsettled},
+	{
+		Name: "a task fails unseen", Kind: wire.KindRejection, Message: "lost",
+		Source: "import asyncio\nasync def f(): §raise KeyError('lost')\nasync def main(c):\n  asyncio.create_task(f())\n  await asyncio.sleep(0.001)",
+	},
+	{Name: "nonsense on the bridge", Source: "import os; os.write(3, b'hello\\n')", Kind: wire.KindProtocol},
+}

@@ -1,0 +1,128 @@
+// Describes why a script gave no value, in the same words on every runtime.
+"use strict";
+
+const { frames, format } = require("./stack.cjs");
+
+const MAX_MESSAGE = 4096;
+const MAX_CAUSES = 3;
+
+// What the other runtimes have and the embedded one doesn't. These globals stay
+// undefined, so that packages can test for them.
+const LACKING = new Set(
+  `Blob BroadcastChannel Buffer CompressionStream DecompressionStream File FormData Headers Intl MessageChannel
+  ReadableStream Request Response TextDecoderStream TextEncoderStream TransformStream WebAssembly WebSocket Worker
+  WritableStream fetch navigator`.split(/\s+/),
+);
+
+/** A script, or something it imports, couldn't be compiled. */
+class CompileError extends Error {
+  /** @param {Failure} failure */
+  constructor(failure) {
+    super(failure.message);
+    this.name = failure.name ?? "Error";
+    Object.defineProperty(this, "failure", { enumerable: false, writable: true });
+    this.failure = failure;
+  }
+}
+
+/**
+ * Finds what JSON can't hold.
+ * @param {any} value
+ * @param {string} path
+ * @param {Set<unknown>} ancestors
+ * @returns {string | undefined}
+ */
+function findNotJSON(value, path, ancestors) {
+  if (typeof value?.toJSON === "function") value = value.toJSON();
+  if (typeof value === "bigint") return `${path} is a BigInt; convert it with String() or Number()`;
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return undefined;
+  if (ancestors.has(value)) return `${path} makes a cycle`;
+  ancestors.add(value);
+  for (const key of Object.keys(value)) {
+    const found = findNotJSON(value[key], Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`, ancestors);
+    if (found) return found;
+  }
+  ancestors.delete(value);
+  return undefined;
+}
+
+/**
+ * Gives the name and the message of anything that can be thrown.
+ * @param {any} thrown
+ * @returns {{ name?: string, message: string }}
+ */
+function headline(thrown) {
+  if (typeof thrown?.message === "string") {
+    return { name: typeof thrown.name === "string" ? thrown.name : undefined, message: thrown.message.slice(0, MAX_MESSAGE) };
+  }
+  const text = typeof thrown === "object" ? JSON.stringify(thrown) : String(thrown);
+  return { message: text.slice(0, MAX_MESSAGE) };
+}
+
+/**
+ * @param {string} kind
+ * @param {any} thrown
+ * @param {Map<string, Unit>} units
+ * @param {Platform["engine"]} engine
+ * @returns {Failure}
+ */
+function explain(kind, thrown, units, engine) {
+  if (kind === "not_json") {
+    const { value, error } = thrown;
+    let why = `it is a ${typeof value}`;
+    try {
+      if ("error" in thrown) why = findNotJSON(value, "value", new Set()) ?? "";
+    } catch {
+      why = "";
+    }
+    if (why) return { kind, message: `the script's value is not JSON: ${why}` };
+    return explain("exception", error, units, engine); // a getter or a toJSON threw
+  }
+  if (thrown instanceof CompileError) {
+    if (thrown.failure.line) return thrown.failure;
+    kind = thrown.failure.kind;
+  }
+
+  let { name, message } = headline(thrown);
+  if (/^(RangeError|InternalError)$/.test(name ?? "")) {
+    if (/^(Maximum call stack size exceeded|stack overflow)/.test(message)) {
+      [kind, name, message] = ["recursion", "RangeError", "the call stack overflowed: recursion is too deep, or has no end"];
+    } else if (/^(out of memory|array buffer allocation failed)/i.test(message)) {
+      [kind, name, message] = ["memory", undefined, "the script ran out of memory; raise --memory"];
+    }
+  } else if (name === "ReferenceError") {
+    message = message.replace(/^'(.+)' is not defined$/, "$1 is not defined");
+    const global = message.replace(/ is not defined$/, "");
+    if (engine === "quickjs" && LACKING.has(global)) message += ": the embedded runtime lacks it; use --runtime node";
+    if (global === "module" || global === "exports") message += "; give the script's value with return or export default";
+  }
+  if (kind === "exit") name = undefined;
+  if (kind === "unhandled_rejection") message = `unhandled promise rejection: ${message}`;
+
+  const trace = frames(thrown, units, engine);
+  let stack = format(name, message, trace);
+  for (let cause = thrown?.cause, n = 0; cause !== undefined && n < MAX_CAUSES; cause = cause?.cause, n++) {
+    const head = headline(cause);
+    stack += `\nCaused by: ${format(head.name, head.message, frames(cause, units, engine))}`;
+  }
+  const place = trace.find((frame) => !frame.library) ?? trace[0];
+  return { kind, name, message, stack, file: place?.file, line: place?.line, column: place?.column };
+}
+
+/**
+ * Gives the JSON text of the error that answers a run.
+ * @type {(...args: Parameters<typeof explain>) => string}
+ */
+function describe(kind, thrown, units, engine) {
+  /** @type {Failure} */
+  let failure;
+  try {
+    failure = explain(kind, thrown, units, engine);
+  } catch {
+    failure = { kind, message: "the script failed with a value that can't be described" };
+  }
+  const { message, ...data } = failure;
+  return JSON.stringify({ code: -32000, message, data });
+}
+
+module.exports = { CompileError, describe };

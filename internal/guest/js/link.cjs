@@ -1,0 +1,103 @@
+// Has a script compiled, and runs the bundle with what it needs to import.
+"use strict";
+
+const { CompileError } = require("./failure.cjs");
+
+/**
+ * @param {RunRequest} request
+ * @param {Platform} platform
+ * @param {Bridge} bridge
+ * @param {Map<string, Unit>} units
+ * @returns {Promise<Program>}
+ */
+module.exports = ({ source, file, modules, packages }, platform, bridge, units) => {
+  const { loader } = platform;
+  const cwd = process.cwd();
+  const script = file.startsWith("/") ? file : `${cwd}/${file}`;
+  /** @type {Map<string, Promise<Program>>} */
+  const imported = new Map();
+  /** @type {Map<string, () => unknown>} */
+  const preloaded = new Map();
+
+  /** @param {string} why */
+  function missing(why) {
+    return new CompileError({ kind: "import", name: "Error", message: why });
+  }
+
+  /**
+   * A require() that the compiler couldn't follow, or left to the runtime.
+   * @param {string} specifier
+   */
+  function nativeRequire(specifier) {
+    if (!loader) throw missing(`cannot require "${specifier}": the embedded runtime needs a literal name; use --runtime node`);
+    const beside = !packages || specifier.startsWith(".");
+    return loader.requireFrom(beside ? script.slice(0, script.lastIndexOf("/")) : packages)(specifier);
+  }
+
+  /**
+   * Imports a package now, but keeps a failure until the script asks for it.
+   * @param {string} path
+   */
+  async function preload(path) {
+    try {
+      const exports = await loader?.importFile(path);
+      preloaded.set(path, () => exports);
+    } catch (error) {
+      preloaded.set(path, () => {
+        throw error;
+      });
+    }
+  }
+
+  /**
+   * @param {object} what
+   * @returns {Promise<Program>}
+   */
+  async function link(what) {
+    const request = { ...what, modules, packages, native: Boolean(loader) };
+    /** @type {Bundle} */
+    const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
+    if (bundle.problem) throw new CompileError(bundle.problem);
+
+    // A module is strict. A bare body, like any function's, has to ask.
+    const prefix = `(async function (__hutch, require) {${bundle.isBody ? "" : '"use strict";'}`;
+    const unit = { code: `${prefix}${bundle.code}\n})`, shift: prefix.length, bundle };
+    const name = `hutch:bundle-${units.size}`;
+    units.set(name, unit);
+    let start;
+    try {
+      start = platform.evaluate(unit.code, name);
+    } catch (error) {
+      // The engine checks a few things that the compiler doesn't, such as regular expressions.
+      const { message, stack } = /** @type {Error} */ (error);
+      throw Object.assign(new CompileError({ kind: "syntax", name: "SyntaxError", message }), { stack });
+    }
+    for (const path of bundle.preload ?? []) await preload(path);
+
+    /** @type {Linkage} */
+    const linkage = {
+      require: nativeRequire,
+      preloaded: (path) => preloaded.get(path)?.(),
+      missing(why) {
+        throw missing(why);
+      },
+      async import(name, dir) {
+        const specifier = `${name}`;
+        if (specifier === "") throw missing("cannot import an empty name");
+        const key = `${dir}\0${specifier}`;
+        const program = imported.get(key) ?? link({ specifier, dir });
+        imported.set(key, program);
+        try {
+          return (await program).exports;
+        } catch (error) {
+          imported.delete(key); // the file may yet appear
+          throw error;
+        }
+      },
+    };
+    await start(linkage, nativeRequire);
+    return linkage;
+  }
+
+  return link({ source, file, dir: cwd });
+};

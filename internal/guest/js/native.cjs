@@ -1,0 +1,70 @@
+// The entry point on Node, Bun and Deno, through the Node API that all three have.
+"use strict";
+
+const { createRequire } = require("node:module");
+const net = require("node:net");
+const { pathToFileURL } = require("node:url");
+const vm = require("node:vm");
+
+for (const name of process.env.HUTCH_LAUNCH_VARS?.split(",") ?? []) delete process.env[name];
+Error.stackTraceLimit = 32;
+
+const isBun = "bun" in process.versions;
+
+// Output to a full pipe would otherwise wait in memory, and be lost in a kill.
+if (isBun) require("./bunoutput.cjs");
+else for (const stream of [process.stdout, process.stderr]) /** @type {any} */ (stream)._handle?.setBlocking?.(true);
+
+const exit = process.exit.bind(process);
+const later = setImmediate;
+const socket = isBun ? net.connect(/** @type {any} */ ({ fd: 3 })) : new net.Socket({ fd: 3, readable: true, writable: true });
+let unsent = 0;
+/** @type {number | undefined} */
+let status;
+
+function exitIfSent() {
+  if (status !== undefined && unsent === 0) exit(status);
+}
+
+const guest = require("./run.cjs")({
+  engine: isBun ? "jsc" : "v8",
+  write(text) {
+    unsent++;
+    socket.write(text, () => {
+      unsent--;
+      exitIfSent();
+    });
+  },
+  exit(code) {
+    status = code;
+    socket.ref();
+    exitIfSent();
+  },
+  expectHost: (expecting) => void (expecting || status !== undefined ? socket.ref() : socket.unref()),
+  // Deno reports a rejection only after the immediates of its turn.
+  afterTurn: (callback) => void later(() => later(callback)),
+  evaluate: (code, filename) => vm.runInThisContext(code, { filename }),
+  loader: {
+    requireFrom: (dir) => createRequire(`${dir}/script.js`),
+    importFile: (file) => import(pathToFileURL(file).href),
+  },
+});
+
+let partial = "";
+socket.setEncoding("utf8");
+socket.on("data", (data) => {
+  const lines = String(data).split("\n");
+  lines[0] = partial + lines[0];
+  partial = lines.pop() ?? "";
+  for (const line of lines) guest.receive(line);
+});
+for (const event of ["end", "error"]) socket.on(event, () => exit(status ?? 0));
+
+process.on("uncaughtException", (error) => guest.fail("exception", error));
+process.on("unhandledRejection", (reason) => guest.fail("unhandled_rejection", reason));
+process.on("beforeExit", guest.idle);
+process.exit = (code) => {
+  const error = new Error(`the script called process.exit(${code ?? ""}) before it gave a value`);
+  guest.fail("exit", error);
+  throw error; // stops the script while the answer is on its way
+};

@@ -1,0 +1,115 @@
+// Runs one script and answers for it. This is the same on every runtime.
+"use strict";
+
+const { stringify } = JSON;
+const BODY = "(async function () {";
+
+/**
+ * @param {Platform} platform
+ * @returns {Guest}
+ */
+module.exports = (platform) => {
+  /** @type {Map<string, Unit>} */
+  const units = new Map();
+  /** @type {number | string | undefined} The request that awaits its answer. */
+  let running;
+
+  /** @type {Record<string, Method>} */
+  const methods = { run };
+  const bridge = require("./bridge.cjs")(platform, methods);
+  const { compile } = platform;
+  if (compile) methods.compile = (params, id) => bridge.answer(id, "result", stringify(compile(params)));
+
+  /**
+   * @param {"result" | "error"} member
+   * @param {string} value
+   */
+  function finish(member, value) {
+    if (running === undefined) return;
+    bridge.answer(running, member, value);
+    running = undefined;
+    platform.exit(member === "result" ? 0 : 1);
+  }
+
+  /** @type {Guest["fail"]} */
+  function fail(kind, thrown) {
+    finish("error", require("./failure.cjs").describe(kind, thrown, units, platform.engine));
+  }
+
+  /**
+   * Loads plain JavaScript that imports nothing with the engine's own parser.
+   * Anything else, and anything that it refuses, goes to the compiler.
+   * @param {RunRequest} request
+   * @returns {Promise<Program>}
+   */
+  async function load(request) {
+    const { source, file } = request;
+    const typed = [".ts", ".mts", ".cts", ".tsx"].some((extension) => file.endsWith(extension));
+    if (!typed && !source.includes("import") && !source.includes("require")) {
+      const code = `${BODY}${source}\n})`;
+      try {
+        units.set(file, { code, shift: BODY.length });
+        return { body: platform.evaluate(code, file) };
+      } catch {
+        units.set(file, { code: source, shift: 0 });
+      }
+      const started = platform.evaluateModule?.(source, file);
+      if (started) {
+        await started.done;
+        return { exports: started.exports };
+      }
+    }
+    return require("./link.cjs")(request, platform, bridge, units);
+  }
+
+  /** @param {RunRequest} request */
+  async function evaluate(request) {
+    const { context, dir } = request;
+    Object.assign(globalThis, { context });
+    if (request.env) Object.assign(process.env, request.env);
+    try {
+      if (dir) process.chdir(dir);
+    } catch {
+      throw new Error(`can't work in ${dir}; grant it with --read`);
+    }
+    const { body, exports = {} } = await load(request);
+    if (body) return body();
+    if (!("default" in exports) && Object.keys(exports).length > 0) {
+      throw new Error("the module has no default export; give its value with export default");
+    }
+    const value = exports.default;
+    return typeof value === "function" ? value(context) : value;
+  }
+
+  /** @param {unknown} value */
+  function succeed(value) {
+    let text;
+    try {
+      text = bridge.encode(value ?? null);
+    } catch (error) {
+      return fail("not_json", { value, error });
+    }
+    if (text === undefined) return fail("not_json", { value });
+    // A rejection that the script left behind is reported first, and wins.
+    platform.afterTurn(() => finish("result", `{"value":${text}}`));
+  }
+
+  /** @type {Method} */
+  function run(request, id) {
+    delete methods.run;
+    running = id;
+    bridge.listen(false);
+    platform.onOutOfMemory?.(
+      `{"jsonrpc":"2.0","id":${stringify(id)},"error":{"code":-32000,` +
+        `"message":"the script ran out of memory; raise --memory","data":{"kind":"memory"}}}\n`,
+    );
+    evaluate(request).then(succeed, (error) => fail("exception", error));
+  }
+
+  bridge.send('"method":"ready","params":{"protocol":1}');
+  return {
+    receive: bridge.receive,
+    fail,
+    idle: () => fail("unsettled", "the script awaits a promise that can never settle: nothing is left to run"),
+  };
+};

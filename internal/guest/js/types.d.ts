@@ -1,0 +1,143 @@
+// The types that the guest's modules share. Nothing here is shipped.
+
+/** What a runtime's entry point gives the guest. */
+interface Platform {
+  engine: "quickjs" | "v8" | "jsc";
+  /** Writes to the bridge. */
+  write(text: string): void;
+  /** Exits once all that was written has left. */
+  exit(status: number): void;
+  /** Says whether the guest waits for the host. If not, and nothing else is due, it is idle. */
+  expectHost(expecting: boolean): void;
+  /** Calls back once microtasks have run and unhandled rejections have been reported. */
+  afterTurn(callback: () => void): void;
+  evaluate(code: string, file: string): any;
+  /** Only the embedded runtime has these; the others ask the host to compile. */
+  evaluateModule?: Natives["evaluateModule"];
+  compile?(request: object): Bundle;
+  /** Sets a line for the bridge, to be sent if the heap fills up. */
+  onOutOfMemory?(line: string): void;
+  /** The runtime's own loader, which the embedded runtime lacks. */
+  loader?: {
+    requireFrom(dir: string): (specifier: string) => any;
+    importFile(file: string): Promise<object>;
+  };
+}
+
+/** What an entry point tells the guest. */
+interface Guest {
+  receive(line: string): void;
+  /** Ends the run, for something thrown or for one of the guest's own reasons. */
+  fail(kind: string, thrown: unknown): void;
+  /** Nothing is left that could run. */
+  idle(): void;
+}
+
+/** A method that the guest serves. It answers through the bridge, when it is ready to. */
+type Method = (params: any, id: number | string) => void;
+
+interface Bridge {
+  receive(line: string): void;
+  call(method: string, params: unknown): Promise<any>;
+  /** Sends a message, given the JSON text of its members other than "jsonrpc". */
+  send(members: string): void;
+  /** Answers a request. The value is JSON text. */
+  answer(id: number | string, member: "result" | "error", value: string): void;
+  encode(value: unknown): string | undefined;
+  /** Says whether the guest waits for requests. */
+  listen(listening: boolean): void;
+}
+
+/** wire.Request in Go. */
+interface RunRequest {
+  source: string;
+  file: string;
+  context: unknown;
+  env?: Record<string, string>;
+  dir?: string;
+  modules?: Record<string, string>;
+  packages?: string;
+}
+
+/** wire.Failure in Go, with its message. */
+interface Failure {
+  kind: string;
+  message: string;
+  name?: string;
+  stack?: string;
+  file?: string;
+  line?: number;
+  column?: number;
+}
+
+/** compile.Bundle in Go. */
+interface Bundle {
+  code: string;
+  isBody: boolean;
+  preload?: string[];
+  mappings: string;
+  sources: { file: string; shift: number; library: boolean }[];
+  problem?: Failure;
+}
+
+/** What a bundle's code knows as __hutch. */
+interface Linkage {
+  body?: () => Promise<unknown>;
+  exports?: Record<string, unknown>;
+  import(specifier: unknown, dir: string): Promise<unknown>;
+  require(specifier: string): unknown;
+  preloaded(file: string): unknown;
+  missing(why: string): never;
+}
+
+/** Code that the engine was given, by which positions are traced back. */
+interface Unit {
+  code: string;
+  /** How many columns of the first line are the guest's own. */
+  shift: number;
+  bundle?: Bundle;
+}
+
+/** A script that is loaded: a bare body, or a module's exports. */
+type Program = Pick<Linkage, "body" | "exports">;
+
+/** The functions of embedded/natives.go. */
+interface Natives {
+  evaluate(code: string, file: string): any;
+  /** Starts a module that imports nothing; gives undefined if it doesn't parse. */
+  evaluateModule(code: string, file: string): { done: Promise<void>; exports: Record<string, unknown> } | undefined;
+  /** Runs microtasks, then throws the reason of an unhandled rejection, if any. */
+  drain(): void;
+  module(name: string): (natives: Natives, module: object, require: (name: string) => any) => void;
+  compile(request: string): string;
+  /** Gives a line from the bridge, or undefined after at most timeout milliseconds. */
+  read(timeout: number): string | undefined;
+  write(fd: number, text: string): void;
+  onOutOfMemory(line: string): void;
+  exit(status: number): void;
+  /** NAME=VALUE entries, with NUL between them. */
+  environ(): string;
+  platform(): string;
+  chdir(dir: string): void;
+  cwd(): string;
+  now(): number;
+  randomize(buffer: ArrayBuffer): void;
+  encode(text: string): ArrayBuffer;
+  /** Gives undefined unless the buffer is UTF-8. */
+  decode(buffer: ArrayBuffer): string | undefined;
+  domainToASCII(domain: string): string;
+  /** Not from Go: the entry point puts it here for the modules in web. */
+  fail: Guest["fail"];
+}
+
+/** In scope in the modules of the embedded runtime. */
+declare const natives: Natives;
+
+// QuickJS has these, and Node 20 doesn't.
+interface Uint8Array {
+  toBase64(): string;
+  toHex(): string;
+}
+interface Uint8ArrayConstructor {
+  fromBase64(text: string): Uint8Array<ArrayBuffer>;
+}

@@ -1,0 +1,118 @@
+package guest
+
+import (
+	_ "embed"
+	"fmt"
+	"path"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
+	"github.com/hutch-sandbox/hutch/internal/guest/js"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+// A Runtime is something that runs scripts.
+type Runtime string
+
+// The runtimes. The first four run JavaScript and TypeScript.
+const (
+	Embedded Runtime = "embedded"
+	Node     Runtime = "node"
+	Bun      Runtime = "bun"
+	Deno     Runtime = "deno"
+	Python   Runtime = "python"
+	Shell    Runtime = "shell"
+)
+
+// A Launch describes the process of a guest.
+type Launch struct {
+	// Argv is the command. Argv[0] is to be found on PATH, unless Self is set.
+	Argv []string
+	// Self says to execute the host's own binary. Argv[0] is then only a name.
+	Self bool
+	// Env holds NAME=VALUE entries to add to the environment.
+	Env []string
+	// Files holds, by base name, what must be readable in the directory that
+	// was given to Describe.
+	Files map[string]string
+}
+
+//go:embed python/guest.py
+var pythonGuest string
+
+const mib = 1 << 20
+
+// Describe says how to start a guest whose files will be in dir, and which may
+// use memory bytes in all. Zero means no limit.
+func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
+	if memory < 0 {
+		return Launch{}, fmt.Errorf("the memory limit is negative: %d", memory)
+	}
+	var l Launch
+	main := path.Join(dir, js.NativeMain)
+	switch rt {
+	case Embedded, Shell:
+		if rt == Embedded && !embedded.Available {
+			return Launch{}, fmt.Errorf("there is no embedded runtime for %s/%s; use --runtime node", runtime.GOOS, runtime.GOARCH)
+		}
+		l.Self = true
+		l.Argv = []string{"hutch-guest", string(rt), strconv.FormatInt(memory, 10)}
+		l.Env = []string{wire.StageVar + "=" + wire.Stage}
+	case Node:
+		l.Argv = append(append([]string{"node"}, v8HeapFlags(memory)...), main)
+		l.Files = js.NativeFiles()
+	case Deno:
+		l.Argv = []string{
+			"deno", "run", "--quiet", "--allow-all", // the OS is the boundary
+			"--no-config", "--no-lock", "--no-remote", "--cached-only", "--node-modules-dir=manual",
+		}
+		if flags := v8HeapFlags(memory); flags != nil {
+			l.Argv = append(l.Argv, "--v8-flags="+strings.Join(flags, ","))
+		}
+		l.Argv = append(l.Argv, main)
+		l.Env = []string{"DENO_NO_UPDATE_CHECK=1", "DENO_NO_PACKAGE_JSON=1"}
+		l.Files = js.NativeFiles()
+	case Bun:
+		// An empty configuration keeps Bun from reading the working directory's.
+		l.Argv = []string{"bun", "--no-install", "--no-env-file", "--config=" + path.Join(dir, "bunfig.toml"), main}
+		l.Env = []string{
+			"DO_NOT_TRACK=1",
+			"BUN_RUNTIME_TRANSPILER_CACHE_PATH=0",
+			"BUN_JSC_useTailCalls=0", // they drop frames, and turn endless recursion into an endless loop
+		}
+		if memory > 0 { // this paces the collector; JavaScriptCore has no heap limit
+			l.Env = append(l.Env, "BUN_JSC_forceRAMSize="+strconv.FormatInt(memory, 10))
+		}
+		l.Files = js.NativeFiles()
+		l.Files["bunfig.toml"] = ""
+	case Python:
+		l.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
+		l.Files = map[string]string{"guest.py": pythonGuest}
+	default:
+		return Launch{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
+	}
+
+	names := []string{wire.LaunchVars}
+	for _, entry := range l.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	l.Env = append(l.Env, wire.LaunchVars+"="+strings.Join(names, ","))
+	return l, nil
+}
+
+// v8HeapFlags sizes V8's heap so that it collects hard before the process
+// reaches its limit. A quarter is left for buffers, code and the runtime itself.
+func v8HeapFlags(memory int64) []string {
+	if memory == 0 {
+		return nil
+	}
+	semi := min(max(memory/mib/64, 1), 16) // the young generation is three times this
+	old := max(memory/mib*3/4-3*semi, 16)
+	return []string{
+		"--max-old-space-size=" + strconv.FormatInt(old, 10),
+		"--max-semi-space-size=" + strconv.FormatInt(semi, 10),
+	}
+}

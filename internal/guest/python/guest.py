@@ -1,0 +1,264 @@
+"""The Python guest: runs one script, and answers with what its main gives.
+
+docs/bridge.md specifies the protocol. This needs Python 3.9 or later, and
+imports what only a failure or a coroutine needs when it meets one.
+"""
+
+from __future__ import annotations
+
+import binascii
+import json
+import os
+import sys
+import types
+from importlib.machinery import ModuleSpec
+
+TYPE_CHECKING = False  # importing typing would slow every boot
+if TYPE_CHECKING:
+    from collections.abc import Coroutine
+    from traceback import FrameSummary
+    from typing import Any, NoReturn
+
+BRIDGE = 3
+CHUNK = 256 * 1024  # characters, all ASCII, which escaping at most doubles
+MAX_MESSAGE = 4096
+MAX_FRAMES = 24
+
+
+def tag_bytes(value: object) -> dict[str, str]:
+    """Give the JSON form of binary data, and refuse anything else."""
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return {"$bytes": binascii.b2a_base64(value, newline=False).decode()}
+    raise TypeError(f"it holds a value of type {type(value).__name__}")
+
+
+def revive_bytes(members: dict[str, Any]) -> object:
+    """Turn the JSON form of binary data back into bytes."""
+    text = members.get("$bytes")
+    if len(members) == 1 and isinstance(text, str):
+        import base64
+
+        try:
+            return base64.b64decode(text, validate=True)
+        except ValueError:
+            pass
+    return members
+
+
+class Bridge:
+    """The guest's end of the bridge."""
+
+    def __init__(self) -> None:
+        os.set_inheritable(BRIDGE, False)
+        os.set_blocking(BRIDGE, True)
+        self._lines = os.fdopen(BRIDGE, "rb", closefd=False)
+        self._encode = json.JSONEncoder(default=tag_bytes, allow_nan=False, separators=(",", ":")).encode
+
+    def encode(self, **members: object) -> str:
+        """Give the text of a message."""
+        return self._encode({"jsonrpc": "2.0", **members})
+
+    def send(self, text: str) -> None:
+        """Send the text of a message, in chunks if it is long."""
+        if len(text) <= CHUNK:
+            self._write(text)
+            return
+        for start in range(0, len(text), CHUNK):
+            chunk = {"data": text[start : start + CHUNK], "last": start + CHUNK >= len(text)}
+            self._write(self.encode(method="$/chunk", params=chunk))
+
+    def receive(self) -> dict[str, Any] | None:
+        """Give the next message, or None if the host has gone."""
+        chunks = []
+        for line in self._lines:
+            message: dict[str, Any] = json.loads(line, object_hook=revive_bytes)
+            if message.get("method") != "$/chunk":
+                return message
+            chunks.append(message["params"]["data"])
+            if message["params"]["last"]:
+                message = json.loads("".join(chunks), object_hook=revive_bytes)
+                return message
+        return None
+
+    def _write(self, line: str) -> None:
+        data = memoryview(f"{line}\n".encode())
+        try:
+            while data:
+                data = data[os.write(BRIDGE, data) :]
+        except OSError:
+            os._exit(1)  # the host has gone
+
+
+class Sources:
+    """Imports the helper modules, and shows their lines and the script's in tracebacks."""
+
+    def __init__(self, modules: dict[str, str]) -> None:
+        self._modules = modules
+        self.files: dict[str, str] = {}
+
+    def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
+        """Find a helper module, or a package that only holds some."""
+        is_package = any(other.startswith(f"{name}.") for other in self._modules)
+        if name not in self._modules and not is_package:
+            return None
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, _spec: ModuleSpec) -> None:
+        """Ask for an ordinary module."""
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        """Run a helper module."""
+        self.execute(module, self._modules.get(module.__name__, ""), f"helper:{module.__name__}")
+
+    def execute(self, module: types.ModuleType, source: str, file: str) -> None:
+        """Run source as the body of module."""
+        self.files[file] = source = source.removeprefix("\ufeff")
+        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+
+
+class Run:
+    """One script, from its request to the guest's exit."""
+
+    def __init__(self, bridge: Bridge, call: dict[str, Any]) -> None:
+        self._bridge = bridge
+        self._id = call["id"]
+        self._request = call["params"]
+        self._sources = Sources(self._request.get("modules", {}))
+        self._pid = os.getpid()
+
+    def start(self) -> NoReturn:
+        """Run the script and answer."""
+        try:
+            value = self._evaluate()
+        except BaseException as error:
+            self._fail_with(error)
+        try:
+            text = self._bridge.encode(id=self._id, result={"value": value})
+        except (TypeError, ValueError, RecursionError) as error:
+            self._fail("not_json", f"the script's value is not JSON: {error}")
+        except BaseException as error:
+            self._fail_with(error)
+        self._finish(text, 0)
+
+    def _evaluate(self) -> object:
+        request = self._request
+        os.environ.update(request.get("env", {}))
+        if "dir" in request:
+            try:
+                os.chdir(request["dir"])
+            except OSError:
+                self._fail("exception", f"can't work in {request['dir']}; grant it with --read")
+        file, context = request["file"], request["context"]
+        sys.argv = [file]
+        sys.path[:0] = filter(None, [os.path.dirname(os.path.abspath(file)), request.get("packages")])
+        sys.meta_path.insert(0, self._sources)
+
+        # Not "__main__": a script that also runs on its own must not call main twice.
+        module = sys.modules["__script__"] = types.ModuleType("__script__")
+        module.__dict__.update(__file__=file, context=context)
+        self._sources.execute(module, request["source"], file)
+        main = module.__dict__.get("main")
+        if main is None:
+            return None
+        code = getattr(main, "__code__", None)
+        takes_context = code is None or code.co_argcount > 0 or code.co_flags & 0x04  # *args
+        value = main(context) if takes_context else main()
+        return self._await(value) if isinstance(value, types.CoroutineType) else value
+
+    def _await(self, coroutine: Coroutine[Any, Any, object]) -> object:
+        import asyncio
+        import selectors
+        import threading
+
+        fail = self._fail
+
+        class Selector(selectors.DefaultSelector):
+            def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+                # With no timer, no other thread, and only the loop's own wake-up pipe, nothing can happen.
+                if timeout is None and len(self.get_map()) == 1 and threading.active_count() == 1:
+                    ready = super().select(0)
+                    return ready or fail("unsettled", "the script awaits what can never happen: nothing is left to run")
+                return super().select(timeout)
+
+        def on_error(loop: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
+            if "exception" in details:
+                self._fail_with(details["exception"], "unhandled_rejection")
+            loop.default_exception_handler(details)
+
+        loop = asyncio.SelectorEventLoop(Selector())
+        loop.set_exception_handler(on_error)
+        asyncio.set_event_loop(loop)
+        return loop.run_until_complete(coroutine)
+
+    def _fail_with(self, error: BaseException, kind: str = "exception") -> NoReturn:
+        if isinstance(error, MemoryError):
+            self._fail("memory", "the script ran out of memory; raise --memory")
+        import linecache
+        import traceback
+
+        for file, source in self._sources.files.items():
+            linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        report = traceback.TracebackException.from_exception(error)
+        ours = (__file__, os.path.join(os.path.dirname(os.__file__), "asyncio"), "<frozen importlib")
+        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)][-MAX_FRAMES:]
+        data: dict[str, object] = {"name": type(error).__name__, "stack": "".join(report.format()).rstrip()}
+        data.update(locate(report.stack))
+        try:
+            message = str(error)
+        except Exception:
+            message = "the script failed with an error that can't be described"
+
+        if isinstance(error, SyntaxError) and error.lineno:
+            kind, message = "syntax", error.msg
+            data.update(file=error.filename, line=error.lineno, column=error.offset or 1)
+        elif isinstance(error, ModuleNotFoundError):
+            kind = "import"
+            message += f"; if it is beside the script, grant its folder with --read {sys.path[0]}"
+        elif isinstance(error, RecursionError):
+            kind, message = "recursion", "the call stack overflowed: recursion is too deep, or has no end"
+        elif isinstance(error, SystemExit):
+            kind, message = "exit", f"the script called sys.exit({error.code!r}) before it gave a value"
+            del data["name"]
+        elif kind == "unhandled_rejection":
+            message = f"a task failed, and nothing awaited it: {message}"
+        self._fail(kind, message, **data)
+
+    def _fail(self, kind: str, message: str, **data: object) -> NoReturn:
+        error = {"code": -32000, "message": message[:MAX_MESSAGE], "data": {"kind": kind, **data}}
+        self._finish(self._bridge.encode(id=self._id, error=error), 1)
+
+    def _finish(self, text: str, status: int) -> NoReturn:
+        if os.getpid() == self._pid:  # a child that the script forked doesn't answer
+            self._bridge.send(text)
+        os._exit(status)  # waits for none of the script's threads
+
+
+def locate(stack: list[FrameSummary]) -> dict[str, object]:
+    """Give the innermost place in the user's own code."""
+    import linecache
+
+    libraries = (os.path.dirname(os.__file__), "helper:", "<")
+    for frame in reversed(stack):
+        if frame.lineno and not frame.filename.startswith(libraries) and "/site-packages/" not in frame.filename:
+            offset = getattr(frame, "colno", None) or 0  # in bytes, and only from Python 3.11
+            before = linecache.getline(frame.filename, frame.lineno).encode()[:offset].decode(errors="ignore")
+            return {"file": frame.filename, "line": frame.lineno, "column": len(before) + 1}
+    return {}
+
+
+def serve() -> None:
+    """Say that the guest is ready, and wait for its script."""
+    for name in os.environ.get("HUTCH_LAUNCH_VARS", "").split(","):
+        os.environ.pop(name, None)
+    bridge = Bridge()
+    bridge.send(bridge.encode(method="ready", params={"protocol": 1}))
+    while message := bridge.receive():
+        if message.get("method") == "run":
+            Run(bridge, message).start()
+        elif "method" in message and "id" in message:
+            error = {"code": -32601, "message": f"no such method: {message['method']}"}
+            bridge.send(bridge.encode(id=message["id"], error=error))
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,159 @@
+// Package shell is the guest for shell scripts. It takes a script from the
+// bridge and hands it to a shell through a pipe, so that the source is in no
+// argument and no file. The shell has the guest's stdout and stderr, and the
+// script's context, unless that is null, as JSON on its stdin.
+//
+// Its initialiser takes over a process that was started as this guest.
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+)
+
+func init() {
+	if os.Getenv(wire.StageVar) == wire.Stage && len(os.Args) > 1 && os.Args[1] == "shell" {
+		os.Exit(serve())
+	}
+}
+
+// loader reads the script from descriptor 3 and closes that, so that no command
+// in the script can read the rest of it. Being one line, it keeps line numbers true.
+const loader = `hutch_source=$(command -p cat <&3) || exit 126; exec 3<&-; eval "unset hutch_source; $hutch_source"`
+
+// A lastWord is a stream that says when it has carried the answer to run.
+type lastWord struct {
+	*os.File
+	answering atomic.Bool
+	written   chan struct{}
+}
+
+func (w *lastWord) Write(p []byte) (int, error) {
+	last := w.answering.Swap(false)
+	n, err := w.File.Write(p)
+	if last {
+		close(w.written)
+	}
+	return n, err
+}
+
+// serve runs one script, and returns the guest's exit status.
+func serve() int {
+	for name := range strings.SplitSeq(os.Getenv(wire.LaunchVars), ",") {
+		_ = os.Unsetenv(name)
+	}
+	stream := &lastWord{File: os.NewFile(wire.Descriptor, "bridge"), written: make(chan struct{})}
+	status := 1
+	conn := bridge.New(context.Background(), stream, func(ctx context.Context, call bridge.Request) (any, error) {
+		if call.Method != wire.MethodRun || call.Notification {
+			return nil, bridge.MethodNotFound(call.Method)
+		}
+		defer stream.answering.Store(true)
+		var req wire.Request
+		if err := json.Unmarshal(call.Params, &req); err != nil {
+			return nil, &bridge.Error{Code: bridge.CodeInvalidParams, Message: err.Error()}
+		}
+		code, err := run(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		status = code
+		return wire.Result{Value: json.RawMessage("null"), ExitCode: code}, nil
+	}, bridge.Limits{Requests: 1})
+
+	// This fails only if the host has gone, which is seen next.
+	_ = conn.Notify(context.Background(), wire.MethodReady, wire.Ready{Protocol: wire.Protocol})
+	select {
+	case <-stream.written:
+		return status
+	case <-conn.Done():
+		return 0
+	}
+}
+
+// run runs the script and returns its exit status.
+func run(ctx context.Context, req wire.Request) (int, error) {
+	if strings.Contains(req.Source, "\x00") {
+		return 0, errors.New("a shell script can't contain a NUL character")
+	}
+	argv, err := interpreter(req.Source)
+	if err != nil {
+		return 0, err
+	}
+	if req.Dir != "" {
+		if err := os.Chdir(req.Dir); err != nil {
+			return 0, fmt.Errorf("can't work in %s; grant it with --read: %w", req.Dir, errors.Unwrap(err))
+		}
+	}
+	source, err := pipeOf(req.Source)
+	if err != nil {
+		return 0, err
+	}
+	cmd := exec.CommandContext(ctx, argv[0], append(argv[1:], "-c", loader, req.File)...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.ExtraFiles = []*os.File{source} // this takes the bridge's number, which hides the bridge
+	cmd.Env = os.Environ()
+	for name, value := range req.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	if string(req.Context) != "null" {
+		if cmd.Stdin, err = pipeOf(string(req.Context) + "\n"); err != nil {
+			return 0, err
+		}
+	}
+
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return 0, fmt.Errorf("start the shell: %w", err)
+	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+// pipeOf returns a pipe from which text can be read. What the shell leaves
+// unread goes when this process exits.
+func pipeOf(text string) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		_, _ = io.WriteString(w, text)
+		_ = w.Close()
+	}()
+	return r, nil
+}
+
+// interpreter returns the shell and the options that a #! line asks for, or /bin/sh.
+func interpreter(source string) ([]string, error) {
+	first, _, _ := strings.Cut(source, "\n")
+	line, ok := strings.CutPrefix(first, "#!")
+	argv := strings.Fields(line)
+	if !ok || len(argv) == 0 {
+		return []string{"/bin/sh"}, nil
+	}
+	if path.Base(argv[0]) == "env" && len(argv) > 1 {
+		argv = argv[1:]
+		if argv[0] == "-S" && len(argv) > 1 {
+			argv = argv[1:]
+		}
+	}
+	if !slices.Contains([]string{"sh", "ash", "bash", "dash", "ksh", "zsh"}, path.Base(argv[0])) {
+		return nil, fmt.Errorf("the #! line names %.80q, which is not sh, ash, bash, dash, ksh or zsh; use hutch run", argv[0])
+	}
+	return slices.DeleteFunc(argv, func(arg string) bool { return arg == "-" || arg == "--" }), nil
+}
