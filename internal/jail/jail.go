@@ -191,13 +191,8 @@ func (j *Jail) limitTasks() error {
 	return j.group.LimitTasks(j.limits.Processes + j.helpers())
 }
 
-// Alive says whether init still answers.
-func (j *Jail) Alive() bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	_, err := j.init.Run(new(puppet.Program))
-	return err == nil
-}
+// Intact says whether a sandbox that waited in a pool is still as it was built.
+func (j *Jail) Intact() bool { return j.init.Quiet() }
 
 // Dirs gives the guest's home and its directory for temporary files.
 func (j *Jail) Dirs() (home, temp string) {

@@ -55,6 +55,7 @@ type Facts struct {
 	Guards      []Path   // git's hooks and configuration
 	GitDirs     []string // the repositories' own directories, apart from those of linked work trees
 	Sockets     []Path   // that host processes are bound to
+	Shy         []Path   // parts of System that are shown only if something in them is granted
 	GitConfig   string   // the guest's /etc/gitconfig
 	Home        string   // the caller's
 	Notes       []Remark

@@ -32,7 +32,7 @@ const (
 	Guard // read-only although it lies in a writable grant
 	Read
 	Write
-	Mask // a socket that no grant names
+	Mask // a socket or a shy directory that no grant names
 	Hide
 )
 
@@ -94,6 +94,11 @@ func (p *Plan) planFiles(facts Facts, host Host) error {
 	for _, socket := range facts.Sockets {
 		if !slices.ContainsFunc(wanted, func(m Mount) bool { return m.Name == socket.Name }) {
 			want(Mask, []Path{socket})
+		}
+	}
+	for _, dir := range facts.Shy {
+		if !slices.ContainsFunc(wanted, func(m Mount) bool { return m.Kind != System && (Within(m.Name, dir.Name) || Within(dir.Name, m.Name)) }) {
+			want(Mask, []Path{dir})
 		}
 	}
 	slices.SortStableFunc(wanted, func(a, b Mount) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Kind, a.Kind)) })

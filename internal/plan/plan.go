@@ -12,6 +12,7 @@ import (
 type Plan struct {
 	Shape
 	Downgrades, Notes []Remark
+	Mechanisms        map[string]string // by layer
 }
 
 // Shape is the part of a plan that is fixed once a sandbox has been built.
@@ -69,7 +70,29 @@ func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
 		return nil, &Refusal{p.Downgrades}
 	}
+	p.nameMechanisms(host)
 	return p, nil
+}
+
+func (p *Plan) nameMechanisms(host Host) {
+	p.Mechanisms = map[string]string{}
+	use := func(layer string, inUse bool, format string, args ...any) {
+		if inUse {
+			p.Mechanisms[layer] = strings.TrimPrefix(p.Mechanisms[layer]+", "+fmt.Sprintf(format, args...), ", ")
+		}
+	}
+	use(Resources, p.Cgroup, "cgroup v%d", host.Cgroup)
+	use(Resources, !p.Cgroup, "supervisor")
+	use(Resources, true, "rlimits")
+	use(Resources, p.Namespaces, "tmpfs")
+	use(Filesystem, p.Namespaces, "mount namespace, pivot_root")
+	use(Filesystem, p.Landlock > 0, "Landlock ABI %d", p.Landlock)
+	use(Filesystem, slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.IDMap }), "idmapped mounts")
+	use(Network, p.Namespaces, "network namespace")
+	use(Network, !p.Namespaces && p.Seccomp, "seccomp")
+	use(Privilege, p.Namespaces, "user, pid, ipc, uts and cgroup namespaces")
+	use(Privilege, true, "uid %d, no capabilities, no_new_privs", p.HostUID)
+	use(Privilege, p.Seccomp, "seccomp allow-list")
 }
 
 func (p *Plan) planIsolation(host Host) {

@@ -68,6 +68,15 @@ func (c *Conn) Close() { _ = c.file.Close() }
 // SetDeadline bounds all waiting on the puppet.
 func (c *Conn) SetDeadline(t time.Time) { _ = c.file.SetDeadline(t) }
 
+// Quiet says whether the puppet is alive and has sent nothing.
+func (c *Conn) Quiet() (quiet bool) {
+	_ = c.raw.Control(func(fd uintptr) {
+		_, _, err := unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK)
+		quiet = err == unix.EAGAIN
+	})
+	return quiet
+}
+
 // Run sends a program and waits for its answer.
 func (c *Conn) Run(p *Program) (Reply, error) {
 	if err := c.Send(p); err != nil {

@@ -18,17 +18,32 @@ const maxDirs = 5000
 
 // guardRepositories finds, beneath the writable grants, the files from which the user's next git
 // command would take code to run.
-func guardRepositories(facts *plan.Facts) {
+//
+// A grant that names such a file lifts its guard, but only if it is the operator's.
+func guardRepositories(facts *plan.Facts, operator []string) {
 	g := guardian{facts: facts, seen: map[string]bool{}}
 	for _, grant := range facts.Write {
 		if grant.Type != plan.Dir || g.seen[grant.Name] {
 			continue
 		}
 		for _, dir := range plan.Between("/", grant.Name) { // its hooks may be kept in the grant
-			g.workTree(dir)
+			if g.workTree(dir); exists(dir+"/HEAD") && exists(dir+"/objects") {
+				g.gitDir(dir, "")
+			}
 		}
 		g.search(grant.Name)
 	}
+	facts.Write = slices.DeleteFunc(facts.Write, func(grant plan.Path) bool {
+		guarded := slices.ContainsFunc(facts.Guards, func(guard plan.Path) bool {
+			return plan.Within(grant.Name, guard.Name) &&
+				!slices.ContainsFunc(operator, func(named string) bool { return plan.Within(grant.Name, named) && plan.Within(named, guard.Name) })
+		})
+		if guarded {
+			facts.Read = append(facts.Read, grant)
+			facts.Notes = append(facts.Notes, plan.Remark{Layer: plan.Filesystem, Text: grant.Name + " is read-only: git would run it, and only the Runner's policy can grant it"})
+		}
+		return guarded
+	})
 	if len(facts.Write) > 0 {
 		facts.GitConfig = identity(g.globalSettings())
 	}
@@ -117,7 +132,7 @@ func (g *guardian) gitDir(dir, workTree string) {
 }
 
 func (g *guardian) guard(name string) {
-	if file, err := Resolve(name); err == nil && (len(file.Via) > 0 || beneath(file.Name, g.facts.Write)) {
+	if file, err := Resolve(name); err == nil {
 		g.facts.Guards = append(g.facts.Guards, file)
 	}
 }

@@ -80,8 +80,9 @@ func Absolute(name string) (string, error) {
 // Grants are a policy's paths, resolved.
 type Grants struct {
 	// Real is the policy with every path by its real name, so that policies can be compared.
-	Real  policy.Policy
-	found []plan.Path
+	Real     policy.Policy
+	found    []plan.Path
+	operator []string // the ceiling's writable paths
 }
 
 // ResolveGrants resolves every path in pol. A missing one is an error.
@@ -105,13 +106,14 @@ func ResolveGrants(pol policy.Policy) (Grants, error) {
 			(*list)[j], g.found = file.Name, append(g.found, file)
 		}
 	}
+	g.operator = g.Real.Files.Write
 	return g, nil
 }
 
 // Narrow gives the grants of a run that asked for run under the ceiling g, and what was clamped.
 func (g Grants) Narrow(run Grants) (Grants, []string) {
 	narrowed, clamped := g.Real.Narrow(run.Real)
-	return Grants{narrowed, slices.Concat(g.found, run.found)}, clamped
+	return Grants{narrowed, slices.Concat(g.found, run.found), g.operator}, clamped
 }
 
 // paths gives the files of those real names, once for each way in which they were named.
@@ -141,11 +143,11 @@ func topLevel() (list []plan.Path) {
 	return list
 }
 
-// Facts gathers all that a plan needs apart from the command's installation.
-func (g Grants) Facts(system []plan.Path) plan.Facts {
+// Facts adds to the system's facts all that a plan needs, apart from the command's installation.
+func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	files := g.Real.Files
-	facts := plan.Facts{System: system, Read: g.paths(files.Read), Write: g.paths(files.Write), Hide: g.paths(files.Hide), Home: home()}
-	guardRepositories(&facts)
+	facts.Read, facts.Write, facts.Hide, facts.Home = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide), home()
+	guardRepositories(&facts, g.operator)
 	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {
 		facts.Sockets = boundSockets(facts.Read)
 	}

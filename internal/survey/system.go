@@ -21,8 +21,11 @@ const systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/
 const etcNames = `alternatives ld.so.cache ld-musl-* localtime timezone os-release debian_version alpine-release
 	services protocols mime.types fonts terminfo crypto-policies java* python3* R ImageMagick-*`
 
-// System finds the system's files that exist on this host.
-func System() (list []plan.Path) {
+// shyDirs are where images and administrators put applications and their settings.
+const shyDirs = "/usr/src /usr/local/src /usr/local/etc"
+
+// System finds the system's files that exist on this host. It fills in System and Shy.
+func System() (facts plan.Facts) {
 	names, wanted := strings.Fields(systemPaths), strings.Fields(etcNames)
 	if etc, err := os.Open("/etc"); err == nil {
 		entries, _ := etc.Readdirnames(0)
@@ -38,8 +41,15 @@ func System() (list []plan.Path) {
 	}
 	for _, name := range names {
 		if file, err := Resolve(name); err == nil && file.Public {
-			list = append(list, file)
+			facts.System = append(facts.System, file)
 		}
 	}
-	return list
+	for name := range strings.FieldsSeq(shyDirs) {
+		if entries, _ := os.ReadDir(name); len(entries) > 0 {
+			if dir, err := Resolve(name); err == nil {
+				facts.Shy = append(facts.Shy, dir)
+			}
+		}
+	}
+	return facts
 }

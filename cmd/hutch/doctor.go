@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Show what this host enforces, and how to fix what it does not",
+		Long: `Run a command in a sandbox, and show each layer with its mechanism. With policy flags, try that
+policy. The exit status is 1 if a layer cannot be enforced.`,
+		Example: "  hutch doctor\n  hutch doctor --write /mnt/nfs/project",
+		Args:    cobra.NoArgs,
+	}
+	flags := addPolicyFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		flags.degrade = true
+		runner, err := newRunner(flags, policy.Roomy())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = runner.Close() }()
+		result, err := runner.Command(cmd.Context(), "/bin/sh", "-c", ":").Run()
+		if err != nil {
+			return fmt.Errorf("no sandbox can start here: %w", err)
+		}
+		if *asJSON {
+			err = printJSON(result.Sandbox)
+		} else {
+			_, err = os.Stdout.WriteString(diagnose(result.Sandbox))
+		}
+		if err == nil && len(result.Sandbox.Downgrades) > 0 {
+			return exitStatus(1)
+		}
+		return err
+	}
+	return cmd
+}
+
+func diagnose(report hutch.Report) (text string) {
+	on := report.Enforced
+	for _, layer := range []struct {
+		name     string
+		enforced bool
+	}{{"filesystem", on.Filesystem}, {"privilege", on.Privilege}, {"resources", on.Resources}, {"network", on.Network}} {
+		state := "enforced"
+		if !layer.enforced {
+			state = "MISSING"
+		}
+		text += strings.TrimSpace(fmt.Sprintf("%-11s %-9s %s", layer.name, state, report.Mechanisms[layer.name])) + "\n"
+		for _, d := range report.Downgrades {
+			if d.Layer == layer.name {
+				text += "  problem: " + d.Reason + "\n"
+			}
+		}
+		for _, n := range report.Notes {
+			if n.Layer == layer.name && !strings.HasPrefix(n.Note, "cgroup v") {
+				text += "  note: " + n.Note + "\n"
+			}
+		}
+		if strings.HasPrefix(report.Mechanisms[layer.name], "supervisor") {
+			text += "  for exact limits, give hutch a cgroup of its own: systemd-run " + userFlag() + "--scope -p Delegate=yes hutch ...\n"
+		}
+	}
+	return text
+}
+
+func userFlag() string {
+	if os.Geteuid() == 0 {
+		return ""
+	}
+	return "--user "
+}

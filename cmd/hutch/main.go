@@ -1,0 +1,73 @@
+// Command hutch runs code that nobody trusts in a sandbox. See hutch --help.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// exitRefused is the status when hutch itself refuses or fails.
+const exitRefused = 125
+
+// exitStatus is an error that has already been reported.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	err := rootCommand().Execute()
+	status := exitStatus(0)
+	if err != nil && !errors.As(err, &status) {
+		status = exitRefused
+		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+			if line = strings.TrimSpace(line); line != "" {
+				say("%s", line)
+			}
+		}
+	}
+	os.Exit(int(status))
+}
+
+// say prints one line of hutch's own. Names in it may be a guest's choice, so control characters are masked.
+func say(format string, args ...any) {
+	line := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintln(os.Stderr, "hutch: "+line)
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hutch",
+		Short: "Run code that nobody trusts",
+		Long: `hutch runs code that nobody trusts. By default the code sees the system's programs and
+libraries, a private home and /tmp, and no network. Flags or a policy file grant more.`,
+		Example: `  hutch run -- python3 -c 'print(6*7)'
+  hutch run --write . --time 5m -- make test
+  hutch doctor`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(runCommand(), doctorCommand(), policyCommand(), renderCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

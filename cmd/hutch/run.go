@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/hint"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run a command in a sandbox",
+		Long: `Run a command in a sandbox, stream its input and output, and exit with its status.
+
+The command sees the system's programs, its own installation, a private home and /tmp, and no
+network. It starts in the current directory if that is granted, and otherwise in its home.
+By default it may use 8GiB of memory and 4096 processes, for as long as it likes.
+
+Exit status: the command's own; 128+N after signal N; 124 time or CPU limit; 137 memory, process
+or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.`,
+		Example: `  hutch run --read . -- python3 analyze.py
+  hutch run --write . --hide .env --time 5m --memory 2GiB -- npm test
+  hutch run --policy hutch.yaml --json -- make`,
+		DisableFlagsInUseLine: true,
+	}
+	flags := addPolicyFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON, with the output in it (by default up to 5MiB)")
+	cmd.Flags().SetInterspersed(false)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		base := policy.Roomy()
+		if *asJSON {
+			base.Limits.Output = policy.Default().Limits.Output
+		}
+		if len(args) == 0 {
+			return refuse(errors.New("name a command, as in: hutch run -- python3 -c 'print(6*7)'"), *asJSON)
+		}
+		runner, err := newRunner(flags, base)
+		if err != nil {
+			return refuse(err, *asJSON)
+		}
+		defer func() { _ = runner.Close() }()
+		return report(run(cmd.Context(), runner, args, flags.overrides, *asJSON), *asJSON)
+	}
+	return cmd
+}
+
+// newRunner makes the Runner of a process that runs one thing for the person who started it.
+func newRunner(flags *policyFlags, base policy.Policy) (*hutch.Runner, error) {
+	pol, err := flags.policy(base)
+	if err != nil {
+		return nil, err
+	}
+	puppet.ForkDirectly()
+	hint.LookAnywhere()
+	return hutch.New(pol)
+}
+
+func run(ctx context.Context, runner *hutch.Runner, args, env []string, capture bool) *hutch.Result {
+	cmd := runner.Command(ctx, args[0], args[1:]...)
+	cmd.Env, cmd.Stdin = env, os.Stdin
+	if !capture {
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	}
+	signals, listening := make(chan os.Signal, 16), make(chan struct{})
+	go func() { // each signal costs a round trip to another thread, so this overlaps with the start
+		listen(signals)
+		close(listening)
+	}()
+	if cmd.Start() == nil {
+		go forward(signals, cmd)
+	}
+	<-listening
+	result, _ := cmd.Wait() // the error is in the result
+	return result
+}
+
+// listen catches the signals to forward, apart from those that the caller has ignored, as nohup does.
+// Catching SIGPIPE turns a closed stdout into an error, which the guest then gets as its own SIGPIPE.
+func listen(signals chan os.Signal) {
+	for _, s := range []os.Signal{
+		syscall.SIGPIPE, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP,
+	} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+}
+
+func forward(signals chan os.Signal, cmd *hutch.Cmd) {
+	for s := range signals {
+		if s == syscall.SIGPIPE {
+			continue
+		}
+		if cmd.Signal(s) != nil && (s == syscall.SIGINT || s == syscall.SIGTERM) {
+			os.Exit(128 + int(s.(syscall.Signal))) // the command is gone, and nobody is reading its output
+		}
+		if s == syscall.SIGTSTP {
+			stdio.Suspend(os.Getpid())
+			_ = cmd.Signal(syscall.SIGCONT)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package hutch
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/envrule"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+const (
+	// harmless are the host's variables that every guest gets: they describe the terminal and the locale.
+	harmless = "TERM COLORTERM NO_COLOR TZ LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME"
+
+	systemPath = "/usr/local/bin:/usr/bin:/bin"
+)
+
+// environment is a guest's variables, by name.
+type environment map[string]string
+
+// newEnvironment gives the variables that a policy and a run's overrides ask for, and notes on those
+// that were dropped.
+func newEnvironment(rules policy.Env, overrides []string) (environment, []plan.Remark, error) {
+	env := environment{"PATH": hostPath(), "USER": plan.UserName, "LOGNAME": plan.UserName}
+	for _, name := range append(strings.Fields(harmless), rules.Pass...) {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	maps.Copy(env, rules.Set)
+	var notes []plan.Remark
+	for i, entry := range overrides {
+		name, value, ok := strings.Cut(entry, "=")
+		switch {
+		case !ok || name == "" || strings.ContainsRune(entry, 0):
+			return env, nil, fmt.Errorf("entry %d of Env is not NAME=VALUE, or holds a NUL byte", i)
+		case envrule.Dangerous(name):
+			notes = append(notes, plan.Remark{Layer: plan.Privilege, Text: name + " was dropped from the environment: it steers a loader or a runtime, so only a policy file or the Runner's policy may set it"})
+		default:
+			env[name] = value
+		}
+	}
+	return env, notes, nil
+}
+
+// hostPath gives the host's PATH without its relative entries, so that a guest finds the same tools.
+func hostPath() string {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	if len(dirs) == 0 {
+		return systemPath
+	}
+	return strings.Join(dirs, ":")
+}
+
+// fill sets the variables of list that are not set yet.
+func (e environment) fill(list ...string) {
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		if _, set := e[name]; !set {
+			e[name] = value
+		}
+	}
+}
+
+func (e environment) list() (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		list = append(list, name+"="+e[name])
+	}
+	return list
+}

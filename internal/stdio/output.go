@@ -1,0 +1,85 @@
+//go:build linux
+
+package stdio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	chunk    = 128 << 10
+	tailSize = 4 << 10
+	// drainLimit is more than a pipe holds. It bounds the last reads when another command of the same
+	// session has got hold of the pipe and keeps writing.
+	drainLimit = 2 << 20
+)
+
+var buffers = sync.Pool{New: func() any { return new([chunk]byte) }}
+
+// output is a pipe or pty that the guest writes to.
+type output struct {
+	from    *os.File
+	stream  int // 1 or 2, or 0 for the pty
+	tail    []byte
+	failure error
+}
+
+func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
+	small := make([]byte, 512) // most commands print little, and never need a large buffer
+	buffer, drained := small, 0
+	for drained < drainLimit && !r.abandoned.Load() {
+		n, err := o.from.Read(buffer)
+		if errors.Is(err, os.ErrDeadlineExceeded) { // the command has ended: take what is there
+			control(o.from, func(fd int) { n, _ = unix.Read(fd, buffer) })
+			drained += n
+		}
+		if n <= 0 {
+			return
+		}
+		data := buffer[:n]
+		over := -r.remaining.Add(-int64(n))
+		if over > 0 {
+			data = data[:int64(n)-min(over, int64(n))]
+			r.truncated.Store(true)
+			exceeded()
+		}
+		o.remember(data)
+		if !o.deliver(to, data) || over > 0 {
+			return
+		}
+		if n == len(small) && len(buffer) < chunk {
+			large := buffers.Get().(*[chunk]byte)
+			defer buffers.Put(large)
+			buffer = large[:]
+			control(o.from, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 2*chunk) })
+		}
+	}
+}
+
+// deliver writes data. If that fails it closes the pipe, and the guest gets SIGPIPE as it would have.
+func (o *output) deliver(to io.Writer, data []byte) bool {
+	if len(data) == 0 {
+		return true
+	}
+	_, err := to.Write(data)
+	if err == nil {
+		return true
+	}
+	if !errors.Is(err, unix.EPIPE) && !errors.Is(err, io.ErrClosedPipe) {
+		o.failure = fmt.Errorf("deliver the command's output: %w", err)
+	}
+	_ = o.from.Close()
+	return false
+}
+
+func (o *output) remember(data []byte) {
+	data = data[max(0, len(data)-tailSize):]
+	keep := min(len(o.tail), tailSize-len(data))
+	o.tail = append(o.tail[:copy(o.tail, o.tail[len(o.tail)-keep:])], data...)
+}

@@ -1,0 +1,219 @@
+//go:build linux
+
+// Package stdio carries a command's standard streams. The guest only ever holds pipes and a pty that
+// hutch made, never a descriptor of the caller's, and its output is counted as it passes.
+package stdio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+)
+
+// Streams are the caller's ends. Only Stdin may be nil.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Relay joins a guest's descriptors to the caller's streams.
+type Relay struct {
+	// Guest holds the guest's stdin, stdout and stderr. -1 stands for /dev/null.
+	Guest [3]int
+
+	theirs   []int // to close once the guest has them
+	input    *input
+	outputs  []*output
+	terminal *terminal
+
+	remaining atomic.Int64 // bytes of output
+	truncated atomic.Bool
+	abandoned atomic.Bool
+	pumps     sync.WaitGroup
+}
+
+// Shape says which pipes a guest needs for some streams. A Relay can be made from it before the streams
+// themselves are known.
+type Shape struct {
+	Input    bool    // there is something to read
+	Merged   bool    // stdout and stderr go to one place, so they share a pipe and keep their order
+	Terminal [3]bool // which of the streams are terminals
+}
+
+// Shape describes s.
+func (s Streams) Shape() Shape {
+	shape := Shape{Input: s.Stdin != nil && !isNull(s.Stdin), Merged: same(s.Stdout, s.Stderr)}
+	for i, stream := range []any{s.Stdin, s.Stdout, s.Stderr} {
+		shape.Terminal[i] = isTerminal(stream)
+	}
+	return shape
+}
+
+// NeedsPTY says whether any stream is a terminal.
+func (s Shape) NeedsPTY() bool { return s.Terminal != [3]bool{} }
+
+func same(a, b io.Writer) (equal bool) {
+	fileA, okA := a.(*os.File)
+	fileB, okB := b.(*os.File)
+	if okA && okB {
+		infoA, errA := fileA.Stat()
+		infoB, errB := fileB.Stat()
+		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	}
+	defer func() { _ = recover() }() // writers need not be comparable
+	return a == b
+}
+
+// control calls use with the descriptor of a stream that is an open file.
+func control(stream any, use func(fd int)) {
+	if file, ok := stream.(*os.File); ok && file != nil {
+		if raw, err := file.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+		}
+	}
+}
+
+func isNull(stream any) (null bool) {
+	control(stream, func(fd int) {
+		var stat unix.Stat_t
+		null = unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFCHR && stat.Rdev == unix.Mkdev(1, 3)
+	})
+	return null
+}
+
+// New makes the pipes, owned by the guest's user so that it can reopen /dev/stdout. It takes over pty,
+// the master and slave, if shape needs one. The caller must call [Relay.Close].
+func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
+	r := &Relay{Guest: [3]int{-1, -1, -1}}
+	if shape.NeedsPTY() {
+		r.terminal = &terminal{shape: shape, master: puppet.Pollable(pty[0], "pty"), slave: pty[1], outer: -1}
+		r.outputs = append(r.outputs, &output{from: r.terminal.master, stream: 0})
+	}
+	for i := range r.Guest {
+		switch {
+		case shape.Terminal[i]:
+			r.Guest[i] = pty[1]
+			continue
+		case i == 0 && !shape.Input:
+			continue
+		case i == 2 && shape.Merged:
+			r.Guest[2] = r.Guest[1]
+			continue
+		}
+		var ends [2]int
+		if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+			r.Close()
+			return nil, fmt.Errorf("make a pipe: %w", err)
+		}
+		if uid != os.Geteuid() {
+			_ = unix.Fchown(ends[0], uid, gid) // without it, only reopening fails
+		}
+		if i == 0 {
+			r.Guest[0], r.input = ends[0], &input{pipe: puppet.Pollable(ends[1], "stdin"), readEnd: ends[0], wake: -1}
+		} else {
+			r.Guest[i], r.theirs = ends[1], append(r.theirs, ends[1])
+			r.outputs = append(r.outputs, &output{from: puppet.Pollable(ends[0], "output"), stream: i})
+		}
+	}
+	return r, nil
+}
+
+// Attach connects the caller's terminal, if there is one. It comes before the guest starts.
+func (r *Relay) Attach(s Streams) error {
+	if r.terminal == nil {
+		return nil
+	}
+	return r.terminal.attach(s)
+}
+
+// Handed closes the host's copies of the guest's output descriptors.
+func (r *Relay) Handed() {
+	puppet.CloseAll(r.theirs...)
+	r.theirs = nil
+}
+
+// Start begins copying. Once more than limit bytes of output have come, it calls exceeded and drops the rest.
+func (r *Relay) Start(s Streams, limit int64, exceeded func()) {
+	r.remaining.Store(limit)
+	for _, out := range r.outputs {
+		to := [...]io.Writer{nil, s.Stdout, s.Stderr}[out.stream]
+		if to == nil {
+			to = r.terminal.screen
+		}
+		r.pumps.Go(func() { out.pump(r, to, exceeded) })
+	}
+	if r.input != nil {
+		r.input.start(s.Stdin)
+	}
+	if r.terminal != nil {
+		r.terminal.start()
+	}
+}
+
+// Drain waits until the output of a command that has ended is delivered. Once hurry is closed, a writer
+// that blocks is given up on after a short grace.
+func (r *Relay) Drain(hurry <-chan struct{}) error {
+	for _, out := range r.outputs {
+		_ = out.from.SetReadDeadline(time.Unix(1, 0))
+	}
+	done := make(chan struct{})
+	go func() { r.pumps.Wait(); close(done) }()
+	select {
+	case <-done:
+	case <-hurry:
+		select {
+		case <-done:
+		case <-time.After(time.Second):
+			r.abandoned.Store(true)
+			r.truncated.Store(true)
+			return nil
+		}
+	}
+	var errs []error
+	for _, out := range r.outputs {
+		errs = append(errs, out.failure)
+	}
+	if r.input != nil {
+		errs = append(errs, r.input.err())
+	}
+	return errors.Join(errs...)
+}
+
+// Truncated says whether output was dropped.
+func (r *Relay) Truncated() bool { return r.truncated.Load() }
+
+// Tail gives the last few thousand bytes of each output, after [Relay.Drain].
+func (r *Relay) Tail() (text string) {
+	if r.abandoned.Load() {
+		return ""
+	}
+	for _, out := range r.outputs {
+		text += string(out.tail) + "\n"
+	}
+	return text
+}
+
+// Stopped is called when the guest has stopped. It says whether the guest should now continue.
+func (r *Relay) Stopped() bool { return r.terminal != nil && r.terminal.stopped() }
+
+// Close stops reading the caller's input, restores its terminal, and releases every descriptor.
+func (r *Relay) Close() {
+	r.Handed()
+	if r.input != nil {
+		r.input.close()
+	}
+	if r.terminal != nil {
+		r.terminal.close()
+	}
+	for _, out := range r.outputs {
+		_ = out.from.Close()
+	}
+}

@@ -1,0 +1,201 @@
+//go:build linux
+
+package stdio
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+)
+
+// terminal joins the guest's pty to the caller's terminal.
+//
+// When the command has the terminal to itself, the caller's is put in raw mode and the pty does all the
+// editing and signalling. In a pipeline others use the terminal too, so it is left alone and whole lines
+// are passed on, until the guest asks for more than lines, as a pager or a password prompt does.
+type terminal struct {
+	shape  Shape
+	master *os.File
+	slave  int
+	outer  int // a copy of the caller's descriptor
+	screen io.Writer
+	wake   int
+	done   chan struct{}
+
+	mu     sync.Mutex
+	alone  bool          // the command had the terminal to itself from the start
+	wanted bool          // raw mode, whenever this process is in the foreground
+	saved  *unix.Termios // the caller's settings, while in raw mode
+	size   unix.Winsize
+	typed  time.Time
+}
+
+const (
+	lineMode = unix.ICANON | unix.ECHO | unix.ISIG
+	glance   = 50 // milliseconds between looks at the window's size, the foreground and the guest's mode
+)
+
+func isTerminal(stream any) (yes bool) {
+	control(stream, func(fd int) {
+		_, err := unix.IoctlGetTermios(fd, unix.TCGETS)
+		yes = err == nil
+	})
+	return yes
+}
+
+func (t *terminal) attach(s Streams) (err error) {
+	t.wake = -1
+	for i, stream := range []any{s.Stdin, s.Stdout, s.Stderr} {
+		if t.shape.Terminal[i] && t.outer < 0 {
+			control(stream, func(fd int) { t.outer, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) })
+		}
+		if t.shape.Terminal[i] && (t.screen == nil || i == 1) {
+			t.screen = stream.(io.Writer)
+		}
+	}
+	var modes *unix.Termios
+	if err == nil {
+		t.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	}
+	if err == nil {
+		modes, err = unix.IoctlGetTermios(t.outer, unix.TCGETS)
+	}
+	if err != nil {
+		return fmt.Errorf("attach the terminal: %w", err)
+	}
+	t.wanted = t.shape.Terminal[0] && t.shape.Terminal[1]
+	if t.alone = t.wanted && t.foreground(); !t.alone {
+		modes.Lflag |= lineMode // whatever the shell or a pager has set just now
+		modes.Iflag |= unix.ICRNL
+		modes.Oflag &^= unix.OPOST // the caller's terminal does it
+	}
+	if !t.wanted {
+		modes.Lflag |= unix.EXTPROC // it edits and echoes too
+	}
+	if err := unix.IoctlSetTermios(t.slave, unix.TCSETS, modes); err != nil {
+		return fmt.Errorf("set up the pty: %w", err)
+	}
+	t.adjust()
+	return nil
+}
+
+// foreground says whether this process may read the terminal and change its mode.
+func (t *terminal) foreground() bool {
+	group, err := unix.IoctlGetUint32(t.outer, unix.TIOCGPGRP)
+	return err != nil || int(group) == unix.Getpgrp() // an error means that it is not our controlling terminal
+}
+
+// adjust brings both terminals up to date, and says whether to read the caller's.
+func (t *terminal) adjust() (read bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if size, err := unix.IoctlGetWinsize(t.outer, unix.TIOCGWINSZ); err == nil && *size != t.size {
+		t.size = *size
+		_ = unix.IoctlSetWinsize(t.slave, unix.TIOCSWINSZ, size)
+	}
+	if inner, err := unix.IoctlGetTermios(t.slave, unix.TCGETS); err == nil {
+		if t.wanted = t.wanted || inner.Lflag&lineMode != lineMode; t.wanted && inner.Lflag&unix.EXTPROC != 0 {
+			inner.Lflag &^= unix.EXTPROC
+			_ = unix.IoctlSetTermios(t.slave, unix.TCSETS, inner)
+		}
+	}
+	modes, err := unix.IoctlGetTermios(t.outer, unix.TCGETS)
+	switch {
+	case err != nil || !t.foreground():
+		return false
+	case !t.wanted:
+		return t.shape.Terminal[0] && modes.Lflag&unix.ICANON != 0 // otherwise the keys are a pager's
+	case t.saved == nil || modes.Lflag&lineMode != 0:
+		raw := *modes
+		raw.Iflag &^= unix.BRKINT | unix.ICRNL | unix.IGNCR | unix.INLCR | unix.ISTRIP | unix.IXON
+		raw.Lflag &^= lineMode | unix.ECHONL | unix.IEXTEN
+		raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
+		if t.alone {
+			raw.Oflag &^= unix.OPOST
+		}
+		t.saved = modes
+		_ = unix.IoctlSetTermios(t.outer, unix.TCSETS, &raw)
+	}
+	return true
+}
+
+func (t *terminal) restore() {
+	if t.saved != nil && t.foreground() {
+		_ = unix.IoctlSetTermios(t.outer, unix.TCSETS, t.saved)
+	}
+	t.saved = nil
+}
+
+func (t *terminal) start() {
+	t.done = make(chan struct{})
+	go func() {
+		defer close(t.done)
+		buffer := make([]byte, 4096)
+		for {
+			fds := []unix.PollFd{{Fd: int32(t.wake), Events: unix.POLLIN}, {Fd: -1, Events: unix.POLLIN}}
+			if t.adjust() {
+				fds[1].Fd = int32(t.outer)
+			}
+			if _, _ = unix.Poll(fds, glance); fds[0].Revents != 0 || fds[1].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
+				return
+			}
+			if fds[1].Revents != 0 && t.adjust() && !t.forward(buffer) {
+				return
+			}
+		}
+	}()
+}
+
+// forward passes on what was typed.
+func (t *terminal) forward(buffer []byte) bool {
+	if waiting, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.outer), Events: unix.POLLIN}}, 0); waiting < 1 {
+		return true // another process has taken it
+	}
+	n, err := unix.Read(t.outer, buffer)
+	if err != nil {
+		return err == unix.EAGAIN || err == unix.EINTR
+	}
+	if n == 0 { // Ctrl-D on an empty line
+		const endOfFile = 4
+		buffer[0], n = endOfFile, 1
+	}
+	t.mu.Lock()
+	t.typed = time.Now()
+	t.mu.Unlock()
+	_, err = t.master.Write(buffer[:n])
+	return err == nil
+}
+
+// stopped passes Ctrl-Z on to the caller's shell. While this process is stopped it enforces no limit, so
+// a guest that stops with no key pressed is simply continued.
+func (t *terminal) stopped() (resume bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.saved == nil {
+		return false
+	}
+	if time.Since(t.typed) < time.Second {
+		t.restore()
+		Suspend(0)
+	}
+	return true
+}
+
+func (t *terminal) close() {
+	_ = t.master.SetWriteDeadline(time.Unix(1, 0))
+	if t.done != nil {
+		_, _ = unix.Write(t.wake, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+		<-t.done
+	}
+	if t.outer >= 0 {
+		t.restore()
+		puppet.CloseAll(t.outer, t.wake)
+	}
+	puppet.CloseAll(t.slave)
+}

@@ -1,0 +1,221 @@
+package hutch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Session is one sandbox for many commands, which may run at once. They share home, /tmp and the
+// loopback, and can see and signal each other.
+//
+// They share the limits on memory, CPU time, processes and scratch space too: passing one ends every
+// command that is running. The limits on wall time and output apply to each command.
+type Session struct {
+	runner *Runner
+	request
+	box    *sandbox
+	plan   *plan.Plan
+	report Report
+
+	life     context.Context
+	end      context.CancelCauseFunc
+	commands sync.WaitGroup
+	closed   chan struct{} // when every command has ended and the sandbox is given up
+	removed  chan struct{}
+
+	mu      sync.Mutex
+	running map[*Cmd]struct{}
+	watch   *time.Timer
+}
+
+// SessionOptions are the choices of one session.
+type SessionOptions struct {
+	// Narrow, if not nil, asks for less than the Runner's policy allows. See [policy.Policy.Narrow].
+	// Whatever it asks beyond that is clamped, with a note in the report.
+	Narrow *policy.Policy
+}
+
+// Open starts a session, waiting if the Runner is at its capacity. The session lasts until it is closed
+// or ctx is done. An error is an [*Error].
+func (r *Runner) Open(ctx context.Context) (*Session, error) {
+	return r.OpenWith(ctx, SessionOptions{})
+}
+
+// OpenWith is [Runner.Open] with options.
+func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
+	s, err := r.open(ctx, options, func(req *request) { req.options.Session = true })
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// open starts a session, letting adapt complete the request. Even with an error it gives a Session,
+// for its report.
+func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request)) (*Session, *Error) {
+	s := &Session{runner: r, report: newReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
+	if !r.begin() {
+		return s, failure(Canceled, "canceled: %w", errRunnerClosed)
+	}
+	s.life, s.end = context.WithCancelCause(ctx)
+	detach := context.AfterFunc(r.life, func() { s.end(errRunnerClosed) })
+	finish := func() {
+		s.end(nil)
+		detach()
+		r.work.Done()
+	}
+	if err := r.admit(s.life); err != nil {
+		finish()
+		return s, err
+	}
+	if err := s.build(options, adapt); err != nil {
+		<-r.slots
+		finish()
+		return s, err
+	}
+	// Refilling waits a moment, so that it does not compete with a short command.
+	refill := sync.OnceFunc(func() { r.refill(s.request) })
+	soon := time.AfterFunc(20*time.Millisecond, refill)
+	context.AfterFunc(s.life, func() {
+		s.mu.Lock() // no command can join after this
+		s.stopWatching()
+		s.mu.Unlock()
+		s.commands.Wait()
+		<-r.slots
+		close(s.closed)
+		s.box.Close()
+		close(s.removed)
+		soon.Stop()
+		refill()
+		finish()
+	})
+	return s, nil
+}
+
+func (s *Session) build(options SessionOptions, adapt func(*request)) *Error {
+	r := s.runner
+	if s.life.Err() != nil {
+		return canceled(s.life)
+	}
+	grants, notes, err := r.resolve(s.life, options.Narrow)
+	s.report = newReport(grants.Real)
+	s.report.note(notes...)
+	if err != nil {
+		return failure(SpawnFailed, "%w", err)
+	}
+	s.request = request{policy: grants.Real, facts: grants.Facts(r.system)}
+	adapt(&s.request)
+	s.box, s.plan, err = r.obtain(s.request, true)
+	var refusal *plan.Refusal
+	switch {
+	case errors.As(err, &refusal):
+		s.report.downgrade(refusal.Downgrades)
+		return failure(SandboxUnavailable, "%w", err)
+	case err != nil && s.plan == nil:
+		return failure(SpawnFailed, "%w", err)
+	case err != nil:
+		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
+	}
+	if err := s.box.Claim(s.policy.Limits); err != nil {
+		s.box.Close()
+		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
+	}
+	s.report.enforce(s.plan)
+	return nil
+}
+
+// Command prepares a command that will run in the session. When ctx is done, that command's processes
+// are killed, and no others.
+func (s *Session) Command(ctx context.Context, name string, args ...string) *Cmd {
+	c := s.runner.Command(ctx, name, args...)
+	c.session = s
+	return c
+}
+
+// Report states what is in force in the session.
+func (s *Session) Report() Report {
+	report := s.report
+	report.Requested = report.Requested.WithDefaults()
+	report.Mechanisms, report.Downgrades, report.Notes = maps.Clone(report.Mechanisms), slices.Clone(report.Downgrades), slices.Clone(report.Notes)
+	return report
+}
+
+// Close kills every command, and waits until the sandbox has been removed. Its error is always nil.
+func (s *Session) Close() error {
+	s.end(errors.New("the Session was closed"))
+	<-s.removed
+	return nil
+}
+
+// join counts c among the running commands, and keeps the sandbox until it leaves.
+func (s *Session) join(c *Cmd) *Error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return canceled(s.life)
+	}
+	s.commands.Add(1)
+	s.running[c] = struct{}{}
+	if s.watch == nil {
+		s.watch = time.AfterFunc(10*time.Millisecond, s.tick)
+	}
+	return nil
+}
+
+func (s *Session) leave(c *Cmd) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if delete(s.running, c); len(s.running) == 0 {
+		s.stopWatching()
+	}
+	s.commands.Done()
+}
+
+func (s *Session) stopWatching() {
+	if s.watch != nil {
+		s.watch.Stop()
+		s.watch = nil
+	}
+}
+
+func (s *Session) tick() {
+	again := s.check().Again
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watch != nil {
+		s.watch.Reset(again)
+	}
+}
+
+// check reads the meter, and ends every command if a shared limit has been passed.
+func (s *Session) check() jail.Reading {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reading, limits := s.box.Read(), s.policy.Limits
+	var verdict *Error
+	switch {
+	case reading.OverMemory && limits.Memory == policy.Unlimited:
+		verdict = failure(MemoryLimit, "was killed because the host ran out of memory")
+	case reading.OverMemory:
+		verdict = failure(MemoryLimit, "used more than %v of memory; raise --memory", limits.Memory)
+	case reading.OverProcesses && limits.Processes != policy.Unlimited:
+		verdict = failure(ProcessLimit, "needed more than %d processes and threads; raise --processes", limits.Processes)
+	case limits.CPU != policy.Unlimited && reading.CPU > limits.CPU:
+		verdict = failure(CPULimit, "used more than %s of CPU time; raise --cpu", units.FormatDuration(limits.CPU))
+	default:
+		return reading
+	}
+	for c := range s.running {
+		c.end(verdict)
+	}
+	return reading
+}

@@ -1,0 +1,211 @@
+package hutch
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/survey"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// maxKept bounds the output that a Result holds when the policy sets no lower limit.
+const maxKept = 256 * policy.MiB
+
+// start gets the command running. After an error nothing of it is left but its session.
+func (c *Cmd) start() *Error {
+	switch {
+	case len(c.Args) == 0 || c.Args[0] == "":
+		return failure(SpawnFailed, "the command has no name")
+	case slices.ContainsFunc(append([]string{c.Dir}, c.Args...), func(s string) bool { return strings.ContainsRune(s, 0) }):
+		return failure(SpawnFailed, "an argument or the directory holds a NUL byte")
+	case c.life.Err() != nil:
+		return canceled(c.life)
+	}
+	if err := c.enter(); err != nil {
+		return err
+	}
+	s := c.session
+	if err := s.join(c); err != nil {
+		return err
+	}
+	streams := stdio.Streams{Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
+	limit := s.policy.Limits.Output
+	if limit == policy.Unlimited {
+		limit = math.MaxInt64
+	}
+	if c.Stdout == nil {
+		streams.Stdout, limit = &c.kept[0], min(limit, maxKept)
+	}
+	if c.Stderr == nil {
+		streams.Stderr = &c.kept[1]
+		c.kept[1].overflow = func() { c.overflow(maxKept) }
+	}
+	if err := c.spawn(streams); err != nil {
+		s.leave(c)
+		return err
+	}
+	c.relay.Start(streams, int64(limit), func() { c.overflow(limit) })
+	return nil
+}
+
+func (c *Cmd) overflow(limit policy.Size) {
+	c.end(failure(OutputLimit, "printed more than %v; raise --output", limit))
+}
+
+// enter gives the command a sandbox that has its installation.
+func (c *Cmd) enter() *Error {
+	c.callerDir, _ = syscall.Getwd() // the real name; empty if it has been removed
+	var notes []plan.Remark
+	var envErr error
+	locate := func(req *request) {
+		c.env, notes, envErr = newEnvironment(req.policy.Env, c.Env)
+		c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
+		req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
+	}
+	var failed *Error
+	if !c.shared {
+		var s *Session
+		s, failed = c.runner.open(c.parent, c.SessionOptions, locate)
+		if c.result.Sandbox = s.report; failed == nil {
+			c.session = s
+		}
+	} else {
+		c.result.Sandbox = c.session.Report()
+		failed = c.extend(locate)
+	}
+	c.result.Sandbox.note(notes...)
+	if failed == nil && envErr != nil {
+		return failure(SpawnFailed, "%w", envErr)
+	}
+	return failed
+}
+
+// extend binds the command's installation into a session that is already open.
+func (c *Cmd) extend(locate func(*request)) *Error {
+	s := c.session
+	switch {
+	case c.Narrow != nil:
+		return failure(SpawnFailed, "a command cannot have options of its own in a Session; give them to OpenWith")
+	case s.life.Err() != nil:
+		return canceled(s.life)
+	}
+	req := s.request
+	if locate(&req); len(c.found.Installs)+len(c.found.Links) == 0 {
+		return nil
+	}
+	wider, err := plan.Make(req.policy, req.facts, c.runner.builder.Host())
+	if err == nil {
+		c.result.Sandbox.note(wider.Notes...)
+		err = s.box.Extend(wider.Shape)
+	}
+	if err != nil {
+		return failure(SpawnFailed, "cannot bind the installation of %s: %w", c.Args[0], err)
+	}
+	return nil
+}
+
+func (c *Cmd) absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join("/", c.callerDir, name)
+}
+
+// spawn forks and executes the command.
+func (c *Cmd) spawn(streams stdio.Streams) *Error {
+	s, shape := c.session, streams.Shape()
+	exec := c.describe()
+	c.began = time.Now()
+	var err error
+	if c.process, err = s.box.Fork(shape.NeedsPTY()); err != nil {
+		return c.explain(err)
+	}
+	if c.relay, err = stdio.New(shape, c.process.Terminal, s.plan.HostUID, s.plan.HostGID); err == nil {
+		if err = c.relay.Attach(streams); err == nil {
+			exec.Files = c.relay.Guest[:]
+			err = c.process.Exec(exec)
+		}
+		if c.relay.Handed(); err != nil {
+			c.relay.Close()
+		}
+	}
+	if err != nil {
+		c.process.Kill()
+		c.result.KillVerified = c.process.Wait(func() {}, func() {}).Verified
+		return c.explain(err)
+	}
+	return nil
+}
+
+// describe settles the command's directory, environment and path.
+func (c *Cmd) describe() jail.Exec {
+	s := c.session
+	home, temp := s.box.Dirs()
+	switch kind := s.plan.At(c.callerDir).Kind; {
+	case c.Dir != "":
+		c.dir = c.absolute(c.Dir)
+	case kind == plan.Read || kind == plan.Write || kind == plan.Guard:
+		c.dir = c.callerDir
+	default:
+		c.dir = home
+	}
+	c.env.fill("HOME="+home, "PWD="+c.dir)
+	if temp != "/tmp" {
+		c.env.fill("TMPDIR=" + temp)
+	}
+	c.env.fill(c.found.Env...)
+	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir}
+	if c.found.Path != "" && strings.Contains(exec.Path, "/") && c.Dir == "" && c.dir != c.callerDir {
+		// A program finds its installation from its own name, which must make sense where it starts.
+		exec.Path, exec.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
+	}
+	return exec
+}
+
+// explain turns a failure to start into its cause and cure.
+func (c *Cmd) explain(err error) *Error {
+	name := c.Args[0]
+	var step *puppet.Error
+	switch {
+	case c.session.life.Err() != nil:
+		return canceled(c.session.life)
+	case errors.Is(err, syscall.EAGAIN) && c.shared:
+		return failure(ProcessLimit, "the session already has %d processes and threads; raise --processes", c.session.policy.Limits.Processes)
+	case jail.Gone(err) && c.session.check().OverMemory:
+		return canceled(c.life)
+	case jail.Gone(err):
+		return failure(SandboxUnavailable, "the sandbox has died: it ran out of memory, or was killed from outside")
+	case !errors.As(err, &step) || step.Verb != jail.VerbChdir && step.Verb != jail.VerbExec:
+		return failure(SandboxUnavailable, "cannot start %s: %w", name, err)
+	case step.Verb == jail.VerbChdir:
+		return failure(SpawnFailed, "cannot start in %s: %w; if it is the host's, grant it with --read or --write", c.dir, step.Errno)
+	}
+	var e *Error
+	info, statErr := os.Stat(c.absolute(name))
+	switch {
+	case step.Errno != syscall.ENOENT:
+		e = failure(SpawnFailed, "%s: %w", name, step.Errno)
+	case c.found.Path != "":
+		e = failure(SpawnFailed, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox; grant that with --read", name, step.Errno, c.found.Path)
+		e.status = exitNotFound
+		return e
+	case statErr == nil && strings.Contains(name, "/") && (info.IsDir() || info.Mode()&0o111 == 0):
+		e = failure(SpawnFailed, "%s: %w: it is not an executable file", name, syscall.EACCES)
+	default:
+		e = failure(SpawnFailed, "%s: command not found", name)
+		e.status, e.cause = exitNotFound, step.Errno
+		return e
+	}
+	e.status = exitNotExecutable
+	return e
+}

@@ -1,0 +1,128 @@
+package hutch
+
+import (
+	"context"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/hint"
+	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// supervise sees a running command to its end. Every reason to end it early is a cause of c.life, and the
+// first one is the verdict.
+func (c *Cmd) supervise() {
+	s, res := c.session, c.result
+	defer context.AfterFunc(s.life, func() { c.end(context.Cause(s.life)) })()
+	stopKilling := context.AfterFunc(c.life, c.process.Kill)
+	if limit := s.policy.Limits.Time; limit != policy.Unlimited {
+		timer := time.AfterFunc(limit-time.Since(c.began), func() {
+			c.end(failure(TimeLimit, "ran longer than %s; raise --time", units.FormatDuration(limit)))
+		})
+		defer timer.Stop()
+	}
+
+	exit := c.process.Wait(c.stopped, func() { s.check() })
+	stopKilling()
+	res.Usage.WallMs, res.KillVerified = time.Since(c.began).Milliseconds(), exit.Verified
+	reading := s.check()
+	if !c.shared {
+		exit.CPU = max(exit.CPU, reading.CPU)
+	}
+	if res.Usage.CPUMs, res.Usage.PeakMemoryBytes = exit.CPU.Milliseconds(), reading.PeakMemory; !s.plan.Cgroup || reading.PeakMemory == 0 {
+		res.Usage.PeakMemoryBytes = max(reading.PeakMemory, exit.MaxRSS)
+	}
+	if res.ExitCode = exit.Status.ExitStatus(); exit.Status.Signaled() {
+		res.ExitCode = exitSignal + int(exit.Status.Signal())
+	}
+	scratchFull := res.ExitCode != 0 && s.box.ScratchFull()
+	for _, name := range s.box.DisarmRepositories() {
+		res.Denials = append(res.Denials, Denial{plan.Filesystem, name, name + " was made during the run, and has been renamed: it would send git to other hooks", ""})
+	}
+	s.leave(c)
+
+	err := c.relay.Drain(c.life.Done())
+	c.relay.Close()
+	res.OutputTruncated = c.relay.Truncated() || c.kept[1].dropped
+	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
+	switch {
+	case c.life.Err() != nil:
+		c.finish(canceled(c.life))
+	case err != nil:
+		c.finish(failure(SpawnFailed, "%w", err))
+	default:
+		if res.ExitCode != 0 {
+			c.suggest(exit, scratchFull)
+		}
+		c.finish(nil)
+	}
+}
+
+func (c *Cmd) stopped() {
+	if c.relay.Stopped() {
+		_ = c.Signal(syscall.SIGCONT)
+	}
+}
+
+// suggest adds what the sandbox may have had to do with a failure.
+func (c *Cmd) suggest(exit jail.Exit, scratchFull bool) {
+	s, output := c.session, c.relay.Tail()
+	limits := s.policy.Limits
+	deny := func(target, reason, flag string) {
+		c.result.Denials = append(c.result.Denials, Denial{plan.Resources, target, reason, flag})
+	}
+	if scratchFull {
+		deny("scratch", "home, /tmp and /dev/shm are full at "+limits.Scratch.String(), "--scratch "+(2*limits.Scratch).String())
+	}
+	lower := strings.ToLower(output)
+	tooLarge := c.result.ExitCode == exitSignal+int(syscall.SIGXFSZ) || strings.Contains(lower, "file too large")
+	if tooLarge && limits.FileSize != policy.Unlimited {
+		deny("fileSize", "a file may have at most "+limits.FileSize.String(), "--file-size "+(2*limits.FileSize).String())
+	}
+	if strings.Contains(lower, "too many open files") && limits.OpenFiles != policy.Unlimited {
+		deny("openFiles", "a process may have at most "+units.FormatCount(limits.OpenFiles)+" files open", "--open-files "+units.FormatCount(2*limits.OpenFiles))
+	}
+	if exit.Status.Signaled() && exit.Status.Signal() == syscall.SIGSYS {
+		c.result.Denials = append(c.result.Denials, Denial{plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""})
+	}
+	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}
+	for _, h := range hint.Explain(failed) {
+		c.result.Denials = append(c.result.Denials, Denial{h.Layer, h.Target, h.Reason, h.Flag})
+	}
+}
+
+// finish completes the Result. A sandbox of the command's own is removed in the background.
+func (c *Cmd) finish(verdict *Error) {
+	if verdict != nil {
+		own := *verdict // commands of one session can share a verdict
+		c.result.Error, c.result.ExitCode = &own, verdict.status
+	}
+	c.result.OK = c.result.ExitCode == 0 && verdict == nil
+	c.end(nil)
+	if !c.shared && c.session != nil {
+		c.session.end(nil)
+		<-c.session.closed
+	}
+	close(c.done)
+}
+
+// capture keeps output that has no writer.
+type capture struct {
+	strings.Builder
+	overflow func()
+	dropped  bool
+}
+
+func (c *capture) Write(data []byte) (int, error) {
+	room := int(maxKept) - c.Len()
+	if len(data) > room {
+		c.dropped = true
+		c.overflow()
+	}
+	c.Builder.Write(data[:min(len(data), room)])
+	return len(data), nil
+}
