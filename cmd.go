@@ -8,8 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/jail"
-	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -54,9 +53,12 @@ type Cmd struct {
 	callerDir string
 	dir       string
 	began     time.Time
-	process   *jail.Process
-	relay     *stdio.Relay
-	kept      [2]capture
+	*child
+	guest   *launch.Guest // set if the command is a language runtime
+	runtime *runtimeSpec
+	warm    bool // the runtime was booted ahead
+	quiet   bool // it leaves the session's denials to other commands
+	kept    [2]capture
 }
 
 // Command prepares a command that will run in a sandbox of its own. When ctx is done, every process in

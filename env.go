@@ -67,6 +67,13 @@ func (e environment) fill(list ...string) {
 	}
 }
 
+func (e environment) set(list ...string) {
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		e[name] = value
+	}
+}
+
 func (e environment) list() (list []string) {
 	for _, name := range slices.Sorted(maps.Keys(e)) {
 		list = append(list, name+"="+e[name])

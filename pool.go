@@ -16,13 +16,7 @@ type request struct {
 	policy  policy.Policy
 	facts   plan.Facts
 	options jail.Options
-}
-
-// sandbox is a jail with what it was built from.
-type sandbox struct {
-	*jail.Jail
-	shape   plan.Shape
-	options jail.Options
+	runtime *runtimeSpec // to boot ahead, or nil
 }
 
 // pool holds sandboxes that nothing has run in.
@@ -44,14 +38,14 @@ func (r *Runner) obtain(req request, warm bool) (*sandbox, *plan.Plan, error) {
 			return nil, nil, err
 		}
 		if warm && r.pool.size > 0 {
-			if box := r.pool.take(p.Shape, req.options); box != nil {
+			if box := r.pool.take(p.Shape, req); box != nil {
 				return box, p, nil
 			}
 			p.Notes = append(p.Notes, plan.Remark{Layer: plan.Resources, Text: "started cold: the pool had no sandbox of this kind ready"})
 		}
-		built, err := r.builder.Build(p.Shape, req.options)
+		box, err := r.build(p.Shape, req.options)
 		if err == nil {
-			return &sandbox{Jail: built, shape: p.Shape, options: req.options}, p, nil
+			return box, p, nil
 		}
 		if !errors.Is(err, jail.ErrReplan) || attempts == 0 {
 			return nil, p, err
@@ -61,11 +55,11 @@ func (r *Runner) obtain(req request, warm bool) (*sandbox, *plan.Plan, error) {
 
 // take removes a sandbox of the given kind. A shape holds the identity of each mounted file, so one that
 // was built before a granted directory was replaced does not match.
-func (p *pool) take(shape plan.Shape, options jail.Options) *sandbox {
+func (p *pool) take(shape plan.Shape, req request) *sandbox {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, box := range p.ready {
-		if box.options == options && reflect.DeepEqual(box.shape, shape) && box.Intact() {
+		if box.options == req.options && reflect.DeepEqual(box.runtime, req.runtime) && reflect.DeepEqual(box.shape, shape) && box.intact() {
 			p.ready = slices.Delete(p.ready, i, i+1)
 			return box
 		}
@@ -88,7 +82,7 @@ func (r *Runner) refill(req request) {
 		var box, evicted *sandbox
 		p.turn.Lock()
 		if r.life.Err() == nil {
-			box, _, _ = r.obtain(req, false) // a run will meet the same error, and report it
+			box = r.prepare(req)
 		}
 		p.turn.Unlock()
 		p.mu.Lock()
@@ -104,6 +98,22 @@ func (r *Runner) refill(req request) {
 			evicted.Close()
 		}
 	}()
+}
+
+// prepare builds a sandbox for the pool, or gives nil. A run will meet the same error, and report it.
+func (r *Runner) prepare(req request) *sandbox {
+	box, _, err := r.obtain(req, false)
+	if err != nil || req.runtime == nil {
+		return box
+	}
+	if box.runtime, err = req.runtime, box.Limit(req.policy.Limits); err == nil {
+		box.booted, err = box.boot(req.runtime, nil)
+	}
+	if err != nil {
+		box.Close()
+		return nil
+	}
+	return box
 }
 
 // empty removes every sandbox, once nothing else uses the pool.

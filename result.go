@@ -103,6 +103,8 @@ const (
 	SandboxUnavailable Code = "sandbox_unavailable" // the host cannot enforce the policy, or has run out of something
 	SpawnFailed        Code = "spawn_failed"        // the policy, the command or its streams are at fault
 	Overloaded         Code = "overloaded"
+	ScriptError        Code = "script_error" // a script threw, or does not parse
+	NoResult           Code = "no_result"    // a script ended without a value
 	Canceled           Code = "canceled"
 )
 

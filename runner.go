@@ -18,6 +18,7 @@ import (
 type Runner struct {
 	fixed    policy.Policy
 	provider Provider
+	secrets  SecretResolver
 	builder  *jail.Builder
 	system   plan.Facts
 	pool     pool
@@ -163,30 +164,28 @@ func canceled(ctx context.Context) *Error {
 	return failure(Canceled, "canceled: %w", context.Cause(ctx))
 }
 
-// resolve gives the grants of one run, with notes on how they differ from what was asked for.
-func (r *Runner) resolve(ctx context.Context, narrow *policy.Policy) (survey.Grants, []plan.Remark, error) {
-	var notes []plan.Remark
-	ceiling := r.fixed
+// resolve gives the grants of one run and its ceiling, with notes on how they differ from what was asked for.
+func (r *Runner) resolve(ctx context.Context, narrow *policy.Policy) (grants survey.Grants, ceiling policy.Policy, notes []plan.Remark, err error) {
+	ceiling = r.fixed
 	if r.provider != nil {
-		var err error
 		if ceiling, err = r.provide(ctx); err != nil {
 			ceiling = policy.Default()
 			notes = append(notes, plan.Remark{Layer: policyLayer, Text: fmt.Sprintf("the policy provider failed (%v), so the strictest policy applies", err)})
 		}
 	}
-	grants, err := survey.ResolveGrants(ceiling)
+	grants, err = survey.ResolveGrants(ceiling)
 	if err != nil || narrow == nil {
-		return grants, notes, err
+		return grants, ceiling, notes, err
 	}
 	asked, err := survey.ResolveGrants(*narrow)
 	if err != nil {
-		return grants, notes, err
+		return grants, ceiling, notes, err
 	}
 	grants, clamped := grants.Narrow(asked)
 	for _, text := range clamped {
 		notes = append(notes, plan.Remark{Layer: policyLayer, Text: text})
 	}
-	return grants, notes, grants.Real.Validate()
+	return grants, ceiling, notes, grants.Real.Validate()
 }
 
 // policyLayer marks the notes that concern the policy as a whole.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/units"
@@ -22,9 +23,11 @@ import (
 type Session struct {
 	runner *Runner
 	request
-	box    *sandbox
-	plan   *plan.Plan
-	report Report
+	box     *sandbox
+	plan    *plan.Plan
+	report  Report
+	network network
+	observe func(egress.Decision)
 
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -42,6 +45,17 @@ type SessionOptions struct {
 	// Narrow, if not nil, asks for less than the Runner's policy allows. See [policy.Policy.Narrow].
 	// Whatever it asks beyond that is clamped, with a note in the report.
 	Narrow *policy.Policy
+
+	// Secrets holds the values of the policy's secrets, by name. The guest gets placeholders.
+	Secrets map[string]string
+
+	// Ask is called for a connection that the Runner's policy allows and Narrow does not. The connection
+	// waits, so Ask may wait for a person, but it must return once ctx is done. A yes holds for that host
+	// and port until the sandbox ends.
+	Ask func(ctx context.Context, question NetworkDecision) bool
+
+	// Observe is told of each decision on the network, from any goroutine. It must not block.
+	Observe func(NetworkDecision)
 }
 
 // Open starts a session, waiting if the Runner is at its capacity. The session lasts until it is closed
@@ -52,7 +66,10 @@ func (r *Runner) Open(ctx context.Context) (*Session, error) {
 
 // OpenWith is [Runner.Open] with options.
 func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
-	s, err := r.open(ctx, options, func(req *request) { req.options.Session = true })
+	s, err := r.open(ctx, options, func(req *request) error {
+		req.options.Session = true
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +78,7 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 
 // open starts a session, letting adapt complete the request. Even with an error it gives a Session,
 // for its report.
-func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request)) (*Session, *Error) {
+func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request) error) (*Session, *Error) {
 	s := &Session{runner: r, report: newReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
 	if !r.begin() {
 		return s, failure(Canceled, "canceled: %w", errRunnerClosed)
@@ -78,6 +95,7 @@ func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*r
 		return s, err
 	}
 	if err := s.build(options, adapt); err != nil {
+		s.network.close()
 		<-r.slots
 		finish()
 		return s, err
@@ -93,6 +111,7 @@ func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*r
 		<-r.slots
 		close(s.closed)
 		s.box.Close()
+		s.network.close()
 		close(s.removed)
 		soon.Stop()
 		refill()
@@ -101,19 +120,29 @@ func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*r
 	return s, nil
 }
 
-func (s *Session) build(options SessionOptions, adapt func(*request)) *Error {
+func (s *Session) build(options SessionOptions, adapt func(*request) error) *Error {
 	r := s.runner
 	if s.life.Err() != nil {
 		return canceled(s.life)
 	}
-	grants, notes, err := r.resolve(s.life, options.Narrow)
+	grants, ceiling, notes, err := r.resolve(s.life, options.Narrow)
 	s.report = newReport(grants.Real)
 	s.report.note(notes...)
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}
 	s.request = request{policy: grants.Real, facts: grants.Facts(r.system)}
-	adapt(&s.request)
+	s.facts.Asks = options.Ask != nil && len(ceiling.Network.Allow) > 0
+	var config egress.Config
+	if err = adapt(&s.request); err == nil {
+		config, err = s.networkConfig(options, ceiling.Network.Allow)
+	}
+	if s.observe = config.Observe; err == nil {
+		s.network.filter, err = egress.New(config)
+	}
+	if err != nil {
+		return failure(SpawnFailed, "%w", err)
+	}
 	s.box, s.plan, err = r.obtain(s.request, true)
 	var refusal *plan.Refusal
 	switch {
@@ -125,7 +154,13 @@ func (s *Session) build(options SessionOptions, adapt func(*request)) *Error {
 	case err != nil:
 		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
 	}
-	if err := s.box.Claim(s.policy.Limits); err != nil {
+	if s.box.booted == nil {
+		err = s.box.Limit(s.policy.Limits)
+	}
+	if s.box.StartClock(); err == nil {
+		err = s.connect()
+	}
+	if err != nil {
 		s.box.Close()
 		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
 	}

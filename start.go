@@ -2,6 +2,7 @@ package hutch
 
 import (
 	"errors"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -31,31 +32,38 @@ func (c *Cmd) start() *Error {
 	case c.life.Err() != nil:
 		return canceled(c.life)
 	}
-	if err := c.enter(); err != nil {
+	streams := c.streams()
+	if err := c.enter(streams.Shape()); err != nil {
 		return err
 	}
 	s := c.session
 	if err := s.join(c); err != nil {
 		return err
 	}
-	streams := stdio.Streams{Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
+	if err := c.spawn(streams); err != nil {
+		defer s.leave(c)
+		return c.explain(err)
+	}
 	limit := s.policy.Limits.Output
 	if limit == policy.Unlimited {
 		limit = math.MaxInt64
 	}
-	if c.Stdout == nil {
-		streams.Stdout, limit = &c.kept[0], min(limit, maxKept)
-	}
-	if c.Stderr == nil {
-		streams.Stderr = &c.kept[1]
-		c.kept[1].overflow = func() { c.overflow(maxKept) }
-	}
-	if err := c.spawn(streams); err != nil {
-		s.leave(c)
-		return err
-	}
 	c.relay.Start(streams, int64(limit), func() { c.overflow(limit) })
 	return nil
+}
+
+// streams gives where the command's input and output go.
+func (c *Cmd) streams() stdio.Streams {
+	writers := [2]io.Writer{c.Stdout, c.Stderr}
+	for i, w := range writers {
+		if w == nil {
+			c.kept[i].overflow = func() { c.overflow(maxKept) }
+			writers[i] = &c.kept[i]
+		} else if c.guest != nil {
+			writers[i] = plainWriter(w)
+		}
+	}
+	return stdio.Streams{Stdin: c.Stdin, Stdout: writers[0], Stderr: writers[1]}
 }
 
 func (c *Cmd) overflow(limit policy.Size) {
@@ -63,14 +71,18 @@ func (c *Cmd) overflow(limit policy.Size) {
 }
 
 // enter gives the command a sandbox that has its installation.
-func (c *Cmd) enter() *Error {
+func (c *Cmd) enter(streams stdio.Shape) *Error {
 	c.callerDir, _ = syscall.Getwd() // the real name; empty if it has been removed
 	var notes []plan.Remark
-	var envErr error
-	locate := func(req *request) {
-		c.env, notes, envErr = newEnvironment(req.policy.Env, c.Env)
-		c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
-		req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
+	locate := func(req *request) (err error) {
+		if c.env, notes, err = newEnvironment(req.policy.Env, c.Env); err == nil && c.guest != nil {
+			err = c.describeRuntime(req, streams)
+		}
+		if err == nil && (c.runtime == nil || !c.runtime.self) {
+			c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
+			req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
+		}
+		return err
 	}
 	var failed *Error
 	if !c.shared {
@@ -84,29 +96,33 @@ func (c *Cmd) enter() *Error {
 		failed = c.extend(locate)
 	}
 	c.result.Sandbox.note(notes...)
-	if failed == nil && envErr != nil {
-		return failure(SpawnFailed, "%w", envErr)
-	}
 	return failed
 }
 
 // extend binds the command's installation into a session that is already open.
-func (c *Cmd) extend(locate func(*request)) *Error {
+func (c *Cmd) extend(locate func(*request) error) *Error {
 	s := c.session
 	switch {
-	case c.Narrow != nil:
+	case c.Narrow != nil || c.Secrets != nil || c.Ask != nil || c.Observe != nil:
 		return failure(SpawnFailed, "a command cannot have options of its own in a Session; give them to OpenWith")
 	case s.life.Err() != nil:
 		return canceled(s.life)
 	}
 	req := s.request
-	if locate(&req); len(c.found.Installs)+len(c.found.Links) == 0 {
+	if err := locate(&req); err != nil {
+		return failure(SpawnFailed, "%w", err)
+	}
+	if len(c.found.Installs)+len(c.found.Links) == 0 {
 		return nil
 	}
 	wider, err := plan.Make(req.policy, req.facts, c.runner.builder.Host())
 	if err == nil {
-		c.result.Sandbox.note(wider.Notes...)
 		err = s.box.Extend(wider.Shape)
+	}
+	if err == nil && !slices.ContainsFunc(wider.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Installed && !s.box.Added(m.Name) }) {
+		c.result.Sandbox.note(wider.Notes...)
+	} else if err == nil {
+		c.result.Sandbox.note(plan.Remark{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"})
 	}
 	if err != nil {
 		return failure(SpawnFailed, "cannot bind the installation of %s: %w", c.Args[0], err)
@@ -122,29 +138,13 @@ func (c *Cmd) absolute(name string) string {
 }
 
 // spawn forks and executes the command.
-func (c *Cmd) spawn(streams stdio.Streams) *Error {
-	s, shape := c.session, streams.Shape()
+func (c *Cmd) spawn(streams stdio.Streams) (err error) {
 	exec := c.describe()
-	c.began = time.Now()
-	var err error
-	if c.process, err = s.box.Fork(shape.NeedsPTY()); err != nil {
-		return c.explain(err)
+	if c.began = time.Now(); c.guest != nil {
+		return c.spawnRuntime()
 	}
-	if c.relay, err = stdio.New(shape, c.process.Terminal, s.plan.HostUID, s.plan.HostGID); err == nil {
-		if err = c.relay.Attach(streams); err == nil {
-			exec.Files = c.relay.Guest[:]
-			err = c.process.Exec(exec)
-		}
-		if c.relay.Handed(); err != nil {
-			c.relay.Close()
-		}
-	}
-	if err != nil {
-		c.process.Kill()
-		c.result.KillVerified = c.process.Wait(func() {}, func() {}).Verified
-		return c.explain(err)
-	}
-	return nil
+	c.child, err = c.session.box.start(exec, streams.Shape(), streams, false, false)
+	return err
 }
 
 // describe settles the command's directory, environment and path.
@@ -164,6 +164,7 @@ func (c *Cmd) describe() jail.Exec {
 		c.env.fill("TMPDIR=" + temp)
 	}
 	c.env.fill(c.found.Env...)
+	c.env.set(s.network.env...)
 	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir}
 	if c.found.Path != "" && strings.Contains(exec.Path, "/") && c.Dir == "" && c.dir != c.callerDir {
 		// A program finds its installation from its own name, which must make sense where it starts.

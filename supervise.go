@@ -2,6 +2,7 @@ package hutch
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,7 +31,9 @@ func (c *Cmd) supervise() {
 	stopKilling()
 	res.Usage.WallMs, res.KillVerified = time.Since(c.began).Milliseconds(), exit.Verified
 	reading := s.check()
-	if !c.shared {
+	if c.warm && s.plan.Cgroup {
+		exit.CPU = reading.CPU // without the boot
+	} else if !c.shared {
 		exit.CPU = max(exit.CPU, reading.CPU)
 	}
 	if res.Usage.CPUMs, res.Usage.PeakMemoryBytes = exit.CPU.Milliseconds(), reading.PeakMemory; !s.plan.Cgroup || reading.PeakMemory == 0 {
@@ -43,11 +46,23 @@ func (c *Cmd) supervise() {
 	for _, name := range s.box.DisarmRepositories() {
 		res.Denials = append(res.Denials, Denial{plan.Filesystem, name, name + " was made during the run, and has been renamed: it would send git to other hooks", ""})
 	}
+	if s.box.Uncovered() {
+		res.Sandbox.Enforced.Filesystem = false
+		res.Sandbox.downgrade([]plan.Remark{{Layer: plan.Filesystem, Text: "the host removed or replaced a hidden or read-only path during the run, and whatever took its name was not protected"}})
+	}
+	if exit.Swept && c.life.Err() == nil {
+		res.Denials = append(res.Denials, Denial{plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""})
+	}
+	if !c.quiet {
+		denials, notes := s.network.denials()
+		res.Denials = append(res.Denials, denials...)
+		res.Sandbox.note(notes...)
+	}
 	s.leave(c)
 
 	err := c.relay.Drain(c.life.Done())
 	c.relay.Close()
-	res.OutputTruncated = c.relay.Truncated() || c.kept[1].dropped
+	res.OutputTruncated = c.relay.Truncated() || c.kept[0].dropped || c.kept[1].dropped
 	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
 	switch {
 	case c.life.Err() != nil:
@@ -90,7 +105,14 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool) {
 		c.result.Denials = append(c.result.Denials, Denial{plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""})
 	}
 	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}
+	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
 	for _, h := range hint.Explain(failed) {
+		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all
+			if explained || s.plan.Filtered {
+				continue
+			}
+			h.Flag = "--allow-net HOST:PORT"
+		}
 		c.result.Denials = append(c.result.Denials, Denial{h.Layer, h.Target, h.Reason, h.Flag})
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"runtime"
 	"strings"
@@ -30,11 +31,16 @@ func report(result *hutch.Result, asJSON bool) error {
 		}
 	}
 	for _, n := range result.Sandbox.Notes {
-		if strings.Contains(n.Note, "was dropped from the environment") {
+		if strings.Contains(n.Note, "was dropped from the environment") || strings.HasPrefix(n.Note, "could not reach") && !result.OK {
 			say("%s", n.Note)
 		}
 	}
-	for _, d := range result.Denials {
+	const most = 10
+	for i, d := range result.Denials {
+		if i == most {
+			say("and %d more; --json lists them", len(result.Denials)-most)
+			break
+		}
 		if d.Hint == "" {
 			say("%s", d.Reason)
 		} else {
@@ -52,8 +58,10 @@ func refuse(err error, asJSON bool) error {
 	if !asJSON {
 		return err
 	}
+	failure := &hutch.Error{Code: hutch.SpawnFailed, Message: err.Error()}
+	errors.As(err, &failure)
 	return report(&hutch.Result{
-		ExitCode: exitRefused, Error: &hutch.Error{Code: hutch.SpawnFailed, Message: err.Error()},
+		ExitCode: exitRefused, Error: failure,
 		Denials: []hutch.Denial{}, Calls: []hutch.Call{},
 		Sandbox: hutch.Report{Platform: runtime.GOOS, Mechanisms: map[string]string{}, Downgrades: []hutch.Downgrade{}, Notes: []hutch.Note{}},
 	}, true)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -10,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/hint"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -30,10 +27,13 @@ Exit status: the command's own; 128+N after signal N; 124 time or CPU limit; 137
 or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.`,
 		Example: `  hutch run --read . -- python3 analyze.py
   hutch run --write . --hide .env --time 5m --memory 2GiB -- npm test
+  hutch run --allow-net api.example.com --secret API_TOKEN@api.example.com -- ./sync.sh
+  hutch run --read . --publish 8000 -- python3 -m http.server
   hutch run --policy hutch.yaml --json -- make`,
 		DisableFlagsInUseLine: true,
 	}
 	flags := addPolicyFlags(cmd)
+	ports := cmd.Flags().StringArray("publish", nil, "reach the guest's `PORT` from the host's loopback; HOSTPORT:GUESTPORT maps it")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON, with the output in it (by default up to 5MiB)")
 	cmd.Flags().SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -49,26 +49,29 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 			return refuse(err, *asJSON)
 		}
 		defer func() { _ = runner.Close() }()
-		return report(run(cmd.Context(), runner, args, flags.overrides, *asJSON), *asJSON)
+		ctx, prepare := cmd.Context(), runner.Command
+		if len(*ports) > 0 {
+			published, err := publish(*ports)
+			if err != nil {
+				return refuse(err, *asJSON)
+			}
+			defer published.close()
+			session, err := runner.Open(ctx)
+			if err != nil {
+				return refuse(err, *asJSON)
+			}
+			published.serve(ctx, session)
+			prepare = session.Command
+		}
+		command := prepare(ctx, args[0], args[1:]...)
+		command.Env = flags.overrides
+		return report(run(command, *asJSON), *asJSON)
 	}
 	return cmd
 }
 
-// newRunner makes the Runner of a process that runs one thing for the person who started it.
-func newRunner(flags *policyFlags, base policy.Policy) (*hutch.Runner, error) {
-	pol, err := flags.policy(base)
-	if err != nil {
-		return nil, err
-	}
-	puppet.ForkDirectly()
-	hint.LookAnywhere()
-	return hutch.New(pol)
-}
-
-func run(ctx context.Context, runner *hutch.Runner, args, env []string, capture bool) *hutch.Result {
-	cmd := runner.Command(ctx, args[0], args[1:]...)
-	cmd.Env, cmd.Stdin = env, os.Stdin
-	if !capture {
+func run(cmd *hutch.Cmd, capture bool) *hutch.Result {
+	if cmd.Stdin = os.Stdin; !capture {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	}
 	signals, listening := make(chan os.Signal, 16), make(chan struct{})

@@ -74,7 +74,7 @@ func (b *Builder) Close() {
 // lasting says whether err would be the same on another try. Running out of something is not a reason
 // to degrade every later run.
 func lasting(err error) bool {
-	for _, errno := range []unix.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOSYS, unix.EROFS, unix.EOPNOTSUPP} {
+	for _, errno := range []unix.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOSYS, unix.EROFS, unix.EOPNOTSUPP, unix.EPROTONOSUPPORT} {
 		if errors.Is(err, errno) {
 			return true
 		}
@@ -91,6 +91,14 @@ func (b *Builder) lacks(field *string, err error) error {
 	defer b.mu.Unlock()
 	*field = err.Error()
 	return ErrReplan
+}
+
+// LacksFilter takes note of why [Jail.PrepareNetwork] failed. It gives [ErrReplan] if that will last.
+func (b *Builder) LacksFilter(err error) error {
+	if errors.Is(err, unix.ENOENT) { // nftables says so of a missing module
+		err = fmt.Errorf("%w: %w", unix.EOPNOTSUPP, err)
+	}
+	return b.lacks(&b.host.LacksFilter, err)
 }
 
 func (b *Builder) lacksIDMap(name string, err error) error {
@@ -140,6 +148,8 @@ func (b *Builder) classify(err error) error {
 		return b.lacksNamespaces(err)
 	case stepDrop:
 		return b.lacks(&b.host.LacksDrop, err)
+	case stepFilter:
+		return b.LacksFilter(err)
 	case stepSeccomp:
 		return b.lacks(&b.host.LacksSeccomp, err)
 	}
@@ -149,5 +159,6 @@ func (b *Builder) classify(err error) error {
 const (
 	stepNamespaces = "set up"
 	stepDrop       = "change user"
+	stepFilter     = "open the sockets of the allow-list"
 	stepSeccomp    = "install the seccomp filter"
 )

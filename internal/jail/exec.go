@@ -20,7 +20,7 @@ import (
 type Exec struct {
 	Path       string // searched for in SearchPath, inside the sandbox, if it has no slash
 	SearchPath string
-	Self       int // if not 0, the entry of Files that is executed instead of Path
+	Binary     int // if not 0, a descriptor that is executed instead of Path
 	Argv, Env  []string
 	Dir        string
 	Files      []int // descriptors 0, 1, 2 and so on, up to 7 of them; -1 is /dev/null
@@ -38,8 +38,8 @@ func (p *Process) Exec(e Exec) error {
 	program.Step(VerbExec, e.Path)
 	argv, env := program.Strings(e.Argv), program.Strings(e.Env)
 	candidates := candidates(e)
-	if e.Self != 0 {
-		program.Call(unix.SYS_EXECVEAT, e.Self, "", argv, env, unix.AT_EMPTY_PATH)
+	if e.Binary != 0 {
+		program.Call(unix.SYS_EXECVEAT, program.File(e.Binary), "", argv, env, unix.AT_EMPTY_PATH)
 		candidates = nil
 	}
 	for _, name := range candidates {
@@ -48,7 +48,7 @@ func (p *Process) Exec(e Exec) error {
 	}
 	p.child.SetDeadline(time.Now().Add(buildTimeout))
 	reply, err := p.child.Run(program)
-	if errors.Is(err, unix.ENOEXEC) && e.Self == 0 { // a script without a #! line, which shells accept
+	if errors.Is(err, unix.ENOEXEC) && e.Binary == 0 { // a script without a #! line, which shells accept
 		program = new(puppet.Program)
 		program.Step(VerbExec, e.Path)
 		argv = program.Strings(slices.Concat([]string{"sh", "-c", `exec "$0" "$@"`, e.Path}, e.Argv[1:]))

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +37,7 @@ type Jail struct {
 	group      *cgroup.Group
 	temp       *tempDir // stands in for scratch space without namespaces
 	held       [heldFiles]int
+	uncovered  bool // guarded by the meter's lock
 	meter      meter
 	closing    sync.Once
 	shepherded atomic.Bool // commands run under shepherds
@@ -55,13 +58,17 @@ const (
 	heldRoot // writable, unlike the guest's view of it
 	heldUserNS
 	heldMountNS
-	heldFiles
+	heldMounts // the mount table, which can be polled for changes
+	heldResolver
+	heldBundle
+	heldSockets
+	heldFiles = heldSockets + 4
 )
 
 // buildTimeout only stops a build from hanging for ever on a dead file system.
 const buildTimeout = time.Minute
 
-// Build makes a sandbox. It has no limits until [Jail.Claim].
+// Build makes a sandbox. It has no limits until [Jail.Limit].
 func (b *Builder) Build(shape plan.Shape, options Options) (*Jail, error) {
 	j := &Jail{builder: b, shape: shape, options: options}
 	for i := range j.held {
@@ -166,18 +173,14 @@ func (j *Jail) makeGroup() (err error) {
 	return nil
 }
 
-// Claim sets the limits of a sandbox that nothing has run in, and starts its meter.
-func (j *Jail) Claim(limits policy.Limits) error {
+// Limit sets the limits of a sandbox that nothing has run in.
+func (j *Jail) Limit(limits policy.Limits) error {
 	j.limits = limits
-	if j.group == nil {
-		return nil
-	}
-	if limits.Memory != policy.Unlimited {
+	if j.group != nil && limits.Memory != policy.Unlimited {
 		if err := j.group.LimitMemory(int64(limits.Memory)); err != nil {
 			return fmt.Errorf("limit memory: %w", err)
 		}
 	}
-	j.meter.cpuBefore = j.group.CPU()
 	return j.limitTasks()
 }
 
@@ -192,7 +195,36 @@ func (j *Jail) limitTasks() error {
 }
 
 // Intact says whether a sandbox that waited in a pool is still as it was built.
-func (j *Jail) Intact() bool { return j.init.Quiet() }
+func (j *Jail) Intact() bool { return j.init.Quiet() && !j.Uncovered() }
+
+// Uncovered says whether a mount that hides or protects something has gone. The guest cannot cause that,
+// but the kernel detaches a mount when the host removes or replaces the file beneath it.
+func (j *Jail) Uncovered() bool {
+	j.meter.Lock()
+	defer j.meter.Unlock()
+	fd := j.held[heldMounts]
+	if j.uncovered || j.meter.closed || fd < 0 {
+		return j.uncovered
+	}
+	fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLPRI}}
+	if n, err := unix.Poll(fds, 0); n == 0 && err == nil {
+		return false
+	}
+	_, _ = unix.Seek(fd, 0, 0)
+	table := readAll(fd)
+	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
+	j.uncovered = slices.ContainsFunc(j.shape.Mounts, func(m plan.Mount) bool {
+		return m.Nested && m.Kind != plan.Mask && m.Kind != plan.Write && !strings.Contains(table, " "+escape.Replace(m.Name)+" ro,")
+	})
+	return j.uncovered
+}
+
+// Added says whether [Jail.Extend] has bound name.
+func (j *Jail) Added(name string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.added[name]
+}
 
 // Dirs gives the guest's home and its directory for temporary files.
 func (j *Jail) Dirs() (home, temp string) {

@@ -36,6 +36,15 @@ func (m *meter) open() bool {
 	return !m.closed
 }
 
+// StartClock leaves the processor time used so far out of later readings.
+func (j *Jail) StartClock() {
+	j.meter.Lock()
+	defer j.meter.Unlock()
+	if j.group != nil {
+		j.meter.cpuBefore = j.group.CPU()
+	}
+}
+
 // Read takes a reading. Without a cgroup, readings are all that enforces memory and CPU time.
 func (j *Jail) Read() Reading {
 	m := &j.meter

@@ -33,6 +33,7 @@ type Process struct {
 // Exit is how a command ended.
 type Exit struct {
 	Status   syscall.WaitStatus
+	Swept    bool          // a shepherd was killed or stopped, so every command of the session was killed
 	Verified bool          // every process of the command was seen to be gone
 	CPU      time.Duration // of the processes that were reaped
 	MaxRSS   int64         // bytes held by the largest of them
@@ -123,6 +124,9 @@ func fork(parent *puppet.Conn, program *puppet.Program, watch bool) (*puppet.Con
 	return conn, reply, nil
 }
 
+// Running says whether a command that nobody is waiting for yet has neither ended nor stopped.
+func (p *Process) Running() bool { return p.reaper.Quiet() }
+
 // Signal sends a signal to the command, or to its process group.
 func (p *Process) Signal(signal syscall.Signal, group bool) error {
 	target := p.pid
@@ -156,7 +160,7 @@ func (p *Process) Wait(stopped, failed func()) Exit {
 	for !exit.Verified {
 		reply, err := p.reaper.Next()
 		if err != nil || reply.Event == stage.Failed {
-			exit.Verified = p.lost()
+			exit.Verified, exit.Swept = p.lost(), p.shepherd
 			break
 		}
 		exit.Verified, exit.CPU, exit.MaxRSS = reply.Alone != 0, time.Duration(reply.CPU)*time.Microsecond, reply.MaxRSS<<10

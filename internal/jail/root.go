@@ -5,6 +5,7 @@ package jail
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -52,6 +53,7 @@ func (s *setup) buildRoot() error {
 	s.mountScratch()
 	s.mountProc()
 	s.drawSkeleton()
+	s.openSockets()
 	for i, m := range shape.Mounts {
 		if err := s.mount(m); err != nil {
 			return err
@@ -67,6 +69,15 @@ func (s *setup) buildRoot() error {
 	s.Call(unix.SYS_UMOUNT2, ".", unix.MNT_DETACH)
 	s.Call(unix.SYS_CHDIR, "/")
 	s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, "/", 0, s.Words(readOnly, 0, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
+	if shape.HostUID == 0 { // a workload that could not leave root owns these
+		for name := range strings.FieldsSeq(devices + " /proc") {
+			s.restrict(unix.AT_FDCWD, name, unix.MOUNT_ATTR_RDONLY)
+			s.Tolerate(unix.EINVAL) // the host lacks that device
+		}
+	}
+	if slices.ContainsFunc(shape.Mounts, func(m plan.Mount) bool { return m.Nested && m.Kind != plan.Mask }) {
+		s.hold(heldMounts, s.open("/proc/self/mountinfo", 0))
+	}
 	return nil
 }
 

@@ -57,6 +57,8 @@ type Facts struct {
 	Sockets     []Path   // that host processes are bound to
 	Shy         []Path   // parts of System that are shown only if something in them is granted
 	GitConfig   string   // the guest's /etc/gitconfig
+	Files       []Text   // of a language runtime's own
+	Asks        bool     // a hook may allow connections that the policy's rules do not
 	Home        string   // the caller's
 	Notes       []Remark
 }
@@ -70,6 +72,7 @@ type Host struct {
 
 	LacksCgroup     string
 	LacksNamespaces string
+	LacksFilter     string // traffic cannot be redirected to the host
 	LacksSeccomp    string
 	LacksDrop       string            // root cannot become the policy's user
 	LacksIDMap      map[string]string // by path

@@ -23,7 +23,9 @@ type Shape struct {
 	Drop             bool // the caller is root, and the workload is not
 	Seccomp          bool
 	NoSetgid         bool
-	Landlock         int // the ABI version to use, or 0
+	Landlock         int  // the ABI version to use, or 0
+	Filtered         bool // the host carries the connections that the policy allows
+	Secrets          bool // the guest needs the file Bundle
 	Cgroup           bool
 	Scratch          policy.Size
 
@@ -64,9 +66,8 @@ func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	if err := p.planFiles(facts, host); err != nil {
 		return nil, err
 	}
-	if len(pol.Network.Allow) > 0 || len(pol.Secrets) > 0 {
-		p.downgrade(Network, "allow-lists and secrets are not available, so the sandbox has no network")
-	}
+	p.planNetwork(pol, facts, host)
+	p.Files = append(p.Files, facts.Files...)
 	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
 		return nil, &Refusal{p.Downgrades}
 	}
@@ -89,6 +90,7 @@ func (p *Plan) nameMechanisms(host Host) {
 	use(Filesystem, p.Landlock > 0, "Landlock ABI %d", p.Landlock)
 	use(Filesystem, slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.IDMap }), "idmapped mounts")
 	use(Network, p.Namespaces, "network namespace")
+	use(Network, p.Filtered, "allow-list on the host")
 	use(Network, !p.Namespaces && p.Seccomp, "seccomp")
 	use(Privilege, p.Namespaces, "user, pid, ipc, uts and cgroup namespaces")
 	use(Privilege, true, "uid %d, no capabilities, no_new_privs", p.HostUID)

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/hint"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// newRunner makes the Runner of a process that runs one thing for the person who started it.
+func newRunner(flags *policyFlags, base policy.Policy) (*hutch.Runner, error) {
+	pol, err := flags.policy(base)
+	if err != nil {
+		return nil, err
+	}
+	if len(pol.Secrets) == 0 { // a fork holds a copy of this process's memory, if out of the guest's reach
+		puppet.ForkDirectly()
+	}
+	hint.LookAnywhere()
+	return hutch.New(pol, hutch.WithSecrets(secretFromEnvironment))
+}
+
+func secretFromEnvironment(_ context.Context, name string) (string, error) {
+	value, ok := os.LookupEnv(name)
+	if !ok {
+		return "", errors.New("it is not set in the environment; export it first")
+	}
+	return value, nil
+}

@@ -1,0 +1,88 @@
+package hutch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+)
+
+// Dial connects to a TCP port on the session's own loopback, such as "localhost:3000". It fits
+// http.Transport.DialContext. Whatever answers is the guest, and no more to be trusted.
+func (s *Session) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	targets, err := loopbackTargets(network, address)
+	switch {
+	case s.life.Err() != nil:
+		err = canceled(s.life)
+	case !s.plan.Namespaces:
+		err = errors.New("a sandbox without namespaces has no loopback")
+	case err == nil:
+		for i, target := range targets {
+			conn, failed := s.dial(ctx, target)
+			if failed == nil {
+				return conn, nil
+			}
+			if i == 0 {
+				err = failed
+			}
+		}
+	}
+	return nil, fmt.Errorf("dial %s in the sandbox: %w", address, err)
+}
+
+func loopbackTargets(network, address string) (targets []netip.AddrPort, err error) {
+	host, portText, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil {
+		return nil, errors.New("the port is not a number up to 65535")
+	}
+	addrs := []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+	if host != "" && host != "localhost" {
+		addr, _ := netip.ParseAddr(host)
+		addrs = []netip.Addr{addr.Unmap()}
+	}
+	for _, addr := range addrs {
+		if addr.IsLoopback() && (network == "tcp" || network == "tcp4" && addr.Is4() || network == "tcp6" && addr.Is6()) {
+			targets = append(targets, netip.AddrPortFrom(addr, uint16(port)))
+		}
+	}
+	if len(targets) == 0 {
+		return nil, errors.New("only TCP to localhost or a loopback address is possible")
+	}
+	return targets, nil
+}
+
+func (s *Session) dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+	domain, address := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())})
+	if to.Addr().Is4() {
+		domain, address = unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
+	}
+	fd, err := s.box.Socket(domain, unix.SOCK_STREAM)
+	if err != nil {
+		return nil, err
+	}
+	socket := puppet.Pollable(fd, "guest")
+	defer func() { _ = socket.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })()
+	raw, _ := socket.SyscallConn() // fails only for a nil file
+	if raw.Write(func(fd uintptr) bool {
+		err = unix.Connect(int(fd), address) // asked again, it tells how the attempt ended
+		return err != unix.EINPROGRESS && err != unix.EALREADY && err != unix.EINTR
+	}) != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil && err != unix.EISCONN {
+		return nil, err
+	}
+	return net.FileConn(socket)
+}

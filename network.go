@@ -1,0 +1,134 @@
+package hutch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/egress"
+	"github.com/hutch-sandbox/hutch/internal/egress/secret"
+	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+)
+
+// NetworkDecision is the verdict on one connection or name, or a question for [SessionOptions.Ask].
+type NetworkDecision struct {
+	Host    string // a name or an address
+	Port    int    // 0 for a DNS query
+	Allowed bool
+	Reason  string // why the rules do not allow it
+}
+
+// SecretResolver gives the value of one of the policy's secrets, from the run's context.
+type SecretResolver func(ctx context.Context, name string) (string, error)
+
+// WithSecrets has resolve supply the secrets that a run does not bring in [SessionOptions.Secrets].
+func WithSecrets(resolve SecretResolver) Option { return func(r *Runner) { r.secrets = resolve } }
+
+// network is a session's filter, and whatever brings traffic to it.
+type network struct {
+	filter *egress.Filter
+	source interface{ Flush() }
+	env    []string // placeholders of secrets, and where the certificates are
+}
+
+// networkConfig gathers all that the filter needs, before anything is built.
+func (s *Session) networkConfig(options SessionOptions, ceiling []string) (config egress.Config, err error) {
+	rules := func(texts []string) netrule.List {
+		list, parseErr := netrule.ParseList(texts)
+		err = errors.Join(err, parseErr)
+		return list
+	}
+	config.Rules = egress.Rules{Allow: rules(s.policy.Network.Allow), Deny: rules(s.policy.Network.Deny)}
+	public := func(d egress.Decision) NetworkDecision {
+		return NetworkDecision{d.Host, int(d.Port), d.Allowed, d.Reason}
+	}
+	if options.Ask != nil {
+		config.Ceiling = rules(ceiling)
+		config.Ask = func(ctx context.Context, d egress.Decision) bool {
+			asking, cancel := context.WithCancel(s.life) // it has the run's values
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			defer func() { _ = recover() }() // a panic is a no
+			return options.Ask(asking, public(d))
+		}
+	}
+	if options.Observe != nil {
+		config.Observe = func(d egress.Decision) {
+			defer func() { _ = recover() }() // a guest's traffic must not end the host
+			options.Observe(public(d))
+		}
+	}
+	for _, wanted := range s.policy.Secrets {
+		value, ok := options.Secrets[wanted.Name]
+		if !ok && s.runner.secrets == nil {
+			return config, fmt.Errorf("the secret %s has no value; give it in Secrets, or use WithSecrets", wanted.Name)
+		} else if !ok {
+			var failed error
+			if value, failed = s.runner.secrets(s.life, wanted.Name); failed != nil {
+				return config, fmt.Errorf("resolve the secret %s: %w", wanted.Name, failed)
+			}
+		}
+		config.Secrets = append(config.Secrets, secret.Secret{Name: wanted.Name, Value: secret.Value(value), Hosts: rules(wanted.Hosts)})
+	}
+	return config, err
+}
+
+// connect binds the sandbox's traffic to the session's filter.
+func (s *Session) connect() error {
+	n, box := &s.network, s.box
+	switch {
+	case !s.plan.Namespaces:
+		return nil
+	case !s.plan.Filtered: // which a host that cannot filter is degraded to, so no rule may apply
+		n.filter.Close()
+		var err error
+		if n.filter, err = egress.New(egress.Config{Observe: s.observe}); err != nil {
+			return err
+		}
+		refuser := egress.Refuse(puppet.Pollable(box.TakeResolver(), "resolver"), n.filter)
+		n.source, box.closeNetwork = refuser, refuser.Close
+		return nil
+	case s.plan.Secrets:
+		bundle, env, err := n.filter.Guest(plan.Bundle)
+		if err == nil {
+			err = box.WriteBundle(bundle)
+		}
+		if n.env = env; err != nil {
+			return fmt.Errorf("give the sandbox its certificates: %w", err)
+		}
+	}
+	n.source = box.redirect
+	return box.redirect.Serve(n.filter)
+}
+
+// denials gives what has been refused, or has failed upstream, since the last call.
+func (n *network) denials() (denials []Denial, notes []plan.Remark) {
+	if n.source == nil {
+		return nil, nil
+	}
+	n.source.Flush()
+	report := n.filter.TakeReport()
+	for _, e := range report.Denials {
+		denials = append(denials, Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint})
+	}
+	for _, e := range report.Failures {
+		notes = append(notes, plan.Remark{Layer: plan.Network, Text: "could not reach " + e.Target + ": " + e.Reason})
+	}
+	if report.Omitted > 0 {
+		notes = append(notes, plan.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
+	}
+	return denials, notes
+}
+
+// close ends every connection, once the guest is dead. What it had sent gets a moment to arrive.
+func (n *network) close() {
+	if n.filter != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		n.filter.Drain(ctx)
+		n.filter.Close()
+	}
+}

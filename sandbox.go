@@ -1,0 +1,113 @@
+package hutch
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
+	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/stdio"
+)
+
+// sandbox is a jail with what it was built from, and what was made ready in it.
+type sandbox struct {
+	*jail.Jail
+	shape        plan.Shape
+	options      jail.Options
+	redirect     *redirect.Redirect
+	closeNetwork func()
+
+	runtime *runtimeSpec // that was booted ahead, or nil
+	booted  *child       // until a command takes it
+}
+
+// child is a process that has been started, with the host's ends of its descriptors.
+type child struct {
+	process *jail.Process
+	relay   *stdio.Relay
+	bridge  *os.File // only a runtime has one
+}
+
+func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error) {
+	built, err := r.builder.Build(shape, options)
+	if err != nil {
+		return nil, err
+	}
+	box := &sandbox{Jail: built, shape: shape, options: options}
+	if shape.Filtered {
+		if box.redirect, err = built.PrepareNetwork(); err != nil {
+			built.Close()
+			return nil, r.builder.LacksFilter(err)
+		}
+		box.closeNetwork = box.redirect.Close
+	}
+	return box, nil
+}
+
+// start forks and executes a process. A runtime gets a bridge, and self says that it is the host's binary.
+func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams, bridge, self bool) (_ *child, err error) {
+	c := new(child)
+	if c.process, err = b.Fork(shape.NeedsPTY()); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			c.discard()
+		}
+	}()
+	if c.relay, err = stdio.New(shape, c.process.Terminal, b.shape.HostUID, b.shape.HostGID); err != nil {
+		return nil, err
+	}
+	defer c.relay.Handed()
+	if err := c.relay.Attach(streams); err != nil {
+		return nil, err
+	}
+	exec.Files = c.relay.Guest[:]
+	if bridge {
+		ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+		if err != nil {
+			return nil, fmt.Errorf("make the bridge: %w", err)
+		}
+		defer puppet.CloseAll(ends[1])
+		c.bridge, exec.Files = puppet.Pollable(ends[0], "bridge"), append(exec.Files, ends[1])
+	}
+	if self {
+		if exec.Binary, err = jail.OpenSelf(); err != nil {
+			return nil, err
+		}
+		defer puppet.CloseAll(exec.Binary)
+	}
+	return c, c.process.Exec(exec)
+}
+
+// discard ends a process that no command will supervise.
+func (c *child) discard() {
+	c.process.Kill()
+	c.process.Wait(func() {}, func() {})
+	if c.relay != nil {
+		c.relay.Close()
+	}
+	if c.bridge != nil {
+		_ = c.bridge.Close()
+	}
+}
+
+// intact says whether a sandbox that waited in the pool is still as it was left.
+func (b *sandbox) intact() bool {
+	return b.Intact() && (b.booted == nil || b.booted.process.Running())
+}
+
+// Close removes the sandbox.
+func (b *sandbox) Close() {
+	if b.booted != nil {
+		b.booted.discard()
+	}
+	b.Jail.Close()
+	if b.closeNetwork != nil {
+		b.closeNetwork()
+	}
+}
