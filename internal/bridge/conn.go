@@ -15,6 +15,10 @@ type Conn struct {
 	handler Handler
 	limits  Limits
 
+	reader   *reader
+	seq      int64 // counts the messages read
+	shortcut shortcut
+
 	ctx     context.Context // its cause is why the connection ended
 	cancel  context.CancelCauseFunc
 	closing sync.Once
@@ -44,6 +48,7 @@ func New(ctx context.Context, stream io.ReadWriteCloser, handler Handler, limits
 	}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	context.AfterFunc(c.ctx, c.closeStream)
+	c.reader, c.shortcut.read = newReader(stream, c.limits), c.read
 	go c.read()
 	return c
 }
@@ -161,18 +166,25 @@ func (c *Conn) takeCall(id string) chan<- message {
 	return answer
 }
 
-// read dispatches messages until the connection ends. It never waits to write,
-// so two ends that both write first can't deadlock.
+// read dispatches messages until the connection ends, or another goroutine has
+// taken its place. Reading never waits for a write, so two ends that both write
+// first can't deadlock.
 func (c *Conn) read() {
-	defer close(c.drained)
-	r := newReader(c.stream, c.limits)
-	for seq := int64(1); c.ctx.Err() == nil; seq++ {
-		m, err := r.next()
+	for c.ctx.Err() == nil {
+		var serve func()
+		m, err := c.reader.next()
 		if err == nil {
-			err = c.dispatch(m, seq)
+			serve, err = c.dispatch(m)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			c.cancel(err)
+		case serve == nil:
+		case !c.shortcut.quick.Load() || !c.servingOne():
+			go c.shortcut.timed(serve)
+		case !c.shortcut.take(serve):
+			return
 		}
 	}
+	close(c.drained)
 }

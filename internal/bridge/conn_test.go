@@ -118,6 +118,25 @@ func TestCancelAndCloseReachTheHandler(t *testing.T) {
 	}
 }
 
+func TestASlowCallAfterQuickOnesDoesNotStopReading(t *testing.T) {
+	var server *Conn
+	client, server := pair(t, func(ctx context.Context, req Request) (any, error) {
+		if req.Method == "call back" {
+			return server.Call(ctx, "quick", nil)
+		}
+		return 1, nil
+	}, Limits{})
+	for i := range 200 {
+		method := "quick"
+		if i%10 == 9 {
+			method = "call back"
+		}
+		if got, err := client.Call(t.Context(), method, nil); err != nil || string(got) != "1" {
+			t.Fatalf("%s: got %s, %v; want 1", method, got, err)
+		}
+	}
+}
+
 func TestCancelWhileThePeerIsNotReading(t *testing.T) {
 	a, b := net.Pipe()
 	c := New(t.Context(), a, nil, Limits{})

@@ -21,14 +21,16 @@ type Request struct {
 // the peer as it is, and any other error as CodeFailed. A panic fails that call
 // alone, and its value is kept from the peer.
 //
-// Each call has a goroutine of its own, and a context that ends with the
+// Calls are served concurrently, each with a context that ends with the
 // connection or when the peer cancels. Notifications are handled one by one,
 // and nothing is read meanwhile: their handler must not wait for the peer.
 type Handler func(ctx context.Context, req Request) (any, error)
 
-// dispatch acts on one message. An error ends the connection.
-func (c *Conn) dispatch(m message, seq int64) error {
-	req := Request{Method: m.method, Params: m.params, Seq: seq, Notification: m.id == nil}
+// dispatch acts on one message. For a request it returns the function that
+// serves it. An error ends the connection.
+func (c *Conn) dispatch(m message) (serve func(), err error) {
+	c.seq++
+	req := Request{Method: m.method, Params: m.params, Seq: c.seq, Notification: m.id == nil}
 	switch {
 	case m.method == "":
 		// An answer that nobody awaits belongs to a canceled call.
@@ -42,39 +44,44 @@ func (c *Conn) dispatch(m message, seq int64) error {
 	default:
 		_, _ = c.handle(c.ctx, req)
 	}
-	return nil
+	return nil, nil
 }
 
-// admit starts to serve a request, or to refuse it.
-func (c *Conn) admit(id string, size int, req Request) error {
+// admit makes room for a request, or starts to refuse it.
+func (c *Conn) admit(id string, size int, req Request) (serve func(), err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.serving[id] != nil {
-		return violation("two requests in flight have the same id")
+		return nil, violation("two requests in flight have the same id")
 	}
 	if len(c.serving) >= c.limits.Requests || c.servingSize+size > c.limits.Message {
 		if c.refusals >= maxRefusals {
-			return violation("requests keep coming while their refusals go unread")
+			return nil, violation("requests keep coming while their refusals go unread")
 		}
 		c.refusals++
 		refusal := &Error{Code: CodeOverloaded, Message: fmt.Sprintf(
 			"too many calls at once: the limit is %d, of %d bytes in all", c.limits.Requests, c.limits.Message)}
 		go c.answer(id, nil, refusal, func() { c.refusals-- })
-		return nil
+		return nil, nil
 	}
 
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.serving[id] = cancel
 	c.servingSize += size
-	go func() {
+	return func() {
 		result, err := c.handle(ctx, req)
 		cancel()
 		c.answer(id, result, err, func() {
 			delete(c.serving, id)
 			c.servingSize -= size
 		})
-	}()
-	return nil
+	}, nil
+}
+
+func (c *Conn) servingOne() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.serving) == 1
 }
 
 func (c *Conn) cancelRequest(params []byte) {
