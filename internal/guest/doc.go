@@ -15,6 +15,7 @@
 package guest
 
 import (
+	_ "github.com/hutch-sandbox/hutch/internal/guest/compile"  // serves the embedded guest
 	_ "github.com/hutch-sandbox/hutch/internal/guest/embedded" // becomes the embedded guest when asked
 	_ "github.com/hutch-sandbox/hutch/internal/guest/shell"    // becomes the shell guest when asked
 )

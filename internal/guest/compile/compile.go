@@ -43,8 +43,10 @@ type Bundle struct {
 	// Preload lists the ES modules that the runtime must import before Code runs.
 	Preload []string `json:"preload,omitempty"`
 	// Mappings is the source map's field of that name.
-	Mappings string   `json:"mappings"`
-	Sources  []Source `json:"sources"`
+	Mappings string `json:"mappings"`
+	// Checkpoints lets a guest decode a line of Mappings without all before it.
+	Checkpoints []Checkpoint `json:"checkpoints"`
+	Sources     []Source     `json:"sources"`
 
 	Problem *Problem `json:"problem,omitempty"`
 }
@@ -67,6 +69,9 @@ type Problem struct {
 
 // bodyPrefix makes a function of a bare body, without moving any line.
 const bodyPrefix = "__hutch.body = async function () {"
+
+// target is the language that Node 20 has.
+const target = api.ES2023
 
 // A build is one call of Compile.
 type build struct {
@@ -109,7 +114,10 @@ func (b *build) classify() *Problem {
 		source = "//" + rest
 	}
 	parse := func(text string) []api.Message {
-		return api.Transform(text, api.TransformOptions{Loader: loaderFor(b.script), Sourcefile: b.script}).Errors
+		// With the build's target and platform, esbuild parses its own runtime only once.
+		return api.Transform(text, api.TransformOptions{
+			Loader: loaderFor(b.script), Sourcefile: b.script, Target: target, Platform: b.platform(),
+		}).Errors
 	}
 
 	b.contents = bodyPrefix + source + "\n}"
@@ -131,6 +139,13 @@ func (b *build) classify() *Problem {
 	return b.problem(asModule[0])
 }
 
+func (b *build) platform() api.Platform {
+	if b.Native {
+		return api.PlatformNode
+	}
+	return api.PlatformBrowser // a package's browser build does without Node's modules
+}
+
 func (b *build) options(entry string) api.BuildOptions {
 	options := api.BuildOptions{
 		Stdin:          &api.StdinOptions{Contents: entry, ResolveDir: b.Dir, Sourcefile: entryName},
@@ -138,7 +153,7 @@ func (b *build) options(entry string) api.BuildOptions {
 		Outfile:        "/bundle.js",
 		Bundle:         true,
 		Format:         api.FormatESModule, // the only one with top-level await
-		Target:         api.ES2023,         // what Node 20 has
+		Target:         target,
 		KeepNames:      true,
 		Charset:        api.CharsetUTF8,
 		LegalComments:  api.LegalCommentsNone,
@@ -146,15 +161,13 @@ func (b *build) options(entry string) api.BuildOptions {
 		SourcesContent: api.SourcesContentExclude,
 		TsconfigRaw:    "{}", // a stray tsconfig.json must not change what a script means
 		Plugins:        []api.Plugin{{Name: "hutch", Setup: b.setup}},
-
-		// A package's browser build is the one that does without Node's modules.
-		Platform:   api.PlatformBrowser,
-		Conditions: []string{"worker"},
-		// For that platform esbuild would otherwise fix this value at compile time.
+		Platform:       b.platform(),
+		Conditions:     []string{"worker"},
+		// For a browser esbuild would otherwise fix this value at compile time.
 		Define: map[string]string{"process.env.NODE_ENV": "process.env.NODE_ENV"},
 	}
 	if b.Native {
-		options.Platform, options.Conditions = api.PlatformNode, []string{}
+		options.Conditions = []string{}
 	}
 	if b.Packages != "" {
 		options.NodePaths = []string{path.Join(b.Packages, "node_modules")}
@@ -176,7 +189,7 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 			_ = json.Unmarshal(file.Contents, &sourceMap) // with no map, errors only lose their positions
 		}
 	}
-	out.Mappings = sourceMap.Mappings
+	out.Mappings, out.Checkpoints = sourceMap.Mappings, checkpoints(sourceMap.Mappings)
 	for _, name := range sourceMap.Sources {
 		if unescaped, err := url.PathUnescape(name); err == nil && !strings.HasPrefix(name, namespaceHelper) {
 			name = unescaped // a source map names files by URL

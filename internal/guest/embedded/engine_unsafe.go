@@ -3,6 +3,7 @@
 package embedded
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"unsafe"
@@ -203,6 +204,34 @@ func (e *engine) eval(code, file string, flags int32) value {
 
 func (e *engine) evalScript(code, file string) value {
 	return e.eval(code, file, qjs.MJS_EVAL_TYPE_GLOBAL)
+}
+
+// bytecode compiles a script, without keeping its source.
+func (e *engine) bytecode(code, file string) ([]byte, error) {
+	qjs.XJS_SetStripInfo(e.tls, e.rt, qjs.MJS_STRIP_SOURCE)
+	defer qjs.XJS_SetStripInfo(e.tls, e.rt, 0)
+	script := e.eval(code, file, qjs.MJS_EVAL_TYPE_GLOBAL|qjs.MJS_EVAL_FLAG_COMPILE_ONLY)
+	if isException(script) {
+		return nil, e.caught()
+	}
+	defer e.free(script)
+	p := qjs.XJS_WriteObject(e.tls, e.ctx, e.scratch, script, qjs.MJS_WRITE_OBJ_BYTECODE)
+	if p == 0 {
+		return nil, e.caught()
+	}
+	defer qjs.Xjs_free(e.tls, e.ctx, p)
+	return bytes.Clone(unsafe.Slice(at[byte](p), *at[uint64](e.scratch))), nil
+}
+
+// evalBytecode runs what bytecode gave. QuickJS doesn't verify it.
+func (e *engine) evalBytecode(code string) value {
+	script := e.withC(code, func(p uintptr) value {
+		return qjs.XJS_ReadObject(e.tls, e.ctx, p, uint64(len(code)), qjs.MJS_READ_OBJ_BYTECODE)
+	})
+	if isException(script) {
+		return script
+	}
+	return qjs.XJS_EvalFunction(e.tls, e.ctx, script)
 }
 
 // evalModule starts a module that imports nothing. It returns an object with

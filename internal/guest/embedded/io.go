@@ -17,7 +17,8 @@ import (
 
 // A lineReader splits the host's messages. The host keeps them short.
 type lineReader struct {
-	buf []byte
+	buf         []byte
+	nonblocking bool // the descriptor has turned out to be
 }
 
 // next returns a line, which lasts until the next call. It may instead return
@@ -30,7 +31,8 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 			return line, nil
 		}
 		searched = len(r.buf)
-		if !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32)))) {
+		mustPoll := r.nonblocking || !math.IsInf(timeout, 1)
+		if mustPoll && !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32)))) {
 			return nil, nil
 		}
 		if cap(r.buf)-len(r.buf) < 1<<10 {
@@ -38,7 +40,9 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 		}
 		n, err := unix.Read(fd, r.buf[len(r.buf):cap(r.buf)])
 		switch {
-		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+		case errors.Is(err, unix.EINTR):
+		case errors.Is(err, unix.EAGAIN):
+			r.nonblocking = true
 		case err != nil:
 			return nil, err
 		case n == 0:

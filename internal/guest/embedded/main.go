@@ -19,9 +19,12 @@ func init() {
 	if os.Getenv(wire.StageVar) != wire.Stage || len(os.Args) != 3 || os.Args[1] != "embedded" {
 		return
 	}
-	err := serve(os.Args[2])
-	_, _ = fmt.Fprintln(os.Stderr, "hutch: the embedded runtime failed:", err)
-	os.Exit(1)
+	go func() {
+		err := serve(os.Args[2])
+		_, _ = fmt.Fprintln(os.Stderr, "hutch: the embedded runtime failed:", err)
+		os.Exit(1)
+	}()
+	awaitCompilerWanted()
 }
 
 const mib = 1 << 20

@@ -4,7 +4,6 @@ package embedded
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"runtime"
 	"strings"
@@ -13,8 +12,6 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/hutch-sandbox/hutch/internal/guest/compile"
-	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -40,7 +37,7 @@ func (h *host) natives() []native {
 			}
 			return module
 		}},
-		{"compile", h.compile},
+		{"compile", func(request, _ value) value { return h.result(compiler()(h.string(request))) }},
 		{"read", h.read},
 		{"write", func(fd, text value) value {
 			writeAll(int(h.number(fd)), strings.ToValidUTF8(h.string(text), "\uFFFD"))
@@ -82,28 +79,6 @@ func (h *host) result(s string, err error) value {
 		return h.throw(err)
 	}
 	return h.newString(s)
-}
-
-// module returns one of the guest's own modules, as a function.
-func (h *host) module(name string) (value, error) {
-	source, err := js.Source(name)
-	if err != nil {
-		return undefined, err
-	}
-	module := h.evalScript("(function (natives, module, require) {"+source+"\n})", "hutch:"+name)
-	if isException(module) {
-		return undefined, h.caught()
-	}
-	return module, nil
-}
-
-func (h *host) compile(request, _ value) value {
-	var req compile.Request
-	if err := json.Unmarshal([]byte(h.string(request)), &req); err != nil {
-		return h.throw(err)
-	}
-	bundle, err := json.Marshal(compile.Compile(req))
-	return h.result(string(bundle), err)
 }
 
 func (h *host) read(timeout, _ value) value {

@@ -118,6 +118,9 @@ var positions = append(everyForm(map[string]string{
 	"wide characters": `String("😀é"); throw §new Error("x")`,
 	"after await":     "await 1\r\n\tthrow §new Error(`a\n    at b (script:9:9)`)",
 }), Case{
+	Name: "far down a long script", File: "a.ts", Kind: wire.KindException,
+	Source: strings.Repeat("String(1, [2, 3]);\n\n", 2000) + "  throw §new Error()",
+}, Case{
 	Name: "frames", File: "dir with space/check é.ts", Kind: wire.KindException, Message: "deep",
 	Source: "type N = number\n\nfunction inner(n: N): N {\n  throw §new TypeError('deep')\n}\n" +
 		"const o = { outer(n: N) { return inner(n) } }\nexport default function check() { return o.outer(1) }",

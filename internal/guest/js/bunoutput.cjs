@@ -17,8 +17,8 @@ function writeAll(fd, data) {
 }
 
 for (const stream of [process.stdout, process.stderr]) {
-  /** @type {(chunk: string | Uint8Array, encoding?: any, callback?: any) => boolean} */
-  stream.write = (chunk, encoding, callback) => {
+  stream.write = (/** @type {string | Uint8Array} */ chunk, /** @type {any[]} */ ...rest) => {
+    const [encoding, callback] = rest;
     const done = typeof encoding === "function" ? encoding : callback;
     writeAll(stream.fd, typeof chunk === "string" ? Buffer.from(chunk, done === encoding ? undefined : encoding) : chunk);
     if (done) process.nextTick(done);

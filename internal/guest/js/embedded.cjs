@@ -70,6 +70,8 @@ const guest = load("./run.cjs")(
     exit: natives.exit,
     expectHost: (expecting) => void (expectingHost = expecting),
     afterTurn: (callback) => void afterTurn.push(callback),
+    cwd: natives.cwd,
+    chdir: natives.chdir,
     evaluate: natives.evaluate,
     evaluateModule: natives.evaluateModule,
     compile: (request) => parse(natives.compile(stringify(request))),

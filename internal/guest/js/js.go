@@ -4,6 +4,7 @@
 // runtime, and its two entry points: native.cjs for Node, Bun and Deno, and
 // embedded.cjs for QuickJS. Those in web are the globals that QuickJS lacks.
 // Only the entry point, bridge.cjs and run.cjs are read at boot; keep them small.
+// After a change, run go generate in package embedded.
 package js
 
 import "embed"

@@ -1,7 +1,8 @@
 // Has a script compiled, and runs the bundle with what it needs to import.
 "use strict";
 
-const { CompileError } = require("./failure.cjs");
+/** @param {Failure} failure */
+const compileError = (failure) => new (require("./failure.cjs").CompileError)(failure);
 
 /**
  * @param {RunRequest} request
@@ -12,7 +13,7 @@ const { CompileError } = require("./failure.cjs");
  */
 module.exports = ({ source, file, modules, packages }, platform, bridge, units) => {
   const { loader } = platform;
-  const cwd = process.cwd();
+  const cwd = platform.cwd();
   const script = file.startsWith("/") ? file : `${cwd}/${file}`;
   /** @type {Map<string, Promise<Program>>} */
   const imported = new Map();
@@ -21,7 +22,7 @@ module.exports = ({ source, file, modules, packages }, platform, bridge, units) 
 
   /** @param {string} why */
   function missing(why) {
-    return new CompileError({ kind: "import", name: "Error", message: why });
+    return compileError({ kind: "import", name: "Error", message: why });
   }
 
   /**
@@ -57,7 +58,7 @@ module.exports = ({ source, file, modules, packages }, platform, bridge, units) 
     const request = { ...what, modules, packages, native: Boolean(loader) };
     /** @type {Bundle} */
     const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
-    if (bundle.problem) throw new CompileError(bundle.problem);
+    if (bundle.problem) throw compileError(bundle.problem);
 
     // A module is strict. A bare body, like any function's, has to ask.
     const prefix = `(async function (__hutch, require) {${bundle.isBody ? "" : '"use strict";'}`;
@@ -70,7 +71,7 @@ module.exports = ({ source, file, modules, packages }, platform, bridge, units) 
     } catch (error) {
       // The engine checks a few things that the compiler doesn't, such as regular expressions.
       const { message, stack } = /** @type {Error} */ (error);
-      throw Object.assign(new CompileError({ kind: "syntax", name: "SyntaxError", message }), { stack });
+      throw Object.assign(compileError({ kind: "syntax", name: "SyntaxError", message }), { stack });
     }
     for (const path of bundle.preload ?? []) await preload(path);
 

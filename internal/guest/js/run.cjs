@@ -68,7 +68,7 @@ module.exports = (platform) => {
     Object.assign(globalThis, { context });
     if (request.env) Object.assign(process.env, request.env);
     try {
-      if (dir) process.chdir(dir);
+      if (dir) platform.chdir(dir);
     } catch {
       throw new Error(`can't work in ${dir}; grant it with --read`);
     }

@@ -4,13 +4,6 @@
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /**
- * For each line decoded so far, the source, line and column that the next one
- * is relative to. A stack's many frames then cost one pass over the map.
- * @type {WeakMap<Bundle, { lines: string[], bases: number[][] }>}
- */
-const decoded = new WeakMap();
-
-/**
  * Decodes one line of mappings.
  * @param {string} text
  * @param {number[]} base
@@ -44,13 +37,18 @@ function segments(text, base) {
  * @param {string} text The bundle's code on that line.
  */
 function original(bundle, line, column, text) {
-  const map = decoded.get(bundle) ?? { lines: bundle.mappings.split(";"), bases: [[0, 0, 0]] };
-  decoded.set(bundle, map);
-  const { lines, bases } = map;
-  if (line > lines.length) return undefined;
-  for (let i = bases.length - 1; i < line - 1; i++) bases.push(segments(lines[i], bases[i]).at(-1)?.slice(1) ?? bases[i]);
+  const { mappings, checkpoints } = bundle;
+  const checkpoint = checkpoints.findLast((candidate) => candidate.line <= line) ?? checkpoints[0];
+  let { offset: start, base } = checkpoint;
+  /** @type {number[][]} */
+  let found = [];
+  for (let n = checkpoint.line; n <= line; n++) {
+    const end = mappings.indexOf(";", start) + 1 || mappings.length + 1;
+    found = segments(mappings.slice(start, end - 1), base);
+    [start, base] = [end, found.at(-1)?.slice(1) ?? base];
+  }
 
-  const segment = segments(lines[line - 1], bases[line - 1]).findLast(([start]) => start < column);
+  const segment = found.findLast(([from]) => from < column);
   const source = segment && bundle.sources[segment[1]];
   if (!segment || !source?.file) return undefined;
   // Brackets and operators have no segment, but keep their distance from the token before.

@@ -11,6 +11,8 @@ interface Platform {
   expectHost(expecting: boolean): void;
   /** Calls back once microtasks have run and unhandled rejections have been reported. */
   afterTurn(callback: () => void): void;
+  cwd(): string;
+  chdir(dir: string): void;
   evaluate(code: string, file: string): any;
   /** Only the embedded runtime has these; the others ask the host to compile. */
   evaluateModule?: Natives["evaluateModule"];
@@ -76,6 +78,7 @@ interface Bundle {
   isBody: boolean;
   preload?: string[];
   mappings: string;
+  checkpoints: { line: number; offset: number; base: number[] }[];
   sources: { file: string; shift: number; library: boolean }[];
   problem?: Failure;
 }

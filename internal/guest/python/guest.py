@@ -76,8 +76,7 @@ class Bridge:
                 return message
             chunks.append(message["params"]["data"])
             if message["params"]["last"]:
-                message = json.loads("".join(chunks), object_hook=revive_bytes)
-                return message
+                return dict(json.loads("".join(chunks), object_hook=revive_bytes))
         return None
 
     def _write(self, line: str) -> None:

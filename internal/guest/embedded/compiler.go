@@ -1,0 +1,36 @@
+package embedded
+
+import "sync"
+
+// Most scripts need no compiler, and shouldn't wait for its packages, or for
+// the rest of the host's, to be initialised. So this package doesn't import the
+// compiler. Its initialiser holds up all later ones until the guest wants it,
+// and the compiler's own, which is among those, then stops them for good.
+
+// A Compiler takes the JSON text of a request, and gives that of a bundle.
+type Compiler func(request string) (string, error)
+
+var (
+	isGuest         bool
+	compilerWanted  = make(chan struct{})
+	compilerOffered = make(chan Compiler)
+)
+
+// OfferCompiler is for the compiler's initialiser. In a guest it never returns,
+// and in any other process it does nothing.
+func OfferCompiler(c Compiler) {
+	if isGuest {
+		compilerOffered <- c
+		select {}
+	}
+}
+
+func awaitCompilerWanted() {
+	isGuest = true
+	<-compilerWanted
+}
+
+var compiler = sync.OnceValue(func() Compiler {
+	close(compilerWanted)
+	return <-compilerOffered
+})

@@ -1,0 +1,39 @@
+//go:build (linux || darwin) && (amd64 || arm64)
+
+package embedded
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the files in bytecode")
+
+// TestBytecodeIsCurrent shows that the committed bytecode is exactly what its source compiles to.
+func TestBytecodeIsCurrent(t *testing.T) {
+	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "web/process.cjs", "web/console.cjs"}
+	for _, name := range names {
+		m, err := findModule(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		code, err := newEngine(0, 1000).bytecode(m.code, m.file)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		want := append([]byte(m.stamp), code...)
+		if *update {
+			if err := os.WriteFile(m.cache, want, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _ := os.ReadFile(m.cache); !bytes.Equal(got, want) {
+			t.Errorf("%s is stale; run go generate ./internal/guest/embedded", m.cache)
+		}
+	}
+	if files, _ := os.ReadDir("bytecode"); len(files) != len(names) {
+		t.Errorf("bytecode holds %d files, and only %d come from a source", len(files), len(names))
+	}
+}
