@@ -1,0 +1,23 @@
+// Run from the root of the repository, to which the patterns are relative.
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  {
+    files: ["internal/guest/js/**/*.cjs"],
+    languageOptions: { sourceType: "commonjs", globals: globals.node },
+    rules: {
+      eqeqeq: "error",
+      "no-redeclare": ["error", { builtinGlobals: false }], // the modules in web define the globals
+      "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
+      "no-var": "error",
+      "prefer-const": ["error", { destructuring: "all" }],
+      strict: ["error", "global"],
+    },
+  },
+  {
+    files: ["internal/guest/js/embedded.cjs", "internal/guest/js/web/*.cjs"],
+    languageOptions: { globals: { natives: "readonly" } },
+  },
+];
