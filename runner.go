@@ -107,7 +107,10 @@ func newRunner(options []Option) (*Runner, error) {
 	}
 	r.slots = make(chan struct{}, r.live)
 	r.life, r.end = context.WithCancelCause(context.Background())
-	r.builder, r.system = jail.NewBuilder(), survey.System()
+	var surveying sync.WaitGroup
+	surveying.Go(func() { r.system = survey.System() })
+	r.builder = jail.NewBuilder()
+	surveying.Wait()
 	return r, nil
 }
 

@@ -86,7 +86,7 @@ func (j *Jail) build() error {
 	if err != nil {
 		return err
 	}
-	s := &setup{Program: new(puppet.Program), jail: j, made: map[string]bool{}}
+	s := &setup{Program: puppet.Large(), jail: j, made: map[string]bool{}}
 	defer s.closeFiles()
 	// The host's part overlaps with the making of the network namespace, which is the slowest step.
 	if err := j.mapUser(); err != nil {

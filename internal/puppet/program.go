@@ -29,6 +29,9 @@ type Program struct {
 	files []int
 }
 
+// Large gives an empty program with room for building a sandbox.
+func Large() *Program { return &Program{data: make([]byte, 0, 16<<10), ops: make([]stage.Op, 0, 400)} }
+
 // step names the operations from first on.
 type step struct {
 	first         int

@@ -21,13 +21,22 @@ import (
 var direct *directFork
 
 type directFork struct {
+	sync.Mutex
 	stage.Forker
 	from, to int // the addresses of the process's arguments and environment
 }
 
 // ForkDirectly makes this process fork puppets itself, which saves starting a spawner. It suits only
-// a small program that runs one sandbox, since each puppet holds a copy of its memory. Call it first.
+// a small program that runs one sandbox, since each puppet may hold a copy of its memory. Call it first.
 func ForkDirectly() {
+	forker, err := stage.NewForker()
+	if err != nil {
+		return
+	}
+	if forker.Lean {
+		direct = &directFork{Forker: forker}
+		return
+	}
 	stat, err := os.ReadFile("/proc/self/stat")
 	if err != nil {
 		return
@@ -39,8 +48,8 @@ func ForkDirectly() {
 	}
 	from, _ := strconv.Atoi(fields[argStart])
 	to, _ := strconv.Atoi(fields[envEnd])
-	if forker, err := stage.NewForker(); err == nil && 0 < from && from < to {
-		direct = &directFork{forker, from, to}
+	if 0 < from && from < to {
+		direct = &directFork{Forker: forker, from: from, to: to}
 	}
 }
 
@@ -77,7 +86,9 @@ func (s *Spawner) Fork(flags uint64, cgroup int) (*Process, error) {
 	defer CloseAll(theirs)
 	var pid, pidfd int
 	if direct != nil {
+		direct.Lock()
 		pid, pidfd, err = direct.Fork(flags, theirs, cgroup)
+		direct.Unlock()
 	} else if pid, pidfd, err = s.ask(flags, theirs, cgroup); errors.Is(err, ErrGone) {
 		pid, pidfd, err = s.ask(flags, theirs, cgroup) // somebody killed the spawner; a new one starts
 	}

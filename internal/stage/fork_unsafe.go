@@ -59,9 +59,14 @@ type puppet struct {
 }
 
 // Forker forks puppets from this process.
-type Forker struct{ state *puppet }
+type Forker struct {
+	state *puppet
+	// Lean says that puppets get none of this process's heap, arguments or environment.
+	Lean bool
+}
 
-// NewForker maps the memory in which puppets work. It is never unmapped: make one for a process.
+// NewForker maps the memory in which puppets work. It is never unmapped: make one for a process, and
+// let that process fork in no other way, and from one goroutine at a time.
 func NewForker() (Forker, error) {
 	memory, err := syscall.Mmap(-1, 0, int(unsafe.Sizeof(puppet{})), syscall.PROT_READ|syscall.PROT_WRITE,
 		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
@@ -69,7 +74,8 @@ func NewForker() (Forker, error) {
 		return Forker{}, err
 	}
 	_ = syscall.Madvise(memory, syscall.MADV_NOHUGEPAGE) // only saves zeroing a huge page in each child
-	return Forker{(*puppet)(unsafe.Pointer(&memory[0]))}, nil
+	state := (*puppet)(unsafe.Pointer(&memory[0]))
+	return Forker{state, state.shed()}, nil
 }
 
 type cloneArgs struct {
@@ -80,6 +86,7 @@ type cloneArgs struct {
 type forkFrame struct {
 	args      cloneArgs
 	all, mask uint64
+	pageSize  uintptr // 0 unless the Forker is lean
 	pidfd     int32
 }
 
@@ -87,6 +94,9 @@ type forkFrame struct {
 // puppet is born in that cgroup v2 directory.
 func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err error) {
 	frame := &forkFrame{all: ^uint64(0), args: cloneArgs{flags: flags | clonePidfd}}
+	if f.Lean {
+		frame.pageSize = uintptr(syscall.Getpagesize())
+	}
 	if flags&syscall.CLONE_PARENT == 0 {
 		frame.args.exitSignal = uint64(syscall.SIGCHLD)
 	}
@@ -106,6 +116,7 @@ func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err erro
 //go:nocheckptr
 func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno syscall.Errno) {
 	sys(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.all)), uintptr(unsafe.Pointer(&frame.mask)), sigsetSize)
+	keepStack(frame, syscall.MADV_DOFORK)
 	pidfd := uintptr(unsafe.Pointer(&frame.pidfd))
 	if frame.args.flags&cloneIntoCgroup != 0 {
 		frame.args.pidfd = uint64(pidfd)
@@ -122,6 +133,7 @@ func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno sysc
 		p.sweep()
 		sys(syscall.SYS_EXIT_GROUP, 0, 0, 0, 0)
 	}
+	keepStack(frame, syscall.MADV_DONTFORK)
 	sys(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.mask)), 0, sigsetSize)
 	return pid, errno
 }
