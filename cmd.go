@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -54,7 +53,7 @@ type Cmd struct {
 	dir       string
 	began     time.Time
 	*child
-	guest   *launch.Guest // set if the command is a language runtime
+	guest   *guest // set if the command is a language runtime
 	runtime *runtimeSpec
 	warm    bool // the runtime was booted ahead
 	quiet   bool // it leaves the session's denials to other commands

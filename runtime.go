@@ -2,13 +2,13 @@ package hutch
 
 import (
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/envrule"
 	"github.com/hutch-sandbox/hutch/internal/jail"
@@ -20,7 +20,14 @@ import (
 )
 
 func init() {
-	launch.Bind = func(cmd any, guest *launch.Guest) { cmd.(*Cmd).guest = guest }
+	launch.Bind = func(cmd any, driver launch.Driver) { cmd.(*Cmd).guest = &guest{driver: driver} }
+}
+
+// guest is the state of a command that is a language runtime.
+type guest struct {
+	driver  launch.Driver // nil for a process that joins another's sandbox
+	program launch.Program
+	driven  chan struct{} // closed when Drive has returned
 }
 
 // runtimeSpec is all that is fixed once a language runtime has started. One that was booted ahead serves
@@ -33,42 +40,56 @@ type runtimeSpec struct {
 	limits  policy.Limits // without those that the host counts
 }
 
+// readAtStart are the variables, besides a loader's, that a runtime reads before it has a script.
+var readAtStart = strings.Fields(harmless + " PATH NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR UV_THREADPOOL_SIZE")
+
 // describeRuntime turns the command into its guest's program, and adds what that needs to req.
-func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) error {
-	limits := req.policy.Limits
-	program, err := c.guest.Describe(max(0, int64(limits.Memory)))
-	if err != nil {
-		return err
+func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
+	g, limits := c.guest, req.policy.Limits
+	if g.driver != nil {
+		if g.program, err = g.driver.Describe(max(0, int64(limits.Memory))); err != nil {
+			return err
+		}
 	}
 	limits.Time, limits.CPU, limits.Output = 0, 0, 0
-	c.Args = program.Argv
-	c.runtime = &runtimeSpec{argv: program.Argv, self: program.Self, env: environment{}, streams: streams, limits: limits}
-	// The process gets only what a runtime reads as it starts. The rest may be secret, and goes by the bridge.
-	for name, value := range c.env {
-		if name == "PATH" || envrule.Dangerous(name) || slices.Contains(strings.Fields(harmless), name) {
+	c.Args = g.program.Argv
+	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, env: environment{}, streams: streams, limits: limits}
+	for name, value := range c.env { // the rest may be secret, and goes by the bridge
+		if envrule.Dangerous(name) || slices.Contains(readAtStart, name) {
 			c.runtime.env[name] = value
 		}
 	}
-	c.runtime.env.set(program.Env...)
+	c.runtime.env.set(g.program.Env...)
 	if c.shared {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(program.Files)) {
-		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: program.Files[name]})
+	for _, name := range slices.Sorted(maps.Keys(g.program.Files)) {
+		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}
-	for _, name := range c.guest.Code {
-		file, err := survey.Resolve(c.absolute(name))
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(req.facts.Write, func(w plan.Path) bool { return plan.Within(file.Name, w.Name) }) {
-			req.facts.Read = append(req.facts.Read, file)
-		}
-	}
-	req.options = jail.Options{Session: c.guest.Company, Self: program.Self || c.guest.Company}
+	req.options = jail.Options{Session: g.program.Company, Self: g.program.Self || g.program.Company}
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
 	}
+	return grantCode(&req.facts, g.program.Code)
+}
+
+// grantCode lets a guest read the paths that its host vouches for.
+func grantCode(facts *plan.Facts, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	grants, err := survey.ResolveGrants(policy.Policy{Files: policy.Files{Read: names}})
+	if err != nil {
+		return err
+	}
+	code := grants.Facts(plan.Facts{})
+	for _, file := range code.Read {
+		if !slices.ContainsFunc(facts.Write, func(w plan.Path) bool { return plan.Within(file.Name, w.Name) }) {
+			facts.Read = append(facts.Read, file)
+			facts.Notes = append(slices.Clip(facts.Notes), plan.Remark{Layer: plan.Filesystem, Text: "the script's packages are granted for reading: " + file.Name})
+		}
+	}
+	facts.Sockets = append(facts.Sockets, code.Sockets...)
 	return nil
 }
 
@@ -94,7 +115,7 @@ func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*child, error) {
 	return b.start(exec, spec.streams, stdio.Streams{}, true, spec.self)
 }
 
-// spawnRuntime takes the runtime that was booted ahead, or boots one, and hands it to the caller.
+// spawnRuntime takes the runtime that was booted ahead, or boots one, and hands it to its driver.
 func (c *Cmd) spawnRuntime() (err error) {
 	s, g := c.session, c.guest
 	if !c.shared {
@@ -105,26 +126,73 @@ func (c *Cmd) spawnRuntime() (err error) {
 			return err
 		}
 	}
-	g.Bridge, g.Env, g.WorkDir, g.Life, g.Kill, g.Tail = c.bridge, c.env.list(), c.dir, c.life, c.process.Kill, c.relay.Tail
-	g.Join = func(ctx context.Context, program launch.Program) (io.ReadWriteCloser, error) {
-		if !g.Company {
-			return nil, errors.New("this guest's sandbox is for one process")
-		}
-		other := s.Command(ctx, program.Argv[0])
-		other.Stdout, other.Stderr, other.quiet = io.Discard, io.Discard, true
-		other.guest = &launch.Guest{Describe: func(int64) (launch.Program, error) { return program, nil }}
-		if err := other.Start(); err != nil {
-			return nil, err
-		}
-		return other.guest.Bridge, nil
+	if g.driver == nil {
+		return nil
 	}
+	home, _ := s.box.Dirs()
+	process := launch.Process{
+		Bridge: c.bridge, Env: c.env, Dir: c.dir, AtHome: c.Dir == "" && c.dir == home,
+		Output: max(0, int64(s.policy.Limits.Output)),
+	}
+	if g.program.Company {
+		process.Join = s.joinRuntime
+	}
+	g.driven = make(chan struct{})
+	go func() {
+		defer close(g.driven)
+		g.driver.Drive(c.life, process)
+		c.process.Kill()
+		_ = c.bridge.Close()
+	}()
 	return nil
+}
+
+// joinRuntime starts a second runtime beside a guest, and gives its bridge.
+func (s *Session) joinRuntime(ctx context.Context, program launch.Program) (io.ReadWriteCloser, error) {
+	c := s.Command(ctx, program.Argv[0])
+	c.Stdout, c.Stderr, c.quiet, c.guest = io.Discard, io.Discard, true, &guest{program: program}
+	if err := c.Start(); err != nil {
+		return nil, err
+	}
+	return c.bridge, nil
+}
+
+// awaitDriver lets the driver, if the command has one, read what a dead guest left on the bridge. It
+// reports whether there is one.
+func (c *Cmd) awaitDriver() bool {
+	if c.guest == nil || c.guest.driver == nil {
+		return false
+	}
+	// The guest may have left its end in flight on another socket, where no death closes it.
+	if raw, err := c.bridge.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
+	<-c.guest.driven
+	return true
+}
+
+// conclude has the driver complete the Result of a run that passed no limit.
+func (c *Cmd) conclude(exit jail.Exit, scratchFull bool) (verdict *Error) {
+	res, tail := c.result, c.relay.Tail()
+	outcome := c.guest.driver.Conclude(res.ExitCode, tail)
+	if outcome.Err == nil {
+		res.Value, res.ExitCode = outcome.Value, outcome.ExitCode
+	} else {
+		verdict = failure(Code(outcome.Code), "%w", outcome.Err)
+		if verdict.Stack = outcome.Stack; verdict.Code == ScriptError || verdict.Code == NoResult {
+			verdict.status = 1
+		}
+	}
+	if verdict != nil || res.ExitCode != 0 {
+		c.suggest(exit, scratchFull, outcome.Complaint+"\n"+tail)
+	}
+	return verdict
 }
 
 // plainWriter hides that a writer is a terminal. A runtime gets pipes, which can be made ahead.
 func plainWriter(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok {
-		return struct{ io.Writer }{file}
+	if (stdio.Streams{Stdout: w}).Shape().NeedsPTY() {
+		return struct{ io.Writer }{w}
 	}
 	return w
 }

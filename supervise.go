@@ -54,12 +54,13 @@ func (c *Cmd) supervise() {
 		res.Denials = append(res.Denials, Denial{plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""})
 	}
 	if !c.quiet {
-		denials, notes := s.network.denials()
+		denials, notes := s.network.denials(c.Args)
 		res.Denials = append(res.Denials, denials...)
 		res.Sandbox.note(notes...)
 	}
 	s.leave(c)
 
+	driven := c.awaitDriver()
 	err := c.relay.Drain(c.life.Done())
 	c.relay.Close()
 	res.OutputTruncated = c.relay.Truncated() || c.kept[0].dropped || c.kept[1].dropped
@@ -69,9 +70,11 @@ func (c *Cmd) supervise() {
 		c.finish(canceled(c.life))
 	case err != nil:
 		c.finish(failure(SpawnFailed, "%w", err))
+	case driven:
+		c.finish(c.conclude(exit, scratchFull))
 	default:
 		if res.ExitCode != 0 {
-			c.suggest(exit, scratchFull)
+			c.suggest(exit, scratchFull, c.relay.Tail())
 		}
 		c.finish(nil)
 	}
@@ -84,8 +87,8 @@ func (c *Cmd) stopped() {
 }
 
 // suggest adds what the sandbox may have had to do with a failure.
-func (c *Cmd) suggest(exit jail.Exit, scratchFull bool) {
-	s, output := c.session, c.relay.Tail()
+func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
+	s := c.session
 	limits := s.policy.Limits
 	deny := func(target, reason, flag string) {
 		c.result.Denials = append(c.result.Denials, Denial{plan.Resources, target, reason, flag})

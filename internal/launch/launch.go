@@ -4,11 +4,28 @@ package launch
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 )
 
 // Dir is where a guest finds its [Program]'s files.
 const Dir = "/hutch/guest"
+
+// Bind makes cmd, a *hutch.Cmd that has not been started, run driver's program in place of its Args.
+// Package hutch sets it.
+var Bind func(cmd any, driver Driver)
+
+// A Driver is the host's side of one run. Its methods are called at most once, in this order, and have
+// all returned when the command's Wait does.
+type Driver interface {
+	// Describe gives the program for a limit on memory in bytes, which is 0 if there is none.
+	Describe(memory int64) (Program, error)
+	// Drive talks with the runtime, which is killed when it returns. ctx ends at a limit or a cancel.
+	Drive(ctx context.Context, process Process)
+	// Conclude says how the run ended, given the runtime's exit code and the end of its output. It is
+	// not called after a limit or a cancel, which come first.
+	Conclude(exitCode int, tail string) Outcome
+}
 
 // Program is the process of a runtime. It says nothing of any one run, so it can wait in a pool.
 type Program struct {
@@ -16,33 +33,36 @@ type Program struct {
 	Self  bool     // execute the host's own binary; Argv[0] is only a name
 	Env   []string // NAME=VALUE, trusted
 	Files map[string]string
+	// Code holds host paths that the guest may read whatever the policy, unless that hides them.
+	Code []string
+	// Company says that [Process.Join] is needed.
+	Company bool
 }
 
-// Guest is a runtime to start. The caller fills in the first part, and Start the rest.
-type Guest struct {
-	// Describe gives the program for a limit on memory in bytes, which is 0 if there is none.
-	Describe func(memory int64) (Program, error)
-	// Code holds host paths that the guest may read whatever the policy, unless it hides them.
-	Code []string
-	// Company says that Join may be called.
-	Company bool
-
-	// Bridge is the other end of the guest's descriptor 3. It is the caller's to close.
+// Process is a runtime that has been started.
+type Process struct {
+	// Bridge is the other end of the guest's descriptor 3. It reaches its end when the guest has died.
 	Bridge io.ReadWriteCloser
-	// Env and WorkDir are the run's. The process was started without them, so they must be sent to it.
-	Env     []string
-	WorkDir string
-	// Life ends when the command has been told to stop, or has ended.
-	Life context.Context
-	// Kill ends the guest's processes without making that an error of the Result.
-	Kill func()
-	// Tail gives the end of the output, once the command's Wait has returned.
-	Tail func() string
+	// Env and Dir are the run's. The process was started without them, so they must be sent to it.
+	Env map[string]string
+	Dir string
+	// AtHome says that Dir is the guest's home, because the caller's directory is not granted.
+	AtHome bool
+	// Output is the limit on output in bytes, or 0 if there is none.
+	Output int64
 	// Join starts the host's own binary in the same sandbox, under the same limits, and gives its bridge.
-	// The process ends when ctx does, or the sandbox.
+	// The process ends when ctx does, or the sandbox. Join is nil without [Program.Company].
 	Join func(ctx context.Context, program Program) (io.ReadWriteCloser, error)
 }
 
-// Bind makes cmd, a *hutch.Cmd that has not been started, run guest in place of its Args. Package hutch
-// sets it.
-var Bind func(cmd any, guest *Guest)
+// Outcome is a Driver's part of the Result.
+type Outcome struct {
+	Value    json.RawMessage
+	ExitCode int // if there is no Err
+
+	Err   error
+	Code  string // Err's hutch.Code, which decides the exit code
+	Stack string
+	// Complaint is searched, with the end of the output, for signs that the sandbox caused a failure.
+	Complaint string
+}
