@@ -57,6 +57,24 @@ func hostPath() string {
 	return strings.Join(dirs, ":")
 }
 
+// accommodate adds what the tools named in args need to behave as they do outside. seesLimit says that
+// the sandbox shows its memory limit in the one form that Java reads.
+func (e environment) accommodate(args []string, memory policy.Size, seesLimit bool) {
+	for _, arg := range args[:min(len(args), 8)] {
+		for word := range strings.FieldsSeq(arg[:min(len(arg), 4096)]) {
+			switch filepath.Base(word) {
+			case "npm", "npx": // with a fresh home it would look for an update on every run
+				e.fill("npm_config_update_notifier=false")
+			case "java", "javac", "jshell", "mvn", "mvnw", "gradle", "gradlew", "kotlin", "kotlinc", "sbt", "scala":
+				// Java says on stderr that it took this up, so the roomy default goes without.
+				if !seesLimit && memory != policy.Unlimited && memory < policy.Roomy().Limits.Memory {
+					e.fill(fmt.Sprintf("JAVA_TOOL_OPTIONS=-XX:MaxRAM=%d", int64(memory)))
+				}
+			}
+		}
+	}
+}
+
 // fill sets the variables of list that are not set yet.
 func (e environment) fill(list ...string) {
 	for _, entry := range list {

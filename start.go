@@ -164,6 +164,7 @@ func (c *Cmd) describe() jail.Exec {
 		c.env.fill("TMPDIR=" + temp)
 	}
 	c.env.fill(c.found.Env...)
+	c.env.accommodate(c.Args, s.policy.Limits.Memory, s.plan.Cgroup && c.runner.builder.Host().Cgroup == 2)
 	c.env.set(s.network.env...)
 	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir}
 	if c.found.Path != "" && strings.Contains(exec.Path, "/") && c.Dir == "" && c.dir != c.callerDir {

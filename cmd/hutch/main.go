@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -25,10 +26,12 @@ func main() {
 	status := exitStatus(0)
 	if err != nil && !errors.As(err, &status) {
 		status = exitRefused
-		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-			if line = strings.TrimSpace(line); line != "" {
-				say("%s", line)
-			}
+		message, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?")
+		if names := strings.Fields(suggestions); len(names) > 0 {
+			message += "; did you mean " + strings.Join(names, " or ") + "?"
+		}
+		for line := range strings.Lines(strings.TrimSpace(message)) {
+			say("%s", strings.TrimSpace(line))
 		}
 	}
 	os.Exit(int(status))
@@ -59,9 +62,14 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+		own := os.Args // parsing stopped at the bad flag, which may come before --json
+		if i := slices.Index(own, "--"); i >= 0 {
+			own = own[:i]
+		}
+		hasResult := cmd.Name() == "run" || cmd.Name() == "script"
+		return refuse(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()), hasResult && slices.Contains(own, "--json"))
 	})
-	root.AddCommand(runCommand(), doctorCommand(), policyCommand(), renderCommand())
+	root.AddCommand(runCommand(), scriptCommand(), doctorCommand(), policyCommand(), renderCommand())
 	return root
 }
 

@@ -68,6 +68,7 @@ func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	}
 	p.planNetwork(pol, facts, host)
 	p.Files = append(p.Files, facts.Files...)
+	p.announceMemory(pol.Limits.Memory)
 	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
 		return nil, &Refusal{p.Downgrades}
 	}
@@ -106,7 +107,7 @@ func (p *Plan) planIsolation(host Host) {
 		}
 		return
 	}
-	files := "Landlock confines reading and writing, but names and attributes show, and nothing beneath a grant is hidden or read-only"
+	files := "Landlock confines reading and writing, but names show, modes and times can be changed, and nothing beneath a grant is hidden or read-only"
 	if host.Landlock == 0 {
 		files = "without Landlock, the workload can reach every file that its user can"
 	}
@@ -116,9 +117,11 @@ func (p *Plan) planIsolation(host Host) {
 	} else {
 		p.downgrade(Network, "%s and no seccomp, so the workload shares the host's network", noNamespaces)
 	}
+	reach := "see and renice"
 	if host.Landlock < 6 {
-		p.downgrade(Privilege, "%s, so the workload can signal other processes of its user", noNamespaces)
+		reach = "see, renice and signal"
 	}
+	p.downgrade(Privilege, "%s, so the workload can %s other processes of its user", noNamespaces, reach)
 	if p.Scratch != policy.Unlimited {
 		p.downgrade(Resources, "%s, so scratch space is a temporary directory without a cap", noNamespaces)
 	}
@@ -146,7 +149,19 @@ func (p *Plan) planResources(host Host) {
 		p.note(Resources, "cgroup v%d holds memory, CPU time and processes", host.Cgroup)
 		return
 	}
-	p.note(Resources, "the supervisor holds memory, CPU time and processes by sampling, so a burst can overshoot and kernel memory is not counted (no cgroup: %s)", host.LacksCgroup)
+	p.note(Resources, "the supervisor holds memory, CPU time and processes by sampling, so a burst can overshoot and kernel memory and unmapped shared memory may go uncounted (no cgroup: %s)", host.LacksCgroup)
+}
+
+// announceMemory writes the supervisor's limit where runtimes look for a cgroup's, so that they size their
+// heaps by it.
+func (p *Plan) announceMemory(limit policy.Size) {
+	const dir = "/sys/fs/cgroup/"
+	if p.Cgroup || !p.Namespaces || limit == policy.Unlimited || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return Within(dir, m.Name) || Within(m.Name, dir[:len(dir)-1]) }) {
+		return
+	}
+	for _, name := range []string{"memory.max", "memory.high", "memory/memory.limit_in_bytes", "memory/memory.soft_limit_in_bytes"} {
+		p.Files = append(p.Files, Text{dir + name, fmt.Sprintln(int64(limit))})
+	}
 }
 
 func (p *Plan) downgrade(layer, format string, args ...any) {
