@@ -1,0 +1,5 @@
+version: "2"
+linters:
+  default: standard
+formatters:
+  enable: [gofmt]
