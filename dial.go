@@ -7,10 +7,12 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 )
 
@@ -21,6 +23,8 @@ func (s *Session) Dial(ctx context.Context, network, address string) (net.Conn, 
 	switch {
 	case s.life.Err() != nil:
 		err = canceled(s.life)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
 	case !s.plan.Namespaces:
 		err = errors.New("a sandbox without namespaces has no loopback")
 	case err == nil:
@@ -47,7 +51,7 @@ func loopbackTargets(network, address string) (targets []netip.AddrPort, err err
 		return nil, errors.New("the port is not a number up to 65535")
 	}
 	addrs := []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
-	if host != "" && host != "localhost" {
+	if host != "" && !strings.EqualFold(strings.TrimSuffix(host, "."), "localhost") {
 		addr, _ := netip.ParseAddr(host)
 		addrs = []netip.Addr{addr.Unmap()}
 	}
@@ -73,6 +77,11 @@ func (s *Session) dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	}
 	socket := puppet.Pollable(fd, "guest")
 	defer func() { _ = socket.Close() }()
+	if s.plan.Filtered {
+		if err := redirect.Inbound(fd); err != nil {
+			return nil, err
+		}
+	}
 	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })()
 	raw, _ := socket.SyscallConn() // fails only for a nil file
 	if raw.Write(func(fd uintptr) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
@@ -32,6 +33,8 @@ type network struct {
 	filter *egress.Filter
 	source interface{ Flush() }
 	env    []string // placeholders of secrets, and where the certificates are
+
+	stranded []egress.Entry // hosts of secrets that no rule allows
 }
 
 // networkConfig gathers all that the filter needs, before anything is built.
@@ -67,13 +70,25 @@ func (s *Session) networkConfig(options SessionOptions, ceiling []string) (confi
 			return config, fmt.Errorf("the secret %s has no value; give it in Secrets, or use WithSecrets", wanted.Name)
 		} else if !ok {
 			var failed error
-			if value, failed = s.runner.secrets(s.life, wanted.Name); failed != nil {
+			if value, failed = s.runner.resolveSecret(s.life, wanted.Name); failed != nil {
 				return config, fmt.Errorf("resolve the secret %s: %w", wanted.Name, failed)
 			}
 		}
 		config.Secrets = append(config.Secrets, secret.Secret{Name: wanted.Name, Value: secret.Value(value), Hosts: rules(wanted.Hosts)})
 	}
+	if len(config.Secrets) > 0 { // by the ceiling, since a run that is narrowed means to do without
+		s.network.stranded = egress.Stranded(config.Secrets, rules(ceiling))
+	}
 	return config, err
+}
+
+func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, err error) {
+	defer func() {
+		if recover() != nil { // what it panicked with may hold the value
+			err = errors.New("the resolver panicked")
+		}
+	}()
+	return r.secrets(ctx, name)
 }
 
 // connect binds the sandbox's traffic to the session's filter.
@@ -104,14 +119,21 @@ func (s *Session) connect() error {
 	return box.redirect.Serve(n.filter)
 }
 
-// denials gives what has been refused, or has failed upstream, since the last call.
-func (n *network) denials() (denials []Denial, notes []plan.Remark) {
+// denials gives what has been refused, or has failed upstream, since the last call. args are those of the
+// command that has ended.
+func (n *network) denials(args []string) (denials []Denial, notes []plan.Remark) {
 	if n.source == nil {
 		return nil, nil
 	}
 	n.source.Flush()
 	report := n.filter.TakeReport()
+	for _, e := range n.stranded {
+		if !slices.ContainsFunc(report.Denials, func(d egress.Entry) bool { return d.Hint == e.Hint || d.WithPort(args).Hint == e.Hint }) {
+			denials = append(denials, Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint})
+		}
+	}
 	for _, e := range report.Denials {
+		e = e.WithPort(args)
 		denials = append(denials, Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint})
 	}
 	for _, e := range report.Failures {

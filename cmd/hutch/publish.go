@@ -2,23 +2,30 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hutch-sandbox/hutch"
 )
 
-// maxPublished bounds the connections that are open to published ports at once.
-const maxPublished = 2048
+const (
+	// maxPublished bounds the connections that are open to published ports at once.
+	maxPublished = 2048
+	// lastAnswers is how long a client may take to read what the guest sent before it ended.
+	lastAnswers = 5 * time.Second
+)
 
 // publisher carries connections from ports of the host's loopback to the guest's.
 type publisher struct {
 	listeners []net.Listener
 	targets   []string
+	answering sync.WaitGroup // the listeners, and the copies towards clients
 }
 
 // publish listens as each spec says: PORT, or HOSTPORT:GUESTPORT.
@@ -54,42 +61,76 @@ func isPort(text string) bool {
 func (p *publisher) serve(ctx context.Context, session *hutch.Session) {
 	slots := make(chan struct{}, maxPublished)
 	for i, listener := range p.listeners {
-		go func() {
+		p.answering.Go(func() {
 			for {
-				slots <- struct{}{}
 				client, err := listener.Accept()
-				if err != nil {
+				if errors.Is(err, net.ErrClosed) {
 					return
+				} else if err != nil { // such as a lack of descriptors, which passes
+					time.Sleep(20 * time.Millisecond)
+					continue
 				}
+				select {
+				case slots <- struct{}{}:
+				default:
+					_ = client.Close()
+					continue
+				}
+				p.answering.Add(1)
 				go func() {
 					defer func() { _ = client.Close(); <-slots }()
-					if guest, err := session.Dial(ctx, "tcp", p.targets[i]); err == nil {
-						join(client, guest)
-						_ = guest.Close()
+					guest, err := session.Dial(ctx, "tcp", p.targets[i])
+					if err != nil {
+						p.answering.Done()
+						return
 					}
+					var asking sync.WaitGroup
+					asking.Go(func() { carry(guest, client) })
+					carry(client, guest)
+					p.answering.Done()
+					asking.Wait()
+					_ = guest.Close()
 				}()
 			}
-		}()
-	}
-}
-
-// join copies both ways, and passes on the end of each.
-func join(a, b net.Conn) {
-	var copying sync.WaitGroup
-	for _, way := range [][2]net.Conn{{a, b}, {b, a}} {
-		copying.Go(func() {
-			to := way[0].(*net.TCPConn)
-			if _, err := io.Copy(to, way[1]); err != nil {
-				_ = to.Close()
-			}
-			_ = to.CloseWrite()
 		})
 	}
-	copying.Wait()
 }
 
+// carry copies one way, and passes on how it ended. It keeps io.Copy from splicing, which would hold a
+// pipe for every idle connection.
+func carry(to, from net.Conn) {
+	tcp := to.(*net.TCPConn)
+	source := &watchedReader{Reader: from}
+	if _, _ = io.Copy(struct{ io.Writer }{to}, source); source.err == io.EOF {
+		_ = tcp.CloseWrite()
+	} else if source.err != nil { // after a failed write, what the peer sent before it left is still to be read
+		_, _ = tcp.SetLinger(0), tcp.Close()
+	}
+}
+
+// watchedReader keeps its reader's last error.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (r *watchedReader) Read(p []byte) (n int, err error) {
+	n, r.err = r.Reader.Read(p)
+	return n, r.err
+}
+
+// close stops listening, and lets the last answers of a guest that has ended reach their clients.
 func (p *publisher) close() {
 	for _, listener := range p.listeners {
 		_ = listener.Close()
+	}
+	answered := make(chan struct{})
+	go func() {
+		p.answering.Wait()
+		close(answered)
+	}()
+	select {
+	case <-answered:
+	case <-time.After(lastAnswers):
 	}
 }

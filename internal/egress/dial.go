@@ -21,28 +21,6 @@ const (
 	maxAddrs = 16
 )
 
-// DialContext connects to "host:port" under the policy, for code on the host that fetches on a sandbox's
-// behalf. It fits [net/http.Transport]. The connection is the caller's, and is neither inspected nor
-// counted. If the policy says no, the error is a [*Refusal].
-func (f *Filter) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	host, portText, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, err
-	}
-	port, err := netip.ParseAddrPort("0.0.0.0:" + portText)
-	if err != nil || network != "tcp" {
-		return nil, fmt.Errorf("dial %s %q: only TCP to a numeric port is supported", network, address)
-	}
-	t, err := parseTarget(host, port.Port())
-	if err != nil {
-		return nil, fmt.Errorf("dial %q: %w", address, err)
-	}
-	if t.Name == "localhost" {
-		t = target{Addr: netip.AddrFrom4([4]byte{127, 0, 0, 1}), Port: t.Port}
-	}
-	return f.connect(ctx, t)
-}
-
 // connect decides on t and dials it, and reports whatever goes wrong.
 func (f *Filter) connect(ctx context.Context, t target) (net.Conn, error) {
 	conn, err := f.dial(ctx, t)
@@ -58,26 +36,26 @@ func (f *Filter) dial(ctx context.Context, t target) (net.Conn, error) {
 	if refusal := f.permit(ctx, t); refusal != nil {
 		return nil, refusal
 	}
-	proxied := f.proxy.carries(t)
-	addrs, err := f.addresses(ctx, t, proxied)
+	via := f.proxy.to(t)
+	addrs, err := f.addresses(ctx, t, via)
 	if err != nil {
 		return nil, err
 	}
 	f.observe(t, nil)
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	if proxied {
-		return f.proxy.dial(ctx, t)
+	if via != nil {
+		return via.dial(ctx, t)
 	}
 	return f.race(ctx, addrs, t.Port)
 }
 
 // addresses returns the vetted addresses of an allowed target.
-func (f *Filter) addresses(ctx context.Context, t target, proxied bool) ([]netip.Addr, error) {
+func (f *Filter) addresses(ctx context.Context, t target, via *proxy) ([]netip.Addr, error) {
 	if t.Name == "" {
 		return f.withTwin(t), nil
 	}
-	found, err := f.resolve(ctx, t.Name, proxied)
+	found, err := f.resolve(ctx, t.Name, via)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +76,7 @@ func (f *Filter) addresses(ctx context.Context, t target, proxied bool) ([]netip
 		}
 	}
 	// A proxy picks the address by itself, so there each one must pass.
+	proxied := via != nil
 	switch {
 	case refusal == nil || len(vetted) > 0 && !proxied:
 		return vetted, nil
@@ -128,13 +107,13 @@ func (f *Filter) withTwin(t target) []netip.Addr {
 	return []netip.Addr{t.Addr}
 }
 
-func (f *Filter) resolve(ctx context.Context, name string, proxied bool) ([]netip.Addr, error) {
+func (f *Filter) resolve(ctx context.Context, name string, via *proxy) ([]netip.Addr, error) {
 	// A name that the guest made up under a wildcard must not be tried in the host's search domains.
 	if !slices.ContainsFunc(f.reach.Allow, func(r netrule.Rule) bool { return r.Kind() == netrule.Name && r.MatchName(name) }) {
 		name += "."
 	}
-	if proxied {
-		return f.proxy.preview(ctx, name), nil
+	if via != nil {
+		return via.preview(ctx, name), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()

@@ -51,7 +51,7 @@ type Config struct {
 	// Lifetime is how long secrets work over TLS. Zero means [secret.DefaultLifetime].
 	Lifetime time.Duration
 
-	// Getenv reads HTTPS_PROXY, NO_PROXY and SSL_CERT_FILE. Nil means the process's environment.
+	// Getenv reads HTTPS_PROXY, HTTP_PROXY, NO_PROXY and SSL_CERT_FILE. Nil means the process's environment.
 	Getenv func(string) string
 	// Resolve looks a name up. Nil means the host's resolver.
 	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
@@ -72,7 +72,7 @@ type Decision struct {
 type Filter struct {
 	cfg   Config
 	reach Rules // what is allowed, or can become so
-	proxy *proxy
+	proxy proxies
 	vault *secret.Vault // nil if there are no secrets
 	names names
 	log   log
@@ -108,8 +108,10 @@ func New(cfg Config) (*Filter, error) {
 		f.reach.Allow = slices.Concat(cfg.Rules.Allow, cfg.Ceiling)
 	}
 	var err error
-	if f.proxy, err = newProxy(cfg); err != nil {
-		return nil, err
+	if len(f.reach.Allow) > 0 { // a sandbox without a network has no use for a proxy, or for its faults
+		if f.proxy, err = newProxies(cfg); err != nil {
+			return nil, err
+		}
 	}
 	if len(cfg.Secrets) > 0 {
 		if f.vault, err = secret.New(cfg.Secrets, cfg.Lifetime, cfg.Getenv("SSL_CERT_FILE")); err != nil {

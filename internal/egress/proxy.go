@@ -28,7 +28,31 @@ const (
 	previewTimeout = time.Second
 )
 
-// proxy is the host's upstream proxy. A nil proxy carries nothing.
+// proxies are the host's upstream proxies. Either may be nil.
+type proxies struct{ http, other *proxy }
+
+func newProxies(cfg Config) (p proxies, err error) {
+	if p.other, err = newProxy(cfg, "HTTPS_PROXY"); err == nil && cfg.Getenv("REQUEST_METHOD") == "" { // under CGI, a client sets HTTP_PROXY
+		p.http, err = newProxy(cfg, "HTTP_PROXY")
+	}
+	return p, err
+}
+
+// to gives the proxy through which t is reached, or nil. Loopback and NO_PROXY have none.
+func (p proxies) to(t target) *proxy {
+	via := p.other
+	if t.Port == 80 && p.http != nil {
+		via = p.http
+	}
+	if via != nil {
+		if u, _ := via.choose(&url.URL{Scheme: "https", Host: t.String()}); u != nil {
+			return via
+		}
+	}
+	return nil
+}
+
+// proxy tunnels connections, by CONNECT or SOCKS.
 type proxy struct {
 	cfg     Config
 	url     *url.URL
@@ -38,8 +62,8 @@ type proxy struct {
 	silent  sync.Map // names whose lookup timed out; at most MaxNames come from a guest
 }
 
-func newProxy(cfg Config) (*proxy, error) {
-	text := cmp.Or(cfg.Getenv("HTTPS_PROXY"), cfg.Getenv("https_proxy"))
+func newProxy(cfg Config, variable string) (*proxy, error) {
+	text := cmp.Or(cfg.Getenv(variable), cfg.Getenv(strings.ToLower(variable)))
 	if text == "" {
 		return nil, nil
 	}
@@ -52,7 +76,7 @@ func newProxy(cfg Config) (*proxy, error) {
 		port = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}[u.Scheme]
 	}
 	if port == "" { // the text is not shown, as it may hold a password
-		return nil, errors.New("HTTPS_PROXY is not understood; write http://, https:// or socks5:// and then HOST:PORT")
+		return nil, errors.New(variable + " is not understood; write http://, https:// or socks5:// and then HOST:PORT")
 	}
 	exempt := httpproxy.Config{HTTPSProxy: text, NoProxy: cmp.Or(cfg.Getenv("NO_PROXY"), cfg.Getenv("no_proxy"))}
 	return &proxy{
@@ -62,15 +86,6 @@ func newProxy(cfg Config) (*proxy, error) {
 			return &tls.Config{ServerName: u.Hostname(), RootCAs: roots}, err
 		}),
 	}, nil
-}
-
-// carries reports whether t is reached through the proxy. Loopback and NO_PROXY are not.
-func (p *proxy) carries(t target) bool {
-	if p == nil {
-		return false
-	}
-	via, _ := p.choose(&url.URL{Scheme: "https", Host: t.String()})
-	return via != nil
 }
 
 // preview returns what a name resolves to on this host, if anything. The proxy is given the name, since

@@ -73,8 +73,26 @@ func TestSOCKSProxy(t *testing.T) {
 func TestBadProxy(t *testing.T) {
 	n := fakenet.New(t)
 	n.Env["HTTPS_PROXY"] = "ftp://me:hunter2@proxy.test"
-	if _, err := New(Config{Getenv: n.Getenv}); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := New(Config{Getenv: n.Getenv, Rules: rulesOf(t, "a.test", "")}); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Error(err)
+	}
+	if _, err := New(Config{Getenv: n.Getenv}); err != nil {
+		t.Errorf("without a network: %v", err)
+	}
+}
+
+func TestHTTPProxyHasPort80(t *testing.T) {
+	for method, want := range map[string]string{"": "plain.test:3128 other.test:3128", "GET": "other.test:3128 other.test:3128"} {
+		n := echoNet(t)
+		n.Env["http_proxy"], n.Env["HTTPS_PROXY"], n.Env["REQUEST_METHOD"] = "me:pw@plain.test:3128", "me:pw@other.test:3128", method
+		n.TCP("plain.test:3128", func(c *net.TCPConn) { connectProxy(c) })
+		n.TCP("other.test:3128", func(c *net.TCPConn) { connectProxy(c) })
+		g := allowing(t, n, "a.test", "")
+		g.hears(g.dial("a.test:80"), "a.test:80")
+		g.hears(g.dial("a.test:443"), "a.test:443")
+		if _, dials := n.Seen(); dials != want {
+			t.Errorf("REQUEST_METHOD=%s: dialed %s, want %s", method, dials, want)
+		}
 	}
 }
 

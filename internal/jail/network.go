@@ -4,6 +4,7 @@ package jail
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,21 @@ func (s *setup) openSockets() {
 		s.Step("make", plan.Bundle)
 		root := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, ".", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
 		s.hold(heldBundle, s.Call(unix.SYS_OPENAT, root, inRoot(plan.Bundle), unix.O_WRONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o644))
+	}
+}
+
+// coverNames mounts the files of [plan.Covers] over the host's, which may be symbolic links.
+func (s *setup) coverNames() {
+	for _, file := range s.jail.shape.Files {
+		if name, ok := strings.CutPrefix(file.Name, plan.Covers); ok {
+			s.Step("cover", name)
+			at := s.openExactly(inRoot(name), unix.O_NOFOLLOW)
+			s.Optional(func() {
+				tree := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot(file.Name), cloneTree)
+				s.restrict(tree, "", readOnly)
+				s.attach(tree, at)
+			}, unix.ENOENT)
+		}
 	}
 }
 

@@ -64,6 +64,7 @@ func (s *setup) buildRoot() error {
 			}
 		}
 	}
+	s.coverNames()
 	s.Step(stepNamespaces, "pivot_root")
 	s.Call(unix.SYS_PIVOT_ROOT, ".", ".")
 	s.Call(unix.SYS_UMOUNT2, ".", unix.MNT_DETACH)

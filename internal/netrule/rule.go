@@ -138,6 +138,16 @@ func (r Rule) Covers(other Rule) bool {
 	return slices.ContainsFunc(r.Prefixes(), func(p netip.Prefix) bool { return within(other.prefix, p) })
 }
 
+// Overlaps reports whether some host and port match both rules. Like [Rule.Covers], it resolves nothing.
+func (r Rule) Overlaps(other Rule) bool {
+	if r.first > other.last || other.first > r.last {
+		return false
+	}
+	other.first, other.last = r.first, r.last
+	return r.Covers(other) || other.Covers(r) ||
+		slices.ContainsFunc(r.Prefixes(), func(p netip.Prefix) bool { return slices.ContainsFunc(other.Prefixes(), p.Overlaps) })
+}
+
 func within(inner, outer netip.Prefix) bool {
 	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
 }

@@ -84,6 +84,20 @@ func TestCovers(t *testing.T) {
 	}
 }
 
+func TestOverlaps(t *testing.T) {
+	for want, pairs := range map[bool][]string{
+		true:  {"a.com a.com:443", "*:443 a.com", "*.a.com:1-9 b.a.com:9-10", "localhost:5 127.0.0.0/8", "* 8.8.8.8"},
+		false: {"a.com:80 a.com:443", "*.a.com a.com", "* localhost", "* 10.0.0.1", "a.com 0.0.0.0/0"},
+	} {
+		for _, pair := range pairs {
+			a, b, _ := strings.Cut(pair, " ")
+			if must(t, a).Overlaps(must(t, b)) != want || must(t, b).Overlaps(must(t, a)) != want {
+				t.Errorf("%s overlaps %s: want %v", a, b, want)
+			}
+		}
+	}
+}
+
 func TestMatch(t *testing.T) {
 	l := List{must(t, "*.a.com:443"), must(t, "10.0.0.0/8:80-81"), must(t, "*:22")}
 	if !l.MatchName("x.a.com", 443) || l.MatchName("x.a.com", 80) || l.MatchName("a.com", 443) || l.MatchName("localhost", 22) {

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // Unmodified programs resolve, connect, trust the bundle and use a secret, with no set-up of their own.
@@ -64,10 +64,7 @@ print(u.urlopen(r, context=strict).read())'`,
 		"env go": `"$SELF" https://$HOST/`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			program := strings.Fields(name)[0]
-			if _, err := exec.LookPath(program); err != nil {
-				fakenet.Lacks(t, program, err)
-			}
+			testenv.Program(t, strings.Fields(name)[0])
 			for host, want := range map[string]string{"api.test": "friend", "other.test": "stranger", "unlisted.test": ""} {
 				output, _, err := ns.do(order{Argv: []string{"/bin/sh", "-c", script}, Env: append(env, "HOST="+host)})
 				if (err != nil) != (want == "") || !strings.Contains(output, want) || strings.Contains(output, token) {

@@ -5,6 +5,7 @@
 // The namespace has only lo, which gets an address and a default route of each family. One nftables
 // chain then sees the first packet of every flow, and in this order:
 //
+//   - leaves alone the host's own connections to the guest;
 //   - redirects TCP to allowed ports of the host's loopback to a listener that the host holds;
 //   - leaves alone the rest of the guest's loopback and own addresses;
 //   - redirects DNS, and TCP that the filter might allow;

@@ -21,6 +21,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 var must = fakenet.Must
@@ -140,12 +141,12 @@ func newNamespace(t testing.TB) *namespace {
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
 	}
 	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
-		fakenet.Lacks(t, "network namespaces", err)
+		testenv.Lacks(t, "network namespaces: %v", err)
 	}
 	ns := &namespace{t: t, conn: conn.(*net.UnixConn), stop: sync.OnceFunc(func() { _, _ = conn.Close(), cmd.Wait() })}
 	t.Cleanup(ns.stop)
 	if _, _, err := ns.do(order{}); err != nil {
-		fakenet.Lacks(t, "control over its own network namespace", err)
+		testenv.Lacks(t, "control over its own network namespace: %v", err)
 	}
 	return ns
 }
@@ -178,7 +179,7 @@ func (ns *namespace) useResolver() {
 	path := filepath.Join(ns.t.TempDir(), "resolv.conf")
 	must(ns.t, os.WriteFile(path, []byte(egress.ResolvConf), 0o644))
 	if _, _, err := ns.do(order{ResolvConf: path}); err != nil {
-		fakenet.Lacks(ns.t, "a way to mount over /etc/resolv.conf", err)
+		testenv.Lacks(ns.t, "a way to mount over /etc/resolv.conf: %v", err)
 	}
 }
 
@@ -247,7 +248,7 @@ func (ns *namespace) lookup(network, name string) (string, error) {
 func (ns *namespace) prepare(socket SocketFunc, logged bool) *Redirect {
 	r, err := prepare(socket, logged)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EOPNOTSUPP) {
-		fakenet.Lacks(ns.t, "nftables with NAT", err)
+		testenv.Lacks(ns.t, "nftables with NAT: %v", err)
 	}
 	must(ns.t, err)
 	ns.t.Cleanup(r.Close)

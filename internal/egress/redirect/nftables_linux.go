@@ -67,6 +67,7 @@ func skeleton(logged bool) *batch {
 		number(unix.NFTA_HOOK_HOOKNUM, unix.NF_INET_LOCAL_OUT), number(unix.NFTA_HOOK_PRIORITY, uint32(priority))))
 
 	tcp, udp := protocol(unix.IPPROTO_TCP), protocol(unix.IPPROTO_UDP)
+	b.rule(chainOutput, metaIs(unix.NFT_META_MARK, native.AppendUint32(nil, inboundMark)...), verdict(verdictAccept))
 	b.rule(chainOutput, tcp, jump(chainLoopback))
 	own4, own6 := ownAddrs()
 	for _, own := range append(netrule.Ranges(netrule.Loopback), single(own4), single(own6)) {
@@ -112,9 +113,9 @@ func compare(op uint32, data []byte) []byte {
 	return expr("cmp", number(unix.NFTA_CMP_SREG, unix.NFT_REG_1), number(unix.NFTA_CMP_OP, op), value(unix.NFTA_CMP_DATA, data))
 }
 
-func metaIs(key uint32, want byte) []byte {
+func metaIs(key uint32, want ...byte) []byte {
 	return append(expr("meta", number(unix.NFTA_META_KEY, key), number(unix.NFTA_META_DREG, unix.NFT_REG_1)),
-		compare(unix.NFT_CMP_EQ, []byte{want})...)
+		compare(unix.NFT_CMP_EQ, want)...)
 }
 
 func protocol(number byte) []byte { return metaIs(unix.NFT_META_L4PROTO, number) }

@@ -18,6 +18,8 @@ const (
 	// so no server of the guest wants it.
 	port    = 4
 	backlog = 4096
+	// inboundMark is on the host's own sockets in the namespace.
+	inboundMark = 1
 
 	// MaxRoutes is the most routes of each kind that are given to the kernel, which takes them in one
 	// datagram. More outside routes only lose the early refusal; more loopback routes are an error.
@@ -175,6 +177,10 @@ func (r *Redirect) Serve(f *egress.Filter) error {
 	}
 	return nil
 }
+
+// Inbound exempts a socket of the host's from the rules, so that it reaches the guest's port even where a
+// rule puts the host's port in its place.
+func Inbound(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_MARK, inboundMark) }
 
 func (r *Redirect) sources() []*source { return []*source{r.listener, r.dns, r.netfilter} }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func greeter(n *fakenet.Net, addresses ...string) {
@@ -50,7 +51,7 @@ func (ns *namespace) cannotConnect(address string) {
 func (ns *namespace) needIPv6() {
 	conn, err := ns.dial("udp", "[::1]:9")
 	if err != nil {
-		fakenet.Lacks(ns.t, "IPv6", err)
+		testenv.Lacks(ns.t, "IPv6: %v", err)
 	}
 	must(ns.t, conn.Close())
 }
@@ -260,7 +261,7 @@ func TestUnprivileged(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if !strings.Contains(string(output), "--- PASS: TestNames") {
-		fakenet.Lacks(t, "unprivileged user namespaces", errors.New(string(output)))
+		testenv.Lacks(t, "unprivileged user namespaces: %v", errors.New(string(output)))
 	}
 }
 

@@ -55,15 +55,6 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Lacks skips a test for what the host lacks, or fails it in CI.
-func Lacks(t testing.TB, what string, cause error) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("this host lacks %s: %v", what, cause)
-	}
-	t.Skipf("this host lacks %s: %v", what, cause)
-}
-
 // Rules parses rules that are separated by spaces.
 func Rules(t testing.TB, text string) netrule.List {
 	t.Helper()
