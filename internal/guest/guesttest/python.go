@@ -11,6 +11,7 @@ var python = []Case{
 	{Name: "main is called once", Source: "def main(c): print('x')\nif __name__ == '__main__': main(None)", Stdout: "x\n"},
 	{Name: "dataclass", Source: "import dataclasses as d\n@d.dataclass\nclass A:\n  n: 'int'\ndef main(c): return d.asdict(A(1))", Value: `{"n":1}`},
 	{Name: "binary values", Source: "def main(c): return [c[1:], len(c)]", Context: `{"$bytes":"AAH/"}`, Value: `[{"$bytes":"Af8="},3]`},
+	{Name: "a lone surrogate", Source: `def main(c): return "é\ud800"`, Value: `"é\ud800"`},
 	{Name: "large values", Source: "def main(c): return c", Context: long, Value: long},
 	{
 		Name: "environment", Env: map[string]string{"TOKEN": "é"}, Value: `["é","$DIR",false]`,

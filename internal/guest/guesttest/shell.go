@@ -18,6 +18,10 @@ var shell = []Case{
 		Name: "environment", File: "a.sh", Env: map[string]string{"TOKEN": "a b"}, Stdout: "a b|a.sh|0||$DIR\n",
 		Source: `echo "$TOKEN|$0|$#|$HUTCH_STAGE$HUTCH_LAUNCH_VARS$hutch_source|$(pwd -P)"`,
 	},
+	{
+		Name: "awkward variables", Env: map[string]string{"A": "'$(echo no)\\\n\"", "UID": "7", "b.c": "d"}, Stdout: "'$(echo no)\\\n\"\nd\n3\n",
+		Source: "#!/bin/bash -e\nprintenv A b.c\necho $LINENO",
+	},
 	{Name: "longer than an argument", Source: strings.Repeat("# padding\n", 30_000) + "echo end", Stdout: "end\n"},
 	{Name: "bash, with true line numbers", Source: "#!/usr/bin/env bash\na=(x y)\necho ${a[1]} $LINENO", Stdout: "y 3\n"},
 	{Name: "options", Source: "#!/bin/sh -e\nfalse\necho unreached", ExitCode: 1},

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 BRIDGE = 3
-CHUNK = 256 * 1024  # characters, all ASCII, which escaping at most doubles
+CHUNK = 128 * 1024  # characters, each of which takes at most six bytes in a frame
 MAX_MESSAGE = 4096
 MAX_FRAMES = 24
 
@@ -52,7 +52,9 @@ class Bridge:
         os.set_inheritable(BRIDGE, False)
         os.set_blocking(BRIDGE, True)
         self._lines = os.fdopen(BRIDGE, "rb", closefd=False)
-        self._encode = json.JSONEncoder(default=tag_bytes, allow_nan=False, separators=(",", ":")).encode
+        # Escaped, text that isn't ASCII would count up to three times against the limit on a value.
+        encoder = json.JSONEncoder(default=tag_bytes, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+        self._encode = encoder.encode
 
     def encode(self, **members: object) -> str:
         """Give the text of a message."""
@@ -80,7 +82,7 @@ class Bridge:
         return None
 
     def _write(self, line: str) -> None:
-        data = memoryview(f"{line}\n".encode())
+        data = memoryview(f"{line}\n".encode(errors="backslashreplace"))  # JSON's escape for a lone surrogate
         try:
             while data:
                 data = data[os.write(BRIDGE, data) :]

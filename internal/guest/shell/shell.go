@@ -1,7 +1,8 @@
 // Package shell is the guest for shell scripts. It takes a script from the
-// bridge and hands it to a shell through a pipe, so that the source is in no
-// argument and no file. The shell has the guest's stdout and stderr, and the
-// script's context, unless that is null, as JSON on its stdin.
+// bridge and hands it to a shell through a pipe, so that the source and the
+// variables are in no argument, no file and no /proc/PID/environ of the shell's.
+// The shell has the guest's stdout and stderr, and the script's context, unless
+// that is null, as JSON on its stdin.
 //
 // Its initialiser takes over a process that was started as this guest.
 package shell
@@ -21,6 +22,7 @@ import (
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/envrule"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -30,9 +32,29 @@ func init() {
 	}
 }
 
-// loader reads the script from descriptor 3 and closes that, so that no command
-// in the script can read the rest of it. Being one line, it keeps line numbers true.
-const loader = `hutch_source=$(command -p cat <&3) || exit 126; exec 3<&-; eval "unset hutch_source; $hutch_source"`
+// loader reads the assignments that parcel wrote to descriptor 3, and closes that.
+// It runs them out of sight of -x and -v, and then the script. Being one line, it
+// keeps line numbers true.
+const loader = `{ hutch_source=$(command -p cat <&3) || exit 126; eval "$hutch_source"; } 2>/dev/null; ` +
+	`exec 3<&-; eval "unset hutch_source; $hutch_source"`
+
+// readOnly lists the variables that some shell refuses to assign.
+const readOnly = " BASHOPTS BASH_VERSINFO EUID OPTIND PPID SHELLOPTS UID "
+
+// parcel gives the commands that export the run's variables and set hutch_source
+// to the script. The variables that a shell can't export are returned as NAME=VALUE.
+func parcel(req wire.Request) (commands string, others []string) {
+	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+	var text strings.Builder
+	for name, value := range req.Env {
+		if envrule.ValidName(name) && !strings.ContainsAny(name, ".-") && !strings.Contains(readOnly, " "+name+" ") {
+			text.WriteString("export " + name + "=" + quote(value) + "\n")
+		} else {
+			others = append(others, name+"="+value)
+		}
+	}
+	return text.String() + "hutch_source=" + quote(req.Source), others
+}
 
 // A lastWord is a stream that says when it has carried the answer to run.
 type lastWord struct {
@@ -98,17 +120,15 @@ func run(ctx context.Context, req wire.Request) (int, error) {
 			return 0, fmt.Errorf("can't work in %s; grant it with --read: %w", req.Dir, errors.Unwrap(err))
 		}
 	}
-	source, err := pipeOf(req.Source)
+	commands, env := parcel(req)
+	source, err := pipeOf(commands)
 	if err != nil {
 		return 0, err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], append(argv[1:], "-c", loader, req.File)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.ExtraFiles = []*os.File{source} // this takes the bridge's number, which hides the bridge
-	cmd.Env = os.Environ()
-	for name, value := range req.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = append(os.Environ(), env...)
 	if string(req.Context) != "null" {
 		if cmd.Stdin, err = pipeOf(string(req.Context) + "\n"); err != nil {
 			return 0, err
