@@ -1,0 +1,180 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/language"
+	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/script"
+)
+
+// scriptFlags are the flags of hutch script, apart from the policy's.
+type scriptFlags struct {
+	source, context, language, runtime, packages string
+	asJSON                                       bool
+}
+
+func scriptCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "script [flags] FILE | -e SOURCE",
+		Short: "Run a script in a sandbox, and print its value",
+		Long: `Run a JavaScript, TypeScript, Python or shell script in a sandbox. FILE may be - for stdin.
+
+The script's value is printed as JSON on stdout, and its console on stderr. JavaScript and
+TypeScript give a value with return or export default, and Python from main(context). A shell
+script has no value: it keeps its own stdout, stderr and exit status.
+
+By default a script has no network, none of your files, 60s, 512MiB of memory and 5MiB of output.
+
+Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or output limit;
+125 hutch refused or failed; 127 the runtime is not installed.`,
+		Example: `  hutch script -e 'return context.a + 1' --context '{"a": 41}'
+  hutch script --read . --context @input.json transform.ts
+  hutch script --runtime node --packages . --allow-net api.example.com check.js
+  hutch script --time 5s --json report.py`,
+		DisableFlagsInUseLine: true,
+	}
+	f, flags := new(scriptFlags), cmd.Flags()
+	flags.StringVarP(&f.source, "eval", "e", "", "run `SOURCE` instead of a file")
+	flags.StringVar(&f.context, "context", "", "the script's input, as `JSON` or @FILE")
+	flags.StringVar(&f.language, "language", "", "`NAME`: javascript, typescript, python or shell (default: by extension or #! line)")
+	flags.StringVar(&f.runtime, "runtime", "", "run JavaScript and TypeScript on `NAME`: embedded (the default), node, bun or deno")
+	flags.StringVar(&f.packages, "packages", "", "let it import from `DIR`/node_modules, or for Python from DIR")
+	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON, with the value and the console in it")
+	for name, choices := range map[string]string{"language": "javascript typescript python shell", "runtime": "embedded node bun deno"} {
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
+	}
+	grants := addPolicyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := f.script(args, flags.Changed)
+		if err != nil {
+			return refuse(err, f.asJSON)
+		}
+		runner, err := newRunner(grants, policy.Default())
+		if err != nil {
+			return refuse(err, f.asJSON)
+		}
+		defer func() { _ = runner.Close() }()
+		s.Env = grants.overrides
+		return runScript(cmd.Context(), runner, s, f.asJSON)
+	}
+	return cmd
+}
+
+// script gathers the script that the command line describes. given says whether a flag was set.
+func (f *scriptFlags) script(args []string, given func(flag string) bool) (s script.Script, err error) {
+	switch {
+	case len(args) > 1, len(args) == 1 && given("eval"):
+		err = errors.New("give one FILE or -e SOURCE; a script takes no arguments, so pass its input with --context")
+	case given("eval"):
+		s.Source = f.source
+	case len(args) == 0:
+		err = errors.New("name a script, as in: hutch script check.ts, or: hutch script -e 'return 6*7'")
+	case args[0] != "-":
+		s, err = script.Load(args[0])
+	case f.context == "@-":
+		err = errors.New("stdin cannot hold both the script and its context")
+	default:
+		s.Source, err = readStdin()
+	}
+	if err == nil && given("context") {
+		s.Context, err = readJSON("--context", f.context)
+	}
+	if err == nil && given("packages") && f.packages == "" {
+		err = errors.New("--packages needs a path, and was given an empty one")
+	}
+	s.Language, s.Runtime, s.Packages = script.Language(strings.ToLower(f.language)), script.Runtime(strings.ToLower(f.runtime)), f.packages
+	if s.Language == "" {
+		s.Language = script.Language(language.Detect(s.Name, s.Source))
+	}
+	return s, err
+}
+
+func readStdin() (string, error) {
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, guest.MaxSource+1))
+	if len(data) > guest.MaxSource {
+		err = fmt.Errorf("it is larger than %s", units.FormatSize(guest.MaxSource))
+	}
+	if err == nil {
+		data, err = textfile.Decode(data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the script on stdin: %w", err)
+	}
+	return string(data), nil
+}
+
+func runScript(ctx context.Context, runner *hutch.Runner, s script.Script, asJSON bool) error {
+	if !asJSON {
+		if s.Stdout, s.Stderr = os.Stderr, os.Stderr; s.Language == script.Shell {
+			s.Stdout = os.Stdout
+		}
+	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	go cancelOnSignal(interrupt)
+	result, err := script.Run(ctx, runner, s)
+	if caught, ok := errors.AsType[interrupted](err); ok {
+		result.ExitCode = 128 + int(caught)
+	}
+	switch {
+	case asJSON:
+	case err != nil:
+		if printStack(result.Error.Stack) && strings.Contains(result.Error.Stack, result.Error.Message) {
+			result.Error = nil // it has been said
+		}
+	case s.Language != script.Shell:
+		if _, err := os.Stdout.Write(append(result.Value, '\n')); errors.Is(err, syscall.EPIPE) {
+			return exitStatus(128 + syscall.SIGPIPE)
+		} else if err != nil {
+			return err
+		}
+	}
+	return report(result, asJSON)
+}
+
+// interrupted is the signal that canceled a script.
+type interrupted syscall.Signal
+
+func (s interrupted) Error() string { return "signal: " + syscall.Signal(s).String() }
+
+// cancelOnSignal lets a script be ended in good order, with its result. A second signal is not caught.
+func cancelOnSignal(cancel context.CancelCauseFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	cancel(interrupted((<-signals).(syscall.Signal)))
+	signal.Stop(signals)
+}
+
+// printStack prints a stack, with control characters masked, unless it is no more than a message.
+func printStack(stack string) (printed bool) {
+	if !strings.Contains(stack, "\n") {
+		return false
+	}
+	_, _ = fmt.Fprintln(os.Stderr, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return '?'
+		}
+		return r
+	}, stack))
+	return true
+}

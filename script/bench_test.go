@@ -1,0 +1,127 @@
+package script_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/script"
+)
+
+// pause is long enough for a sandbox to be torn down, and for the pool to boot another.
+const pause = 50 * time.Millisecond
+
+// nodeInBubblewrap is what a script's start is compared with.
+func nodeInBubblewrap(b *testing.B) func() error {
+	node, err := filepath.EvalSymlinks(testenv.Program(b, "node"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	argv := []string{node, "-e", "1"}
+	if home := filepath.Dir(filepath.Dir(node)); !strings.HasPrefix(node, "/usr/") {
+		argv = append([]string{"--ro-bind", home, home}, argv...)
+	}
+	return func() error { return testenv.Bubblewrap(b, argv...).Run() }
+}
+
+func library(b *testing.B, pool int, source string) func() error {
+	runner := newRunner(b, policy.Default(), hutch.WithPool(pool))
+	s := script.Script{Source: source}
+	runWarm(b, runner, s)
+	return func() error {
+		n, res, err := script.Eval[int](b.Context(), runner, s)
+		if err == nil && (n != 1 || !res.KillVerified || len(res.Sandbox.Downgrades) > 0) {
+			return errors.New("the run did not succeed with every layer on")
+		}
+		return err
+	}
+}
+
+func BenchmarkWarm(b *testing.B) {
+	testenv.Compare(b, pause, library(b, 4, "return 1"), nodeInBubblewrap(b))
+}
+
+func BenchmarkWarmTypeScript(b *testing.B) {
+	testenv.Compare(b, pause, library(b, 4, "return 1 as number"), nodeInBubblewrap(b))
+}
+
+func BenchmarkCold(b *testing.B) {
+	testenv.Compare(b, pause, library(b, 0, "return 1"), nodeInBubblewrap(b))
+}
+
+// cli gives the binary to measure: $HUTCH_BINARY, or a fresh build.
+func cli(b *testing.B) string {
+	if binary := os.Getenv("HUTCH_BINARY"); binary != "" {
+		return binary
+	}
+	binary := filepath.Join(b.TempDir(), "hutch")
+	build := exec.Command("go", "build", "-o", binary, "../cmd/hutch")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	return binary
+}
+
+func BenchmarkScriptCommand(b *testing.B) {
+	binary := cli(b)
+	testenv.Compare(b, pause, func() error { return exec.Command(binary, "script", "-e", "return 1").Run() }, nodeInBubblewrap(b))
+}
+
+// waiting is a trivial script that says when it has started, and stays to be measured.
+const waiting = "console.log(1); await new Promise((r) => setTimeout(r, 30e3))"
+
+// BenchmarkMemory reports the proportional memory of all that a Runner starts for one script.
+func BenchmarkMemory(b *testing.B) {
+	runner := newRunner(b, policy.Default())
+	reportMemory(b, func(ctx context.Context, console onOutput) {
+		_, _ = script.Run(ctx, runner, script.Script{Source: waiting, Stdout: console})
+	})
+}
+
+// BenchmarkScriptCommandMemory reports that of hutch script with all of its processes.
+func BenchmarkScriptCommandMemory(b *testing.B) {
+	binary := cli(b)
+	reportMemory(b, func(ctx context.Context, console onOutput) {
+		cmd := exec.CommandContext(ctx, binary, "script", "-e", waiting)
+		cmd.Stderr, cmd.Cancel = console, func() error { return cmd.Process.Signal(os.Interrupt) }
+		_ = cmd.Run()
+	})
+}
+
+// reportMemory reports the most that this process's descendants held at the time that run printed "1".
+func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
+	var most float64
+	for b.Loop() {
+		ctx, cancel := context.WithCancel(b.Context())
+		var total float64
+		run(ctx, func(text string) {
+			defer cancel()
+			if text != "1\n" {
+				return
+			}
+			for _, process := range descendants() {
+				rollup, _ := os.ReadFile(process + "/smaps_rollup")
+				_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+				var kib float64
+				_, _ = fmt.Sscan(rest, &kib)
+				total += kib / 1024
+			}
+		})
+		if cancel(); total == 0 {
+			b.Fatal("the script did not start, or its processes cannot be read")
+		}
+		most = max(most, total)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(most, "MiB-PSS")
+}

@@ -1,0 +1,102 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+)
+
+// driver is the host's side of one run. It implements launch.Driver.
+type driver struct {
+	runtime guest.Runtime
+	request guest.Request
+	invalid error // refuses the run, once it has a report
+
+	memory   int64
+	maxValue int64
+	atHome   bool
+
+	ready  bool // the runtime booted
+	result guest.Result
+	err    error
+}
+
+// maxValue is the most that a value may be, whatever the limit on output.
+const maxValue = 63 << 20
+
+var (
+	errFlood = errors.New("the guest flooded the bridge")
+	errStray = errors.New("the guest called a method that the host does not offer")
+)
+
+func (d *driver) Describe(memory int64) (launch.Program, error) {
+	if d.invalid != nil {
+		return launch.Program{}, d.invalid
+	}
+	d.memory = memory
+	program, err := describe(d.runtime, memory)
+	program.Company = d.runtime == guest.Node || d.runtime == guest.Bun || d.runtime == guest.Deno
+	if d.request.Packages != "" {
+		program.Code = []string{packageCode(d.request.Packages, d.runtime)}
+	}
+	return program, err
+}
+
+func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
+	l, err := guest.Describe(runtime, launch.Dir, memory)
+	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files}, err
+}
+
+func (d *driver) Drive(ctx context.Context, process launch.Process) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	d.request.Env, d.request.Dir, d.atHome = process.Env, process.Dir, process.AtHome
+	if d.maxValue = maxValue; process.Output > 0 {
+		d.maxValue = min(process.Output, maxValue)
+	}
+
+	stream := &meter{ReadWriteCloser: process.Bridge, limit: d.allowance(), exceeded: func() { stop(errFlood) }}
+	g, err := guest.Connect(ctx, stream, guest.Config{
+		Handler: func(context.Context, bridge.Request) (any, error) {
+			stop(errStray)
+			return nil, errStray
+		},
+		StartCompiler: func(ctx context.Context) (io.ReadWriteCloser, error) {
+			if process.Join == nil {
+				stop(errStray)
+				return nil, errStray
+			}
+			program, err := describe(guest.Embedded, d.memory)
+			if err != nil {
+				return nil, err
+			}
+			return process.Join(ctx, program)
+		},
+	})
+	if d.err = err; err != nil {
+		return
+	}
+	defer g.Close()
+	d.ready = true
+	d.result, d.err = g.Run(ctx, d.request)
+	if cause := context.Cause(ctx); cause != nil { // it wins over an answer that came just after
+		d.err = cause
+	} else if int64(len(d.result.Value)) > max(d.maxValue, int64(len("null"))) {
+		d.err = fmt.Errorf("%w: its value has %d bytes", errFlood, len(d.result.Value))
+	}
+}
+
+// allowance gives the most bytes that an honest guest sends without waiting for an answer: its value,
+// which chunks may double; an error; or its sources, escaped twice, for the compiler.
+func (d *driver) allowance() int64 {
+	sources := len(d.request.Source)
+	for _, source := range d.request.Modules {
+		sources += len(source)
+	}
+	return 2*d.maxValue + bridge.MaxFrame + 8*int64(sources)
+}

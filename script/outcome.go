@@ -1,0 +1,117 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/units"
+)
+
+const exitSignal = 128
+
+func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
+	failure, isGuests := errors.AsType[*guest.Error](d.err)
+	died := !d.ready || isGuests && failure.Kind == wire.KindExit && failure.Stack == ""
+	switch {
+	case d.err == nil && d.runtime == guest.Shell:
+		return launch.Outcome{Value: []byte("null"), ExitCode: d.result.ExitCode}
+	case d.err == nil:
+		return launch.Outcome{Value: d.result.Value}
+	case errors.Is(d.err, errFlood), isGuests && failure.Kind == wire.KindTooLarge:
+		cure := "; raise --output"
+		if d.maxValue == maxValue {
+			cure = ", which is the most that a value can be; write it to a file under --write"
+		}
+		return fail(hutch.OutputLimit, "the script's value, or what it wrote to descriptor 3, is larger than %s%s", units.FormatSize(d.maxValue), cure)
+	case errors.Is(d.err, errStray):
+		return fail(hutch.NoResult, "the script must leave descriptor 3 alone: %w", d.err)
+	case isGuests && failure.Kind == wire.KindMemory, died && exitCode != 0 && guest.HeapAborted([]byte(tail)):
+		return d.outOfMemory(failure)
+	case !d.ready:
+		return fail(hutch.SpawnFailed, "the %s runtime did not start%s: %w", d.runtime, ending(exitCode), d.err)
+	case died:
+		return fail(hutch.NoResult, "%w", restated{failure.Message + ending(exitCode), failure})
+	case !isGuests:
+		return fail(hutch.SpawnFailed, "%w", d.err)
+	}
+	return d.scriptFailed(failure)
+}
+
+func fail(code hutch.Code, format string, args ...any) launch.Outcome {
+	return launch.Outcome{Code: string(code), Err: fmt.Errorf(format, args...)}
+}
+
+// restated is a guest's error in other words.
+type restated struct {
+	message string
+	cause   *guest.Error
+}
+
+func (e restated) Error() string { return e.message }
+func (e restated) Unwrap() error { return e.cause }
+
+// ending says how a runtime died. SIGKILL says nothing, being how every runtime is ended.
+func ending(exitCode int) string {
+	switch signal := syscall.Signal(exitCode - exitSignal); {
+	case signal == syscall.SIGKILL:
+		return ""
+	case signal > 0 && signal < 32:
+		return fmt.Sprintf(" (signal: %v)", signal)
+	}
+	return fmt.Sprintf(" (exit status %d)", exitCode)
+}
+
+func (d *driver) outOfMemory(failure *guest.Error) launch.Outcome {
+	message := "the script ran out of memory"
+	if d.memory > 0 {
+		message += ", of which it may use " + units.FormatSize(d.memory) + "; raise --memory"
+	}
+	if failure == nil {
+		return fail(hutch.MemoryLimit, "%s", message)
+	}
+	outcome := fail(hutch.MemoryLimit, "%w", restated{message, failure})
+	outcome.Stack = failure.Stack
+	return outcome
+}
+
+// scriptFailed reports a failure that the guest has described.
+func (d *driver) scriptFailed(failure *guest.Error) launch.Outcome {
+	message, stack := failure.Message, failure.Stack
+	if failure.Kind == wire.KindImport && d.atHome {
+		cured := grantCallerDir(message, d.request.Dir)
+		message, stack = cured, strings.Replace(stack, message, cured, 1)
+	}
+	if failure.Name != "" && (failure.Name != "Error" || message == "") {
+		message = strings.TrimSuffix(failure.Name+": "+message, ": ")
+	}
+	// Python's traceback has no columns.
+	if place := fmt.Sprintf("%s:%d:%d", failure.File, failure.Line, failure.Column); failure.Line > 0 && !strings.Contains(stack, place) {
+		stack += "\n    at " + place
+	}
+	outcome := launch.Outcome{Code: failure.Code(), Err: restated{message, failure}, Stack: stack}
+	if failure.Kind != wire.KindImport { // which names its own cure
+		outcome.Complaint = stack
+	}
+	return outcome
+}
+
+// grantCallerDir corrects the advice of a guest that looked for a neighbour from its home, which it started
+// in only because the caller's directory is not granted.
+func grantCallerDir(message, home string) string {
+	const flag = "--read "
+	at := strings.LastIndex(message, flag)
+	if at < 0 {
+		return message
+	}
+	if dir := message[at+len(flag):]; dir == path.Dir(home) || strings.HasPrefix(dir+"/", home+"/") {
+		return message[:at] + flag + "."
+	}
+	return message
+}

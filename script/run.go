@@ -1,0 +1,76 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+)
+
+// Run runs s in a sandbox of its own, and waits until all of its processes are dead and its console is
+// delivered. When ctx is done, they are killed.
+//
+// The Result is never nil, and the error is its Error. Unless the run was refused, canceled or stopped at
+// a limit, a script that gives no value fails with [hutch.ScriptError] or [hutch.NoResult], and exit code 1.
+// A shell script has an exit code instead of a value; as for a command, one other than 0 is no error.
+func Run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
+	d := &driver{}
+	d.runtime, d.request, d.invalid = s.prepare()
+	cmd := runner.Command(ctx, "script")
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
+	launch.Bind(cmd, d)
+	res, err := cmd.Run()
+	if err != nil && res.Error.Code == hutch.SpawnFailed {
+		res.Error.Message += cure(d.runtime, res)
+	}
+	return res, err
+}
+
+// Eval is [Run], and then decodes the value as by json.Unmarshal. A value that does not fit T is the
+// script's fault: the Result keeps it, and has a [hutch.ScriptError].
+func Eval[T any](ctx context.Context, runner *hutch.Runner, s Script) (T, *hutch.Result, error) {
+	var value, zero T
+	res, err := Run(ctx, runner, s)
+	if err != nil {
+		return zero, res, err
+	}
+	if err := json.Unmarshal(res.Value, &value); err != nil {
+		res.OK, res.ExitCode = false, 1
+		res.Error = &hutch.Error{Code: hutch.ScriptError, Message: misfit(err)}
+		return zero, res, res.Error
+	}
+	return value, res, nil
+}
+
+// misfit tells a script's author what is wrong with the shape of its value.
+func misfit(err error) string {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return fmt.Sprintf("the script's value is not what the host expects: %.1000s", err)
+	}
+	where := "value"
+	if mismatch.Field != "" {
+		where += "." + mismatch.Field
+	}
+	return fmt.Sprintf("the script's value is not what the host expects: %s has %.100s in place of %v", where, mismatch.Value, mismatch.Type)
+}
+
+// cure completes the message for a runtime that could not be executed.
+func cure(runtime guest.Runtime, res *hutch.Result) string {
+	const notExecutable, notFound = 126, 127
+	self := runtime == guest.Embedded || runtime == guest.Shell
+	switch {
+	case self && res.ExitCode == notExecutable && errors.Is(res.Error, syscall.EACCES):
+		return "; the runtime is this program's own binary, so let the sandbox's user execute that: chmod a+rx"
+	case self || res.ExitCode != notFound:
+		return ""
+	case runtime == guest.Python:
+		return "; install Python 3.9 or later, and put it on PATH"
+	}
+	return "; put it on PATH, or use --runtime embedded"
+}
