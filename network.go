@@ -129,12 +129,11 @@ func (n *network) denials(args []string) (denials []Denial, notes []plan.Remark)
 	report := n.filter.TakeReport()
 	for _, e := range n.stranded {
 		if !slices.ContainsFunc(report.Denials, func(d egress.Entry) bool { return d.Hint == e.Hint || d.WithPort(args).Hint == e.Hint }) {
-			denials = append(denials, Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint})
+			denials = append(denials, networkDenial(e))
 		}
 	}
 	for _, e := range report.Denials {
-		e = e.WithPort(args)
-		denials = append(denials, Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint})
+		denials = append(denials, networkDenial(e.WithPort(args)))
 	}
 	for _, e := range report.Failures {
 		notes = append(notes, plan.Remark{Layer: plan.Network, Text: "could not reach " + e.Target + ": " + e.Reason})
@@ -143,6 +142,20 @@ func (n *network) denials(args []string) (denials []Denial, notes []plan.Remark)
 		notes = append(notes, plan.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
 	}
 	return denials, notes
+}
+
+// unrouted gives what a failed command seems to have been refused by address, if there is no network.
+func (s *Session) unrouted(args []string, output string) (denials []Denial) {
+	if s.plan.Namespaces && !s.plan.Filtered {
+		for _, e := range egress.Unrouted(args, output) {
+			denials = append(denials, networkDenial(e))
+		}
+	}
+	return denials
+}
+
+func networkDenial(e egress.Entry) Denial {
+	return Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint}
 }
 
 // close ends every connection, once the guest is dead. What it had sent gets a moment to arrive.

@@ -108,6 +108,7 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 		c.result.Denials = append(c.result.Denials, Denial{plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""})
 	}
 	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}
+	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output)...)
 	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
 	for _, h := range hint.Explain(failed) {
 		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all

@@ -2,13 +2,9 @@ package egress
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
 )
 
 const (
@@ -47,47 +43,6 @@ func (f *Filter) TakeReport() Report {
 	report := f.log.report
 	f.log.report = Report{}
 	return report
-}
-
-// Stranded gives a denial for each host of a secret that no rule allows. A secret opens no way by itself.
-func Stranded(secrets []secret.Secret, allow netrule.List) (denials []Entry) {
-	for _, s := range secrets {
-		for _, host := range s.Hosts {
-			if !slices.ContainsFunc(allow, host.Overlaps) && len(denials) < MaxReported {
-				denials = append(denials, Entry{
-					Target: host.String(), Reason: "the secret " + s.Name + " is for it, but no rule allows it",
-					Hint: flag("--allow-net", host.String()), Count: 1,
-				})
-			}
-		}
-	}
-	return denials
-}
-
-// WithPort adds a port to the denial of a DNS query, which has none of its own, if the URLs among a
-// command's arguments name that host with just one.
-func (e Entry) WithPort(args []string) Entry {
-	if e.Hint != flag("--allow-net", e.Target) {
-		return e
-	}
-	var found netrule.Rule
-	for _, arg := range args {
-		for word := range strings.FieldsFuncSeq(arg, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`()<>=,;|&", r) }) {
-			if !strings.Contains(word, "://") {
-				continue
-			}
-			if rule, _ := netrule.Parse(word); rule.Kind() == netrule.Name && rule.MatchName(e.Target) {
-				if found.Kind() != 0 && found != rule {
-					return e
-				}
-				found = rule
-			}
-		}
-	}
-	if found.Kind() != 0 {
-		e.Target, e.Hint = found.String(), flag("--allow-net", found.String())
-	}
-	return e
 }
 
 func (l *log) add(list *[]Entry, e Entry) {

@@ -38,7 +38,8 @@ func (v *Vault) Guest(bundlePath string) (bundle []byte, env []string, err error
 	for _, name := range []string{
 		"SSL_CERT_FILE", // OpenSSL, and so Python and Ruby; Go; uv
 		"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "DENO_CERT",
-		"CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+		"CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "NIX_SSL_CERT_FILE", "HTTPLIB2_CA_CERTS",
+		"npm_config_cafile", // where an npmrc sets cafile, npm disregards NODE_EXTRA_CA_CERTS
 	} {
 		env = append(env, name+"="+bundlePath)
 	}

@@ -35,3 +35,11 @@ func TestStranded(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestUnrouted(t *testing.T) {
+	args := []string{"http://192.0.2.1/a", "https://192.0.2.2", "http://127.0.0.1", "http://a.test", "http://169.254.0.1"}
+	got := Unrouted(args, "no route to 192.0.2.1, 127.0.0.1, a.test or 169.254.0.1")
+	if len(got) != 2 || got[0].Hint != "--allow-net 192.0.2.1:80" || got[1].Target != "169.254.0.1:80" || got[1].Hint != "" {
+		t.Errorf("%+v", got)
+	}
+}
