@@ -20,7 +20,13 @@ import (
 )
 
 func init() {
-	launch.Bind = func(cmd any, driver launch.Driver) { cmd.(*Cmd).guest = &guest{driver: driver} }
+	launch.Bind = func(cmd any, driver launch.Driver) {
+		c := cmd.(*Cmd)
+		c.guest = &guest{driver: driver}
+		if sealed, ok := driver.(launch.Sealed); ok {
+			c.seal = sealed.Seal
+		}
+	}
 }
 
 // guest is the state of a command that is a language runtime.
@@ -35,7 +41,9 @@ type guest struct {
 type runtimeSpec struct {
 	argv    []string
 	self    bool
+	single  bool
 	env     environment
+	ahead   []string
 	streams stdio.Shape
 	limits  policy.Limits // without those that the host counts
 }
@@ -53,7 +61,7 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	}
 	limits.Time, limits.CPU, limits.Output = 0, 0, 0
 	c.Args = g.program.Argv
-	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, env: environment{}, streams: streams, limits: limits}
+	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, single: g.program.Single, env: environment{}, ahead: g.program.Ahead, streams: streams, limits: limits}
 	for name, value := range c.env { // the rest may be secret, and goes by the bridge
 		if envrule.Dangerous(name) || slices.Contains(readAtStart, name) {
 			c.runtime.env[name] = value
@@ -66,6 +74,7 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(g.program.Files)) {
 		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}
+	req.facts.NoExec = g.program.Single
 	req.options = jail.Options{Session: g.program.Company, Self: g.program.Self || g.program.Company}
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
@@ -99,7 +108,7 @@ func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*child, error) {
 	home, temp := b.Dirs()
 	env.fill("HOME="+home, "TMPDIR="+temp)
 	env.set(extra...)
-	exec := jail.Exec{Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
+	exec := jail.Exec{Single: spec.single, Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
 	if !b.shape.Namespaces && !spec.self { // there is no root of our own to hold the runtime's files
 		for _, file := range b.shape.Files {
 			if err := os.WriteFile(temp+"/"+path.Base(file.Name), []byte(file.Content), 0o644); err != nil {

@@ -56,6 +56,8 @@ type SessionOptions struct {
 
 	// Observe is told of each decision on the network, from any goroutine. It must not block.
 	Observe func(NetworkDecision)
+
+	seal func(*policy.Limits) bool // see launch.Sealed
 }
 
 // Open starts a session, waiting if the Runner is at its capacity. The session lasts until it is closed
@@ -126,12 +128,18 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		return canceled(s.life)
 	}
 	grants, ceiling, notes, err := r.resolve(s.life, options.Narrow)
+	sealed := err == nil && options.seal != nil && options.seal(&grants.Real.Limits)
+	if sealed {
+		pol := &grants.Real
+		pol.Files.Read, pol.Files.Write, pol.Network.Allow, pol.Secrets, ceiling.Network.Allow = nil, nil, nil, nil, nil
+	}
 	s.report = newReport(grants.Real)
 	s.report.note(notes...)
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}
 	s.request = request{policy: grants.Real, facts: grants.Facts(r.system)}
+	s.facts.ReadOnly = sealed
 	s.facts.Asks = options.Ask != nil && len(ceiling.Network.Allow) > 0
 	var config egress.Config
 	if err = adapt(&s.request); err == nil {

@@ -70,7 +70,7 @@ func (s *setup) confine() error {
 	s.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
 	if shape.Seccomp {
 		s.Step(stepSeccomp, "")
-		filter := j.builder.filter(seccomp.Options{NoSetgid: shape.NoSetgid, NoSockets: !shape.Namespaces})
+		filter := j.builder.filter(seccomp.Options{NoSetgid: shape.NoSetgid, NoNamespaces: !shape.Namespaces})
 		s.Call(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, s.Sized(len(filter)/seccomp.InstructionSize, s.Bytes(filter)))
 	}
 	return nil
@@ -113,7 +113,9 @@ func (s *setup) landlock() error {
 	}
 	if shape.Namespaces {
 		allow("/", plan.Dir, mayRead) // the new root, which leaves out whatever a stray descriptor leads to
-		allow("/proc", plan.Dir, mayWrite)
+		if shape.HostUID != 0 {       // the host's root could write the kernel's settings
+			allow("/proc", plan.Dir, mayWrite)
+		}
 		allow("/dev/pts", plan.Dir, mayDevice)
 		allow("/dev/shm", plan.Dir, mayAll)
 	} else {

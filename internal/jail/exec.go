@@ -4,6 +4,7 @@ package jail
 
 import (
 	"errors"
+	"math/rand/v2"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/stage"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -20,7 +22,8 @@ import (
 type Exec struct {
 	Path       string // searched for in SearchPath, inside the sandbox, if it has no slash
 	SearchPath string
-	Binary     int // if not 0, a descriptor that is executed instead of Path
+	Binary     int  // if not 0, a descriptor that is executed instead of Path
+	Single     bool // it may start no other process or program
 	Argv, Env  []string
 	Dir        string
 	Files      []int // descriptors 0, 1, 2 and so on, up to 7 of them; -1 is /dev/null
@@ -35,20 +38,27 @@ const (
 // Exec turns the process into the command. After an error, the caller kills it.
 func (p *Process) Exec(e Exec) error {
 	program := p.prepare(e)
+	key := 0
+	if e.Single && p.jail.shape.Seccomp {
+		key = int(rand.Uint64()) // the runtime's generator is a cryptographic one
+		filter := seccomp.Single(uint64(key))
+		program.Step(stepSeccomp, "")
+		program.Call(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, program.Sized(len(filter)/seccomp.InstructionSize, program.Bytes(filter)))
+	}
 	program.Step(VerbExec, e.Path)
 	argv, env := program.Strings(e.Argv), program.Strings(e.Env)
 	candidates := candidates(e)
 	if e.Binary != 0 {
-		program.Call(unix.SYS_EXECVEAT, program.File(e.Binary), "", argv, env, unix.AT_EMPTY_PATH)
+		program.Call(unix.SYS_EXECVEAT, program.File(e.Binary), "", argv, env, unix.AT_EMPTY_PATH, key)
 		candidates = nil
 	}
 	for _, name := range candidates {
-		program.Call(unix.SYS_EXECVE, name, argv, env)
+		program.Call(unix.SYS_EXECVE, name, argv, env, 0, 0, key)
 		program.Tolerate(unix.ENOENT, unix.ENOTDIR, unix.EACCES)
 	}
 	p.child.SetDeadline(time.Now().Add(buildTimeout))
 	reply, err := p.child.Run(program)
-	if errors.Is(err, unix.ENOEXEC) && e.Binary == 0 { // a script without a #! line, which shells accept
+	if errors.Is(err, unix.ENOEXEC) && e.Binary == 0 && !e.Single { // a script without a #! line, which shells accept
 		program = new(puppet.Program)
 		program.Step(VerbExec, e.Path)
 		argv = program.Strings(slices.Concat([]string{"sh", "-c", `exec "$0" "$@"`, e.Path}, e.Argv[1:]))

@@ -26,6 +26,7 @@ type Process struct {
 	child      *puppet.Conn // until it has become the command
 	pid        int          // as the reaper sees it
 	shepherd   bool
+	reaperPID  int // the shepherd's, as init sees it
 	generation int
 	killing    sync.Once
 }
@@ -71,9 +72,11 @@ func (j *Jail) Fork(terminal bool) (*Process, error) {
 }
 
 func (p *Process) startShepherd(terminal bool) (err error) {
-	if p.reaper, _, err = fork(p.jail.init.Conn, new(puppet.Program), false); err != nil {
+	var reply puppet.Reply
+	if p.reaper, reply, err = fork(p.jail.init.Conn, new(puppet.Program), false); err != nil {
 		return err
 	}
+	p.reaperPID = int(reply.Value)
 	program := new(puppet.Program)
 	program.Step("start a shepherd", "")
 	program.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1)
@@ -97,7 +100,6 @@ func (p *Process) startShepherd(terminal bool) (err error) {
 		program.Give(slave)
 	}
 	p.reaper.SetDeadline(time.Now().Add(buildTimeout)) // another command of the session may have stopped it
-	var reply puppet.Reply
 	p.child, reply, err = fork(p.reaper, program, true)
 	p.reaper.SetDeadline(time.Time{})
 	p.pid = int(reply.Value)
@@ -211,12 +213,23 @@ func (p *Process) release() {
 	if !p.shepherd {
 		return
 	}
+	j := p.jail
 	if p.reaper != nil {
+		if p.reaper.Quiet() { // it counts as a process until it has been reaped
+			program := new(puppet.Program)
+			program.Call(unix.SYS_WAITID, unix.P_PID, p.reaperPID, program.Bytes(make([]byte, 128)), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT)
+			program.Call(unix.SYS_KILL, p.reaperPID, int(unix.SIGKILL)) // reached only if that pid is still init's child
+			program.Call(unix.SYS_WAIT4, p.reaperPID)
+			j.init.SetDeadline(time.Now().Add(buildTimeout))
+			_, _ = j.init.Run(program)
+			j.init.SetDeadline(time.Time{})
+		}
 		p.reaper.Close()
 	}
-	// Its place is not given up at once, since it counts as a process until init has reaped it. The
-	// next Fork sets the limit right.
-	p.jail.shepherds--
+	j.shepherds--
+	if j.meter.open() {
+		_ = j.limitTasks() // at worst the session may have one process more
+	}
 }
 
 // Gone says whether err means that the sandbox has died.

@@ -70,6 +70,11 @@ func (s *setup) buildRoot() error {
 	s.Call(unix.SYS_UMOUNT2, ".", unix.MNT_DETACH)
 	s.Call(unix.SYS_CHDIR, "/")
 	s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, "/", 0, s.Words(readOnly, 0, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
+	if shape.ReadOnly {
+		for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
+			s.restrict(unix.AT_FDCWD, dir, readOnly)
+		}
+	}
 	if shape.HostUID == 0 { // a workload that could not leave root owns these
 		for name := range strings.FieldsSeq(devices + " /proc") {
 			s.restrict(unix.AT_FDCWD, name, unix.MOUNT_ATTR_RDONLY)
@@ -133,7 +138,9 @@ func (s *setup) mountProc() {
 		s.Tolerate(unix.ENOENT)
 	}
 	// The loopback is the guest's own, so a server may have port 80.
-	s.Call(unix.SYS_WRITE, s.open(inRoot("/proc/sys/net/ipv4/ip_unprivileged_port_start"), unix.O_WRONLY), "0", 1)
+	setting := s.open(inRoot("/proc/sys/net/ipv4/ip_unprivileged_port_start"), unix.O_WRONLY)
+	s.Call(unix.SYS_WRITE, setting, "0", 1)
+	s.Call(unix.SYS_CLOSE, setting)
 	if j.options.Session {
 		s.hold(heldUserNS, s.open(inRoot("/proc/self/ns/user"), 0))
 		s.hold(heldMountNS, s.open(inRoot("/proc/self/ns/mnt"), 0))
@@ -220,6 +227,9 @@ func (s *setup) source(m plan.Mount) (puppet.Arg, error) {
 	attributes := uint64(readOnly)
 	if m.Kind == plan.Write {
 		attributes = inert
+	}
+	if s.jail.shape.NoExec && m.Kind != plan.Installed {
+		attributes |= unix.MOUNT_ATTR_NOEXEC
 	}
 	if m.Type == plan.Device {
 		attributes &^= unix.MOUNT_ATTR_NODEV

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // Dir is where a guest finds its [Program]'s files.
@@ -27,16 +29,28 @@ type Driver interface {
 	Conclude(exitCode int, tail string) Outcome
 }
 
+// Sealed is a [Driver] whose guest gets no grant, network or secret, whatever the policy, and cannot
+// write anywhere. It can read the system's programs and [Program.Code].
+type Sealed interface {
+	Driver
+	// Seal says whether that holds for this run. It may also change the run's limits, past the ceiling.
+	Seal(limits *policy.Limits) bool
+}
+
 // Program is the process of a runtime. It says nothing of any one run, so it can wait in a pool.
 type Program struct {
 	Argv  []string
 	Self  bool     // execute the host's own binary; Argv[0] is only a name
 	Env   []string // NAME=VALUE, trusted
+	Ahead []string // is added to Env if the program is started to wait in a pool
 	Files map[string]string
 	// Code holds host paths that the guest may read whatever the policy, unless that hides them.
 	Code []string
 	// Company says that [Process.Join] is needed.
 	Company bool
+	// Single keeps the process from starting another process or program, and from loading native code out
+	// of Code or a grant. Argv[0] must then be the real interpreter, and no shim that starts it.
+	Single bool
 }
 
 // Process is a runtime that has been started.

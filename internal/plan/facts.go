@@ -47,20 +47,21 @@ type Install struct {
 
 // Facts are what package survey found on disk.
 type Facts struct {
-	System      []Path
-	Installs    []Install
-	Links       []Link // on the way to the command
-	Read, Write []Path
-	Hide        []Path
-	Guards      []Path   // git's hooks and configuration
-	GitDirs     []string // the repositories' own directories, apart from those of linked work trees
-	Sockets     []Path   // that host processes are bound to
-	Shy         []Path   // parts of System that are shown only if something in them is granted
-	GitConfig   string   // the guest's /etc/gitconfig
-	Files       []Text   // of a language runtime's own
-	Asks        bool     // a hook may allow connections that the policy's rules do not
-	Home        string   // the caller's
-	Notes       []Remark
+	System           []Path
+	Installs         []Install
+	Links            []Link // on the way to the command
+	Read, Write      []Path
+	Hide             []Path
+	Guards           []Path   // git's hooks and configuration
+	GitDirs          []string // the repositories' own directories, apart from those of linked work trees
+	Sockets          []Path   // that host processes are bound to
+	Shy              []Path   // parts of System that are shown only if something in them is granted
+	GitConfig        string   // the guest's /etc/gitconfig
+	Files            []Text   // of a language runtime's own
+	ReadOnly, NoExec bool     // as a language runtime asks; see [Shape]
+	Asks             bool     // a hook may allow connections that the policy's rules do not
+	Home             string   // the caller's
+	Notes            []Remark
 }
 
 // Host is what this machine can do. It starts out hopeful, and each Lacks field is set to the cause

@@ -26,6 +26,8 @@ type Shape struct {
 	Landlock         int  // the ABI version to use, or 0
 	Filtered         bool // the host carries the connections that the policy allows
 	Secrets          bool // the guest needs the file Bundle
+	ReadOnly         bool // not even scratch space is writable
+	NoExec           bool // nothing granted can be executed or loaded as a library
 	Cgroup           bool
 	Scratch          policy.Size
 
@@ -60,6 +62,7 @@ const noNamespaces = "no namespaces"
 func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	p := &Plan{Notes: slices.Clone(facts.Notes)}
 	p.Namespaces, p.Scratch, p.GitDirs = host.LacksNamespaces == "", pol.Limits.Scratch, facts.GitDirs
+	p.ReadOnly, p.NoExec = facts.ReadOnly, facts.NoExec
 	p.planIsolation(host)
 	p.planPrivilege(pol, host)
 	p.planResources(host)

@@ -15,6 +15,8 @@ var allowedHere = [...]uint32{
 	unix.SYS_TIME, unix.SYS_ARCH_PRCTL,
 }
 
+var forksHere = [...]uint32{unix.SYS_FORK, unix.SYS_VFORK}
+
 var forbiddenHere = [...]uint32{unix.SYS_IOPL, unix.SYS_IOPERM, unix.SYS_MODIFY_LDT}
 
 var takesModeHere = [...]modeCall{

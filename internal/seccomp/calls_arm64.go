@@ -9,6 +9,7 @@ const auditArch = unix.AUDIT_ARCH_AARCH64
 // arm64 has none of the older forms of calls.
 var (
 	allowedHere   [0]uint32
+	forksHere     [0]uint32
 	forbiddenHere [0]uint32
 	takesModeHere [0]modeCall
 )

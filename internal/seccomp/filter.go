@@ -19,8 +19,9 @@ type Options struct {
 	// NoSetgid forbids the set-gid bit as well as the set-uid bit. Shared directories need it, so it is
 	// forbidden only where a file would belong to a group that the workload does not have on the host.
 	NoSetgid bool
-	// NoSockets forbids all but socket pairs, for a sandbox without a network namespace.
-	NoSockets bool
+	// NoNamespaces forbids what would then reach the host: every socket but a connected pair, System V IPC,
+	// message queues, and the resource limits of other processes.
+	NoNamespaces bool
 }
 
 // InstructionSize is the length of one instruction of a program.
@@ -38,6 +39,12 @@ const (
 	x32Bit = 0x40000000
 )
 
+// The owner of a btrfs subvolume may snapshot it, and the copy would have no mounts over its hidden files.
+const (
+	btrfsSnapshot   = 0x50009401
+	btrfsSnapshotV2 = 0x50009417
+)
+
 // Build gives the filter in the kernel's layout.
 func Build(options Options) []byte {
 	program := code{
@@ -49,7 +56,10 @@ func Build(options Options) []byte {
 		jump(unix.BPF_JGE, x32Bit, 0, 1),
 		give(unix.SECCOMP_RET_KILL_PROCESS),
 	}
-	program = append(program, search(spans(options))...)
+	return encode(append(program, search(spans(options))...))
+}
+
+func encode(program code) []byte {
 	out := make([]byte, 0, len(program)*InstructionSize)
 	for _, in := range program {
 		out = append(binary.NativeEndian.AppendUint16(out, in.Code), in.Jt, in.Jf)
@@ -67,7 +77,7 @@ type span struct {
 func spans(options Options) []span {
 	var verdicts [512]code
 	yes, no, unknown := code{allow()}, code{refuse(unix.EPERM)}, code{refuse(unix.ENOSYS)}
-	for _, number := range slices.Concat(allowed[:], allowedHere[:]) {
+	for _, number := range slices.Concat(allowed[:], allowedHere[:], namedIPC[:]) {
 		verdicts[number] = yes
 	}
 	for _, number := range slices.Concat(forbidden[:], forbiddenHere[:]) {
@@ -119,7 +129,8 @@ func checkArguments(options Options, verdicts []code) {
 		}
 	}
 
-	verdicts[unix.SYS_IOCTL] = among(1, code{refuse(unix.EPERM)}, code{allow()}, unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD)
+	verdicts[unix.SYS_IOCTL] = among(1, code{refuse(unix.EPERM)}, code{allow()},
+		unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD, btrfsSnapshot, btrfsSnapshotV2)
 	const query, noRandomize = 0xffffffff, 0x40000
 	verdicts[unix.SYS_PERSONALITY] = among(0, code{allow()}, code{refuse(unix.EPERM)}, 0, query, noRandomize)
 
@@ -127,12 +138,18 @@ func checkArguments(options Options, verdicts []code) {
 	unsupported := code{refuse(unix.EAFNOSUPPORT)}
 	noProtocol := code{refuse(unix.EPROTONOSUPPORT)}
 	internet := among(2, code{allow()}, noProtocol, 0, unix.IPPROTO_TCP, unix.IPPROTO_UDP, unix.IPPROTO_ICMP, unix.IPPROTO_ICMPV6)
+	internet = ofType(internet, unix.SOCK_STREAM, unix.SOCK_DGRAM, unix.SOCK_RAW) // the default protocols of others are SCTP and DCCP
 	netlink := among(2, code{allow()}, noProtocol, unix.NETLINK_ROUTE, unix.NETLINK_SOCK_DIAG)
 	local := among(0, code{allow()}, unsupported, unix.AF_UNIX)
 	verdicts[unix.SYS_SOCKET] = among(0, internet, among(0, netlink, local, unix.AF_NETLINK), unix.AF_INET, unix.AF_INET6)
 	verdicts[unix.SYS_SOCKETPAIR] = local
-	if options.NoSockets {
+	if options.NoNamespaces {
 		verdicts[unix.SYS_SOCKET] = code{refuse(unix.EACCES)}
+		verdicts[unix.SYS_SOCKETPAIR] = ofType(local, unix.SOCK_STREAM, unix.SOCK_SEQPACKET) // a datagram can be sent anywhere
+		verdicts[unix.SYS_PRLIMIT64] = among(0, code{allow()}, code{refuse(unix.EPERM)}, 0)
+		for _, number := range namedIPC {
+			verdicts[number] = code{refuse(unix.EPERM)}
+		}
 	}
 }
 
@@ -143,7 +160,18 @@ func without(index, bits uint32) code {
 
 // among runs then if an argument is one of values, and otherwise if not.
 func among(index uint32, then, otherwise code, values ...uint32) code {
-	test := code{argument(index)}
+	return choose(code{argument(index)}, then, otherwise, values)
+}
+
+// ofType runs then if a new socket has one of the types, whatever its flags.
+func ofType(then code, types ...uint32) code {
+	const typeMask = 0xf
+	test := code{argument(1), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask}}
+	return choose(test, then, code{refuse(unix.ESOCKTNOSUPPORT)}, types)
+}
+
+// choose branches on the value that test leaves.
+func choose(test, then, otherwise code, values []uint32) code {
 	for i, value := range values {
 		test = append(test, jump(unix.BPF_JEQ, value, uint8(len(values)-1-i+len(otherwise)), 0))
 	}
