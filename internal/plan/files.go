@@ -154,13 +154,14 @@ func checkGrants(facts Facts) error {
 func (p *Plan) place(m Mount, host Host) {
 	outer := p.At(m.Name)
 	m.Nested = outer.Kind != None
+	closed := m.Kind == Installed && outer.Kind == System && p.Drop && !m.Public // root installed it with umask 077
 	switch {
 	case outer.Kind == Hide:
 		if m.Kind == Read || m.Kind == Write {
 			p.note(Filesystem, "%s is not granted, because %s is hidden", m.Name, outer.Name)
 		}
 		return
-	case m.Kind <= Installed && m.Nested,
+	case m.Kind <= Installed && m.Nested && !closed,
 		m.Kind == Guard && outer.Kind != Write,
 		m.Kind == Mask && (!m.Nested || outer.Kind == Write),
 		m.Kind == outer.Kind && m.Type != Socket && (!p.Drop || m.UID == outer.UID):
@@ -186,7 +187,7 @@ func (p *Plan) noteInstalls(installs []Install) {
 	for _, install := range installs {
 		var parts []string
 		for _, part := range install.Parts {
-			if p.At(part.Name).Kind == Installed {
+			if kind := p.At(part.Name).Kind; kind == Installed || kind == System {
 				parts = append(parts, strings.TrimPrefix(part.Name, install.Root+"/"))
 			}
 		}
@@ -274,14 +275,18 @@ func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
 func (p *Plan) writeEtc(facts Facts) {
 	passwd := fmt.Sprintf("root:x:0:0:root:/root:/bin/sh\n%s:x:%d:%d:%[1]s:%[4]s:/bin/sh\n", UserName, p.UID, p.GID, p.Home)
 	group := fmt.Sprintf("root:x:0:\n%s:x:%d:\n", UserName, p.GID)
+	gitConfig := "/etc/gitconfig"
+	if p.At(gitConfig).Kind != None { // the host's /etc is granted
+		gitConfig = p.Home + "/.gitconfig"
+	}
 	for _, file := range []Text{
 		{"/etc/passwd", passwd + "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"},
 		{"/etc/group", group + "nogroup:x:65534:\n"},
 		{"/etc/hostname", Hostname + "\n"},
-		{"/etc/hosts", "127.0.0.1 localhost " + Hostname + "\n::1 localhost ip6-localhost\n"},
+		{"/etc/hosts", guestHosts},
 		{"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n"},
 		{"/etc/resolv.conf", "nameserver 127.0.0.1\n"},
-		{"/etc/gitconfig", facts.GitConfig},
+		{gitConfig, facts.GitConfig},
 	} {
 		linked := slices.ContainsFunc(p.Links, func(l Link) bool { return l.Name == file.Name })
 		if file.Content != "" && !linked && !p.Shows(file.Name) && !p.At(file.Name).Nested {

@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +46,11 @@ func guardRepositories(facts *plan.Facts, operator []string) {
 		return guarded
 	})
 	if len(facts.Write) > 0 {
-		facts.GitConfig = identity(g.globalSettings())
+		project := facts.Write[0].Name
+		if len(facts.GitDirs) > 0 {
+			project = filepath.Dir(facts.GitDirs[0])
+		}
+		facts.GitConfig = guestGitConfig(g.globalSettings(), project, facts.Home)
 	}
 }
 
@@ -132,7 +137,7 @@ func (g *guardian) gitDir(dir, workTree string) {
 }
 
 func (g *guardian) guard(name string) {
-	if file, err := Resolve(name); err == nil {
+	if file, err := Resolve(name); err == nil && file.Type != plan.Device { // people set hooksPath to /dev/null
 		g.facts.Guards = append(g.facts.Guards, file)
 	}
 }
@@ -147,7 +152,9 @@ func (g *guardian) settings(name string, depth int) (all []setting) {
 		if (s.key == "include.path" || s.key == "includeif.path") && depth < deepest && includes < mostIncludes {
 			includes++
 			for _, included := range g.settings(g.expand(filepath.Dir(name), s.value), depth+1) {
-				included.conditional = included.conditional || s.key == "includeif.path"
+				if s.key == "includeif.path" {
+					included.conditions = append(included.conditions, s.subsection)
+				}
 				all = append(all, included)
 			}
 		}
@@ -155,11 +162,21 @@ func (g *guardian) settings(name string, depth int) (all []setting) {
 	return all
 }
 
+// globalSettings gives the system's and the user's settings, in git's order.
 func (g *guardian) globalSettings() []setting {
-	if home := g.facts.Home; !g.loaded && home != "" {
-		g.global = slices.Concat(g.settings(home+"/.config/git/config", 0), g.settings(home+"/.gitconfig", 0))
+	if g.loaded {
+		return g.global
 	}
 	g.loaded = true
+	names := []string{"/etc/gitconfig"}
+	if named := os.Getenv("GIT_CONFIG_GLOBAL"); filepath.IsAbs(named) {
+		names = append(names, named)
+	} else if home := g.facts.Home; home != "" {
+		names = append(names, cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config")+"/git/config", home+"/.gitconfig")
+	}
+	for _, name := range names {
+		g.global = append(g.global, g.settings(name, 0)...)
+	}
 	return g.global
 }
 

@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,29 +23,87 @@ type Command struct {
 }
 
 // Lookup finds a command as a shell in dir would, and follows its links and interpreters to their
-// installations. For a shell or a wrapper such as env, it also looks up the words of the arguments.
+// installations. It also adds the recognised toolchains of programs that the command is likely to start:
+// those named in the arguments of a shell or a wrapper such as env, those granted by name, and, for a
+// build tool or a shell script in a granted directory, all that are on the search path.
 func Lookup(argv []string, searchPath, dir string, facts plan.Facts) Command {
 	f := finder{facts: facts, searchPath: searchPath}
 	if f.Path = f.onPath(argv[0]); strings.Contains(argv[0], "/") {
-		if f.Path = argv[0]; !filepath.IsAbs(f.Path) {
-			f.Path = filepath.Join(dir, f.Path)
-		}
+		f.Path = join(dir, argv[0])
 	}
 	if !executable(f.Path) {
 		return Command{}
 	}
 	f.follow(f.Path, true)
-	if slices.Contains(strings.Fields(wrappers), filepath.Base(argv[0])) {
-		for _, word := range commandWords(argv[1:]) {
-			if name := f.onPath(word); name != "" {
-				f.follow(name, false)
+	if name := filepath.Base(argv[0]); among(shells, name) || among(wrappers, name) {
+		f.followArguments(argv, dir)
+	}
+	for _, grant := range facts.Read {
+		for _, link := range append([]plan.Link{{Name: grant.Name}}, grant.Via...) {
+			if grant.Type == plan.File && among("bin shims", filepath.Base(filepath.Dir(link.Name))) {
+				f.follow(link.Name, false)
 			}
 		}
+	}
+	if f.openEnded && f.granted(dir) {
+		f.addToolchains(dir)
 	}
 	return f.Command
 }
 
-const wrappers = "sh bash dash zsh ksh fish env timeout nice nohup time xargs stdbuf strace"
+const (
+	shells     = "sh bash dash zsh ksh fish"
+	wrappers   = "env timeout nice nohup time xargs stdbuf strace"
+	buildTools = "make gmake ninja cmake just"
+)
+
+func among(list, name string) bool {
+	for word := range strings.FieldsSeq(list) {
+		if word == name {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *finder) followArguments(argv []string, dir string) {
+	inline := slices.ContainsFunc(argv[1:], func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
+	})
+	for _, word := range append(commandWords(argv[1:]), filepath.Base(argv[0])) {
+		f.openEnded = f.openEnded || among(shells, word) && !inline // it reads a script, or a person
+		if !strings.Contains(word, "/") {
+			f.follow(f.onPath(word), false)
+		} else if name := join(dir, word); f.granted(name) {
+			if filepath.Base(name) == "activate" {
+				name = filepath.Dir(name) + "/python"
+			}
+			f.follow(name, false)
+		}
+	}
+}
+
+// addToolchains binds the recognised toolchains on the search path, and the base of the project's
+// virtual environment.
+func (f *finder) addToolchains(project string) {
+	for entry := range strings.SplitSeq(f.searchPath, ":") {
+		if !filepath.IsAbs(entry) {
+			continue
+		}
+		dir, err := Resolve(entry)
+		if err != nil || Secret(dir.Name) {
+			continue
+		}
+		if executable(dir.Name + "/rustup") {
+			f.follow(entry+"/rustup", false)
+		}
+		if f.bind(dir.Name+"/any", false) {
+			f.Links = append(f.Links, dir.Via...)
+		}
+	}
+	f.follow(project+"/.venv/bin/python", false)
+	f.follow(project+"/venv/bin/python", false)
+}
 
 // commandWords gives the first distinct words that could name a command.
 func commandWords(args []string) (words []string) {
@@ -54,7 +113,7 @@ func commandWords(args []string) (words []string) {
 			if len(words) == most {
 				return words
 			}
-			if word[0] != '-' && !strings.ContainsAny(word, "/=$<>*{}[]") && !slices.Contains(words, word) {
+			if word[0] != '-' && !strings.ContainsAny(word, "=$<>*{}[]") && !slices.Contains(words, word) {
 				words = append(words, word)
 			}
 		}
@@ -67,6 +126,7 @@ type finder struct {
 	facts      plan.Facts
 	searchPath string
 	seen       []string
+	openEnded  bool // the command starts programs that its arguments do not name
 }
 
 func (f *finder) onPath(name string) string {
@@ -92,7 +152,7 @@ func (f *finder) follow(name string, named bool) {
 	}
 	f.seen = append(f.seen, name)
 	file, err := Resolve(name)
-	if err != nil || secret(file.Name) {
+	if err != nil || Secret(file.Name) {
 		return
 	}
 	for _, link := range file.Via {
@@ -105,6 +165,10 @@ func (f *finder) follow(name string, named bool) {
 		return
 	}
 	f.Links = append(f.Links, file.Via...)
+	f.openEnded = f.openEnded || among(buildTools, filepath.Base(name))
+	if among("cargo rustc rustdoc rustfmt rustup", filepath.Base(name)) && executable(filepath.Dir(name)+"/rustup") {
+		f.addRustup()
+	}
 	line, isScript := strings.CutPrefix(head(file.Name, 256), "#!")
 	line, _, _ = strings.Cut(line, "\n")
 	words := strings.Fields(line)
@@ -112,26 +176,45 @@ func (f *finder) follow(name string, named bool) {
 		return
 	}
 	f.follow(words[0], false)
-	if filepath.Base(words[0]) == "env" {
-		for _, word := range commandWords(words[1:]) {
-			f.follow(f.onPath(word), true) // the caller's PATH chooses it
+	interpreter := filepath.Base(words[0])
+	if rest := commandWords(words[1:]); interpreter == "env" && len(rest) > 0 {
+		interpreter = rest[0]
+		f.follow(f.onPath(interpreter), true) // the caller's PATH chooses it
+	}
+	f.openEnded = f.openEnded || among(shells, interpreter) && f.granted(file.Name)
+}
+
+// granted says whether name lies in a grant, once the links above it are followed.
+func (f *finder) granted(name string) bool {
+	if beneath(name, f.facts.Read) || beneath(name, f.facts.Write) {
+		return true
+	}
+	if len(f.facts.Read)+len(f.facts.Write) == 0 {
+		return false
+	}
+	dir, err := Resolve(filepath.Dir(name))
+	name = filepath.Join(dir.Name, filepath.Base(name))
+	return err == nil && (beneath(name, f.facts.Read) || beneath(name, f.facts.Write))
+}
+
+// Secret says whether name is a well-known file or folder of credentials, or lies in one.
+func Secret(name string) bool {
+	const places = `.ssh .gnupg .aws .azure .kube .docker .password-store .config/gcloud .config/gh
+		.netrc .git-credentials .pypirc .cargo/credentials.toml etc/shadow etc/gshadow etc/ssh etc/ssl/private`
+	for place := range strings.FieldsSeq(places) {
+		if strings.Contains(name+"/", "/"+place+"/") {
+			return true
 		}
 	}
-}
-
-func (f *finder) granted(name string) bool {
-	return beneath(name, f.facts.Read) || beneath(name, f.facts.Write)
-}
-
-// secret says whether name lies in a folder of credentials.
-func secret(name string) bool {
-	const folders = ".ssh .gnupg .aws .azure .kube .docker .password-store .config/gcloud .config/gh"
-	return slices.ContainsFunc(strings.Fields(folders), func(folder string) bool { return strings.Contains(name, "/"+folder+"/") })
+	return false
 }
 
 // bind adds the installation of the program at name, and says whether the guest will see the program.
 func (f *finder) bind(name string, named bool) bool {
-	if beneath(name, f.facts.System) {
+	// /usr/local/go/bin/go shows anyway, but is an installation for the report to name.
+	local := strings.HasPrefix(name, "/usr/local/") && strings.Count(name, "/") > 4
+	system := beneath(name, f.facts.System) && !beneath(name, f.facts.Shy)
+	if system && !local {
 		return true
 	}
 	root, parts, recognised := layout(name, f.facts.Home)
@@ -140,7 +223,7 @@ func (f *finder) bind(name string, named bool) bool {
 		f.add(root, parts)
 		f.addCompanions(name, root)
 	}
-	return recognised || named || granted
+	return recognised || named || granted || system
 }
 
 // add binds those of parts that root has. A part that is a link is recreated and never followed.
@@ -178,14 +261,17 @@ func (f *finder) addCompanions(name, root string) {
 		f.add(home+"/.local", []string{"lib"}) // pip install --user
 	case filepath.Base(filepath.Dir(name)) == "shims" && exists(root+"/installs"):
 		f.add(home+"/.tool-versions", []string{"."})
-	case exists(root + "/bin/rustup"):
-		dir := os.Getenv("RUSTUP_HOME")
-		if dir == "" {
-			dir = home + "/.rustup"
-		}
-		if rustup, err := Resolve(dir); err == nil {
-			f.add(rustup.Name, []string{"toolchains", "settings.toml"})
-			f.Env = append(f.Env, "RUSTUP_HOME="+rustup.Name)
+	}
+}
+
+// addRustup binds the toolchains that rustup's proxies start. Rustup insists that its working
+// directories exist, although it writes nothing there.
+func (f *finder) addRustup() {
+	dir := cmp.Or(os.Getenv("RUSTUP_HOME"), f.facts.Home+"/.rustup")
+	if rustup, err := Resolve(dir); err == nil && filepath.IsAbs(dir) {
+		f.add(rustup.Name, strings.Fields("toolchains settings.toml update-hashes downloads tmp"))
+		if entry := "RUSTUP_HOME=" + rustup.Name; !slices.Contains(f.Env, entry) {
+			f.Env = append(f.Env, entry)
 		}
 	}
 }

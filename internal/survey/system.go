@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
@@ -15,11 +17,12 @@ import (
 const systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu
 	/etc/ssl/certs /etc/ssl/openssl.cnf /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/ca-certificates/extracted
 	/etc/pki/ca-trust /etc/pki/java /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf
-	/var/lib/ca-certificates /etc/maven/m2.conf /etc/maven/logging /etc/perl/Net`
+	/var/lib/ca-certificates /etc/maven/m2.conf /etc/maven/logging /etc/perl/Net
+	/var/lib/gems /var/lib/texmf`
 
 // etcNames are entries of /etc itself. A final * matches the rest of a name.
 const etcNames = `alternatives ld.so.cache ld-musl-* localtime timezone os-release debian_version alpine-release
-	services protocols mime.types fonts terminfo crypto-policies java* python3* R ImageMagick-*`
+	services protocols mime.types fonts terminfo crypto-policies java* python3* R texmf ImageMagick-*`
 
 // shyDirs are where images and administrators put applications and their settings.
 const shyDirs = "/usr/src /usr/local/src /usr/local/etc"
@@ -45,11 +48,29 @@ func System() (facts plan.Facts) {
 		}
 	}
 	for name := range strings.FieldsSeq(shyDirs) {
-		if entries, _ := os.ReadDir(name); len(entries) > 0 {
-			if dir, err := Resolve(name); err == nil {
-				facts.Shy = append(facts.Shy, dir)
-			}
-		}
+		facts.Shy = append(facts.Shy, withEntries(name)...)
 	}
 	return facts
+}
+
+// withEntries gives a directory that is not empty, and then its first entries, so that a grant of one
+// does not show the others.
+func withEntries(name string) []plan.Path {
+	const most = 64
+	entries, _ := os.ReadDir(name)
+	if len(entries) == 0 {
+		return nil
+	}
+	dir, err := Resolve(name)
+	if err != nil {
+		return nil
+	}
+	list := []plan.Path{dir}
+	for _, entry := range entries[:min(len(entries), most)] {
+		var stat unix.Stat_t
+		if name := dir.Name + "/" + entry.Name(); entry.Type() != os.ModeSymlink && unix.Lstat(name, &stat) == nil {
+			list = append(list, describe(name, &stat, nil))
+		}
+	}
+	return list
 }

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func TestWhatTheHostLacks(t *testing.T) {
+	const cause = "the cause"
+	for name, c := range map[string]struct {
+		host      Host
+		facts     Facts
+		missing   string // the layers that are downgraded
+		mechanism string // one that is named
+	}{
+		"nothing":               {host: asUser, mechanism: "cgroup v2"},
+		"nothing, as root":      {host: asRoot, mechanism: "uid 65534"},
+		"a cgroup":              {host: Host{UID: 1, LacksCgroup: cause}, mechanism: "supervisor"},
+		"Landlock":              {host: Host{UID: 1}, mechanism: "pivot_root"},
+		"seccomp":               {host: Host{UID: 1, LacksSeccomp: cause}, missing: "privilege"},
+		"another user":          {host: Host{LacksDrop: cause}, missing: "privilege", mechanism: "uid 0"},
+		"namespaces":            {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause}, missing: "filesystem network privilege resources", mechanism: "Landlock ABI 4"},
+		"a mapping for writing": {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Write: dirs("/p")}, missing: "filesystem"},
+		"one for public files":  {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Read: dirs("/p")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pol := policy.Default()
+			_, err := Make(pol, c.facts, c.host)
+			if refused := errors.As(err, new(*Refusal)); refused != (c.missing != "") {
+				t.Fatalf("without degrade: %v", err)
+			} else if refused && (!strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "--degrade")) {
+				t.Errorf("the refusal lacks its cause or its cure: %v", err)
+			}
+			pol.OnUnavailable = policy.Degrade
+			p, err := Make(pol, c.facts, c.host)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var layers []string
+			for _, d := range p.Downgrades {
+				layers = append(layers, d.Layer)
+			}
+			if slices.Sort(layers); strings.Join(slices.Compact(layers), " ") != c.missing {
+				t.Errorf("downgraded %v, want %s", p.Downgrades, c.missing)
+			}
+			named := p.Mechanisms[Resources] + p.Mechanisms[Filesystem] + p.Mechanisms[Privilege]
+			if !strings.Contains(named, c.mechanism) || strings.Contains(named, "Landlock") != (c.host.Landlock > 0) {
+				t.Errorf("mechanisms %v, want %s, and Landlock only if the host has it", p.Mechanisms, c.mechanism)
+			}
+		})
+	}
+}
+
+func TestWithinAndBetween(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"/a", "/a"}: true, {"/a/b", "/a"}: true, {"/a", "/"}: true, {"/ab", "/a"}: false, {"/a", "/a/b"}: false,
+	} {
+		if Within(pair[0], pair[1]) != want {
+			t.Errorf("Within%q is not %v", pair, want)
+		}
+	}
+	if got := Between("/", "/a/b/c"); !slices.Equal(got, []string{"/a", "/a/b"}) {
+		t.Errorf("Between gave %q", got)
+	}
+}

@@ -1,0 +1,86 @@
+//go:build linux
+
+package survey
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func TestInstallations(t *testing.T) {
+	const (
+		python = ".py/bin .py/lib"
+		node   = ".nvm/v22/bin .nvm/v22/lib"
+	)
+	common := []string{
+		".ssh/id", ".ssh/bin/tool", "notes", "lib/mine", "p/",
+		".py/bin/python3", ".py/lib/os.py", ".py/token",
+		".nvm/v22/bin/node", ".nvm/v22/lib/node_modules/", ".nvm/v22/etc/npmrc",
+		"app/bin/tool", "app/lib/", "app/.env",
+	}
+	venv := func(dir string) []string {
+		return []string{dir + "/pyvenv.cfg = home = ~/.py/bin", dir + "/bin/python -> ~/.py/bin/python3"}
+	}
+	for name, c := range map[string]struct {
+		files         []string
+		command, path string // the command runs in p
+		grant, want   string
+	}{
+		"a system program":     {command: "true", path: ".py/bin"},
+		"a prefix":             {command: "tool", path: "app/bin", want: "app/bin app/lib"},
+		"by a relative name":   {command: "../app/bin/tool", want: "app/bin app/lib"},
+		"a lone program":       {files: []string{"x/tool", "x/other"}, command: "../x/tool", want: "x/tool"},
+		"in the home itself":   {files: []string{"tool"}, command: "../tool", want: "tool"},
+		"in the home's bin":    {files: []string{"bin/tool", "bin/python3"}, command: "tool", path: "bin", want: "bin/tool"},
+		"in .local":            {files: []string{".local/bin/tool", ".local/share/keyrings/"}, command: "tool", path: ".local/bin", want: ".local/bin/tool"},
+		"pip install --user":   {files: []string{".local/bin/tool = #!~/.py/bin/python3", ".local/lib/", ".local/share/"}, command: "tool", path: ".local/bin", want: ".local/bin/tool .local/lib " + python},
+		"among credentials":    {command: "tool", path: ".ssh/bin"},
+		"linked to them":       {files: []string{"p/tool -> ../.ssh/id"}, command: "./tool"},
+		"pyenv":                {files: []string{".pyenv/shims/python", ".pyenv/versions/", ".pyenv/libexec/", ".pyenv/.git/"}, command: "python", path: ".pyenv/shims", want: ".pyenv/libexec .pyenv/shims .pyenv/versions"},
+		"asdf":                 {files: []string{".asdf/shims/ruby", ".asdf/installs/", ".tool-versions"}, command: "ruby", path: ".asdf/shims", want: ".asdf/installs .asdf/shims .tool-versions"},
+		"conda":                {files: []string{"c/bin/R", "c/conda-meta/", "c/ssl/", "c/.condarc", "c/envs/"}, command: "R", path: "c/bin", want: "c/bin c/ssl"},
+		"Go":                   {files: []string{"g/bin/go", "g/pkg/tool/", "g/src/"}, command: "go", path: "g/bin", want: "g/bin g/pkg g/src"},
+		"GOPATH":               {files: []string{"go/bin/tool", "go/pkg/mod/", "go/src/"}, command: "tool", path: "go/bin", want: "go/bin"},
+		"rustup":               {files: []string{".cargo/bin/rustup", ".cargo/bin/cargo", ".cargo/credentials.toml", ".rustup/toolchains/", ".rustup/update-hashes/"}, command: "cargo", path: ".cargo/bin", want: ".cargo/bin .rustup/toolchains .rustup/update-hashes"},
+		"a venv and its base":  {files: venv("v"), command: "python", path: "v/bin", want: python + " v/bin v/pyvenv.cfg"},
+		"an interpreter":       {files: []string{"p/run = #!/usr/bin/env -S node --flag"}, command: "./run", path: ".nvm/v22/bin", grant: "p", want: node},
+		"a planted link":       {files: []string{"p/run -> ../app/bin/tool"}, command: "./run", grant: "p"},
+		"a planted #! line":    {files: []string{"p/run = #!~/notes"}, command: "./run", grant: "p"},
+		"a shell's words":      {command: "sh -c node;tool", path: ".nvm/v22/bin:app/bin:.py/bin", grant: "p", want: node},
+		"a path outside":       {command: "sh -c ../.py/bin/python3", grant: "p"},
+		"a venv in the grant":  {files: venv("p/v"), command: "sh -c v/bin/activate", grant: "p", want: python},
+		"a granted program":    {command: "true", grant: ".py/bin/python3", want: python},
+		"a shell in a project": {files: venv("p/.venv"), command: "sh", path: ".nvm/v22/bin:app/bin:.ssh/bin", grant: "p", want: node + " " + python},
+		"a shell elsewhere":    {command: "sh", path: ".nvm/v22/bin"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := makeHome(t, slices.Concat(common, c.files)...)
+			path := "/usr/bin:/bin"
+			if c.path != "" {
+				path = home + "/" + strings.ReplaceAll(c.path, ":", ":"+home+"/") + ":" + path
+			}
+			facts := factsOf(t, policy.Files{Read: strings.Fields(c.grant)})
+			found := Lookup(strings.Fields(c.command), path, home+"/p", facts)
+			var parts []plan.Path
+			for _, install := range found.Installs {
+				parts = append(parts, install.Parts...)
+			}
+			parts = slices.DeleteFunc(parts, func(part plan.Path) bool { return beneath(part.Name, facts.Read) })
+			if got := within(home, parts); found.Path == "" || got != c.want {
+				t.Errorf("found %q with\n     %s\nwant %s", found.Path, got, c.want)
+			}
+		})
+	}
+}
+
+func TestLinkedPartIsNotFollowed(t *testing.T) {
+	home := makeHome(t, "app/bin/tool", "app/lib -> ~")
+	found := Lookup([]string{"app/bin/tool"}, "", home, factsOf(t, policy.Files{}))
+	if len(found.Installs) != 1 || within(home, found.Installs[0].Parts) != "app/bin" {
+		t.Errorf("bound %+v", found.Installs)
+	}
+}
