@@ -5,6 +5,8 @@
 package hint
 
 import (
+	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,113 +36,130 @@ var anyPath bool
 // own arguments are looked up.
 func LookAnywhere() { anyPath = true }
 
-// What programs print, in lower case.
-const (
-	missing  = "no such file|not found|cannot find|could not find|can't open|cannot open|enoent|not a git repository|does not exist|no makefile|no rule to make|unable to access|no module named|cannot access"
-	readOnly = "read-only file system|erofs|resource busy|could not write config"
-	denied   = "permission denied|eacces"
-	offline  = "network is unreachable|enetunreach|could not resolve|name resolution|eai_again|enotfound|name or service not known|unknownhostexception|no such host|:53: "
-)
-
 const maxHints = 3
 
-// Explain gives the likeliest causes.
+// Explain gives the likeliest causes, one for each cure.
 func Explain(f Failure) (hints []Hint) {
-	add := func(h Hint) {
-		if h.Layer != "" && len(hints) < maxHints && !slices.ContainsFunc(hints, func(o Hint) bool { return o.Flag == h.Flag }) {
-			hints = append(hints, h)
-		}
-	}
 	for line := range strings.Lines(f.Output) {
-		lower := strings.ToLower(line)
-		says := func(phrases string) bool {
-			return slices.ContainsFunc(strings.Split(phrases, "|"), func(p string) bool { return strings.Contains(lower, p) })
-		}
-		var explain func(word string) Hint
-		switch {
-		case says(offline):
-			add(Hint{plan.Network, "network", "the sandbox has no network", ""})
-			continue
-		case says(readOnly):
-			explain = f.readOnly
-		case says(denied):
-			explain = f.hidden
-		case says(missing):
-			explain = f.missing
-		default:
-			continue
-		}
-		for _, word := range f.words(line) {
-			if h := explain(word); h.Layer != "" {
-				add(h)
-				break
-			}
+		h := f.explain(strings.TrimSpace(line))
+		known := slices.ContainsFunc(hints, func(o Hint) bool { return cmp.Or(o.Flag, o.Reason) == cmp.Or(h.Flag, h.Reason) })
+		if h.Layer != "" && !known && len(hints) < maxHints {
+			hints = append(hints, h)
 		}
 	}
 	return hints
 }
 
-// words gives what might be file names in a line, the likeliest first.
-func (f Failure) words(line string) (words []string) {
-	for _, arg := range f.Args[1:] {
-		if arg != "" && arg != "." && strings.Contains(line, arg) {
-			words = append(words, arg)
+func (f Failure) explain(line string) Hint {
+	words := f.words(line)
+	var explain func(word string) Hint
+	switch {
+	case says(line, offline):
+		return f.offline()
+	case says(line, "not a git repository (or any"):
+		return f.repository()
+	case says(line, "no makefile|no rule to make") && f.elsewhere():
+		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
+	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
+		explain = f.missingCommand
+	case says(line, readOnly):
+		explain = f.readOnly
+	case says(line, denied):
+		explain = f.hidden
+	case says(line, missing):
+		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.missingCommand(word)) }
+	default:
+		return Hint{}
+	}
+	for _, word := range words {
+		for _, name := range spellings(line, word) {
+			if h := explain(name); h.Layer != "" {
+				return h
+			}
 		}
 	}
-	fields := strings.FieldsFunc(line, func(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`‘’“”:,;()[]<>", r) })
-	slices.Reverse(fields) // the program's own name comes first, and is not the culprit
-	for _, word := range fields[:min(len(fields), 32)] {
-		if word = strings.TrimRight(word, "."); word == "makefile" {
-			word = "Makefile"
-		}
-		if word != "" {
-			words = append(words, word)
+	return Hint{}
+}
+
+// elsewhere says that the command started in its home, because the caller's directory is not granted.
+func (f Failure) elsewhere() bool { return f.Dir != f.CallerDir && !f.Shape.Shows(f.Dir) }
+
+func (f Failure) offline() Hint {
+	if anyPath && strings.Contains(f.Output, "go: downloading ") {
+		cache, err := survey.Resolve(cmp.Or(os.Getenv("GOMODCACHE"), cmp.Or(os.Getenv("GOPATH"), os.Getenv("HOME")+"/go")+"/pkg/mod"))
+		if err == nil && !f.Shape.Shows(cache.Name) {
+			flags := f.flag("--read", cache.Name) + " --env " + quote("GOMODCACHE="+cache.Name)
+			return Hint{plan.Filesystem, cache.Name, "the sandbox has neither a network nor Go's module cache", flags}
 		}
 	}
-	return words
+	return Hint{plan.Network, "network", "the sandbox has no network", ""}
+}
+
+// repository explains that git found none at or above the caller's directory.
+func (f Failure) repository() Hint {
+	for dir := f.CallerDir; anyPath && len(dir) > 1; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir + "/.git"); err != nil {
+			continue
+		}
+		if h := f.hidden(dir + "/.git"); h.Layer != "" || f.Shape.Shows(dir+"/.git") {
+			return h
+		}
+		return Hint{plan.Filesystem, dir + "/.git", "the git repository is outside the sandbox", f.flag("--read", dir)}
+	}
+	return Hint{}
 }
 
 func (f Failure) missing(word string) Hint {
-	if rest, ok := strings.CutPrefix(word, f.Dir+"/"); ok && f.Dir != f.CallerDir {
-		word = rest // it looked in scratch space for what is in the caller's directory
+	from := f.Dir
+	if f.elsewhere() { // it looked in its home for what is in the caller's directory
+		from, word = f.CallerDir, strings.TrimPrefix(word, f.Dir+"/")
+	}
+	if !anyPath && !slices.Contains(f.Args, word) || from == "" && !filepath.IsAbs(word) {
+		return Hint{}
+	}
+	file, err := survey.Resolve(join(from, word))
+	if err != nil {
+		return Hint{}
+	}
+	name, misplaced := file.Name, !filepath.IsAbs(word) && f.elsewhere()
+	outside := Hint{plan.Filesystem, name, f.short(name) + " is outside the sandbox", f.flag("--read", name)}
+	repository, _, linked := strings.Cut(name, "/.git/worktrees/")
+	switch {
+	case f.Shape.At(name).Kind == plan.Hide:
+		return f.hidden(name)
+	case f.Shape.Shows(name) && misplaced:
+		outside.Reason = "the command started in its home, where " + f.short(name) + " has to be named " + name
+		outside.Flag = f.flag("--read", f.CallerDir)
+	case f.Shape.Shows(name), plan.Within(f.CallerDir, name) && name != f.CallerDir, name == "/tmp",
+		plan.Within(name, "/proc"), plan.Within(name, "/dev") && file.Type != plan.Device:
+		return Hint{}
+	case survey.Secret(name): // the guest chose the words, and must not talk anyone into this
+		outside.Flag = ""
+	case linked:
+		outside.Reason, outside.Flag = "this work tree's repository is outside the sandbox", f.flag("--write", repository+"/.git")
+	case misplaced && plan.Within(name, f.CallerDir):
+		outside.Flag = f.flag("--read", f.CallerDir)
+	}
+	return outside
+}
+
+// missingCommand explains a program that the caller has, and the guest does not. Granting a program
+// brings its installation.
+func (f Failure) missingCommand(word string) Hint {
+	if strings.Contains(word, "/") {
+		return f.missing(word)
 	}
 	if !anyPath && !slices.Contains(f.Args, word) {
 		return Hint{}
 	}
-	file, err := survey.Resolve(join(f.CallerDir, word))
-	if err != nil {
-		return f.missingCommand(word)
-	}
-	elsewhere := !filepath.IsAbs(word) && f.Dir != f.CallerDir
-	switch kind := f.Shape.At(file.Name).Kind; {
-	case kind == plan.Hide:
-		return f.hidden(file.Name)
-	case f.Shape.Shows(file.Name) && !elsewhere, plan.Within(f.CallerDir, file.Name) && file.Name != f.CallerDir,
-		plan.Within(file.Name, "/proc"), plan.Within(file.Name, "/dev") && file.Type != plan.Device:
-		return Hint{}
-	}
-	grant := file.Name
-	if plan.Within(file.Name, f.CallerDir) && f.CallerDir != "/" || elsewhere && f.Shape.Shows(file.Name) {
-		grant = f.CallerDir
-	} else if repository, _, ok := strings.Cut(grant, "/.git/worktrees/"); ok {
-		return Hint{plan.Filesystem, file.Name, "this work tree's repository is outside the sandbox", f.flag("--write", repository+"/.git")}
-	}
-	return Hint{plan.Filesystem, file.Name, f.short(file.Name) + " is outside the sandbox", f.flag("--read", grant)}
-}
-
-// missingCommand explains a program that the caller has on PATH, and the guest does not.
-func (f Failure) missingCommand(word string) Hint {
-	if strings.Contains(word, "/") {
-		return Hint{}
-	}
 	found := survey.Lookup([]string{word}, f.HostPath, f.CallerDir, plan.Facts{})
-	if found.Path == "" || f.Shape.Shows(found.Path) || len(found.Installs) == 0 {
+	if found.Path == "" || f.Shape.Shows(found.Path) || survey.Secret(found.Path) {
 		return Hint{}
 	}
-	if file, err := survey.Resolve(filepath.Dir(found.Path)); err != nil || f.Shape.Shows(file.Name) {
+	if dir, err := survey.Resolve(filepath.Dir(found.Path)); err != nil || f.Shape.Shows(dir.Name) {
 		return Hint{}
 	}
-	return Hint{plan.Filesystem, found.Path, word + " is installed outside the sandbox", f.flag("--read", found.Installs[0].Root)}
+	return Hint{plan.Filesystem, found.Path, word + " is installed outside the sandbox", f.flag("--read", found.Path)}
 }
 
 func (f Failure) readOnly(word string) Hint {
@@ -148,12 +167,22 @@ func (f Failure) readOnly(word string) Hint {
 	switch m := f.Shape.At(name); {
 	case m.Kind == plan.Guard:
 		return Hint{plan.Filesystem, name, f.short(m.Name) + " is read-only, because git would run it outside the sandbox", f.flag("--write", m.Name)}
+	case m.Kind == plan.Hide:
+		return f.hidden(name)
 	case m.Kind == plan.Read:
+		if m.Name == f.CallerDir {
+			return Hint{plan.Filesystem, m.Name, "the current directory is read-only", f.flag("--write", m.Name)}
+		}
 		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is read-only", f.flag("--write", m.Name)}
-	case m.Kind != plan.Write && m.Kind != plan.Hide && filepath.IsAbs(word) && !f.Shape.InScratch(name) && !slices.Contains(f.Args[:1], word):
-		return Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", filepath.Dir(name))}
+	case m.Kind == plan.Write, !filepath.IsAbs(word), word == f.Args[0], m.Kind == plan.None && f.Shape.InScratch(name):
+		return Hint{}
+	case m.Kind == plan.None && anyPath && strings.Count(name, "/") > 2 && !survey.Secret(name):
+		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil {
+			return Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", dir.Name)}
+		}
 	}
-	return Hint{}
+	// Write access to the system or to an installation is no cure to suggest.
+	return Hint{plan.Filesystem, name, "only home, /tmp and what --write grants are writable in the sandbox", ""}
 }
 
 func (f Failure) hidden(word string) Hint {
@@ -168,21 +197,4 @@ func join(dir, name string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(dir, name)
-}
-
-// short gives a name as the caller would type it.
-func (f Failure) short(name string) string {
-	if rest, err := filepath.Rel(f.CallerDir, name); err == nil && filepath.IsLocal(rest) && f.CallerDir != "/" {
-		return rest
-	}
-	return name
-}
-
-// flag gives a flag that can be pasted into a shell, whatever the name holds.
-func (f Failure) flag(flag, name string) string {
-	name = f.short(name)
-	if strings.ContainsFunc(name, func(r rune) bool { return r < 128 && (r <= '*' || strings.ContainsRune(";<>?[\\]^`{|}~", r)) }) {
-		name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	return flag + " " + name
 }
