@@ -50,6 +50,9 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			exceeded()
 		}
 		o.remember(data)
+		if r.terminal != nil {
+			r.terminal.beforeOutput()
+		}
 		if !o.deliver(to, data) || over > 0 {
 			return
 		}
@@ -67,7 +70,11 @@ func (o *output) deliver(to io.Writer, data []byte) bool {
 	if len(data) == 0 {
 		return true
 	}
-	_, err := to.Write(data)
+	n, err := to.Write(data)
+	for errors.Is(err, unix.EAGAIN) && await(to, unix.POLLOUT, -1) { // a process that shares the file made it non-blocking
+		data = data[n:]
+		n, err = to.Write(data)
+	}
 	if err == nil {
 		return true
 	}

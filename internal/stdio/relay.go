@@ -81,6 +81,18 @@ func control(stream any, use func(fd int)) {
 	}
 }
 
+// await waits for an event on a stream. It gives false if the stream is no file, or once wake is readable.
+func await(stream any, event int16, wake int) (happened bool) {
+	control(stream, func(fd int) {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: event}, {Fd: int32(wake), Events: unix.POLLIN}}
+		for _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR); {
+			_, err = unix.Poll(fds, -1)
+		}
+		happened = fds[1].Revents == 0
+	})
+	return happened
+}
+
 func isNull(stream any) (null bool) {
 	control(stream, func(fd int) {
 		var stat unix.Stat_t
@@ -94,7 +106,7 @@ func isNull(stream any) (null bool) {
 func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
 	r := &Relay{Guest: [3]int{-1, -1, -1}}
 	if shape.NeedsPTY() {
-		r.terminal = &terminal{shape: shape, master: puppet.Pollable(pty[0], "pty"), slave: pty[1], outer: -1}
+		r.terminal = &terminal{shape: shape, master: puppet.Pollable(pty[0], "pty"), slave: pty[1], outer: -1, probe: -1}
 		r.outputs = append(r.outputs, &output{from: r.terminal.master, stream: 0})
 	}
 	for i := range r.Guest {

@@ -24,6 +24,7 @@ type terminal struct {
 	master *os.File
 	slave  int
 	outer  int // a copy of the caller's descriptor
+	probe  int // the slave again, non-blocking, if stdin is not the terminal
 	screen io.Writer
 	wake   int
 	done   chan struct{}
@@ -32,6 +33,8 @@ type terminal struct {
 	alone  bool          // the command had the terminal to itself from the start
 	wanted bool          // raw mode, whenever this process is in the foreground
 	saved  *unix.Termios // the caller's settings, while in raw mode
+	raw    unix.Termios  // what replaced them
+	closed bool
 	size   unix.Winsize
 	typed  time.Time
 }
@@ -81,8 +84,37 @@ func (t *terminal) attach(s Streams) (err error) {
 	if err := unix.IoctlSetTermios(t.slave, unix.TCSETS, modes); err != nil {
 		return fmt.Errorf("set up the pty: %w", err)
 	}
+	if !t.shape.Terminal[0] {
+		control(t.master, func(fd int) {
+			const flags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
+			if peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.TIOCGPTPEER, flags); errno == 0 {
+				t.probe = int(peer)
+			}
+		})
+	}
 	t.adjust()
 	return nil
+}
+
+// listening says whether lines that are typed are for the guest. If its stdin is elsewhere they may be for
+// an earlier command of the pipeline, unless it is waiting to read /dev/tty. The kernel lets only one
+// reader wait on a terminal, and turns even an empty read away meanwhile.
+func (t *terminal) listening() bool {
+	if readable(t.slave) { // one line at a time, since the pty takes Ctrl-D for the end only if it comes alone
+		return false
+	}
+	if t.shape.Terminal[0] {
+		return true
+	}
+	_, err := unix.Read(t.probe, nil)
+	return err == unix.EAGAIN
+}
+
+// beforeOutput follows a change of mode at once, so that echo is off before a password prompt shows.
+func (t *terminal) beforeOutput() {
+	if !t.alone {
+		t.adjust()
+	}
 }
 
 // foreground says whether this process may read the terminal and change its mode.
@@ -95,6 +127,9 @@ func (t *terminal) foreground() bool {
 func (t *terminal) adjust() (read bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.closed {
+		return false
+	}
 	if size, err := unix.IoctlGetWinsize(t.outer, unix.TIOCGWINSZ); err == nil && *size != t.size {
 		t.size = *size
 		_ = unix.IoctlSetWinsize(t.slave, unix.TIOCSWINSZ, size)
@@ -110,7 +145,7 @@ func (t *terminal) adjust() (read bool) {
 	case err != nil || !t.foreground():
 		return false
 	case !t.wanted:
-		return t.shape.Terminal[0] && modes.Lflag&unix.ICANON != 0 // otherwise the keys are a pager's
+		return modes.Lflag&unix.ICANON != 0 && t.listening() // otherwise the keys are a pager's
 	case t.saved == nil || modes.Lflag&lineMode != 0:
 		raw := *modes
 		raw.Iflag &^= unix.BRKINT | unix.ICRNL | unix.IGNCR | unix.INLCR | unix.ISTRIP | unix.IXON
@@ -119,14 +154,15 @@ func (t *terminal) adjust() (read bool) {
 		if t.alone {
 			raw.Oflag &^= unix.OPOST
 		}
-		t.saved = modes
+		t.saved, t.raw = modes, raw
 		_ = unix.IoctlSetTermios(t.outer, unix.TCSETS, &raw)
 	}
 	return true
 }
 
+// restore undoes raw mode. A terminal that was raw already is another command's to restore.
 func (t *terminal) restore() {
-	if t.saved != nil && t.foreground() {
+	if t.saved != nil && *t.saved != t.raw && t.foreground() {
 		_ = unix.IoctlSetTermios(t.outer, unix.TCSETS, t.saved)
 	}
 	t.saved = nil
@@ -139,10 +175,13 @@ func (t *terminal) start() {
 		buffer := make([]byte, 4096)
 		for {
 			fds := []unix.PollFd{{Fd: int32(t.wake), Events: unix.POLLIN}, {Fd: -1, Events: unix.POLLIN}}
+			wait := glance
 			if t.adjust() {
 				fds[1].Fd = int32(t.outer)
+			} else if time.Since(t.typed) < glance*time.Millisecond {
+				wait = 1 // more lines of a paste may be waiting
 			}
-			if _, _ = unix.Poll(fds, glance); fds[0].Revents != 0 || fds[1].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
+			if _, _ = unix.Poll(fds, wait); fds[0].Revents != 0 || fds[1].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
 				return
 			}
 			if fds[1].Revents != 0 && t.adjust() && !t.forward(buffer) {
@@ -152,9 +191,14 @@ func (t *terminal) start() {
 	}()
 }
 
+func readable(fd int) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	return ready > 0
+}
+
 // forward passes on what was typed.
 func (t *terminal) forward(buffer []byte) bool {
-	if waiting, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.outer), Events: unix.POLLIN}}, 0); waiting < 1 {
+	if !readable(t.outer) {
 		return true // another process has taken it
 	}
 	n, err := unix.Read(t.outer, buffer)
@@ -193,9 +237,11 @@ func (t *terminal) close() {
 		_, _ = unix.Write(t.wake, []byte{1, 0, 0, 0, 0, 0, 0, 0})
 		<-t.done
 	}
-	if t.outer >= 0 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed = true; t.outer >= 0 {
 		t.restore()
-		puppet.CloseAll(t.outer, t.wake)
+		puppet.CloseAll(t.outer, t.wake, t.probe)
 	}
 	puppet.CloseAll(t.slave)
 }
