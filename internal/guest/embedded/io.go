@@ -19,6 +19,7 @@ import (
 type lineReader struct {
 	buf         []byte
 	nonblocking bool // the descriptor has turned out to be
+	interrupt   int  // if not 0, a descriptor that ends a wait by being readable
 }
 
 // next returns a line, which lasts until the next call. It may instead return
@@ -31,8 +32,8 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 			return line, nil
 		}
 		searched = len(r.buf)
-		mustPoll := r.nonblocking || !math.IsInf(timeout, 1)
-		if mustPoll && !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32)))) {
+		mustPoll := r.nonblocking || r.interrupt != 0 || !math.IsInf(timeout, 1)
+		if mustPoll && !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32))), r.interrupt) {
 			return nil, nil
 		}
 		if cap(r.buf)-len(r.buf) < 1<<10 {
@@ -62,15 +63,20 @@ func writeAll(fd int, text string) {
 		case err == nil:
 			data = data[n:]
 		case errors.Is(err, unix.EAGAIN):
-			await(fd, unix.POLLOUT, -1)
+			await(fd, unix.POLLOUT, -1, 0)
 		case !errors.Is(err, unix.EINTR):
 			return
 		}
 	}
 }
 
-// await reports whether fd became ready within timeout milliseconds.
-func await(fd int, event int16, timeout int) bool {
-	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: event}}, timeout)
-	return n > 0
+// await reports whether fd became ready within timeout milliseconds. It
+// returns early if interrupt, unless that is 0, becomes readable.
+func await(fd int, event int16, timeout, interrupt int) bool {
+	fds := []unix.PollFd{{Fd: int32(fd), Events: event}, {Fd: int32(interrupt), Events: unix.POLLIN}}
+	if interrupt == 0 {
+		fds = fds[:1]
+	}
+	n, _ := unix.Poll(fds, timeout)
+	return n > 0 && fds[0].Revents != 0
 }

@@ -45,11 +45,17 @@ func serve(memoryArg string) error {
 	}
 	debug.SetMaxStack(256 * mib) // esbuild recurses as deeply as its input nests
 
+	if os.Getenv(wire.RehearseVar) != "" {
+		// Most of the time of a first compilation goes to what every later one reuses.
+		_, _ = compiler()(`{"source":"export default 1 as number","file":"a.ts","dir":"/"}`)
+		_ = os.Unsetenv(wire.RehearseVar)
+	}
+
 	h := &host{engine: newEngine(heap, slots)}
 	h.outOfMemory = h.reportOutOfMemory
 	main, err := h.module(js.EmbeddedMain)
 	if err != nil {
 		return err
 	}
-	return h.start(main, h.natives())
+	return h.start(main, append(h.natives(), h.fetchNatives()...))
 }

@@ -20,14 +20,21 @@ const load = requireFrom("");
 // Each global is compiled when it is first read.
 for (const [file, names] of Object.entries({
   base64: "atob btoa",
+  blob: "Blob File",
   clone: "structuredClone",
   console: "console",
   crypto: "crypto",
   encoding: "TextDecoder TextEncoder",
   events: "AbortController AbortSignal Event EventTarget",
   exception: "DOMException",
+  fetch: "fetch",
+  form: "FormData",
+  headers: "Headers",
   params: "URLSearchParams",
   process: "process",
+  request: "Request",
+  response: "Response",
+  stream: "ReadableStream",
   timers: "clearImmediate clearInterval clearTimeout performance queueMicrotask setImmediate setInterval setTimeout",
   url: "URL",
 })) {
@@ -89,15 +96,17 @@ for (let timersFirst = false; ; timersFirst = !timersFirst) {
   }
   try {
     const timers = loaded["web/timers.cjs"];
+    const exchanges = loaded["web/exchange.cjs"];
     const wait = timers ? timers.untilNext() : Infinity;
     if (afterTurn.length > 0) {
       afterTurn.shift()?.();
     } else if (wait === 0 && timersFirst) {
       timers.runNext();
     } else {
-      if (wait === Infinity && !expectingHost) guest.idle();
+      if (wait === Infinity && !expectingHost && !exchanges?.isAwaited()) guest.idle();
       const line = natives.read(wait);
       if (line) guest.receive(line);
+      else exchanges?.runNext();
     }
   } catch (error) {
     guest.fail("exception", error);

@@ -9,9 +9,8 @@ const MAX_CAUSES = 3;
 // What the other runtimes have and the embedded one doesn't. These globals stay
 // undefined, so that packages can test for them.
 const LACKING = new Set(
-  `Blob BroadcastChannel Buffer CompressionStream DecompressionStream File FormData Headers Intl MessageChannel
-  ReadableStream Request Response TextDecoderStream TextEncoderStream TransformStream WebAssembly WebSocket Worker
-  WritableStream fetch navigator`.split(/\s+/),
+  `BroadcastChannel Buffer CompressionStream DecompressionStream Intl MessageChannel TextDecoderStream
+  TextEncoderStream TransformStream WebAssembly WebSocket Worker WritableStream navigator`.split(/\s+/),
 );
 
 /** A script, or something it imports, couldn't be compiled. */

@@ -104,7 +104,36 @@ interface Unit {
 /** A script that is loaded: a bare body, or a module's exports. */
 type Program = Pick<Linkage, "body" | "exports">;
 
-/** The functions of embedded/natives.go. */
+/** The head of a request, for package fetch. */
+interface RequestHead {
+  method: string;
+  origin: string;
+  /** The path and the query. */
+  target: string;
+  headers: [string, string][];
+  /** Whether the body is to be pulled, in pieces. */
+  streamed: boolean;
+  /** The body's length, or -1 if that isn't known. */
+  length: number;
+}
+
+/** The head of a response, from package fetch. */
+interface ResponseHead {
+  status: number;
+  statusText: string;
+  headers: [string, string][];
+}
+
+/** embedded.FetchEvent in Go. */
+interface FetchEvent {
+  id: number;
+  kind: "pull" | "head" | "data" | "end" | "error";
+  /** A ResponseHead, or an error's message and code. */
+  json: string;
+  data: ArrayBuffer;
+}
+
+/** The functions of embedded/natives.go and embedded/fetch.go. */
 interface Natives {
   evaluate(code: string, file: string): any;
   /** Starts a module that imports nothing; gives undefined if it doesn't parse. */
@@ -129,6 +158,13 @@ interface Natives {
   /** Gives undefined unless the buffer is UTF-8. */
   decode(buffer: ArrayBuffer): string | undefined;
   domainToASCII(domain: string): string;
+  /** These four are the methods of embedded.Fetcher. The first gives the exchange's id. */
+  fetchStart(head: string, body: ArrayBuffer): number;
+  fetchSend(id: number, chunk: ArrayBuffer): void;
+  fetchResume(id: number): void;
+  fetchCancel(id: number): void;
+  /** Takes the oldest event. While there is one, read doesn't wait. */
+  fetchEvent(): FetchEvent | undefined;
   /** Not from Go: the entry point puts it here for the modules in web. */
   fail: Guest["fail"];
 }

@@ -84,7 +84,8 @@ function inspect(value, ancestors = []) {
     label = `${name}(${value.size}) `;
     parts = items(value, value.size, value instanceof Map ? ([key, item]) => `${show(key)} => ${show(item)}` : show);
   } else {
-    parts = properties(value, show);
+    // A class of the guest's whose fields are private says what to show.
+    parts = properties(Object.getPrototypeOf(value)?.[Symbol.for("hutch.inspect")]?.call(value) ?? value, show);
     if (plain) label = `${plain} `;
     if (parts.length === 0 && plain) return plain;
     if (parts.length === 0 && typeof value.toJSON === "function") parts = [show(value.toJSON())]; // such as a URL
