@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -77,6 +78,9 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.Var(size(func(l *policy.Limits) *policy.Size { return &l.Scratch }), "scratch", "limit home, /tmp and /dev/shm together")
 	flags.Var(size(func(l *policy.Limits) *policy.Size { return &l.Output }), "output", "limit stdout and stderr together")
 	flags.BoolVar(&f.degrade, "degrade", false, "run even if this host cannot enforce a layer, and list what is missing")
+	for name := range strings.FieldsSeq("allow-net deny-net secret env time cpu memory processes open-files file-size scratch output") {
+		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions) // it fails only for an unknown flag
+	}
 	return f
 }
 
@@ -105,7 +109,7 @@ func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
 				_, err = os.Stat(name)
 			}
 			if err != nil {
-				return p, fmt.Errorf("%s %s: %w", list.flag, given, err)
+				return p, fmt.Errorf("%s %s: %w", list.flag, given, pathProblem(given, err))
 			}
 			*list.to = append(*list.to, name)
 		}
@@ -122,6 +126,20 @@ func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
 		return p, err
 	}
 	return p, p.Validate()
+}
+
+// pathProblem says what is wrong with a path from a flag.
+func pathProblem(given string, err error) error {
+	var failure *os.PathError
+	switch {
+	case errors.As(err, new(*os.SyscallError)):
+		return errors.New("the working directory has been removed; give an absolute path")
+	case !errors.As(err, &failure):
+		return err
+	case errors.Is(err, os.ErrNotExist) && strings.ContainsAny(given, "*?,"):
+		return fmt.Errorf("%w; the flag takes one path and no pattern, so repeat it for each", failure.Err)
+	}
+	return failure.Err
 }
 
 // addEnv applies --env. Flags are a run's overrides, so a loader's variables are left for the Runner to

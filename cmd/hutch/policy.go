@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +31,10 @@ func policyCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(pol)
 		}
+		for _, entry := range flags.overrides {
+			name, _, _ := strings.Cut(entry, "=")
+			say("%s is left out: it steers a loader or a runtime, so only a policy file may set it", name)
+		}
 		text, err := file.Marshal(pol)
 		if err == nil {
 			_, err = os.Stdout.Write(text)
@@ -46,10 +52,12 @@ func renderCommand() *cobra.Command {
 		Short:   "Preview a template",
 		Long:    "Render a template and print it as plain text. A missing path renders empty.",
 		Example: `  hutch render '{{ env.baseUrl }}/healthz' --vars '{"env": {"baseUrl": "https://example.com"}}'`,
-		Args:    cobra.ExactArgs(1),
 	}
 	given := cmd.Flags().String("vars", "", "the values, as `JSON` or @FILE")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New("render takes one template, in quotes, as in: hutch render '{{ name }}'")
+		}
 		vars, err := readVars(*given)
 		if err != nil {
 			return err
