@@ -20,6 +20,9 @@ const (
 	backlog = 4096
 	// inboundMark is on the host's own sockets in the namespace.
 	inboundMark = 1
+	// congestion is the algorithm between guest and filter, where nothing is ever congested. Every kernel has
+	// it, and unlike BBR it spends no time on pacing.
+	congestion = "reno"
 
 	// MaxRoutes is the most routes of each kind that are given to the kernel, which takes them in one
 	// datagram. More outside routes only lose the early refusal; more loopback routes are an error.
@@ -116,6 +119,7 @@ func listen(fd int, address unix.Sockaddr) error {
 			return err
 		}
 	}
+	_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, congestion) // any other works, more slowly
 	if err := unix.Bind(fd, address); err != nil {
 		return err
 	}

@@ -29,6 +29,6 @@ func addRoute(fd int, addr netip.Addr) error {
 		attr(unix.IFA_LOCAL, addr.AsSlice()))
 	r.add("add a default route on lo", unix.RTM_NEWROUTE, unix.NLM_F_CREATE,
 		[]byte{family, 0, 0, 0, unix.RT_TABLE_MAIN, unix.RTPROT_STATIC, scope, kind, 0, 0, 0, 0},
-		attr(unix.RTA_OIF, lo))
+		attr(unix.RTA_OIF, lo), nested(unix.RTA_METRICS, text(unix.RTAX_CC_ALGO, congestion)))
 	return r.send(fd)
 }
