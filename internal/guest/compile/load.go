@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -41,7 +43,9 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		source = b.contents
 	default:
 		var err error
-		if source, err = readFile(file); err != nil {
+		if source, err = readFile(file); errors.Is(err, os.ErrNotExist) {
+			return api.OnLoadResult{}, nil // only what is left out of browsers resolves without existing
+		} else if err != nil {
 			return api.OnLoadResult{}, err
 		}
 		switch path.Ext(file) {
@@ -57,12 +61,32 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		}
 	}
 
-	source = bindImports(unmapped(source), file, loader)
-	result := api.OnLoadResult{Contents: &source, Loader: loader, ResolveDir: path.Dir(file)}
+	bound := bindImports(unmapped(source), file, loader)
+	if args.Namespace == "file" && file != b.script && inPackage(file) && (bound == source || leftOutOfBrowsers(file)) {
+		return api.OnLoadResult{}, nil // esbuild empties what is left out of browsers, unless a plugin loads it
+	}
+	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: path.Dir(file)}
 	if args.Namespace == namespaceHelper {
 		result.ResolveDir = b.Dir
 	}
 	return result, nil
+}
+
+// leftOutOfBrowsers reports whether the "browser" field of a file's package maps
+// it to false. esbuild knows, but doesn't tell a plugin.
+func leftOutOfBrowsers(file string) bool {
+	dir, text := nearestManifest(file)
+	var manifest struct{ Browser map[string]any }
+	if !strings.Contains(text, `"browser"`) || json.Unmarshal([]byte(text), &manifest) != nil {
+		return false
+	}
+	for name, replacement := range manifest.Browser {
+		name = path.Join(dir, name)
+		if replacement == false && (file == name || file == name+".js" || file == name+"/index.js") {
+			return true
+		}
+	}
+	return false
 }
 
 func readFile(name string) (string, error) {

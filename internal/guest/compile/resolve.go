@@ -116,15 +116,19 @@ func isESModule(file string) bool {
 	if ext := path.Ext(file); ext != ".js" {
 		return ext == ".mjs"
 	}
-	for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
-		text, err := readFile(path.Join(dir, "package.json"))
-		if errors.Is(err, os.ErrNotExist) {
-			continue
+	_, text := nearestManifest(file)
+	var manifest struct{ Type string }
+	return json.Unmarshal([]byte(text), &manifest) == nil && manifest.Type == "module"
+}
+
+// nearestManifest returns the package.json that governs a file, or nothing.
+func nearestManifest(file string) (dir, text string) {
+	for dir = path.Dir(file); dir != "/" && dir != "."; dir = path.Dir(dir) {
+		if text, err := readFile(path.Join(dir, "package.json")); !errors.Is(err, os.ErrNotExist) {
+			return dir, text
 		}
-		var manifest struct{ Type string }
-		return json.Unmarshal([]byte(text), &manifest) == nil && manifest.Type == "module"
 	}
-	return false
+	return "", ""
 }
 
 // A stringSet is safe for esbuild's concurrent callbacks.

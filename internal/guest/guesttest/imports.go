@@ -11,10 +11,14 @@ var packages = map[string]string{
 	"packages/node_modules/@acme/modern/main.js":      `import twice from "common"; export const four = twice(2); export default await Promise.resolve("modern")`,
 	"packages/node_modules/@acme/modern/sub.js":       `export const mode = () => process.env.NODE_ENV`,
 
-	"packages/node_modules/babel/index.js":    `Object.defineProperty(exports, "__esModule", { value: true }); exports.default = "d"; exports["na" + "med"] = "n"`,
-	"packages/node_modules/optional/index.js": `try { require("absent") } catch { exports.fellBack = true }`,
-	"packages/node_modules/files/index.js":    `module.exports = require("fs").readFileSync(__dirname + "/data.txt", "utf8")`,
-	"packages/node_modules/files/data.txt":    `beside`,
+	"packages/node_modules/babel/index.js":        `Object.defineProperty(exports, "__esModule", { value: true }); exports.default = "d"; exports["na" + "med"] = "n"`,
+	"packages/node_modules/optional/index.js":     `try { require("absent") } catch { exports.fellBack = true }`,
+	"packages/node_modules/portable/package.json": `{"browser":{"./a.js":false,"./b.js":false,"files":false,"fs":false}}`,
+	"packages/node_modules/portable/index.js":     `module.exports = [require("./a"), require("./b.js"), require("files"), require("fs")]`,
+	"packages/node_modules/portable/a.js":         `require("os")`,
+	"packages/node_modules/portable/b.js":         "require('os')\n//# sourceMappingURL=b.js.map",
+	"packages/node_modules/files/index.js":        `module.exports = require("fs").readFileSync(__dirname + "/data.txt", "utf8")`,
+	"packages/node_modules/files/data.txt":        `beside`,
 }
 
 var imports = []Case{
@@ -88,6 +92,7 @@ var imports = []Case{
 		Name: "Node's modules", Only: onlyNative, Files: packages, Value: `["a/b","b","beside"]`,
 		Source: `import path, { basename } from "node:path"; import text from "files"; export default [path.join("a", "b"), basename("a/b"), text]`,
 	},
+	{Name: "what a package leaves out of browsers", Only: onlyEmbedded, Files: packages, Source: `return require("portable")`, Value: `[{},{},{},{}]`},
 	{Name: "no Node modules", Only: onlyEmbedded, Source: `import §"node:fs"`, Kind: wire.KindImport, Message: "--runtime node"},
 	{Name: "a package needs Node", Only: onlyEmbedded, Files: packages, Source: `import "files"`, Kind: wire.KindImport, Message: "--runtime node"},
 }
