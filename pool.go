@@ -107,7 +107,7 @@ func (r *Runner) prepare(req request) *sandbox {
 		return box
 	}
 	if box.runtime, err = req.runtime, box.Limit(req.policy.Limits); err == nil {
-		box.booted, err = box.boot(req.runtime, nil)
+		box.booted, err = box.boot(req.runtime, req.runtime.ahead)
 	}
 	if err != nil {
 		box.Close()

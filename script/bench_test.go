@@ -33,9 +33,8 @@ func nodeInBubblewrap(b *testing.B) func() error {
 	return func() error { return testenv.Bubblewrap(b, argv...).Run() }
 }
 
-func library(b *testing.B, pool int, source string) func() error {
+func library(b *testing.B, pool int, s script.Script) func() error {
 	runner := newRunner(b, policy.Default(), hutch.WithPool(pool))
-	s := script.Script{Source: source}
 	runWarm(b, runner, s)
 	return func() error {
 		n, res, err := script.Eval[int](b.Context(), runner, s)
@@ -47,15 +46,15 @@ func library(b *testing.B, pool int, source string) func() error {
 }
 
 func BenchmarkWarm(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 4, "return 1"), nodeInBubblewrap(b))
+	testenv.Compare(b, pause, library(b, 4, script.Script{Source: "return 1"}), nodeInBubblewrap(b))
 }
 
 func BenchmarkWarmTypeScript(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 4, "return 1 as number"), nodeInBubblewrap(b))
+	testenv.Compare(b, pause, library(b, 4, script.Script{Source: "export default 1 as number", Name: "a.ts"}), nodeInBubblewrap(b))
 }
 
 func BenchmarkCold(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 0, "return 1"), nodeInBubblewrap(b))
+	testenv.Compare(b, pause, library(b, 0, script.Script{Source: "return 1"}), nodeInBubblewrap(b))
 }
 
 // cli gives the binary to measure: $HUTCH_BINARY, or a fresh build.

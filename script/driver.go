@@ -40,6 +40,7 @@ func (d *driver) Describe(memory int64) (launch.Program, error) {
 	}
 	d.memory = memory
 	program, err := describe(d.runtime, memory)
+	program.Ahead = guest.Ahead(d.runtime, d.request)
 	program.Company = d.runtime == guest.Node || d.runtime == guest.Bun || d.runtime == guest.Deno
 	if d.request.Packages != "" {
 		program.Code = []string{packageCode(d.request.Packages, d.runtime)}

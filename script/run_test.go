@@ -94,6 +94,12 @@ func TestThePoolServesOnlyTheLimitsThatARuntimeWasBootedWith(t *testing.T) {
 	wantError(t, run(t, runner, s), hutch.MemoryLimit, 137, "64MiB")
 }
 
+func TestARuntimeBootedForTheCompilerLooksLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	s := script.Script{Name: "a.ts", Source: `export default Object.keys(process.env).filter((name: string) => /^(HUTCH|GO)/.test(name))`}
+	wantValue(t, runWarm(t, newRunner(t, policy.Default(), hutch.WithPool(2)), s), "[]")
+}
+
 func TestConcurrentRunsKeepTheirOwnValues(t *testing.T) {
 	t.Parallel()
 	runner := newRunner(t, policy.Default(), hutch.WithPool(4), hutch.WithCapacity(8, 100))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,7 +60,8 @@ func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 		}
 		l.Self = true
 		l.Argv = []string{"hutch-guest", string(rt), strconv.FormatInt(memory, 10)}
-		l.Env = []string{wire.StageVar + "=" + wire.Stage}
+		// Go would start threads for every processor, which count against the limit on processes.
+		l.Env = []string{wire.StageVar + "=" + wire.Stage, "GOMAXPROCS=2"}
 	case Node:
 		l.Argv = append(append([]string{"node"}, v8HeapFlags(memory)...), main)
 		l.Files = js.NativeFiles()
@@ -101,6 +103,16 @@ func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 	}
 	l.Env = append(l.Env, wire.LaunchVars+"="+strings.Join(names, ","))
 	return l, nil
+}
+
+// Ahead gives the NAME=VALUE entries for a guest that is booted ahead of a
+// script like req. They have it do work early that such a script will need.
+func Ahead(rt Runtime, req Request) []string {
+	typed := slices.Contains([]string{".ts", ".mts", ".cts", ".tsx"}, path.Ext(req.File))
+	if rt == Embedded && (typed || strings.Contains(req.Source, "import") || strings.Contains(req.Source, "require")) {
+		return []string{wire.RehearseVar + "=1"}
+	}
+	return nil
 }
 
 // v8HeapFlags sizes V8's heap so that it collects hard before the process

@@ -28,6 +28,9 @@ const (
 // serve to start a guest. The guest hides them from its script.
 const LaunchVars = "HUTCH_LAUNCH_VARS"
 
+// RehearseVar, if set, has the embedded guest start its compiler as it boots.
+const RehearseVar = "HUTCH_STAGE_REHEARSE"
+
 // Ready is the parameter of MethodReady.
 type Ready struct {
 	Protocol int `json:"protocol"`
