@@ -110,6 +110,14 @@ func TestEachFailureHasItsOwnErrorAndTheConsoleSoFar(t *testing.T) {
 	})
 }
 
+func TestAMessageIsNeverEmpty(t *testing.T) {
+	t.Parallel()
+	runner := newRunner(t, policy.Default())
+	for source, message := range map[string]string{`throw ""`: "no message", `throw new Error()`: "Error"} {
+		wantError(t, run(t, runner, script.Script{Source: source}), hutch.ScriptError, 1, message)
+	}
+}
+
 func TestTimeLimit(t *testing.T) {
 	t.Parallel()
 	each(t, allRuntimes, func(t *testing.T, rt guest.Runtime) {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -91,6 +92,7 @@ func (d *driver) scriptFailed(failure *guest.Error) launch.Outcome {
 	if failure.Name != "" && (failure.Name != "Error" || message == "") {
 		message = strings.TrimSuffix(failure.Name+": "+message, ": ")
 	}
+	message = cmp.Or(message, "the script failed with no message")
 	// Python's traceback has no columns.
 	if place := fmt.Sprintf("%s:%d:%d", failure.File, failure.Line, failure.Column); failure.Line > 0 && !strings.Contains(stack, place) {
 		stack += "\n    at " + place

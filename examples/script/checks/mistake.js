@@ -1,0 +1,2 @@
+const type = context.headers.type;
+return { healthy: type === "text/html" };
