@@ -9,7 +9,19 @@ import (
 
 // Everything that a puppet executes is marked nosplit, norace and nocheckptr. It must not allocate,
 // store a pointer, grow its stack or take a signal, since the runtime's other threads do not exist in
-// the child. The linker checks the stack's depth.
+// the child.
+//
+// The linker allows a chain of nosplit calls 800 bytes, which is too little for a debugger's build. Calls
+// through these variables cut a puppet's stack into three chains, each of which the linker still checks,
+// and Fork makes room for all three.
+var (
+	serve = (*puppet).serve
+	sys   = call
+	try   = callBlindly
+)
+
+// stackRoom is more than three chains need, and no more than a page.
+const stackRoom = 4096
 
 // These numbers are the same on every architecture.
 const (
@@ -104,6 +116,7 @@ func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err erro
 		frame.args.flags |= cloneIntoCgroup
 		frame.args.cgroup = uint64(cgroup)
 	}
+	growStack(0) // a stack shrinks only at a call that checks it, and none follows
 	child, errno := f.state.fork(frame, uintptr(socket))
 	if errno != 0 {
 		return 0, -1, errno
@@ -111,11 +124,18 @@ func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err erro
 	return int(child), int(frame.pidfd), nil
 }
 
+//go:noinline
+func growStack(i int) byte {
+	var room [stackRoom]byte
+	room[i] = 1
+	return room[0]
+}
+
 //go:nosplit
 //go:norace
 //go:nocheckptr
 func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno syscall.Errno) {
-	sys(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.all)), uintptr(unsafe.Pointer(&frame.mask)), sigsetSize)
+	try(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.all)), uintptr(unsafe.Pointer(&frame.mask)), sigsetSize)
 	keepStack(frame, syscall.MADV_DOFORK)
 	pidfd := uintptr(unsafe.Pointer(&frame.pidfd))
 	if frame.args.flags&cloneIntoCgroup != 0 {
@@ -125,17 +145,26 @@ func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno sysc
 		pid, errno = sys(syscall.SYS_CLONE, uintptr(frame.args.flags|frame.args.exitSignal), 0, pidfd, 0)
 	}
 	if errno == 0 && pid == 0 {
-		p.resetSignals()
-		p.adopt(socket)
-		for p.receive() {
-			p.run()
-		}
-		p.sweep()
-		sys(syscall.SYS_EXIT_GROUP, 0, 0, 0, 0)
+		serve(p, socket)
 	}
 	keepStack(frame, syscall.MADV_DONTFORK)
-	sys(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.mask)), 0, sigsetSize)
+	try(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.mask)), 0, sigsetSize)
 	return pid, errno
+}
+
+// serve is the life of a puppet. It does not return.
+//
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func (p *puppet) serve(socket uintptr) {
+	p.resetSignals()
+	p.adopt(socket)
+	for p.receive() {
+		p.run()
+	}
+	_ = p.sweep() // nobody is left to tell
+	try(syscall.SYS_EXIT_GROUP, 0, 0, 0, 0)
 }
 
 // resetSignals drops the Go runtime's handlers and any ignored signal. All signals stay blocked.
@@ -145,7 +174,7 @@ func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno sysc
 //go:nocheckptr
 func (p *puppet) resetSignals() {
 	for signal := uintptr(1); signal <= 64; signal++ {
-		sys(syscall.SYS_RT_SIGACTION, signal, uintptr(unsafe.Pointer(&p.buffer)), 0, sigsetSize)
+		try(syscall.SYS_RT_SIGACTION, signal, uintptr(unsafe.Pointer(&p.buffer)), 0, sigsetSize)
 	}
 }
 
@@ -157,23 +186,31 @@ func (p *puppet) resetSignals() {
 func (p *puppet) adopt(socket uintptr) {
 	p.watched, p.given = 0, 0
 	for fd := uintptr(0); fd <= Control; fd++ {
-		sys(syscall.SYS_DUP3, socket, fd, syscall.O_CLOEXEC, 0) // fails only if fd is socket
+		try(syscall.SYS_DUP3, socket, fd, syscall.O_CLOEXEC, 0) // fails only if fd is socket
 	}
 	if _, errno := sys(sysCloseRange, childFD, 1<<32-1, 0, 0); errno != 0 {
-		sys(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
+		try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
 	}
 	p.args[0] = 1 << (syscall.SIGCHLD - 1)
 	fd, _ := sys(syscall.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&p.args)), sigsetSize, syscall.O_CLOEXEC|syscall.O_NONBLOCK)
 	if fd != childFD {
-		sys(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
+		try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
 	}
 }
 
 //go:nosplit
 //go:norace
-func sys(number, a, b, c, d uintptr) (uintptr, syscall.Errno) {
+func call(number, a, b, c, d uintptr) (uintptr, syscall.Errno) {
 	result, _, errno := syscall.RawSyscall6(number, a, b, c, d, 0, 0)
 	return result, errno
+}
+
+// callBlindly is for calls that cannot fail, or whose failure shows at a later step.
+//
+//go:nosplit
+//go:norace
+func callBlindly(number, a, b, c, d uintptr) {
+	_, _, _ = syscall.RawSyscall6(number, a, b, c, d, 0, 0)
 }
 
 // Bytes gives the memory of a wire value.

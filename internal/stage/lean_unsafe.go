@@ -10,7 +10,7 @@ import (
 // Where Linux puts mappings other than the image of an executable that is not position-independent.
 const (
 	mappingsFrom = 1 << 32
-	mappingsTo   = 1<<47 - 1<<16
+	mappingsTo   = 1 << 56 // arm64 has the arguments and the environment just under 1<<48
 )
 
 // shed keeps this process's heap, arguments and environment out of its forks. That makes a fork cheap,
@@ -22,15 +22,19 @@ func (p *puppet) shed() bool {
 	if hasCgo || uintptr(unsafe.Pointer(&imageMark)) >= mappingsFrom {
 		return false
 	}
-	sys(syscall.SYS_MADVISE, mappingsFrom, mappingsTo-mappingsFrom, syscall.MADV_DONTFORK, 0) // gaps give ENOMEM, and are passed over
-	sys(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(p)), unsafe.Sizeof(*p), syscall.MADV_DOFORK, 0)
+	_, errno := sys(syscall.SYS_MADVISE, mappingsFrom, mappingsTo-mappingsFrom, syscall.MADV_DONTFORK, 0)
+	if errno != syscall.ENOMEM { // gaps give that, and are passed over; any other error stops short
+		try(syscall.SYS_MADVISE, mappingsFrom, mappingsTo-mappingsFrom, syscall.MADV_DOFORK, 0)
+		return false
+	}
+	try(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(p)), unsafe.Sizeof(*p), syscall.MADV_DOFORK, 0)
 	return true
 }
 
 var imageMark byte
 
-// keepStack sets whether a fork gets the pages around frame, which is on the stack. The linker bounds
-// the depth of nosplit calls at well under a page.
+// keepStack sets whether a fork gets the pages around frame, which is on the stack. A puppet uses
+// less than stackRoom of it.
 //
 //go:nosplit
 //go:norace
@@ -38,6 +42,6 @@ var imageMark byte
 func keepStack(frame *forkFrame, advice uintptr) {
 	page := frame.pageSize
 	if page != 0 {
-		sys(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(frame))&^(page-1)-page, 3*page, advice, 0)
+		try(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(frame))&^(page-1)-page, 3*page, advice, 0)
 	}
 }

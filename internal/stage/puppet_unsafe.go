@@ -22,7 +22,7 @@ func (p *puppet) receive() bool {
 			return false
 		}
 		if p.poll[1].revents != 0 {
-			sys(syscall.SYS_READ, childFD, uintptr(unsafe.Pointer(&p.buffer)), unsafe.Sizeof(p.buffer), 0)
+			try(syscall.SYS_READ, childFD, uintptr(unsafe.Pointer(&p.buffer)), unsafe.Sizeof(p.buffer), 0)
 			p.reap(syscall.WNOHANG)
 		}
 		if p.poll[0].revents != 0 {
@@ -90,7 +90,7 @@ func (p *puppet) run() {
 	}
 	p.reply.Errno, p.reply.Tolerated = uint32(errno), tolerated
 	p.send(event, int32(result))
-	sys(sysCloseRange, FirstFree, 1<<32-1, 0, 0)
+	try(sysCloseRange, FirstFree, 1<<32-1, 0, 0)
 }
 
 // load evaluates op's arguments into p.args.
@@ -179,7 +179,7 @@ func (p *puppet) sweep() syscall.Errno {
 	self, _ := sys(syscall.SYS_GETPID, 0, 0, 0, 0)
 	for alone := p.reap(syscall.WNOHANG); !alone; alone = p.reap(0) {
 		if self == 1 {
-			sys(syscall.SYS_KILL, ^uintptr(0), uintptr(syscall.SIGKILL), 0, 0)
+			try(syscall.SYS_KILL, ^uintptr(0), uintptr(syscall.SIGKILL), 0, 0)
 		} else if errno := p.killChildren(); errno != 0 {
 			return errno
 		}
@@ -206,12 +206,12 @@ func (p *puppet) killChildren() syscall.Errno {
 			if digit := p.buffer[i%unsafe.Sizeof(p.buffer)]; digit != ' ' {
 				pid = pid*10 + uintptr(digit-'0')
 			} else if pid != 0 {
-				sys(syscall.SYS_KILL, pid, uintptr(syscall.SIGKILL), 0, 0)
+				try(syscall.SYS_KILL, pid, uintptr(syscall.SIGKILL), 0, 0)
 				pid = 0
 			}
 		}
 	}
-	sys(syscall.SYS_CLOSE, fd, 0, 0, 0)
+	try(syscall.SYS_CLOSE, fd, 0, 0, 0)
 	return 0
 }
 
@@ -222,7 +222,7 @@ func (p *puppet) killChildren() syscall.Errno {
 //go:nocheckptr
 func (p *puppet) send(event Event, value int32) {
 	const children = ^uintptr(0)
-	sys(syscall.SYS_GETRUSAGE, children, uintptr(unsafe.Pointer(&p.usage)), 0, 0)
+	try(syscall.SYS_GETRUSAGE, children, uintptr(unsafe.Pointer(&p.usage)), 0, 0)
 	p.reply.Event, p.reply.Value, p.reply.MaxRSS = event, value, p.usage.Maxrss
 	p.reply.CPU = (p.usage.Utime.Sec+p.usage.Stime.Sec)*1e6 + p.usage.Utime.Usec + p.usage.Stime.Usec
 	var length uintptr
@@ -231,7 +231,7 @@ func (p *puppet) send(event Event, value int32) {
 		p.out.header.Len, p.out.header.Level, p.out.header.Type = uint64(length), syscall.SOL_SOCKET, syscall.SCM_RIGHTS
 	}
 	p.aim(uintptr(unsafe.Pointer(&p.reply)), unsafe.Sizeof(p.reply), uintptr(unsafe.Pointer(&p.out)), length)
-	sys(syscall.SYS_SENDMSG, Control, uintptr(unsafe.Pointer(&p.msg)), syscall.MSG_NOSIGNAL, 0)
+	try(syscall.SYS_SENDMSG, Control, uintptr(unsafe.Pointer(&p.msg)), syscall.MSG_NOSIGNAL, 0)
 	p.given, p.reply.Alone = 0, 0
 }
 

@@ -82,7 +82,7 @@ func shedPrivilege() (problem string) {
 		return "drop capabilities: " + errno.Error()
 	}
 	// File capabilities cleared this flag, and without it the host cannot write a puppet's uid_map.
-	sys(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 1, 0, 0)
+	try(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 1, 0, 0)
 	return ""
 }
 
