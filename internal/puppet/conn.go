@@ -158,7 +158,7 @@ func (c *Conn) read() (Reply, error) {
 	reply.Files = stage.Descriptors(control[:controlLen])
 	if flags&unix.MSG_CTRUNC != 0 {
 		CloseAll(reply.Files...)
-		return Reply{}, fmt.Errorf("receive descriptors from the sandbox: %w", unix.EMFILE)
+		return Reply{Reply: reply.Reply}, fmt.Errorf("receive descriptors from the sandbox: %w", unix.EMFILE)
 	}
 	return reply, nil
 }

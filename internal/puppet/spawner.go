@@ -119,6 +119,12 @@ func (s *Spawner) ask(flags uint64, socket, cgroup int) (pid, pidfd int, err err
 		reply, err = s.conn.read()
 	}
 	switch {
+	case err != nil && reply.Event == stage.Done: // there was no room for the pidfd, and nobody else will reap the puppet
+		_ = unix.Kill(int(reply.Value), unix.SIGKILL)
+		for _, failure := unix.Wait4(int(reply.Value), nil, unix.WALL, nil); failure == unix.EINTR; {
+			_, failure = unix.Wait4(int(reply.Value), nil, unix.WALL, nil)
+		}
+		return 0, -1, err
 	case err != nil:
 		s.stop()
 		return 0, -1, fmt.Errorf("ask the spawner: %w", err)
