@@ -21,11 +21,20 @@ type Group struct {
 	dir  int // the memory controller's directory, locked while the group is in use
 }
 
+const nameFormat = "hutch-%d-%08x"
+
+// isGroupName tells a Group from an administrator's cgroup with a name such as hutch-workers.
+func isGroupName(name string) bool {
+	var pid, random uint32
+	_, err := fmt.Sscanf(name, nameFormat, &pid, &random)
+	return err == nil && name == fmt.Sprintf(nameFormat, pid, random)
+}
+
 // New makes an empty group without limits.
 func (h *Home) New() (*Group, error) {
 	var err error
 	for range 5 { // another host's sweep may take a group between mkdir and lock
-		g := &Group{home: h, name: fmt.Sprintf("%s%d-%08x", prefix, os.Getpid(), rand.Uint32())}
+		g := &Group{home: h, name: fmt.Sprintf(nameFormat, os.Getpid(), rand.Uint32())}
 		if err = os.Mkdir(g.Dir(), 0o755); err != nil {
 			return nil, err
 		}

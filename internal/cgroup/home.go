@@ -24,10 +24,8 @@ const (
 	controllers
 )
 
-const (
-	prefix   = "hutch-"
-	hostLeaf = "hutch.host" // where this process waits while its v2 cgroup has children
-)
+// hostLeaf is where this process waits while its v2 cgroup has children.
+const hostLeaf = "hutch.host"
 
 // Home is the place where this process can make groups.
 type Home struct {
@@ -106,11 +104,26 @@ func mounted(mounts, controller, cgroup string) (dir string) {
 		if controller != "" && !slices.Contains(strings.Split(source[len(source)-1], ","), controller) {
 			continue
 		}
-		if below, err := filepath.Rel(mount[3], cgroup); err == nil && filepath.IsLocal(below) && !strings.HasPrefix(cgroup, "/..") {
-			dir = filepath.Join(mount[4], below) // a later mount covers an earlier one
+		if outside(mount[3]) || outside(cgroup) {
+			continue
+		}
+		if below, err := filepath.Rel(unescape(mount[3]), cgroup); err == nil && filepath.IsLocal(below) {
+			dir = filepath.Join(unescape(mount[4]), below) // a later mount covers an earlier one
 		}
 	}
 	return dir
+}
+
+// outside says whether a cgroup's name leaves this process's cgroup namespace. Such a name does not tell
+// which directory is ours, and the wrong one would let sandboxes out from under the host's own limits.
+func outside(name string) bool { return strings.HasPrefix(name+"/", "/../") }
+
+// unescape decodes a name in mountinfo. The names of systemd's cgroups often hold a backslash.
+func unescape(name string) string {
+	if !strings.Contains(name, `\`) {
+		return name
+	}
+	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(name)
 }
 
 // claim checks that groups can be made here. On v2 a cgroup cannot both hold processes and limit
@@ -184,7 +197,7 @@ func hasControllers(dir, file string) bool {
 func (h *Home) Sweep() {
 	entries, _ := os.ReadDir(h.dirs[memory])
 	for _, entry := range entries {
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+		if !entry.IsDir() || !isGroupName(entry.Name()) {
 			continue
 		}
 		if g := (&Group{home: h, name: entry.Name()}); g.lock() == nil {

@@ -1,0 +1,100 @@
+//go:build linux
+
+package cgroup
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path"
+	"strings"
+	"testing"
+)
+
+func mountLine(root, at, kind, options string) string {
+	escape := strings.NewReplacer(" ", `\040`, `\`, `\134`).Replace
+	return fmt.Sprintf("30 25 0:26 %s %s rw,nosuid shared:4 - %s %[3]s rw,%s\n", escape(root), escape(at), kind, options)
+}
+
+func TestLocate(t *testing.T) {
+	const v1Member = "4:pids:/p\n3:cpu,cpuacct:/c\n2:memory:/m\n1:name=systemd:/s\n0::/u\n"
+	unified := mountLine("/", "/cg", "cgroup2", "nsdelegate")
+	memoryOnly := mountLine("/", "/cg/memory", "cgroup", "memory")
+	v1 := memoryOnly + mountLine("/", "/cg/pids", "cgroup", "pids") + mountLine("/", "/cg/cpu,cpuacct", "cgroup", "cpu,cpuacct")
+	for name, c := range map[string]struct{ membership, mounts, want string }{
+		"v2":                       {"0::/user.slice/a.scope\n", unified, "2 /cg/user.slice/a.scope"},
+		"v2 in a namespace":        {"0::/\n", unified, "2 /cg"},
+		"a colon in the name":      {"0::/a:b\n", unified, "2 /cg/a:b"},
+		"a subtree is mounted":     {"0::/docker/1/x\n", mountLine("/docker/1", "/cg", "cgroup2", ""), "2 /cg/x"},
+		"escaped names":            {`0::/a\x2db.slice/c` + "\n", mountLine(`/a\x2db.slice`, "/c g", "cgroup2", ""), "2 /c g/c"},
+		"the later mount wins":     {"0::/a\n", unified + mountLine("/a", "/cg", "cgroup2", ""), "2 /cg"},
+		"hybrid":                   {v1Member, unified + v1, "1 /cg/memory/m /cg/pids/p /cg/cpu,cpuacct/c"},
+		"v1 without pids":          {v1Member, memoryOnly, ""},
+		"another subtree":          {"0::/docker/12\n", mountLine("/docker/1", "/cg", "cgroup2", ""), ""},
+		"outside the namespace":    {"0::/../other\n", unified, ""},
+		"mounted from above it":    {"0::/\n", mountLine("/../..", "/cg", "cgroup2", ""), ""},
+		"a tmpfs with such a name": {"0::/\n", "30 25 0:26 / /cg rw - tmpfs cgroup2 rw\n", ""},
+		"nothing":                  {"", "", ""},
+	} {
+		var got string
+		if home, err := locate(c.membership, c.mounts); err == nil && home.Version == 1 {
+			got = "1 " + strings.Join(home.dirs[:], " ")
+		} else if err == nil {
+			got = "2 " + home.dirs[memory]
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestLocateFindsOnlyThisProcesssCgroup(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	name := func() string {
+		dir := "/"
+		for range random.IntN(4) {
+			dir = path.Join(dir, []string{"a", "ab", "a b", `a\x2d`, "a - cgroup2 b"}[random.IntN(5)])
+		}
+		return dir
+	}
+	for range 5000 {
+		root, own, at := name(), name(), "/cg"+strings.TrimSuffix(name(), "/")
+		var got, want string
+		if below, ok := strings.CutPrefix(own+"/", strings.TrimSuffix(root, "/")+"/"); ok {
+			want = path.Join(at, below)
+		}
+		if home, err := locate("0::"+own+"\n", mountLine(root, at, "cgroup2", "")); err == nil {
+			got = home.dirs[memory]
+		}
+		if got != want {
+			t.Fatalf("%q with %q mounted at %q: got %q, want %q", own, root, at, got, want)
+		}
+	}
+}
+
+// Plain directories can be made, locked and removed like cgroups.
+func TestSweepTakesOnlyAbandonedGroups(t *testing.T) {
+	home := &Home{Version: 1, dirs: [...]string{t.TempDir(), t.TempDir(), t.TempDir()}}
+	live, err := home.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer live.Remove()
+	stays := map[string]bool{"hutch-1-0000abcd": false, "hutch-workers": true, "hutch-1-0000abcd.scope": true, "hutch-1-a": true}
+	for _, dir := range home.dirs {
+		for name := range stays {
+			if err := os.Mkdir(dir+"/"+name, 0o755); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	stays[live.name] = true
+	home.Sweep()
+	for _, dir := range home.dirs {
+		for name, want := range stays {
+			if _, err := os.Stat(dir + "/" + name); (err == nil) != want {
+				t.Errorf("%s/%s should stay: %v, but stat gives %v", dir, name, want, err)
+			}
+		}
+	}
+}
