@@ -1,0 +1,145 @@
+//go:build linux
+
+package seccomp
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	allows = unix.SECCOMP_RET_ALLOW
+	kills  = unix.SECCOMP_RET_KILL_PROCESS
+)
+
+func failsWith(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
+
+// interpret gives a function that runs the filter on one call.
+func interpret(t *testing.T, options Options) func(arch, number uint32, args ...uint64) uint32 {
+	var program []bpf.Instruction
+	for in := range slices.Chunk(Build(options), InstructionSize) {
+		raw := bpf.RawInstruction{Op: binary.NativeEndian.Uint16(in), Jt: in[2], Jf: in[3], K: binary.NativeEndian.Uint32(in[4:])}
+		program = append(program, raw.Disassemble())
+	}
+	vm, err := bpf.NewVM(program)
+	if err != nil || len(program) > unix.BPF_MAXINSNS {
+		t.Fatalf("a program of %d instructions: %v", len(program), err)
+	}
+	return func(arch, number uint32, args ...uint64) uint32 {
+		words := [16]uint32{number, arch}
+		for i, arg := range args {
+			words[4+2*i], words[5+2*i] = uint32(arg), uint32(arg>>32)
+		}
+		data, _ := binary.Append(nil, binary.BigEndian, words) // the VM loads words in network order
+		verdict, err := vm.Run(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return uint32(verdict)
+	}
+}
+
+func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true}} {
+		want, checked := map[uint32]uint32{}, make([]code, 512)
+		checkArguments(options, checked)
+		for verdict, numbers := range map[uint32][]uint32{
+			allows: slices.Concat(allowed[:], allowedHere[:], namedIPC[:]), failsWith(unix.EPERM): slices.Concat(forbidden[:], forbiddenHere[:]),
+		} {
+			for _, number := range numbers {
+				if _, twice := want[number]; twice {
+					t.Errorf("call %d is listed twice", number)
+				}
+				want[number] = verdict
+			}
+		}
+		filter := interpret(t, options)
+		for i := range uint32(3000) {
+			number := i
+			if i >= 2000 {
+				number = 512 + random.Uint32N(x32Bit-512)
+			}
+			verdict, listed := want[number]
+			if !listed {
+				verdict = failsWith(unix.ENOSYS)
+			}
+			got := filter(auditArch, number, random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64())
+			if got != verdict && (number >= 512 || checked[number] == nil) {
+				t.Errorf("%+v: call %d gives %#x, want %#x", options, number, got, verdict)
+			}
+		}
+	}
+}
+
+func TestForeignABIsAreKilled(t *testing.T) {
+	filter := interpret(t, Options{})
+	for number := range uint32(600) {
+		if filter(unix.AUDIT_ARCH_I386, number) != kills || filter(unix.AUDIT_ARCH_ARM, number) != kills || filter(auditArch, number|x32Bit) != kills {
+			t.Errorf("call %d survives in another ABI", number)
+		}
+	}
+	if got := filter(auditArch, 0xffffffff); got != failsWith(unix.ENOSYS) {
+		t.Errorf("a call that a debugger has cancelled gives %#x", got)
+	}
+}
+
+func TestArguments(t *testing.T) {
+	type args = [4]uint64
+	const thread = unix.CLONE_VM | unix.CLONE_FS | unix.CLONE_FILES | unix.CLONE_SIGHAND | unix.CLONE_THREAD
+	plain, bare, forbids := Options{}, Options{NoNamespaces: true}, failsWith(unix.EPERM)
+	random := rand.New(rand.NewPCG(7, 8))
+	for name, c := range map[string]struct {
+		options Options
+		number  uint32
+		args    args
+		want    uint32
+	}{
+		"thread":             {plain, unix.SYS_CLONE, args{thread}, allows},
+		"user namespace":     {plain, unix.SYS_CLONE, args{unix.CLONE_NEWUSER}, forbids},
+		"unshare files":      {plain, unix.SYS_UNSHARE, args{unix.CLONE_FILES}, allows},
+		"time namespace":     {plain, unix.SYS_UNSHARE, args{unix.CLONE_NEWTIME}, forbids},
+		"sticky":             {plain, unix.SYS_FCHMOD, args{3, 0o1777}, allows},
+		"set-uid":            {plain, unix.SYS_FCHMODAT2, args{3, 0, 0o4755}, forbids},
+		"set-gid":            {plain, unix.SYS_FCHMOD, args{3, 0o2755}, allows},
+		"root's set-gid":     {Options{NoSetgid: true}, unix.SYS_FCHMOD, args{3, 0o2755}, forbids},
+		"unused mode":        {plain, unix.SYS_OPENAT, args{3, 0, unix.O_DIRECTORY, 0o7777}, allows},
+		"create":             {plain, unix.SYS_OPENAT, args{3, 0, unix.O_CREAT, 0o666}, allows},
+		"set-uid O_TMPFILE":  {plain, unix.SYS_OPENAT, args{3, 0, unix.O_TMPFILE, 0o4755}, forbids},
+		"window size":        {plain, unix.SYS_IOCTL, args{0, unix.TIOCGWINSZ}, allows},
+		"TIOCSTI":            {plain, unix.SYS_IOCTL, args{0, unix.TIOCSTI}, forbids},
+		"line discipline":    {plain, unix.SYS_IOCTL, args{0, unix.TIOCSETD}, forbids},
+		"snapshot":           {plain, unix.SYS_IOCTL, args{0, btrfsSnapshot}, forbids},
+		"no randomising":     {plain, unix.SYS_PERSONALITY, args{0x40000}, allows},
+		"read implies exec":  {plain, unix.SYS_PERSONALITY, args{0x400000}, forbids},
+		"tcp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET6, unix.SOCK_STREAM | unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK}, allows},
+		"udp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_UDP}, allows},
+		"mptcp":              {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP}, failsWith(unix.EPROTONOSUPPORT)},
+		"dccp":               {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DCCP}, failsWith(unix.ESOCKTNOSUPPORT)},
+		"routes":             {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_ROUTE}, allows},
+		"netfilter":          {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_NETFILTER}, failsWith(unix.EPROTONOSUPPORT)},
+		"unix":               {plain, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_SEQPACKET}, allows},
+		"crypto":             {plain, unix.SYS_SOCKET, args{unix.AF_ALG, unix.SOCK_SEQPACKET}, failsWith(unix.EAFNOSUPPORT)},
+		"tipc pair":          {plain, unix.SYS_SOCKETPAIR, args{unix.AF_TIPC, unix.SOCK_STREAM}, failsWith(unix.EAFNOSUPPORT)},
+		"datagram pair":      {plain, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, allows},
+		"bare socket":        {bare, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_STREAM}, failsWith(unix.EACCES)},
+		"bare stream pair":   {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}, allows},
+		"bare datagram pair": {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, failsWith(unix.ESOCKTNOSUPPORT)},
+		"bare own limit":     {bare, unix.SYS_PRLIMIT64, args{0}, allows},
+		"bare other's limit": {bare, unix.SYS_PRLIMIT64, args{1}, forbids},
+		"bare System V":      {bare, unix.SYS_SHMGET, args{}, forbids},
+	} {
+		filter := interpret(t, c.options)
+		for range 20 { // the kernel ignores the high halves, so they must not sway the filter
+			if got := filter(auditArch, c.number, c.args[:]...); got != c.want {
+				t.Fatalf("%s: %#x gives %#x, want %#x", name, c.args, got, c.want)
+			}
+			c.args[random.IntN(4)] ^= random.Uint64() << 32
+		}
+	}
+}
