@@ -5,7 +5,6 @@ package jail
 import (
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -68,32 +67,48 @@ func (j *Jail) visit(mounts []plan.Mount, links []plan.Link) error {
 	s.Call(unix.SYS_SETNS, s.File(j.held[heldMountNS]), unix.CLONE_NEWNS)
 	s.becomeUser()
 	root := s.File(j.held[heldRoot])
-	// place makes the directories above name, and says where to make name itself.
-	place := func(name string) (dir any, rest string) {
-		if dir = root; j.shape.InScratch(name) {
-			dir = unix.AT_FDCWD
+	// place makes the directories above name, and says where to make name itself. It follows no link, since
+	// in scratch space the guest could have planted one that leads into a grant.
+	place := func(name string) (dir puppet.Arg, base string) {
+		descend := func(from any, name string) puppet.Arg {
+			return s.Call(unix.SYS_OPENAT, from, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC)
+		}
+		if j.shape.InScratch(name) {
+			dir = descend(unix.AT_FDCWD, "/")
+		} else {
+			dir = descend(root, ".")
 		}
 		for _, above := range plan.Between("/", name) {
-			s.Call(unix.SYS_MKDIRAT, dir, inRoot(above), 0o755)
+			if above == "/var/tmp" { // a link to /tmp, until something of the host's is shown there
+				s.Call(unix.SYS_UNLINKAT, dir, "tmp", 0)
+				s.Tolerate(unix.EISDIR, unix.ENOENT)
+			}
+			s.Call(unix.SYS_MKDIRAT, dir, path.Base(above), 0o755)
 			s.Tolerate(unix.EEXIST)
+			parent := dir
+			dir = descend(parent, path.Base(above))
+			s.Call(unix.SYS_CLOSE, parent)
 		}
-		return dir, strings.TrimPrefix(path.Clean(name), "/")
+		return dir, path.Base(name)
 	}
 	for i, m := range mounts {
 		s.Step("mount", m.Name)
-		if dir, rest := place(m.Name); m.Type == plan.Dir {
-			s.Call(unix.SYS_MKDIRAT, dir, rest, 0o755)
+		dir, base := place(m.Name)
+		if m.Type == plan.Dir {
+			s.Call(unix.SYS_MKDIRAT, dir, base, 0o755)
 		} else {
-			s.Call(unix.SYS_MKNODAT, dir, rest, unix.S_IFREG, 0)
+			s.Call(unix.SYS_MKNODAT, dir, base, unix.S_IFREG, 0)
 		}
 		s.Tolerate(unix.EEXIST)
+		s.Call(unix.SYS_CLOSE, dir)
 		s.attach(trees[i], s.openExactly(m.Name, 0))
 	}
 	for _, link := range links {
 		s.Step("link", link.Name)
-		dir, rest := place(link.Name)
-		s.Call(unix.SYS_SYMLINKAT, link.Target, dir, rest)
+		dir, base := place(link.Name)
+		s.Call(unix.SYS_SYMLINKAT, link.Target, dir, base)
 		s.Tolerate(unix.EEXIST)
+		s.Call(unix.SYS_CLOSE, dir)
 	}
 	visitor, err := j.builder.spawner.Fork(0, -1)
 	if err != nil {

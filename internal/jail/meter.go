@@ -57,10 +57,11 @@ func (j *Jail) Read() Reading {
 		m.last = m.supervisor.read(j)
 		return m.last
 	}
-	oomKills, refusals := j.group.OOMKills(), j.group.RefusedForks()
+	// A counter that cannot be read gives 0, which must not make old events look new at the next reading.
+	oomKills, refusals := max(j.group.OOMKills(), m.oomKills), max(j.group.RefusedForks(), m.refusals)
 	m.last = Reading{
-		CPU:        time.Duration(j.group.CPU()-m.cpuBefore) * time.Microsecond,
-		PeakMemory: j.group.PeakMemory(),
+		CPU:        max(time.Duration(j.group.CPU()-m.cpuBefore)*time.Microsecond, m.last.CPU),
+		PeakMemory: max(j.group.PeakMemory(), m.last.PeakMemory),
 		OverMemory: oomKills > m.oomKills, OverProcesses: refusals > m.refusals,
 		Again: 50 * time.Millisecond,
 	}

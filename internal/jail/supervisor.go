@@ -35,13 +35,54 @@ type procFS struct {
 	prefix string
 }
 
+// sample is what one round saw of a process of the guest's.
+type sample struct {
+	dir      string // in /proc
+	parent   int64
+	threads  int
+	resident int64
+	size     [2]int64 // of its address space, and how much of that is present
+	forked   bool     // it has not executed a program since
+	young    bool     // the round before did not see it
+}
+
 func (s *supervisor) read(j *Jail) Reading {
 	began := time.Now()
 	proc, pids := j.processes()
+	samples := s.sample(j, proc, pids)
 	var threads int
-	var family, resident int64
+	var resident int64
 	var dirs []string
-	own := make(map[string]int64, len(pids))
+	for _, p := range samples {
+		if threads += p.threads; !p.borrows(samples[p.parent]) {
+			resident, dirs = resident+p.resident, append(dirs, p.dir)
+		}
+	}
+	if !j.shepherded.Load() && j.shape.Namespaces && samples[int64(j.parkedPID)].dir == "" {
+		threads++ // a shell exits when it is refused a fork, and so takes the count back under the limit
+	}
+	limit, shared := int64(j.limits.Memory), j.sharedMemory()
+	over := func(bytes int64) bool { return limit != policy.Unlimited && bytes > limit }
+	if s.rounds++; s.rounds%memfdEvery == 0 || over(resident+shared+s.memfds) {
+		s.memfds = proc.memfds(dirs)
+	}
+	memory := resident + shared + s.memfds
+	if over(memory) {
+		memory = proc.proportional(dirs, shared+s.memfds)
+	}
+	s.peak = max(s.peak, memory)
+	return Reading{
+		CPU: time.Duration(s.ticks) * tick, PeakMemory: s.peak, OverMemory: over(memory),
+		OverProcesses: j.limits.Processes != policy.Unlimited && threads > j.limits.Processes,
+		Again:         min(max(20*time.Millisecond, 10*time.Since(began)), 200*time.Millisecond),
+	}
+}
+
+// sample looks at each process, and brings the count of CPU time up to date.
+func (s *supervisor) sample(j *Jail, proc procFS, pids []string) map[int64]sample {
+	const forkNoExec = 0x40 // PF_FORKNOEXEC
+	var family int64
+	samples, own := make(map[int64]sample, len(pids)), make(map[string]int64, len(pids))
 	for _, pid := range pids {
 		stat := proc.read(pid + "/stat")
 		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
@@ -53,33 +94,29 @@ func (s *supervisor) read(j *Jail) Reading {
 		if j.isHelper(number(pid), field(4)) {
 			continue
 		}
-		own[pid+" "+fields[22-3]] = field(14) + field(15)
-		threads += int(field(20))
-		dir := pid
-		if fields[0] == "Z" && field(20) > 1 { // only a live thread shows the memory
+		identity := pid + " " + fields[22-3]
+		own[identity] = field(14) + field(15)
+		_, known := s.own[identity]
+		p := sample{
+			dir: pid, parent: field(4), threads: int(field(20)), size: [2]int64{field(23), field(24)},
+			forked: field(9)&forkNoExec != 0, young: !known,
+		}
+		if fields[0] == "Z" && p.threads > 1 { // only a live thread shows the memory
 			if tasks := proc.list(pid + "/task"); len(tasks) > 1 {
-				dir += "/task/" + tasks[1]
+				p.dir += "/task/" + tasks[1]
 			}
 		}
-		dirs = append(dirs, dir)
-		resident += kibibytes(proc.read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:")
+		p.resident = kibibytes(proc.read(p.dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:")
+		samples[number(pid)] = p
 	}
 	s.countCPU(own, family)
-	if s.rounds++; s.rounds%memfdEvery == 0 {
-		s.memfds = proc.memfds(dirs)
-	}
-	files := j.sharedMemory() + s.memfds
-	memory, limit := resident+files, int64(j.limits.Memory)
-	if limit != policy.Unlimited && memory > limit {
-		memory = proc.proportional(dirs, files)
-	}
-	s.peak = max(s.peak, memory)
-	return Reading{
-		CPU: time.Duration(s.ticks) * tick, PeakMemory: s.peak,
-		OverMemory:    limit != policy.Unlimited && memory > limit,
-		OverProcesses: j.limits.Processes != policy.Unlimited && threads > j.limits.Processes,
-		Again:         min(max(20*time.Millisecond, 10*time.Since(began)), 200*time.Millisecond),
-	}
+	return samples
+}
+
+// borrows says whether p seems to be between vfork and execve, when /proc shows all of its parent's memory
+// as its own too. Its parent's other threads may allocate meanwhile, so a young one need not match exactly.
+func (p sample) borrows(parent sample) bool {
+	return p.forked && p.threads == 1 && parent.resident > p.resident/2 && (p.young || p.size == parent.size)
 }
 
 // isHelper says whether a process is init or a shepherd. Where commands have shepherds, init has no
