@@ -1,0 +1,10 @@
+// Package conformance holds the tests of what a sandbox promises, which docs/security.md lists. They use
+// the public API only.
+//
+// A test of a protection has a control: the same probe runs without a sandbox, on the test's own files,
+// sockets and processes, and must succeed there. Probes are shell scripts or the test binary itself, and
+// each is bounded, so that it does no harm if the sandbox fails.
+//
+// The compiled suite needs neither the checkout nor a Go toolchain. Run it both as root and as an ordinary
+// user, since they get different mechanisms. Tests named TestRoot... need root.
+package conformance

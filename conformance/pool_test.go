@@ -1,0 +1,117 @@
+//go:build linux
+
+package conformance_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+const cold = "started cold"
+
+// parked waits until the test's one Runner has a sandbox that is built and idle, and gives its init.
+func parked(t *testing.T) (init int) {
+	t.Helper()
+	eventually(t, "a sandbox is parked", func() bool {
+		for _, init = range children(os.Getpid()) {
+			for _, waiting := range children(init) {
+				if name, _ := os.ReadFile(procFile(waiting, "comm")); string(name) == "hutch-init\n" {
+					return true
+				}
+			}
+		}
+		return false
+	})
+	time.Sleep(20 * time.Millisecond) // the host has yet to put it in the pool
+	return init
+}
+
+// warm runs a command until it gets a sandbox from the pool.
+func warm(t *testing.T, next func() *hutch.Result) (res *hutch.Result) {
+	t.Helper()
+	eventually(t, "a run starts warm", func() bool {
+		parked(t)
+		res = next()
+		return !hasNote(res.Sandbox, cold)
+	})
+	return res
+}
+
+func TestPoolNeverReusesASandbox(t *testing.T) {
+	r := newRunner(t, policy.Default(), hutch.WithPool(2))
+	for range 5 {
+		res := warm(t, func() *hutch.Result {
+			return run(t, command(t, r, sh(`echo $$; find ~ /tmp /dev/shm -mindepth 1; touch ~/used /tmp/used /dev/shm/used`)...))
+		})
+		wantEqual(t, "the first pid, and no files", wantOK(t, res), "2")
+		wantEqual(t, "enforced", res.Sandbox.Enforced, everyLayer)
+	}
+}
+
+func TestPoolBindsLimitsWhenClaimed(t *testing.T) {
+	r := newRunner(t, policy.Default(), hutch.WithPool(1))
+	tight := policy.Policy{Limits: policy.Limits{Memory: 32 * policy.MiB}}
+	res := warm(t, func() *hutch.Result {
+		return narrowed(t, r, tight, sh(`head -c 64M /dev/zero > /tmp/file; sleep 20`)...)
+	})
+	wantLimit(t, res, hutch.MemoryLimit, 137, "32MiB")
+}
+
+func TestPoolDoesNotWidenANarrowedRun(t *testing.T) {
+	dir := tree(t, "touch file")
+	r := newRunner(t, readable(dir), hutch.WithPool(1))
+	wantOK(t, warm(t, func() *hutch.Result { return run(t, command(t, r, "cat", dir+"/file")) }))
+	parked(t)
+	res := narrowed(t, r, readable([]string{}...), "cat", dir+"/file")
+	wantFailed(t, res)
+	wantNote(t, res.Sandbox, cold)
+}
+
+func TestPoolSeesAReplacedGrant(t *testing.T) {
+	dir := tree(t, "mkdir data; echo old > data/file")
+	r := newRunner(t, readable(dir+"/data"), hutch.WithPool(1))
+	parked(t)
+	outside(t, shIn(dir, "rm -r data; mkdir data; echo new > data/file")...)
+	wantEqual(t, "content", succeeds(t, r, "cat", dir+"/data/file"), "new")
+}
+
+func TestPoolGuardsANewRepository(t *testing.T) {
+	useGit(t)
+	dir := tree(t, "")
+	r := newRunner(t, writable(dir), hutch.WithPool(1))
+	parked(t)
+	outside(t, shIn(dir, repository)...)
+	blocked(t, r, shIn(dir, "echo >> .git/config")...)
+}
+
+func TestPoolNeverShowsAReplacedHiddenFile(t *testing.T) {
+	for name, replace := range map[string]string{
+		"by rename":           "echo secret > new; mv new .env",
+		"with a reused inode": "rm .env; echo secret > .env",
+		"with the same inode": "ln .env kept; rm .env; mv kept .env",
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := tree(t, project)
+			r := newRunner(t, guardedProject(dir), hutch.WithPool(1))
+			parked(t)
+			outside(t, shIn(dir, replace)...)
+			blocked(t, r, "cat", dir+"/.env")
+		})
+	}
+}
+
+func TestPoolPassesOverADeadSandbox(t *testing.T) {
+	r := newRunner(t, policy.Default(), hutch.WithPool(1))
+	pid := parked(t)
+	init, err := os.FindProcess(pid)
+	check(t, err)
+	defer func() { _ = init.Release() }()
+	check(t, init.Kill())
+	eventually(t, "init is dead", func() bool { return strings.HasPrefix(field(content(t, procFile(pid, "status")), "State"), "Z") })
+	succeeds(t, r, "true")
+}
