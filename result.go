@@ -56,6 +56,9 @@ type Call struct {
 	Name string `json:"name"`
 	OK   bool   `json:"ok"`
 	Ms   int64  `json:"ms"`
+	// Code and Error are the code and the message of a call that failed or was refused.
+	Code  string `json:"code,omitempty"`
+	Error string `json:"error,omitempty"`
 }
 
 // Report states what was in force. If the run was refused, nothing was.
@@ -100,6 +103,7 @@ const (
 	MemoryLimit        Code = "memory_limit"
 	ProcessLimit       Code = "process_limit"
 	OutputLimit        Code = "output_limit"
+	CallLimit          Code = "call_limit"
 	SandboxUnavailable Code = "sandbox_unavailable" // the host cannot enforce the policy, or has run out of something
 	SpawnFailed        Code = "spawn_failed"        // the policy, the command or its streams are at fault
 	Overloaded         Code = "overloaded"
@@ -139,7 +143,7 @@ func failure(code Code, format string, args ...any) *Error {
 	switch code {
 	case TimeLimit, CPULimit:
 		e.status = exitTimedOut
-	case MemoryLimit, ProcessLimit, OutputLimit, Canceled:
+	case MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled:
 		e.status = exitKilled
 	}
 	return e

@@ -17,6 +17,11 @@ type driver struct {
 	request guest.Request
 	invalid error // refuses the run, once it has a report
 
+	// Code mode sets these: the methods that the guest may call, and the bytes that such calls may add up to.
+	handler    func(context.Context, bridge.Request) (result any, served bool, err error)
+	limits     bridge.Limits
+	unanswered int64
+
 	memory   int64
 	maxValue int64
 	atHome   bool
@@ -63,7 +68,13 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 
 	stream := &meter{ReadWriteCloser: process.Bridge, limit: d.allowance(), exceeded: func() { stop(errFlood) }}
 	g, err := guest.Connect(ctx, stream, guest.Config{
-		Handler: func(context.Context, bridge.Request) (any, error) {
+		Limits: d.limits,
+		Handler: func(ctx context.Context, req bridge.Request) (any, error) {
+			if d.handler != nil {
+				if result, served, err := d.handler(ctx, req); served {
+					return result, err
+				}
+			}
 			stop(errStray)
 			return nil, errStray
 		},
@@ -99,5 +110,5 @@ func (d *driver) allowance() int64 {
 	for _, source := range d.request.Modules {
 		sources += len(source)
 	}
-	return 2*d.maxValue + bridge.MaxFrame + 8*int64(sources)
+	return 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered
 }

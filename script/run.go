@@ -18,13 +18,19 @@ import (
 // The Result is never nil, and the error is its Error. Unless the run was refused, canceled or stopped at
 // a limit, a script that gives no value fails with [hutch.ScriptError] or [hutch.NoResult], and exit code 1.
 // A shell script has an exit code instead of a value; as for a command, one other than 0 is no error.
-func Run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
+func Run(ctx context.Context, runner *hutch.Runner, s Script) (res *hutch.Result, err error) {
 	d := &driver{}
 	d.runtime, d.request, d.invalid = s.prepare()
 	cmd := runner.Command(ctx, "script")
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
-	launch.Bind(cmd, d)
-	res, err := cmd.Run()
+	if s.CodeMode == nil {
+		launch.Bind(cmd, d)
+	} else {
+		sealed := seal(ctx, runner, cmd, d, *s.CodeMode)
+		launch.Bind(cmd, sealed)
+		defer func() { sealed.complete(res) }()
+	}
+	res, err = cmd.Run()
 	if err != nil && res.Error.Code == hutch.SpawnFailed {
 		res.Error.Message += cure(d.runtime, res)
 	}

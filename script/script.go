@@ -60,6 +60,9 @@ type Script struct {
 	// Stdout and Stderr get the script's console as it is written. What has no writer is kept in the Result.
 	Stdout, Stderr io.Writer
 
+	// CodeMode, if not nil, gives the script tools to call, and takes away all else.
+	CodeMode *CodeMode
+
 	// SessionOptions apply to the run's sandbox.
 	hutch.SessionOptions
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/language"
 	"github.com/hutch-sandbox/hutch/internal/textfile"
 	"github.com/hutch-sandbox/hutch/internal/units"
-	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
@@ -58,18 +57,24 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 	for name, choices := range map[string]string{"language": "javascript typescript python shell", "runtime": "embedded node bun deno"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
 	}
+	codeMode := addCodeModeFlags(cmd)
 	grants := addPolicyFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := f.script(args, flags.Changed)
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
-		runner, err := newRunner(grants, policy.Default())
+		runner, err := newRunner(grants, codeMode.base())
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
 		defer func() { _ = runner.Close() }()
-		s.Env = grants.overrides
+		mode, release, err := codeMode.open(cmd.Context())
+		if err != nil {
+			return refuse(err, f.asJSON)
+		}
+		defer release()
+		s.Env, s.CodeMode = grants.overrides, mode
 		return runScript(cmd.Context(), runner, s, f.asJSON)
 	}
 	return cmd

@@ -29,6 +29,10 @@ type Limits struct {
 	// ones are refused with CodeOverloaded, as is one that would bring their
 	// total size above Message. The default is 256.
 	Requests int
+	// Admit, if not nil, sees each of the peer's requests before any handler
+	// does, even one that is then refused: one by one, in the order of arrival.
+	// Nothing is read meanwhile. What it gives is the request's Ticket.
+	Admit func(Request) any
 }
 
 func (l Limits) withDefaults() Limits {
@@ -36,5 +40,6 @@ func (l Limits) withDefaults() Limits {
 		Message:  cmp.Or(l.Message, 64<<20),
 		Depth:    cmp.Or(l.Depth, 256),
 		Requests: cmp.Or(l.Requests, 256),
+		Admit:    l.Admit,
 	}
 }

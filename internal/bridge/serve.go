@@ -15,6 +15,8 @@ type Request struct {
 	Seq int64
 	// Notification is true if the peer expects no answer.
 	Notification bool
+	// Ticket is what Limits.Admit gave for this request.
+	Ticket any
 }
 
 // A Handler serves the peer. Its result is encoded as JSON. An [*Error] reaches
@@ -38,6 +40,9 @@ func (c *Conn) dispatch(m message) (serve func(), err error) {
 			answer <- m
 		}
 	case !req.Notification:
+		if c.limits.Admit != nil {
+			req.Ticket = c.limits.Admit(req)
+		}
 		return c.admit(string(m.id), m.size, req)
 	case m.method == methodCancel:
 		c.cancelRequest(m.params)

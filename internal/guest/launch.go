@@ -43,6 +43,9 @@ type Launch struct {
 //go:embed python/guest.py
 var pythonGuest string
 
+//go:embed python/tools.py
+var pythonTools string
+
 const mib = 1 << 20
 
 // Describe says how to start a guest whose files will be in dir, and which may
@@ -91,7 +94,7 @@ func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 		l.Files["bunfig.toml"] = ""
 	case Python:
 		l.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
-		l.Files = map[string]string{"guest.py": pythonGuest}
+		l.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools}
 	default:
 		return Launch{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
 	}

@@ -31,6 +31,8 @@ type Request struct {
 	Packages string            `json:"packages"`
 	// Native leaves packages and built-in modules to the runtime's own loader.
 	Native bool `json:"native"`
+	// Confined lets a script import only Modules and Packages.
+	Confined bool `json:"confined"`
 }
 
 // A Bundle is compiled code, or the reason that there is none.
@@ -168,6 +170,9 @@ func (b *build) options(entry string) api.BuildOptions {
 	}
 	if b.Native {
 		options.Conditions = []string{}
+	}
+	if b.Confined { // there is no process
+		options.Define["process.env.NODE_ENV"] = `"production"`
 	}
 	if b.Packages != "" {
 		options.NodePaths = []string{path.Join(b.Packages, "node_modules")}

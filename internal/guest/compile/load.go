@@ -41,6 +41,8 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		return api.OnLoadResult{}, nil
 	case args.Path == b.script:
 		source = b.contents
+	case b.Confined && !inPackage(file):
+		return api.OnLoadResult{}, fmt.Errorf("cannot import %s in code mode; use the tools", file)
 	default:
 		var err error
 		if source, err = readFile(file); errors.Is(err, os.ErrNotExist) {

@@ -64,6 +64,12 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		return api.OnResolveResult{Path: b.script, Namespace: "file"}, nil
 	case isHelper:
 		return api.OnResolveResult{Path: specifier, Namespace: namespaceHelper}, nil
+	case b.Confined && !inPackage(args.Importer) && (b.Packages == "" || isPath(specifier) || strings.Contains(specifier, ":")):
+		why := "cannot import " + quote(specifier) + " in code mode; use the tools"
+		if !lazy {
+			return api.OnResolveResult{}, errors.New(why)
+		}
+		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
 	case b.Native && isBuiltin(specifier):
 		return requireShim(specifier), nil
 	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport:

@@ -49,13 +49,17 @@ module.exports = (platform, methods) => {
 
     answer: (id, member, value) => bridge.send(`"id":${stringify(id)},"${member}":${value}`),
 
+    request(members, answered) {
+      bridge.send(`"id":${++lastId},${members}`);
+      calls.set(lastId, answered);
+      update();
+    },
+
     call: (method, params) =>
       new Promise((resolve, reject) => {
-        bridge.send(`"id":${++lastId},"method":${stringify(method)},"params":${bridge.encode(params)}`);
-        calls.set(lastId, ({ result, error }) =>
+        bridge.request(`"method":${stringify(method)},"params":${bridge.encode(params)}`, ({ result, error }) =>
           error ? reject(Object.assign(new Error(error.message), error)) : resolve(result),
         );
-        update();
       }),
 
     listen(on) {

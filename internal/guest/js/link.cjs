@@ -11,7 +11,7 @@ const compileError = (failure) => new (require("./failure.cjs").CompileError)(fa
  * @param {Map<string, Unit>} units
  * @returns {Promise<Program>}
  */
-module.exports = ({ source, file, modules, packages }, platform, bridge, units) => {
+module.exports = ({ source, file, modules, packages, codeMode }, platform, bridge, units) => {
   const { loader } = platform;
   const cwd = platform.cwd();
   const script = file.startsWith("/") ? file : `${cwd}/${file}`;
@@ -30,6 +30,7 @@ module.exports = ({ source, file, modules, packages }, platform, bridge, units) 
    * @param {string} specifier
    */
   function nativeRequire(specifier) {
+    if (codeMode) throw missing(`cannot require "${specifier}" in code mode; use the tools`);
     if (!loader) throw missing(`cannot require "${specifier}": the embedded runtime needs a literal name; use --runtime node`);
     const beside = !packages || specifier.startsWith(".");
     return loader.requireFrom(beside ? script.slice(0, script.lastIndexOf("/")) : packages)(specifier);
@@ -55,7 +56,7 @@ module.exports = ({ source, file, modules, packages }, platform, bridge, units) 
    * @returns {Promise<Program>}
    */
   async function link(what) {
-    const request = { ...what, modules, packages, native: Boolean(loader) };
+    const request = { ...what, modules, packages, native: Boolean(loader), confined: Boolean(codeMode) };
     /** @type {Bundle} */
     const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
     if (bundle.problem) throw compileError(bundle.problem);

@@ -3,6 +3,7 @@
 
 const { createRequire } = require("node:module");
 const net = require("node:net");
+const process = require("node:process"); // code mode removes the global
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 

@@ -72,6 +72,8 @@ module.exports = (platform) => {
     } catch {
       throw new Error(`can't work in ${dir}; grant it with --read`);
     }
+    const mode = request.codeMode;
+    if (mode) require("./fence.cjs")(mode, platform, require("./tools.cjs")(mode, bridge));
     const { body, exports = {} } = await load(request);
     if (body) return body();
     if (!("default" in exports) && Object.keys(exports).length > 0) {

@@ -41,6 +41,8 @@ type Method = (params: any, id: number | string) => void;
 interface Bridge {
   receive(line: string): void;
   call(method: string, params: unknown): Promise<any>;
+  /** Sends a request, given the JSON text of its method and params as members, and passes on the answer. */
+  request(members: string, answered: (message: any) => void): void;
   /** Sends a message, given the JSON text of its members other than "jsonrpc". */
   send(members: string): void;
   /** Answers a request. The value is JSON text. */
@@ -59,6 +61,17 @@ interface RunRequest {
   dir?: string;
   modules?: Record<string, string>;
   packages?: string;
+  codeMode?: CodeMode;
+}
+
+/** wire.CodeMode in Go. */
+interface CodeMode {
+  namespaces: { name: string; global: boolean; tools: string[] }[];
+  globals: string;
+  eval: boolean;
+  maxArguments: number;
+  window: number;
+  sleeps: number;
 }
 
 /** wire.Failure in Go, with its message. */

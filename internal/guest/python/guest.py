@@ -11,7 +11,7 @@ import json
 import os
 import sys
 import types
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # importing typing would slow every boot
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ BRIDGE = 3
 CHUNK = 128 * 1024  # characters, each of which takes at most six bytes in a frame
 MAX_MESSAGE = 4096
 MAX_FRAMES = 24
+TOOLS = os.path.join(os.path.dirname(__file__), "tools.py")
 
 
 def tag_bytes(value: object) -> dict[str, str]:
@@ -51,14 +52,16 @@ class Bridge:
     def __init__(self) -> None:
         os.set_inheritable(BRIDGE, False)
         os.set_blocking(BRIDGE, True)
-        self._lines = os.fdopen(BRIDGE, "rb", closefd=False)
+        self._partial = bytearray()
+        self._chunks: list[str] = []
+        self._received: list[dict[str, Any]] = []
         # Escaped, text that isn't ASCII would count up to three times against the limit on a value.
         encoder = json.JSONEncoder(default=tag_bytes, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
-        self._encode = encoder.encode
+        self.dumps = encoder.encode
 
     def encode(self, **members: object) -> str:
         """Give the text of a message."""
-        return self._encode({"jsonrpc": "2.0", **members})
+        return self.dumps({"jsonrpc": "2.0", **members})
 
     def send(self, text: str) -> None:
         """Send the text of a message, in chunks if it is long."""
@@ -71,15 +74,36 @@ class Bridge:
 
     def receive(self) -> dict[str, Any] | None:
         """Give the next message, or None if the host has gone."""
-        chunks = []
-        for line in self._lines:
-            message: dict[str, Any] = json.loads(line, object_hook=revive_bytes)
-            if message.get("method") != "$/chunk":
-                return message
-            chunks.append(message["params"]["data"])
-            if message["params"]["last"]:
-                return dict(json.loads("".join(chunks), object_hook=revive_bytes))
-        return None
+        while not self._received:
+            if not self._read():
+                return None
+        return self._received.pop(0)
+
+    def receive_some(self) -> list[dict[str, Any]]:
+        """Give the messages that have come, having read at most once. Exit if the host has gone."""
+        if not self._received and not self._read():
+            os._exit(1)
+        messages, self._received = self._received, []
+        return messages
+
+    def _read(self) -> bool:
+        data = os.read(BRIDGE, 64 * 1024)
+        self._partial += data
+        if b"\n" in data:
+            *lines, self._partial = self._partial.split(b"\n")
+            for line in lines:
+                self._accept(line.decode())
+        return bool(data)
+
+    def _accept(self, text: str) -> None:
+        message = json.loads(text, object_hook=revive_bytes if '"$bytes"' in text else None)
+        if message.get("method") != "$/chunk":
+            self._received.append(message)
+            return
+        self._chunks.append(message["params"]["data"])
+        if message["params"]["last"]:
+            text, self._chunks = "".join(self._chunks), []
+            self._accept(text)
 
     def _write(self, line: str) -> None:
         data = memoryview(f"{line}\n".encode(errors="backslashreplace"))  # JSON's escape for a lone surrogate
@@ -157,6 +181,10 @@ class Run:
         # Not "__main__": a script that also runs on its own must not call main twice.
         module = sys.modules["__script__"] = types.ModuleType("__script__")
         module.__dict__.update(__file__=file, context=context)
+        if "codeMode" in request:
+            tools = types.ModuleType("tools")
+            SourceFileLoader("tools", TOOLS).exec_module(tools)
+            module.__dict__["__builtins__"] = tools.enter(request, self._bridge)
         self._sources.execute(module, request["source"], file)
         main = module.__dict__.get("main")
         if main is None:
@@ -200,7 +228,7 @@ class Run:
         for file, source in self._sources.files.items():
             linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         report = traceback.TracebackException.from_exception(error)
-        ours = (__file__, os.path.join(os.path.dirname(os.__file__), "asyncio"), "<frozen importlib")
+        ours = (__file__, TOOLS, os.path.join(os.path.dirname(os.__file__), "asyncio"), "<frozen importlib")
         report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)][-MAX_FRAMES:]
         data: dict[str, object] = {"name": type(error).__name__, "stack": "".join(report.format()).rstrip()}
         data.update(locate(report.stack))

@@ -57,6 +57,8 @@ type Request struct {
 	// Packages is the absolute path of a directory that holds node_modules. A
 	// Python guest adds it to sys.path.
 	Packages string `json:"packages,omitempty"`
+	// CodeMode, if set, gives the script tools in place of the runtime's own means.
+	CodeMode *CodeMode `json:"codeMode,omitempty"`
 }
 
 // A Result is the result of MethodRun.

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/script"
+)
+
+// A toolSource is a flag, or a group of them, that gives a script tools.
+type toolSource interface {
+	// wanted reports whether the command line asks for these tools.
+	wanted() bool
+	// open adds the tools to mode, and gives the function that releases what they hold.
+	open(ctx context.Context, mode *script.CodeMode) (release func(), err error)
+}
+
+// addToolSources adds the flags of every source of tools to cmd.
+func addToolSources(cmd *cobra.Command) []toolSource {
+	return []toolSource{}
+}
+
+// codeModeFlags are the flags of a command that has code mode. Giving any of them turns it on.
+type codeModeFlags struct {
+	maxCalls int
+	effect   script.Effect
+	sources  []toolSource
+}
+
+func addCodeModeFlags(cmd *cobra.Command) *codeModeFlags {
+	f := &codeModeFlags{sources: addToolSources(cmd)}
+	cmd.Flags().Var(limitFlag{"N", f.setMaxCalls}, "max-calls", "code mode: kill the script if it makes more than `N` tool calls (default 40)")
+	cmd.Flags().Var(limitFlag{"EFFECT", f.setEffect}, "effect", "code mode: refuse calls that do more than `EFFECT`: read, write or destructive (the default)")
+	_ = cmd.RegisterFlagCompletionFunc("max-calls", cobra.NoFileCompletions) // it fails only for an unknown flag
+	_ = cmd.RegisterFlagCompletionFunc("effect", cobra.FixedCompletions([]string{"read", "write", "destructive"}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *codeModeFlags) setMaxCalls(text string) (err error) {
+	const most = 1_000_000
+	if f.maxCalls, err = units.ParseCount(text); err != nil || f.maxCalls == 0 || f.maxCalls > most {
+		return fmt.Errorf("give a number from 1 to %d", most)
+	}
+	return nil
+}
+
+func (f *codeModeFlags) setEffect(text string) error {
+	if f.effect = script.Effect(text); !slices.Contains([]script.Effect{script.Read, script.Write, script.Destructive}, f.effect) {
+		return errors.New("choose read, write or destructive")
+	}
+	return nil
+}
+
+func (f *codeModeFlags) on() bool {
+	return f.maxCalls != 0 || f.effect != "" || slices.ContainsFunc(f.sources, toolSource.wanted)
+}
+
+// base gives the policy that the policy's flags are laid over. It holds code mode's default limits, so
+// that --memory and the like can raise them.
+func (f *codeModeFlags) base() policy.Policy {
+	base := policy.Default()
+	if f.on() {
+		base.Limits.Memory, base.Limits.Output = 256*policy.MiB, 4*policy.MiB
+	}
+	return base
+}
+
+// open gives the code mode that the flags describe, or nil if it is off, and the function that releases its tools.
+func (f *codeModeFlags) open(ctx context.Context) (mode *script.CodeMode, release func(), err error) {
+	var releases []func()
+	release = func() {
+		for _, each := range slices.Backward(releases) {
+			each()
+		}
+	}
+	if !f.on() {
+		return nil, release, nil
+	}
+	mode = &script.CodeMode{Ceiling: f.effect, Budget: script.Budget{
+		Calls: f.maxCalls,
+		Time:  policy.Unlimited, CPU: policy.Unlimited, Memory: policy.Unlimited, Output: policy.Unlimited, // the policy has these
+	}}
+	for _, source := range f.sources {
+		if !source.wanted() {
+			continue
+		}
+		each, err := source.open(ctx, mode)
+		if err != nil {
+			release()
+			return nil, nil, err
+		}
+		releases = append(releases, each)
+	}
+	return mode, release, nil
+}

@@ -1,0 +1,226 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/toolschema"
+	"github.com/hutch-sandbox/hutch/internal/units"
+)
+
+// The codes of the exceptions that the host throws in a script.
+const (
+	codeUnknown   = "unknown_tool"
+	codeInvalid   = "invalid_arguments"
+	codeTooLarge  = "arguments_too_large"
+	codeEffect    = "effect_denied"
+	codeToolLimit = "tool_limit"
+	codeDenied    = "denied"
+	codeFailed    = "tool_error"
+	codePanic     = "tool_panic"
+	codeResult    = "result_too_large"
+	codeImage     = "image_limit"
+	codeSleep     = "sleep_limit"
+)
+
+// The most that is kept of an error's message, in bytes.
+const (
+	maxThrown = 16 << 10
+	maxTraced = 1 << 10
+)
+
+var errCallLimit = errors.New("the script made too many calls")
+
+func refusal(code, format string, args ...any) *ToolError {
+	return &ToolError{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// A dispatcher serves the calls of one run.
+type dispatcher struct {
+	mode   CodeMode // with its Budget settled
+	tools  toolset
+	slots  chan struct{}
+	ledger ledger
+
+	ctx  context.Context // the tools'
+	stop context.CancelCauseFunc
+}
+
+// A ticket is a call that has been counted and checked.
+type ticket struct {
+	Invocation
+	tool    *offered
+	refused *ToolError
+}
+
+// start ties the dispatcher to a run, which stop kills. The function that it returns ends all calls.
+func (d *dispatcher) start(ctx context.Context, stop context.CancelCauseFunc) (end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	d.ctx = context.WithValue(ctx, toolRunKey{}, toolRun{ceiling: cmp.Or(d.mode.Ceiling, Destructive), attach: d.ledger.attach})
+	d.stop, d.slots = stop, make(chan struct{}, d.mode.Budget.Concurrent)
+	return func() {
+		cancel()
+		d.ledger.close()
+	}
+}
+
+// admit counts and checks a call. It sees them one by one in the order of their arrival, so the same
+// program always has the same calls refused.
+func (d *dispatcher) admit(req bridge.Request) any {
+	if req.Method != wire.MethodCall || d.ctx.Err() != nil {
+		return nil
+	}
+	t := new(ticket)
+	parts := bridge.Elements(req.Params, 4)
+	if len(parts) >= 3 {
+		t.Namespace, t.Name, t.Args = bridge.Text(parts[0]), bridge.Text(parts[1]), parts[2]
+	}
+	var name string
+	if t.tool = d.tools.byName[toolName{t.Namespace, t.Name}]; t.tool != nil {
+		name = t.tool.fullName
+	} else {
+		name = clip(t.Namespace, maxToolName) + "." + clip(t.Name, maxToolName)
+	}
+	budget := &d.mode.Budget
+	switch t.Seq = d.ledger.open(name); {
+	case t.Seq > budget.Calls:
+		d.stop(errCallLimit)
+		d.ledger.settle(t.Seq, refusal(string(hutch.CallLimit), "the limit on calls in one run is %d", budget.Calls))
+		return nil
+	case t.tool == nil:
+		t.refused = d.tools.unknown(t.Namespace, name)
+	case len(parts) > 3 || len(t.Args) > int(budget.Arguments):
+		t.refused = refusal(codeTooLarge, "%s: the arguments are larger than %v as JSON; pass less in one call", name, budget.Arguments)
+	default:
+		t.refused = d.check(t)
+	}
+	if t.refused != nil {
+		d.ledger.settle(t.Seq, t.refused)
+	}
+	return t
+}
+
+func (d *dispatcher) check(t *ticket) (refused *ToolError) {
+	defer contain(t.tool, &refused)
+	args, err := toolschema.Parse(t.Args)
+	if err != nil {
+		return refusal(codeInvalid, "%s: invalid arguments: %v", t.tool.fullName, err)
+	}
+	if refused := t.tool.validate(args); refused != nil {
+		return refused
+	}
+	if t.Effect = t.tool.Effect; t.tool.Classify != nil {
+		t.Effect, t.Kind = t.tool.Classify(t.Args)
+	}
+	if t.Effect == "" || t.Effect.rank() < 0 {
+		t.Effect = Destructive
+	}
+	if t.Effect.rank() > d.mode.Ceiling.rank() {
+		return refusal(codeEffect, "%s: the effect of this call is %s, and the run allows only %s; raise --effect", t.tool.fullName, t.Effect, d.mode.Ceiling)
+	}
+	return t.tool.count(t.Kind, d.mode.Budget.PerTool)
+}
+
+// contain turns a panic into the failure of one call. Its value may hold the host's secrets, so only the
+// code says what happened.
+func contain(tool *offered, failure **ToolError) {
+	if recover() != nil {
+		*failure = refusal(codePanic, "%s panicked", tool.fullName)
+	}
+}
+
+// serve answers a guest's request. It reports whether that is one of code mode's.
+func (d *dispatcher) serve(ctx context.Context, req bridge.Request) (result any, served bool, err error) {
+	var failure *ToolError
+	switch t, admitted := req.Ticket.(*ticket); {
+	case req.Notification || req.Method != wire.MethodCall && req.Method != wire.MethodSleep:
+		return nil, false, nil
+	case req.Method == wire.MethodSleep:
+		failure = d.sleep(ctx, req.Params)
+	case !admitted:
+	case t.refused != nil:
+		failure = t.refused
+	default:
+		result, failure = d.call(t)
+		if d.ctx.Err() == nil || failure == nil { // otherwise the ledger has it as canceled
+			d.ledger.settle(t.Seq, failure)
+		}
+	}
+	if d.ctx.Err() != nil { // the script must not catch the end of its run
+		<-ctx.Done()
+		return nil, true, ctx.Err()
+	}
+	if failure == nil {
+		return result, true, nil
+	}
+	code, _ := json.Marshal(map[string]string{"code": clip(failure.Code, maxToolName)}) // strings always encode
+	return nil, true, &bridge.Error{Code: bridge.CodeFailed, Message: clip(failure.Message, maxThrown), Data: code}
+}
+
+// call has a call authorized, and runs it.
+func (d *dispatcher) call(t *ticket) (result json.RawMessage, failure *ToolError) {
+	defer contain(t.tool, &failure)
+	if d.mode.Authorize != nil {
+		if err := d.mode.Authorize(d.ctx, t.Invocation); err != nil {
+			return nil, coded(err, codeDenied)
+		}
+	}
+	select {
+	case d.slots <- struct{}{}:
+		defer func() { <-d.slots }()
+	case <-d.ctx.Done():
+	}
+	if err := d.ctx.Err(); err != nil {
+		return nil, coded(err, string(hutch.Canceled))
+	}
+	value, err := t.tool.Call(d.ctx, t.Args)
+	if err != nil {
+		return nil, coded(err, codeFailed)
+	}
+	if result, err = encode(value); err != nil {
+		return nil, refusal(codeFailed, "%s: its result is not JSON: %v", t.tool.fullName, err)
+	}
+	if most := d.mode.Budget.Result; len(result) > int(most) {
+		return nil, refusal(codeResult, "%s ran, but its result is larger than %v; ask for less", t.tool.fullName, most)
+	}
+	return result, nil
+}
+
+// coded gives err with its own code, if it has one.
+func coded(err error, code string) *ToolError {
+	if own, ok := errors.AsType[*ToolError](err); ok {
+		code = cmp.Or(own.Code, code)
+	}
+	return &ToolError{Code: code, Message: err.Error()}
+}
+
+func (d *dispatcher) sleep(ctx context.Context, params []byte) *ToolError {
+	var ms []*float64
+	if len(params) > 100 || json.Unmarshal(params, &ms) != nil || len(ms) != 1 || ms[0] == nil {
+		return refusal(codeInvalid, "sleep takes a number of milliseconds")
+	}
+	wait := max(*ms[0], 0) * float64(time.Millisecond)
+	if most := d.mode.Budget.Sleep; wait > float64(most) {
+		return refusal(codeSleep, "one sleep may last at most %s", units.FormatDuration(most))
+	}
+	select {
+	case <-time.After(time.Duration(wait)):
+	case <-ctx.Done():
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// CodeMode makes a script a program that can do nothing but compute and call the host's tools. Whatever
+// the policy grants, it has no files, network, environment or secrets, and cannot start a process or load
+// native code. A shell script has no code mode. docs/code-mode.md is the manual.
+//
+// Running does not change a CodeMode, so one may serve many runs at once.
+type CodeMode struct {
+	Tools []Tool
+
+	// Ceiling is the most that a call may do. Empty allows every effect.
+	Ceiling Effect
+
+	// Authorize, if not nil, is asked before each call that has passed the host's other checks. An error
+	// refuses the call, and is thrown in the script. It may be called concurrently, and may wait for a
+	// person while the run's clock runs, but it should return once ctx is done.
+	Authorize func(ctx context.Context, call Invocation) error
+
+	// Trace, if not nil, is told of each call as it ends, refused ones too. Image, if not nil, gets what
+	// tools [Attach]. A run calls them one at a time, and never after it has returned. They must not block.
+	Trace func(hutch.Call)
+	Image func(Image)
+
+	Budget Budget
+
+	// AllowEval leaves the script its eval and Function, or in Python eval, exec and compile.
+	AllowEval bool
+}
+
+// Invocation is a call that waits to be authorized.
+type Invocation struct {
+	Seq             int // as in the trace
+	Namespace, Name string
+	Args            json.RawMessage // valid for the tool's schema; not to be changed
+	Effect          Effect
+	Kind            string // from [Tool.Classify]
+}
+
+// Budget bounds one run in code mode. The host does all the counting. A zero field takes its default, and
+// [policy.Unlimited] stands for the most that the field can be.
+type Budget struct {
+	// Passing one of these kills the run. None can be more than the policy allows. The defaults are 60 s,
+	// 60 s, 256 MiB and 4 MiB.
+	Time, CPU      time.Duration
+	Memory, Output policy.Size
+
+	// Calls is for all calls, refused ones too. One more kills the run with [hutch.CallLimit]. The default
+	// is 40, and the most 1,000,000.
+	Calls int
+
+	// PerTool caps the calls of a tool ("browser.act") or of one kind ("browser.act:navigate"), in place
+	// of [Tool.MaxCalls]. Here 0 allows none. A call beyond a cap fails.
+	PerTool map[string]int
+
+	// Concurrent is how many calls run at once; others wait. The default is 8, and the most 256.
+	Concurrent int
+
+	// Arguments and Result bound the JSON of one call, which fails beyond them. The defaults are 32 KiB
+	// and 16 MiB, and the most 16 MiB and 32 MiB.
+	Arguments, Result policy.Size
+
+	// Sleep is the longest sleep that does not fail. The default is 10 s.
+	Sleep time.Duration
+
+	// The console keeps ConsoleLines lines of LineLength characters, and drops the rest. The defaults are
+	// 200 and 2,000.
+	ConsoleLines, LineLength int
+
+	// Images is how many images, of at most 16 MiB each, tools may [Attach]. The default is 16.
+	Images int
+}
+
+const (
+	maxCalls     = 1_000_000
+	maxArguments = 16 * policy.MiB
+	maxImage     = 16 * policy.MiB
+	// maxInFlight bounds the calls that a guest sends ahead of their answers, and its sleeps likewise.
+	maxInFlight = 256
+	// boundless is a time or a size that sets no limit.
+	boundless = 1 << 62
+)
+
+// settled gives b with its defaults, and with a number in place of each Unlimited.
+func (b Budget) settled() (Budget, error) {
+	const anyCount = 1<<31 - 1
+	err := errors.Join(
+		settle("Time", &b.Time, time.Minute, boundless),
+		settle("CPU", &b.CPU, time.Minute, boundless),
+		settle("Memory", &b.Memory, 256*policy.MiB, boundless),
+		settle("Output", &b.Output, 4*policy.MiB, boundless),
+		settle("Calls", &b.Calls, 40, maxCalls),
+		settle("Concurrent", &b.Concurrent, 8, maxInFlight),
+		settle("Arguments", &b.Arguments, 32*policy.KiB, maxArguments),
+		settle("Result", &b.Result, 16*policy.MiB, 32*policy.MiB),
+		settle("Sleep", &b.Sleep, 10*time.Second, boundless),
+		settle("ConsoleLines", &b.ConsoleLines, 200, anyCount),
+		settle("LineLength", &b.LineLength, 2000, anyCount),
+		settle("Images", &b.Images, 16, anyCount),
+	)
+	return b, err
+}
+
+func settle[T ~int | ~int64](name string, field *T, usual, most T) error {
+	switch *field = cmp.Or(*field, usual); {
+	case *field == policy.Unlimited:
+		*field = most
+	case *field < 0 || *field > most:
+		return fmt.Errorf("the budget's %s is %v, and must be from 0 to %v", name, *field, most)
+	}
+	return nil
+}

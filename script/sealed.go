@@ -1,0 +1,132 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/interpreter"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// sealedDriver is the host's side of a run in code mode. It implements launch.Sealed.
+type sealedDriver struct {
+	*driver
+	dispatcher
+	console     console
+	interpreter string
+}
+
+// seal turns d, which is to drive cmd, into a driver for code mode.
+func seal(ctx context.Context, runner *hutch.Runner, cmd *hutch.Cmd, d *driver, mode CodeMode) *sealedDriver {
+	s := &sealedDriver{driver: d}
+	if d.invalid == nil {
+		d.invalid = s.prepare(mode)
+	}
+	if l, err := guest.Describe(d.runtime, launch.Dir, 0); d.invalid == nil && err == nil && !l.Self {
+		s.interpreter, d.invalid = interpreter.Find(ctx, runner, l.Argv[0])
+	}
+	cmd.Stdout, cmd.Stderr = s.console.writers(cmd.Stdout, cmd.Stderr)
+	return s
+}
+
+func (s *sealedDriver) prepare(mode CodeMode) (err error) {
+	if s.runtime == guest.Shell {
+		return errors.New("a shell script has no code mode, since a shell works by starting programs; write it in JavaScript, TypeScript or Python")
+	}
+	if err := checkEffect(mode.Ceiling); err != nil {
+		return err
+	}
+	if mode.Budget, err = mode.Budget.settled(); err != nil {
+		return err
+	}
+	budget := mode.Budget
+	if s.tools, err = newToolset(mode.Tools, budget.PerTool); err != nil {
+		return err
+	}
+	s.mode = mode
+	s.ledger.trace, s.ledger.image, s.ledger.maxImages = mode.Trace, mode.Image, budget.Images
+	s.console.maxLines, s.console.maxLength = budget.ConsoleLines, budget.LineLength
+	// A guest measures arguments in characters, of up to four bytes. The window keeps them within one message's size.
+	window := min(max(int(12*policy.MiB/budget.Arguments), 1), maxInFlight)
+	s.request.CodeMode = &wire.CodeMode{
+		Namespaces: s.tools.namespaces, Globals: wire.Globals, Eval: mode.AllowEval,
+		MaxArguments: int64(budget.Arguments), Window: window, Sleeps: maxInFlight,
+	}
+	s.limits = bridge.Limits{Requests: 3 * maxInFlight, Admit: s.admit}
+	s.handler = s.serve
+	s.unanswered = int64(window) * (4*int64(budget.Arguments) + 4*maxToolName)
+	return nil
+}
+
+func (s *sealedDriver) Seal(limits *policy.Limits) bool {
+	if budget := s.mode.Budget; s.invalid == nil {
+		lower(&limits.Time, budget.Time)
+		lower(&limits.CPU, budget.CPU)
+		lower(&limits.Memory, budget.Memory)
+		lower(&limits.Output, budget.Output)
+	}
+	return true
+}
+
+func lower[T ~int64](limit *T, budget T) {
+	if budget < boundless && (*limit == policy.Unlimited || budget < *limit) {
+		*limit = budget
+	}
+}
+
+func (s *sealedDriver) Describe(memory int64) (launch.Program, error) {
+	program, err := s.driver.Describe(memory)
+	if program.Single = true; err == nil && !program.Self {
+		program.Argv[0] = s.interpreter
+	}
+	return program, err
+}
+
+func (s *sealedDriver) Drive(ctx context.Context, process launch.Process) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer s.start(ctx, stop)()
+	process.Env = nil
+	if join := process.Join; join != nil {
+		process.Join = func(ctx context.Context, compiler launch.Program) (io.ReadWriteCloser, error) {
+			compiler.Single = true
+			return join(ctx, compiler)
+		}
+	}
+	s.driver.Drive(ctx, process)
+}
+
+func (s *sealedDriver) Conclude(exitCode int, tail string) launch.Outcome {
+	if errors.Is(s.err, errCallLimit) {
+		return fail(hutch.CallLimit, "made more than %d calls; raise --max-calls", s.mode.Budget.Calls)
+	}
+	return s.driver.Conclude(exitCode, tail)
+}
+
+// complete adds to the Result what only code mode knows. Conclude cannot, being skipped at a limit.
+func (s *sealedDriver) complete(res *hutch.Result) {
+	res.Calls = append(res.Calls, s.ledger.calls...)
+	// No grant would help, and what looks like a refusal may be the text of a tool's error.
+	res.Denials = slices.DeleteFunc(res.Denials, func(d hutch.Denial) bool {
+		return d.Layer == plan.Filesystem || d.Layer == plan.Network
+	})
+	c := &s.console
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String(); c.dropped {
+		res.OutputTruncated = true
+		res.Denials = append(res.Denials, hutch.Denial{
+			Layer: plan.Resources, Target: "console",
+			Reason: fmt.Sprintf("the console was cut to %d lines of %d characters; print less, or return it as the value", c.maxLines, c.maxLength),
+		})
+	}
+}
