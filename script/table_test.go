@@ -14,7 +14,7 @@ import (
 var bothWays = flag.Bool("both-ways", false, "run every case of the table both cold and warm on Node, Bun and Deno too")
 
 // TestTable runs every case on every runtime, cold and from the pool. Node, Bun and Deno boot slowly, so
-// on them the cases take the two ways in turn.
+// on them the cases take the two ways in turn. With -short, which suits -race, it runs every seventh case.
 func TestTable(t *testing.T) {
 	t.Parallel()
 	each(t, allRuntimes, func(top *testing.T, rt guest.Runtime) {
@@ -23,6 +23,9 @@ func TestTable(t *testing.T) {
 		cold, warm := newRunner(top, pol), newRunner(top, pol, hutch.WithPool(3))
 		both := *bothWays || rt == guest.Embedded || rt == guest.Python || rt == guest.Shell
 		for i, c := range guesttest.Cases(rt) {
+			if testing.Short() && i%7 != 0 {
+				continue
+			}
 			req := c.Request(top)
 			s := sources{req.Source, req.Source, req.Source}.on(rt)
 			s.Name, s.Dir, s.Modules, s.Packages = req.File, req.Dir, req.Modules, req.Packages

@@ -37,7 +37,7 @@ func serve(memoryArg string) error {
 	}
 	// A call takes a slot, and about 3 KiB of Go's stack. With room for it,
 	// scripts may recurse about as deeply as on Node.
-	heap, slots := uint64(0), uint64(10_000)
+	heap, slots := uint64(0), uint64(maxSlots)
 	if memory > 0 {
 		// The rest is for Go, and for what the allocator holds but hasn't handed out.
 		heap = max(memory*7/8, 24*mib) - 16*mib

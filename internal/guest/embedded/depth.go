@@ -1,0 +1,6 @@
+//go:build (linux || darwin) && (amd64 || arm64) && !race
+
+package embedded
+
+// maxSlots is about how deeply a script may recurse.
+const maxSlots = 10_000
