@@ -1,0 +1,187 @@
+package browser
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+//go:embed reaper.sh
+var reaperScript string
+
+// The size of the page, in CSS pixels.
+const viewWidth, viewHeight = 1280, 800
+
+// preferences repeat the flags that some builds of Chromium ignore, and turn off what has no flag.
+const preferences = `{
+"webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+"net": {"network_prediction_options": 2},
+"safebrowsing": {"enabled": false},
+"alternate_error_pages": {"enabled": false},
+"autofill": {"profile_enabled": false, "credit_card_enabled": false},
+"credentials_enable_service": false
+}`
+
+// arguments gives Chromium's command line. Each proxy is a SOCKS server's address.
+func arguments(profile, webProxy, socketProxy string, root bool) []string {
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-default-apps",
+		"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-domain-reliability",
+		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
+		"--disable-popup-blocking", "--deny-permission-prompts", "--mute-audio", "--password-store=basic", "--use-mock-keychain",
+		"--disable-features=BackForwardCache,HttpsUpgrades,MediaRouter,NetworkErrorLogging,Reporting,OptimizationHints," +
+			"Translate,AutofillServerCommunication,NetworkTimeServiceQuerying,WebRtcHideLocalIpsWithMdns,Prerender2",
+		"--remote-debugging-pipe", "--user-data-dir=" + profile,
+		// WebSockets prefer the entry "socks", so the proxy can tell them from other traffic even in TLS.
+		fmt.Sprintf("--proxy-server=http=socks5://%s;https=socks5://%[1]s;socks=socks5://%s", webProxy, socketProxy),
+		"--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+	}
+	if root { // Chromium does not start its sandbox for root
+		args = append(args, "--no-sandbox")
+	}
+	return append(args, "about:blank")
+}
+
+// process is a running Chromium, and the shell that cleans up after it even if the host is killed.
+type process struct {
+	dir      string
+	chromium *exec.Cmd
+	commands *os.File
+	replies  *os.File
+	stderr   tail
+
+	reaper   *exec.Cmd
+	lifeline io.WriteCloser
+	exited   chan struct{}
+}
+
+func launch(program, webProxy, socketProxy string) (p *process, err error) {
+	p = new(process)
+	base, err := filepath.Abs(os.TempDir())
+	if err != nil || len(base) > 32 { // Chromium binds a socket beneath it, whose path must be short
+		base = "/tmp"
+	}
+	if p.dir, err = os.MkdirTemp(base, "hutch-browser-"); err != nil {
+		return nil, err
+	}
+	p.reaper = exec.Command("/bin/sh", "-c", reaperScript, "hutch-browser-reaper", p.dir)
+	p.reaper.Env, p.reaper.Dir, p.reaper.SysProcAttr = []string{"PATH=" + searchPath()}, "/", ownGroup()
+	if p.lifeline, err = p.reaper.StdinPipe(); err == nil {
+		err = p.reaper.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(p.dir))
+	}
+	if err = p.furnish(); err == nil {
+		err = p.run(program, arguments(filepath.Join(p.dir, "profile"), webProxy, socketProxy, os.Geteuid() == 0))
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.stop())
+	}
+	return p, nil
+}
+
+func searchPath() string { return strings.TrimPrefix(os.Getenv("PATH")+":/usr/bin:/bin", ":") }
+
+// furnish writes the profile, and shadows the programs to which Chromium hands links such as mailto:.
+func (p *process) furnish() error {
+	profile, bin := filepath.Join(p.dir, "profile", "Default"), filepath.Join(p.dir, "bin")
+	refuse, err := exec.LookPath("false")
+	if err != nil {
+		refuse = "/bin/false"
+	}
+	return errors.Join(
+		os.MkdirAll(profile, 0o700),
+		os.WriteFile(filepath.Join(profile, "Preferences"), []byte(preferences), 0o600),
+		os.Mkdir(bin, 0o700),
+		os.Symlink(refuse, filepath.Join(bin, "xdg-open")),
+		os.Symlink(refuse, filepath.Join(bin, "xdg-email")),
+	)
+}
+
+func (p *process) run(program string, args []string) error {
+	in, commands, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	p.commands = commands
+	replies, out, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = out.Close() }()
+	p.replies = replies
+
+	cmd := exec.Command(program, args...)
+	cmd.Env = []string{"HOME=" + p.dir, "TMPDIR=" + p.dir, "PATH=" + filepath.Join(p.dir, "bin") + ":" + searchPath()}
+	for _, name := range []string{"LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX"} {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = p.dir, &p.stderr, []*os.File{in, out}
+	cmd.SysProcAttr, cmd.WaitDelay = ownGroup(), time.Second
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	p.chromium, p.exited = cmd, make(chan struct{})
+	_, err = fmt.Fprintln(p.lifeline, cmd.Process.Pid)
+	go func() {
+		_ = cmd.Wait()
+		_ = p.lifeline.Close() // now, while the group's number cannot yet be another's
+		close(p.exited)
+	}()
+	return err
+}
+
+func (p *process) stop() error {
+	_, _ = p.commands.Close(), p.replies.Close()
+	_ = p.lifeline.Close()
+	_ = p.reaper.Wait()
+	if p.chromium != nil {
+		_ = p.chromium.Process.Kill() // in case the reaper was killed
+		<-p.exited
+	}
+	return os.RemoveAll(p.dir)
+}
+
+// explain says why Chromium did not start.
+func (p *process) explain(cause error) error {
+	said := p.stderr.String()
+	if strings.Contains(said, "No usable sandbox") || strings.Contains(said, "SUID sandbox") {
+		return errors.New("the sandbox of Chromium does not work for this user; allow unprivileged user namespaces, or install the package chromium-sandbox")
+	}
+	return fmt.Errorf("cannot start %s (%v); check that it is Chromium, or name another with --chromium PATH. It said: %q",
+		p.chromium.Path, cause, said[max(0, len(said)-400):])
+}
+
+// tail keeps the last 8 KiB of a stream.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	t.data = t.data[max(0, len(t.data)-8<<10):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(string(t.data))
+}

@@ -1,0 +1,104 @@
+package browser
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+)
+
+// remains reports whether a browser's directory, or a process that names it, is still there.
+func remains(dir string) bool {
+	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	_, err := os.Stat(dir)
+	return err == nil || slices.ContainsFunc(commands, func(name string) bool {
+		command, _ := os.ReadFile(name)
+		return bytes.Contains(command, []byte(dir))
+	})
+}
+
+func TestLifetime(t *testing.T) {
+	d := driver{t, newBrowser(t)}
+	if d.refused("act", navigate("https://example.com"), codeOrigin, "--origin https://example.com"); d.b.live != nil {
+		t.Fatal("Chromium was started before it was needed")
+	}
+	d.call("currentTarget", nil)
+	first := d.b.live
+	if err := first.process.chromium.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	<-first.conn.done
+	d.refused("getScreenTree", nil, codeUnavailable, "navigate again")
+	d.call("getScreenTree", nil)
+	second := d.b.live
+	if !remains(second.process.dir) {
+		t.Fatal("a running browser is not seen")
+	}
+	if err := d.b.Close(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the end of both browsers", func() bool { return !remains(first.process.dir) && !remains(second.process.dir) })
+	d.refused("currentTarget", nil, codeUnavailable, "closed")
+}
+
+func TestKilledHost(t *testing.T) {
+	const role = "HUTCH_TEST_BROWSER_HOST"
+	if os.Getenv(role) != "" {
+		d := driver{t, newBrowser(t)}
+		d.call("currentTarget", nil)
+		fmt.Println(d.b.live.process.dir)
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return
+	}
+	testenv.Program(t, "chromium")
+	host := exec.Command(os.Args[0], "-test.run=^TestKilledHost$")
+	host.Env = append(os.Environ(), role+"=1")
+	_, _ = host.StdinPipe()
+	out, _ := host.StdoutPipe()
+	if err := host.Start(); err != nil {
+		t.Fatal(err)
+	}
+	dir, _ := bufio.NewReader(out).ReadString('\n')
+	dir = strings.TrimSpace(dir)
+	seen := filepath.IsAbs(dir) && remains(dir)
+	_ = host.Process.Kill()
+	if _ = host.Wait(); !seen {
+		t.Fatalf("the host said %q", dir)
+	}
+	eventually(t, "the end of the browser", func() bool { return !remains(dir) })
+}
+
+func TestBadProgram(t *testing.T) {
+	if _, err := New(Config{Chromium: "/no/such/chromium"}); err == nil || !strings.Contains(err.Error(), "/no/such/chromium") {
+		t.Errorf("a missing program: %v", err)
+	}
+	b, err := New(Config{Chromium: testenv.Program(t, "false")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	driver{t, b}.refused("currentTarget", nil, codeUnavailable, "--chromium PATH")
+}
+
+func TestSandboxIsOffOnlyForRoot(t *testing.T) {
+	for _, root := range []bool{false, true} {
+		if off := slices.Contains(arguments("p", "a", "b", root), "--no-sandbox"); off != root {
+			t.Errorf("root: %v; --no-sandbox: %v", root, off)
+		}
+	}
+}
+
+func TestOversizedMessage(t *testing.T) {
+	for text, fits := range map[string]bool{strings.Repeat("short\x00", 9999): true, strings.Repeat("x", 9999): false} {
+		if _, err := io.ReadAll(&boundedReader{ReadCloser: io.NopCloser(strings.NewReader(text)), limit: 8}); (err == nil) != fits {
+			t.Errorf("%.12q: %v", text, err)
+		}
+	}
+}
