@@ -31,6 +31,8 @@ type Request struct {
 	Packages string            `json:"packages"`
 	// Native leaves packages and built-in modules to the runtime's own loader.
 	Native bool `json:"native"`
+	// Roots, if there are any, are the real names of the only folders that may be imported from.
+	Roots []string `json:"roots"`
 	// Confined lets a script import only Modules and Packages.
 	Confined bool `json:"confined"`
 }

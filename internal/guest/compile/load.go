@@ -44,7 +44,10 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	case b.Confined && !inPackage(file):
 		return api.OnLoadResult{}, fmt.Errorf("cannot import %s in code mode; use the tools", file)
 	default:
-		var err error
+		err := b.checkRoots(file)
+		if err != nil {
+			return api.OnLoadResult{}, err
+		}
 		if source, err = readFile(file); errors.Is(err, os.ErrNotExist) {
 			return api.OnLoadResult{}, nil // only what is left out of browsers resolves without existing
 		} else if err != nil {
@@ -63,7 +66,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		}
 	}
 
-	bound := bindImports(unmapped(source), file, loader)
+	bound := bindImports(unmapped(b.withFileNames(source, file)), file, loader)
 	if args.Namespace == "file" && file != b.script && inPackage(file) && (bound == source || leftOutOfBrowsers(file)) {
 		return api.OnLoadResult{}, nil // esbuild empties what is left out of browsers, unless a plugin loads it
 	}

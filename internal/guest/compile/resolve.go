@@ -90,7 +90,7 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		}
 		// The script may never get there, or may catch it.
 		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
-	case b.Native && inPackage(found.Path) && !isPath(specifier):
+	case b.Native && !b.confined() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
 	case specifier != args.Path:
 		return api.OnResolveResult{Path: found.Path}, nil

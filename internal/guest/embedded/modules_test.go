@@ -13,7 +13,7 @@ var update = flag.Bool("update", false, "rewrite the files in bytecode")
 
 // TestBytecodeIsCurrent shows that the committed bytecode is exactly what its source compiles to.
 func TestBytecodeIsCurrent(t *testing.T) {
-	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "web/process.cjs", "web/console.cjs"}
+	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "plugin.cjs", "web/process.cjs", "web/console.cjs"}
 	for _, name := range names {
 		m, err := findModule(name)
 		if err != nil {

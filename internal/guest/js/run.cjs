@@ -17,6 +17,9 @@ module.exports = (platform) => {
   /** @type {Record<string, Method>} */
   const methods = { run };
   const bridge = require("./bridge.cjs")(platform, methods);
+  /** @type {Guest["fail"] | undefined} */
+  let failPlugin;
+  methods.load = (request, id) => void (failPlugin = require("./plugin.cjs")(request, id, { platform, bridge, methods, units }));
   const { compile } = platform;
   if (compile) methods.compile = (params, id) => bridge.answer(id, "result", stringify(compile(params)));
 
@@ -33,6 +36,7 @@ module.exports = (platform) => {
 
   /** @type {Guest["fail"]} */
   function fail(kind, thrown) {
+    if (failPlugin) return failPlugin(kind, thrown);
     finish("error", require("./failure.cjs").describe(kind, thrown, units, platform.engine));
   }
 

@@ -1,0 +1,38 @@
+package compile
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// confined reports whether the code is a plugin's. Its packages are bundled too, since a runtime's own
+// loader would follow their imports anywhere.
+func (b *build) confined() bool { return len(b.Roots) > 0 }
+
+// checkRoots refuses a file that, with its links resolved, lies outside the request's roots.
+func (b *build) checkRoots(file string) error {
+	if !b.confined() {
+		return nil
+	}
+	resolved, err := filepath.EvalSymlinks(file)
+	if err != nil || slices.ContainsFunc(b.Roots, func(root string) bool { return strings.HasPrefix(resolved, root+"/") }) {
+		return nil // reading it reports the error
+	}
+	return fmt.Errorf("cannot import %s: a plugin imports only from its own folder and its vault", resolved)
+}
+
+// withFileNames gives a bundled CommonJS file the two names that the runtime's loader would.
+func (b *build) withFileNames(source, file string) string {
+	if !b.confined() || !b.Native || !inPackage(file) || strings.HasPrefix(source, "#!") {
+		return source
+	}
+	for _, pair := range [][2]string{{"__dirname", path.Dir(file)}, {"__filename", file}} {
+		if name := pair[0]; strings.Contains(source, name) && !strings.Contains(source, name+" =") && !isESModule(file) {
+			source = "var " + name + "=" + quote(pair[1]) + ";" + source
+		}
+	}
+	return source
+}

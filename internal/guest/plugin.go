@@ -1,0 +1,19 @@
+package guest
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/hutch-sandbox/hutch/internal/bridge"
+)
+
+// Call calls a method of a guest that serves many, as [bridge.Conn.Call] does.
+func (g *Guest) Call(ctx context.Context, method string, params any) (json.RawMessage, error) {
+	return g.conn.Call(ctx, method, params)
+}
+
+// Err returns why the bridge ended, or nil while it lasts.
+func (g *Guest) Err() error { return g.conn.Err() }
+
+// Reported reads a guest's own account of a failure, within the limits for that.
+func Reported(answer *bridge.Error) *Error { return reportedError(answer) }
