@@ -17,6 +17,8 @@ type request struct {
 	facts   plan.Facts
 	options jail.Options
 	runtime *runtimeSpec // to boot ahead, or nil
+
+	unpooled bool // the pool is not to hold one of its kind
 }
 
 // pool holds sandboxes that nothing has run in.
@@ -37,7 +39,7 @@ func (r *Runner) obtain(req request, warm bool) (*sandbox, *plan.Plan, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if warm && r.pool.size > 0 {
+		if warm && r.pool.size > 0 && !req.unpooled {
 			if box := r.pool.take(p.Shape, req); box != nil {
 				return box, p, nil
 			}
@@ -73,7 +75,7 @@ func (r *Runner) refill(req request) {
 	p := &r.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.building >= p.size || !r.begin() {
+	if req.unpooled || p.building >= p.size || !r.begin() {
 		return
 	}
 	p.building++

@@ -61,6 +61,9 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	}
 	limits.Time, limits.CPU, limits.Output = 0, 0, 0
 	c.Args = g.program.Argv
+	if req.unpooled = g.program.Unpooled; g.program.Bare {
+		c.env = environment{"PATH": systemPath}
+	}
 	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, single: g.program.Single, env: environment{}, ahead: g.program.Ahead, streams: streams, limits: limits}
 	for name, value := range c.env { // the rest may be secret, and goes by the bridge
 		if envrule.Dangerous(name) || slices.Contains(readAtStart, name) {
