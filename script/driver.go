@@ -66,7 +66,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 		d.maxValue = min(process.Output, maxValue)
 	}
 
-	stream := &meter{ReadWriteCloser: process.Bridge, limit: d.allowance(), exceeded: func() { stop(errFlood) }}
+	stream := bridge.NewMeter(process.Bridge, d.allowance(), func() { stop(errFlood) })
 	g, err := guest.Connect(ctx, stream, guest.Config{
 		Limits: d.limits,
 		Handler: func(ctx context.Context, req bridge.Request) (any, error) {
