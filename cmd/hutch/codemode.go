@@ -23,7 +23,7 @@ type toolSource interface {
 
 // addToolSources adds the flags of every source of tools to cmd.
 func addToolSources(cmd *cobra.Command) []toolSource {
-	return []toolSource{}
+	return []toolSource{addToolsFlag(cmd)}
 }
 
 // codeModeFlags are the flags of a command that has code mode. Giving any of them turns it on.

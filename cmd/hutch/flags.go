@@ -30,6 +30,7 @@ type policyFlags struct {
 	secrets, env []string
 	limits       []func(*policy.Limits)
 	degrade      bool
+	holdsSecrets bool     // this process has some that the policy does not name
 	overrides    []string // of --env, which a run may not be allowed to set
 }
 

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch/internal/headstart"
 )
 
 // exitRefused is the status when hutch itself refuses or fails.
@@ -23,6 +25,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	err := rootCommand().Execute()
+	headstart.Undo()
 	status := exitStatus(0)
 	if err != nil && !errors.As(err, &status) {
 		status = exitRefused
@@ -69,7 +72,7 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		hasResult := cmd.Name() == "run" || cmd.Name() == "script"
 		return refuse(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()), hasResult && slices.Contains(own, "--json"))
 	})
-	root.AddCommand(runCommand(), scriptCommand(), doctorCommand(), policyCommand(), renderCommand())
+	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand())
 	return root
 }
 

@@ -17,7 +17,7 @@ func newRunner(flags *policyFlags, base policy.Policy) (*hutch.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(pol.Secrets) == 0 { // a fork holds a copy of this process's memory, if out of the guest's reach
+	if len(pol.Secrets) == 0 && !flags.holdsSecrets { // a fork holds a copy of this process's memory, if out of the guest's reach
 		puppet.ForkDirectly()
 	}
 	hint.LookAnywhere()

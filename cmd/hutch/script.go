@@ -64,6 +64,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
+		grants.holdsSecrets = flags.Changed("tools")
 		runner, err := newRunner(grants, codeMode.base())
 		if err != nil {
 			return refuse(err, f.asJSON)

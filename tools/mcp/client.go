@@ -12,8 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -63,8 +66,8 @@ type Server struct {
 // validate names the fields as a tools file spells them.
 func (s *Server) validate() error {
 	switch {
-	case s.Name == "" || len(s.Name) > maxName:
-		return fmt.Errorf("its name must have 1 to %d bytes", maxName)
+	case !validName(s.Name):
+		return fmt.Errorf("its name must be 1 to %d bytes of printable text", maxName)
 	case s.Command == "" && s.URL == "":
 		return errors.New(`it needs a "command" to start or a "url" to connect to`)
 	case s.Command != "" && s.URL != "":
@@ -77,6 +80,10 @@ func (s *Server) validate() error {
 		return validateEndpoint(s.URL, s.Headers)
 	}
 	return validateEnv(s.Env)
+}
+
+func validName(name string) bool {
+	return name != "" && len(name) <= maxName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // Client holds connections to MCP servers.

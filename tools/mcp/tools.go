@@ -53,8 +53,8 @@ func (u *upstream) listTools(ctx context.Context, session *sdk.ClientSession) er
 		for _, listed := range page.Tools {
 			switch {
 			case slices.Contains(u.Exclude, listed.Name):
-			case listed.Name == "" || len(listed.Name) > maxName || names[listed.Name]:
-				u.warnings = append(u.warnings, u.describe("left out the tool %.128q, whose name is empty, repeated or longer than %d bytes", listed.Name, maxName))
+			case !validName(listed.Name) || names[listed.Name]:
+				u.warnings = append(u.warnings, u.describe("left out the tool %.128q, whose name is repeated, or is not 1 to %d bytes of printable text", listed.Name, maxName))
 			default:
 				names[listed.Name] = true
 				u.tools = append(u.tools, u.tool(listed))
