@@ -18,12 +18,12 @@ type toolSource interface {
 	// wanted reports whether the command line asks for these tools.
 	wanted() bool
 	// open adds the tools to mode, and gives the function that releases what they hold.
-	open(ctx context.Context, mode *script.CodeMode) (release func(), err error)
+	open(ctx context.Context, mode *script.CodeMode, network policy.Network) (release func(), err error)
 }
 
 // addToolSources adds the flags of every source of tools to cmd.
 func addToolSources(cmd *cobra.Command) []toolSource {
-	return []toolSource{addToolsFlag(cmd)}
+	return []toolSource{addToolsFlag(cmd), addBrowserFlags(cmd)}
 }
 
 // codeModeFlags are the flags of a command that has code mode. Giving any of them turns it on.
@@ -72,7 +72,7 @@ func (f *codeModeFlags) base() policy.Policy {
 }
 
 // open gives the code mode that the flags describe, or nil if it is off, and the function that releases its tools.
-func (f *codeModeFlags) open(ctx context.Context) (mode *script.CodeMode, release func(), err error) {
+func (f *codeModeFlags) open(ctx context.Context, network policy.Network) (mode *script.CodeMode, release func(), err error) {
 	var releases []func()
 	release = func() {
 		for _, each := range slices.Backward(releases) {
@@ -90,7 +90,7 @@ func (f *codeModeFlags) open(ctx context.Context) (mode *script.CodeMode, releas
 		if !source.wanted() {
 			continue
 		}
-		each, err := source.open(ctx, mode)
+		each, err := source.open(ctx, mode, network)
 		if err != nil {
 			release()
 			return nil, nil, err

@@ -30,8 +30,9 @@ type policyFlags struct {
 	secrets, env []string
 	limits       []func(*policy.Limits)
 	degrade      bool
-	holdsSecrets bool     // this process has some that the policy does not name
-	overrides    []string // of --env, which a run may not be allowed to set
+	reach        policy.Network // the file's rules and the flags', once policy has been called
+	holdsSecrets bool           // this process has some that the policy does not name
+	overrides    []string       // of --env, which a run may not be allowed to set
 }
 
 // limitFlag is a flag that sets one limit.
@@ -116,6 +117,7 @@ func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
 		}
 	}
 	p.Network.Allow, p.Network.Deny = append(p.Network.Allow, f.network.Allow...), append(p.Network.Deny, f.network.Deny...)
+	f.reach = p.Network
 	for _, apply := range f.limits {
 		apply(&p.Limits)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
 )
@@ -66,7 +67,7 @@ func serveMCP(ctx context.Context, codeMode *codeModeFlags, grants *policyFlags)
 		return err
 	}
 	defer func() { _ = runner.Close() }()
-	mode, release, err := codeMode.open(ctx)
+	mode, release, err := codeMode.open(ctx, pol.Network)
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func addToolsFlag(cmd *cobra.Command) *toolsFlag {
 
 func (f *toolsFlag) wanted() bool { return len(f.files) > 0 }
 
-func (f *toolsFlag) open(ctx context.Context, mode *script.CodeMode) (release func(), err error) {
+func (f *toolsFlag) open(ctx context.Context, mode *script.CodeMode, _ policy.Network) (release func(), err error) {
 	servers, err := f.load()
 	if err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 			return refuse(err, f.asJSON)
 		}
 		defer func() { _ = runner.Close() }()
-		mode, release, err := codeMode.open(cmd.Context())
+		mode, release, err := codeMode.open(cmd.Context(), grants.reach)
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
