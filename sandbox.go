@@ -2,7 +2,6 @@ package hutch
 
 import (
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -29,7 +28,7 @@ type sandbox struct {
 type child struct {
 	process *jail.Process
 	relay   *stdio.Relay
-	bridge  *os.File // only a runtime has one
+	bridge  puppet.Stream // only a runtime has one
 }
 
 func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error) {
@@ -39,7 +38,7 @@ func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error)
 	}
 	box := &sandbox{Jail: built, shape: shape, options: options}
 	if shape.Filtered {
-		if box.redirect, err = built.PrepareNetwork(); err != nil {
+		if box.redirect, err = redirect.Prepare(built.FilterSocket); err != nil {
 			built.Close()
 			return nil, r.builder.LacksFilter(err)
 		}
@@ -73,7 +72,11 @@ func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams
 			return nil, fmt.Errorf("make the bridge: %w", err)
 		}
 		defer puppet.CloseAll(ends[1])
-		c.bridge, exec.Files = puppet.Pollable(ends[0], "bridge"), append(exec.Files, ends[1])
+		if exec.Files = append(exec.Files, ends[1]); exec.Single { // such a guest lives by its calls
+			c.bridge = puppet.Unpolled(ends[0], "bridge")
+		} else {
+			c.bridge = puppet.Pollable(ends[0], "bridge")
+		}
 	}
 	if self {
 		if exec.Binary, err = jail.OpenSelf(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +28,7 @@ var ErrReplan = errors.New("the host lacks something that the plan needs")
 type Builder struct {
 	spawner puppet.Spawner
 	cgroups *cgroup.Home
+	begun   atomic.Pointer[Jail] // by [HeadStart]
 	swept   sync.WaitGroup
 
 	mu      sync.Mutex
@@ -35,8 +37,7 @@ type Builder struct {
 	filters map[seccomp.Options][]byte
 }
 
-// NewBuilder makes a Builder, and starts removing what killed hosts have left.
-func NewBuilder() *Builder {
+func newBuilder() *Builder {
 	b := &Builder{idmaps: map[[4]int]int{}, filters: map[seccomp.Options][]byte{}}
 	b.host = plan.Host{UID: os.Geteuid(), GID: os.Getegid()}
 	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 {
@@ -61,6 +62,9 @@ func (b *Builder) Host() plan.Host {
 
 // Close releases the Builder, after every sandbox has been closed.
 func (b *Builder) Close() {
+	if j := b.begun.Swap(nil); j != nil {
+		j.Close()
+	}
 	b.spawner.Close()
 	b.swept.Wait()
 	for _, fd := range b.idmaps {
@@ -93,7 +97,7 @@ func (b *Builder) lacks(field *string, err error) error {
 	return ErrReplan
 }
 
-// LacksFilter takes note of why [Jail.PrepareNetwork] failed. It gives [ErrReplan] if that will last.
+// LacksFilter takes note of why the allow-list could not be set up. It gives [ErrReplan] if that will last.
 func (b *Builder) LacksFilter(err error) error {
 	if errors.Is(err, unix.ENOENT) { // nftables says so of a missing module
 		err = fmt.Errorf("%w: %w", unix.EOPNOTSUPP, err)

@@ -34,6 +34,7 @@ type Jail struct {
 	options    Options
 	limits     policy.Limits
 	init       *puppet.Process
+	first      *puppet.Program // init's, which makes the namespaces
 	group      *cgroup.Group
 	temp       *tempDir // stands in for scratch space without namespaces
 	held       [heldFiles]int
@@ -62,7 +63,7 @@ const (
 	heldResolver
 	heldBundle
 	heldSockets
-	heldFiles = heldSockets + 4
+	heldFiles = heldSockets + len(filterSockets)
 )
 
 // buildTimeout only stops a build from hanging for ever on a dead file system.
@@ -70,10 +71,8 @@ const buildTimeout = time.Minute
 
 // Build makes a sandbox. It has no limits until [Jail.Limit].
 func (b *Builder) Build(shape plan.Shape, options Options) (*Jail, error) {
-	j := &Jail{builder: b, shape: shape, options: options}
-	for i := range j.held {
-		j.held[i] = -1
-	}
+	j := b.jailFor(shape)
+	j.shape, j.options = shape, options
 	if err := j.build(); err != nil {
 		j.Close()
 		return nil, b.classify(err)
@@ -81,11 +80,21 @@ func (b *Builder) Build(shape plan.Shape, options Options) (*Jail, error) {
 	return j, nil
 }
 
-func (j *Jail) build() error {
-	first, err := j.startInit()
-	if err != nil {
-		return err
+func (b *Builder) newJail() *Jail {
+	j := &Jail{builder: b}
+	for i := range j.held {
+		j.held[i] = -1
 	}
+	return j
+}
+
+func (j *Jail) build() (err error) {
+	if j.init == nil {
+		if err := j.startInit(); err != nil {
+			return err
+		}
+	}
+	j.init.SetDeadline(time.Now().Add(buildTimeout))
 	s := &setup{Program: puppet.Large(), jail: j, made: map[string]bool{}}
 	defer s.closeFiles()
 	// The host's part overlaps with the making of the network namespace, which is the slowest step.
@@ -95,7 +104,7 @@ func (j *Jail) build() error {
 	if err := s.joinCgroup(); err != nil {
 		return err
 	}
-	s.pending = first
+	s.pending = j.first
 	if j.shape.Namespaces {
 		err = s.buildRoot()
 	} else {
@@ -118,11 +127,11 @@ func (j *Jail) build() error {
 }
 
 // startInit forks init, and sends it a first program.
-func (j *Jail) startInit() (*puppet.Program, error) {
+func (j *Jail) startInit() error {
 	b, birthplace := j.builder, -1
 	if j.shape.Cgroup && b.cgroups.Version == 2 {
 		if err := j.makeGroup(); err != nil {
-			return nil, err
+			return err
 		}
 		birthplace = j.group.Birthplace()
 	}
@@ -135,15 +144,14 @@ func (j *Jail) startInit() (*puppet.Program, error) {
 		var refused *puppet.Error
 		switch {
 		case !errors.As(err, &refused):
-			return nil, err
+			return err
 		case birthplace >= 0 && refused.Errno != unix.EPERM && lasting(err):
-			return nil, b.lacks(&b.host.LacksCgroup, fmt.Errorf("start a process in a cgroup: %w", err))
+			return b.lacks(&b.host.LacksCgroup, fmt.Errorf("start a process in a cgroup: %w", err))
 		case flags != 0:
-			return nil, b.lacksNamespaces(err)
+			return b.lacksNamespaces(err)
 		}
-		return nil, err
+		return err
 	}
-	j.init.SetDeadline(time.Now().Add(buildTimeout))
 	p := new(puppet.Program)
 	p.Step("start init", "")
 	puppet.Forget(p)
@@ -163,7 +171,8 @@ func (j *Jail) startInit() (*puppet.Program, error) {
 	} else {
 		p.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1)
 	}
-	return p, j.init.Send(p)
+	j.first = p
+	return j.init.Send(p)
 }
 
 func (j *Jail) makeGroup() (err error) {

@@ -9,29 +9,36 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 )
+
+type socketKind struct{ domain, kind, proto int }
+
+// filterSockets are those of the allow-list's sockets that init can no longer make once it is confined.
+var filterSockets = [...]socketKind{
+	{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_ROUTE},
+	{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_NETFILTER},
+	{unix.AF_INET, unix.SOCK_DGRAM, 0},
+}
 
 // openSockets has init make the sockets through which the host will serve the sandbox's network. Init
 // keeps no copy.
 func (s *setup) openSockets() {
 	shape := &s.jail.shape
-	socket := func(kind redirect.Socket) puppet.Arg {
-		return s.Call(unix.SYS_SOCKET, kind.Domain, kind.Type|unix.SOCK_CLOEXEC, kind.Proto)
+	socket := func(k socketKind) puppet.Arg {
+		return s.Call(unix.SYS_SOCKET, k.domain, k.kind|unix.SOCK_CLOEXEC, k.proto)
 	}
 	if !shape.Filtered {
 		s.Step("open", "the name server")
-		fd := socket(redirect.Socket{Domain: unix.AF_INET, Type: unix.SOCK_DGRAM})
+		fd := socket(socketKind{unix.AF_INET, unix.SOCK_DGRAM, 0})
 		address := []byte{unix.AF_INET, 0, 0, 53, 127, 0, 0, 53, 0, 0, 0, 0, 0, 0, 0, 0} // plan.DeadResolver
 		s.Call(unix.SYS_BIND, fd, s.Bytes(address), len(address))
 		s.hold(heldResolver, fd)
 		return
 	}
 	s.Step(stepFilter, "")
-	kinds := redirect.Sockets()
-	for i, kind := range kinds[:len(kinds)-1] {
+	for i, kind := range filterSockets {
 		s.hold(heldSockets+i, socket(kind))
 	}
 	if shape.Secrets { // through a writable copy of the root's mount, which the guest never sees
@@ -56,14 +63,12 @@ func (s *setup) coverNames() {
 	}
 }
 
-// PrepareNetwork readies a filtered sandbox's traffic for a filter. The caller closes the result.
-func (j *Jail) PrepareNetwork() (*redirect.Redirect, error) {
-	return redirect.Prepare(func(domain, kind, proto int) (int, error) {
-		if i := slices.Index(redirect.Sockets(), redirect.Socket{Domain: domain, Type: kind, Proto: proto}); i >= 0 && j.held[heldSockets+i] >= 0 {
-			return j.take(heldSockets + i), nil
-		}
-		return j.Socket(domain, kind) // the listener, whose family depends on the kernel
-	})
+// FilterSocket hands over a socket of a filtered sandbox's, for the allow-list.
+func (j *Jail) FilterSocket(domain, kind, proto int) (int, error) {
+	if i := slices.Index(filterSockets[:], socketKind{domain, kind, proto}); i >= 0 && j.held[heldSockets+i] >= 0 {
+		return j.take(heldSockets + i), nil
+	}
+	return j.Socket(domain, kind) // the listener, whose family depends on the kernel
 }
 
 // TakeResolver hands over the UDP socket to which a sandbox without a network sends its DNS queries, or -1.

@@ -178,6 +178,9 @@ func (p *Process) Wait(stopped, failed func()) Exit {
 			}
 		}
 	}
+	if !p.shepherd && p.jail.shape.Namespaces {
+		p.jail.init.Kill() // the teardown can begin while the result is put together
+	}
 	p.jail.mu.Lock()
 	defer p.jail.mu.Unlock()
 	p.release()

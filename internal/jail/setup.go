@@ -105,11 +105,13 @@ func (s *setup) mountPoint(file plan.Path) {
 // joinCgroup puts init in its v1 group. In v2 it was born there.
 func (s *setup) joinCgroup() error {
 	j := s.jail
-	if !j.shape.Cgroup || j.group != nil {
+	if !j.shape.Cgroup || j.builder.cgroups.Version == 2 {
 		return nil
 	}
-	if err := j.makeGroup(); err != nil {
-		return err
+	if j.group == nil {
+		if err := j.makeGroup(); err != nil {
+			return err
+		}
 	}
 	doors, err := j.group.Doors()
 	s.Step("join", j.group.Dir())

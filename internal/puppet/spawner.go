@@ -26,15 +26,22 @@ type directFork struct {
 	from, to int // the addresses of the process's arguments and environment
 }
 
+// ForkLeanly is [ForkDirectly] if puppets can be given none of this process's heap, and says whether.
+func ForkLeanly() bool {
+	if forker, err := stage.NewForker(true); err == nil && forker.Lean {
+		direct = &directFork{Forker: forker}
+	}
+	return direct != nil
+}
+
 // ForkDirectly makes this process fork puppets itself, which saves starting a spawner. It suits only
 // a small program that runs one sandbox, since each puppet may hold a copy of its memory. Call it first.
 func ForkDirectly() {
-	forker, err := stage.NewForker()
-	if err != nil {
+	if direct != nil || ForkLeanly() {
 		return
 	}
-	if forker.Lean {
-		direct = &directFork{Forker: forker}
+	forker, err := stage.NewForker(false)
+	if err != nil {
 		return
 	}
 	stat, err := os.ReadFile("/proc/self/stat")

@@ -79,7 +79,9 @@ type Forker struct {
 
 // NewForker maps the memory in which puppets work. It is never unmapped: make one for a process, and
 // let that process fork in no other way, and from one goroutine at a time.
-func NewForker() (Forker, error) {
+//
+// ownBinary says that the program is hutch's own, whose use of C libraries is known.
+func NewForker(ownBinary bool) (Forker, error) {
 	memory, err := syscall.Mmap(-1, 0, int(unsafe.Sizeof(puppet{})), syscall.PROT_READ|syscall.PROT_WRITE,
 		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
 	if err != nil {
@@ -87,7 +89,7 @@ func NewForker() (Forker, error) {
 	}
 	_ = syscall.Madvise(memory, syscall.MADV_NOHUGEPAGE) // only saves zeroing a huge page in each child
 	state := (*puppet)(unsafe.Pointer(&memory[0]))
-	return Forker{state, state.shed()}, nil
+	return Forker{state, (ownBinary || !hasCgo) && state.shed()}, nil
 }
 
 type cloneArgs struct {
@@ -96,10 +98,11 @@ type cloneArgs struct {
 
 // forkFrame holds what the kernel reads and writes during a fork.
 type forkFrame struct {
-	args      cloneArgs
-	all, mask uint64
-	pageSize  uintptr // 0 unless the Forker is lean
-	pidfd     int32
+	args               cloneArgs
+	all, mask          uint64
+	thread, threadSize uintptr // the C library's robust list
+	pageSize           uintptr // 0 unless the Forker is lean
+	pidfd              int32
 }
 
 // Fork starts a puppet that serves socket, with the given clone flags. If cgroup is not negative, the

@@ -16,10 +16,8 @@ const (
 // shed keeps this process's heap, arguments and environment out of its forks. That makes a fork cheap,
 // and spares the parent a copy-on-write fault for each page that it touches afterwards. A puppet needs
 // only the binary's image, its state, and the part of the stack that fork brings back.
-//
-// With cgo, the kernel writes to the C library's thread-local storage in the child, so nothing is shed.
 func (p *puppet) shed() bool {
-	if hasCgo || uintptr(unsafe.Pointer(&imageMark)) >= mappingsFrom {
+	if uintptr(unsafe.Pointer(&imageMark)) >= mappingsFrom {
 		return false
 	}
 	_, errno := sys(syscall.SYS_MADVISE, mappingsFrom, mappingsTo-mappingsFrom, syscall.MADV_DONTFORK, 0)
@@ -41,7 +39,14 @@ var imageMark byte
 //go:nocheckptr
 func keepStack(frame *forkFrame, advice uintptr) {
 	page := frame.pageSize
-	if page != 0 {
-		try(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(frame))&^(page-1)-page, 3*page, advice, 0)
+	if page == 0 {
+		return
+	}
+	try(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(frame))&^(page-1)-page, 3*page, advice, 0)
+	if hasCgo { // the kernel writes to glibc's rseq area in the child, and that lies beside the thread's robust list
+		try(syscall.SYS_GET_ROBUST_LIST, 0, uintptr(unsafe.Pointer(&frame.thread)), uintptr(unsafe.Pointer(&frame.threadSize)), 0)
+		if frame.thread >= mappingsFrom {
+			try(syscall.SYS_MADVISE, frame.thread&^(page-1)-page, 3*page, advice, 0)
+		}
 	}
 }

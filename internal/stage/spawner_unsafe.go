@@ -23,7 +23,7 @@ func spawn() (problem string) {
 	if problem := shedPrivilege(); problem != "" {
 		return problem
 	}
-	forker, err := NewForker()
+	forker, err := NewForker(false)
 	if err != nil {
 		return err.Error()
 	}

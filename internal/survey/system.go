@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -27,8 +28,25 @@ const etcNames = `alternatives ld.so.cache ld-musl-* localtime timezone os-relea
 // shyDirs are where images and administrators put applications and their settings.
 const shyDirs = "/usr/src /usr/local/src /usr/local/etc"
 
+// ahead delivers the facts that [HeadStart] is finding.
+var ahead atomic.Pointer[chan plan.Facts]
+
+// HeadStart does the work of the next call of [System] in the background.
+func HeadStart() {
+	ready := make(chan plan.Facts, 1)
+	ahead.Store(&ready)
+	go func() { ready <- system() }()
+}
+
 // System finds the system's files that exist on this host. It fills in System and Shy.
-func System() (facts plan.Facts) {
+func System() plan.Facts {
+	if ready := ahead.Swap(nil); ready != nil {
+		return <-*ready
+	}
+	return system()
+}
+
+func system() (facts plan.Facts) {
 	names, wanted := strings.Fields(systemPaths), strings.Fields(etcNames)
 	if etc, err := os.Open("/etc"); err == nil {
 		entries, _ := etc.Readdirnames(0)

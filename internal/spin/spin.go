@@ -1,0 +1,40 @@
+//go:build unix
+
+// Package spin waits for a peer that usually answers at once.
+package spin
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// patience is how long a Spinner looks for input before it gives up.
+	patience = 80 * time.Microsecond
+	// maxRest is the most waits for which it rests after that.
+	maxRest = 256
+)
+
+// A Spinner looks for input without going to sleep, since being woken takes longer than a quick peer does.
+// That pays only while the peer is quick and has a processor of its own, so after each miss the Spinner
+// rests for twice as many waits. Its zero value is ready for use, by one goroutine at a time.
+type Spinner struct{ rest, resting int }
+
+// Ready reports whether fd became readable within a few dozen microseconds. If not, the caller should sleep.
+func (s *Spinner) Ready(fd int) bool {
+	if s.resting > 0 {
+		s.resting--
+		return false
+	}
+	fds := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for began, late := time.Now(), false; !late; late = time.Since(began) > patience {
+		if n, _ := unix.Poll(fds[:], 0); n > 0 {
+			s.rest /= 2
+			return true
+		}
+	}
+	s.rest = min(2*s.rest+1, maxRest)
+	s.resting = s.rest
+	return false
+}
