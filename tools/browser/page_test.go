@@ -2,7 +2,10 @@ package browser
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,7 +24,11 @@ const form = `<title>Order</title><h1>Order a <em>hutch</em></h1><p>Made of <b>o
 
 func TestPages(t *testing.T) {
 	home := newSite(t)
-	b := newBrowser(t, home.URL, named(home.URL))
+	selfSigned := httptest.NewUnstartedServer(home.mux)
+	selfSigned.Config.ErrorLog = log.New(io.Discard, "", 0)
+	selfSigned.StartTLS()
+	t.Cleanup(selfSigned.Close)
+	b := newBrowser(t, home.URL, named(home.URL), selfSigned.URL)
 	run := func(name string, test func(d driver)) { t.Run(name, func(t *testing.T) { test(driver{t, b}) }) }
 
 	run("the tree is compact", func(d driver) {
@@ -179,6 +186,7 @@ list
 	run("failures say what to do", func(d driver) {
 		home.mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		d.refused("act", navigate(home.URL+"/drop"), codeNavigation, "ERR_")
+		d.refused("act", navigate(selfSigned.URL), codeNavigation, "ERR_CERT")
 		d.open(home.URL)
 		d.refused("wait", params{"text": "never", "timeoutMs": 1}, codeTimeout, `does not say "never"`)
 		d.refused("wait", params{"ms": 30001}, codeArguments, "at most 30000")
@@ -186,6 +194,20 @@ list
 		d.refused("act", params{"kind": "press", "key": "Hyper+x"}, codeArguments, "not a key")
 		d.refused("act", params{"kind": "type", "ref": "e1", "text": strings.Repeat("x", maxTyped+1)}, codeArguments, "longer than")
 		d.refused("act", navigate(home.URL+"/"+strings.Repeat("x", maxURL)), codeArguments, "longer than")
+	})
+
+	run("a page's own data loads", func(d driver) {
+		d.open(home.page(`<body><script>Promise.all([URL.createObjectURL(new Blob(["blob"])), "data:,data"].map(async url => (await fetch(url)).text()))
+			.then(texts => document.body.append(texts.join(" and ")))</script>`))
+		d.sees("blob and data")
+	})
+
+	run("a server that never answers", func(d driver) {
+		home.mux.HandleFunc("/slow", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		b.timeout = 500 * time.Millisecond
+		d.refused("act", navigate(home.URL+"/slow"), codeTimeout, "navigate")
+		b.timeout = time.Minute
+		d.open(home.URL)
 	})
 
 	run("a page that hangs", func(d driver) {

@@ -36,7 +36,7 @@ func arguments(profile, webProxy, socketProxy string, root bool) []string {
 		"--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-default-apps",
 		"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-domain-reliability",
 		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
-		"--disable-popup-blocking", "--deny-permission-prompts", "--mute-audio", "--password-store=basic", "--use-mock-keychain",
+		"--deny-permission-prompts", "--mute-audio", "--password-store=basic", "--use-mock-keychain",
 		"--disable-features=BackForwardCache,HttpsUpgrades,MediaRouter,NetworkErrorLogging,Reporting,OptimizationHints," +
 			"Translate,AutofillServerCommunication,NetworkTimeServiceQuerying,WebRtcHideLocalIpsWithMdns,Prerender2",
 		"--remote-debugging-pipe", "--user-data-dir=" + profile,

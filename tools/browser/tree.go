@@ -223,9 +223,10 @@ func states(n *axNode) (list []string) {
 	for _, p := range n.Properties {
 		switch value := p.Value.String(); p.Name {
 		case "checked", "pressed", "selected", "expanded", "disabled", "required", "readonly", "invalid":
-			if value == "true" {
+			switch value {
+			case "true":
 				list = append(list, p.Name)
-			} else if value == "mixed" {
+			case "mixed":
 				list = append(list, value)
 			}
 		case "level":
