@@ -18,6 +18,7 @@ const (
 // A Validator checks values against one schema. It is safe for concurrent use.
 type Validator struct {
 	resolved *jsonschema.Resolved
+	plain    *plain
 	root     any // the schema, if it has references
 }
 
@@ -36,7 +37,7 @@ func Compile(text []byte) (*Validator, error) {
 	if schema.Schema = ""; old {
 		schema.Schema = "http://json-schema.org/draft-07/schema#"
 	}
-	v := new(Validator)
+	v := &Validator{plain: simplify(root)}
 	var found references
 	if found.search(root, root, true); found.any {
 		v.root = root
@@ -72,6 +73,9 @@ func (r *references) search(root, node any, top bool) {
 
 // Check validates a value from [Parse].
 func (v *Validator) Check(value any) error {
+	if v.plain.accepts(value) {
+		return nil
+	}
 	if v.root != nil {
 		if w := (walk{root: v.root}); !w.visit(v.root, value, 0) {
 			return errors.New("the value is too intricate to check against its schema, or that refers to itself in a circle")

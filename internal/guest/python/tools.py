@@ -171,7 +171,9 @@ def make_globals(mode: dict[str, Any], bridge: Bridge) -> dict[str, object]:
             try:
                 text = bridge.dumps(named if args is None else {**args, **named} if named else args)  # type: ignore[dict-item]
             except (TypeError, ValueError, RecursionError) as error:
-                raise ToolError("invalid_arguments", f"{namespace}.{name}: the arguments are not JSON: {error}") from None
+                raise ToolError(
+                    "invalid_arguments", f"{namespace}.{name}: the arguments are not JSON: {error}"
+                ) from None
             return caller.call("call", f"{head},null,true]" if len(text) > mode["maxArguments"] else f"{head},{text}]")
 
         return call

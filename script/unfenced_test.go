@@ -1,0 +1,22 @@
+package script
+
+import (
+	"context"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+)
+
+// RunUnfenced is Run in code mode, but the guest is not told so. It keeps all of its runtime's means, as a
+// script would that got past the second fence, and only the host and the OS stand in its way.
+func RunUnfenced(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
+	d := &driver{}
+	d.runtime, d.request, d.invalid = s.prepare()
+	cmd := runner.Command(ctx, "script")
+	sealed := seal(ctx, runner, cmd, d, *s.CodeMode)
+	d.request.CodeMode = nil
+	launch.Bind(cmd, sealed)
+	res, err := cmd.Run()
+	sealed.complete(res)
+	return res, err
+}
