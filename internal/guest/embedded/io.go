@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/spin"
 )
 
 // The guest has one thread of its own, and makes its system calls directly:
@@ -17,14 +19,18 @@ import (
 
 // A lineReader splits the host's messages. The host keeps them short.
 type lineReader struct {
-	buf         []byte
-	nonblocking bool // the descriptor has turned out to be
-	interrupt   int  // if not 0, a descriptor that ends a wait by being readable
+	buf       []byte
+	spinner   spin.Spinner
+	interrupt int // if not 0, a descriptor that ends a wait by being readable
 }
 
 // next returns a line, which lasts until the next call. It may instead return
 // nil: early, or after about timeout milliseconds.
 func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
+	wait := -1
+	if !math.IsInf(timeout, 1) {
+		wait = int(math.Ceil(min(timeout, math.MaxInt32)))
+	}
 	for searched := 0; ; {
 		if i := bytes.IndexByte(r.buf[searched:], '\n'); i >= 0 {
 			line := r.buf[:searched+i]
@@ -32,8 +38,9 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 			return line, nil
 		}
 		searched = len(r.buf)
-		mustPoll := r.nonblocking || r.interrupt != 0 || !math.IsInf(timeout, 1)
-		if mustPoll && !await(fd, unix.POLLIN, int(math.Ceil(min(timeout, math.MaxInt32))), r.interrupt) {
+		// Waiting in read would also wake the guest each time that the host reads.
+		ready := timeout >= 1 && r.spinner.Ready(fd)
+		if !ready && !await(fd, unix.POLLIN, wait, r.interrupt) {
 			return nil, nil
 		}
 		if cap(r.buf)-len(r.buf) < 1<<10 {
@@ -41,9 +48,7 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 		}
 		n, err := unix.Read(fd, r.buf[len(r.buf):cap(r.buf)])
 		switch {
-		case errors.Is(err, unix.EINTR):
-		case errors.Is(err, unix.EAGAIN):
-			r.nonblocking = true
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
 		case err != nil:
 			return nil, err
 		case n == 0:

@@ -37,7 +37,7 @@ module.exports = (platform, methods) => {
     encode: (value) => stringify(value, replacer),
 
     send(members) {
-      const text = `{"jsonrpc":"2.0",${members}}`;
+      const text = '{"jsonrpc":"2.0",' + members + "}"; // on QuickJS a template is a call, and much slower
       if (text.length <= CHUNK) return platform.write(text + "\n");
       for (let start = 0, end; start < text.length; start = end) {
         end = start + CHUNK;
@@ -50,9 +50,9 @@ module.exports = (platform, methods) => {
     answer: (id, member, value) => bridge.send(`"id":${stringify(id)},"${member}":${value}`),
 
     request(members, answered) {
-      bridge.send(`"id":${++lastId},${members}`);
+      bridge.send('"id":' + ++lastId + "," + members);
       calls.set(lastId, answered);
-      update();
+      platform.expectHost(true);
     },
 
     call: (method, params) =>

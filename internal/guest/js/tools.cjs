@@ -12,7 +12,7 @@ const { create, freeze } = Object;
 function isFlat(value) {
   if (value?.constructor !== Object) return false;
   for (const key in value) {
-    if (typeof value[key] === "object" || typeof value[key] === "function") return false;
+    if (typeof value[key] === "object") return false;
   }
   return true;
 }
@@ -71,7 +71,7 @@ module.exports = (mode, bridge) => {
         const why = /** @type {any} */ (error)?.message;
         return Promise.reject(toolError("invalid_arguments", `${namespace}.${name}: the arguments are not JSON: ${why}`));
       }
-      return call(text.length > mode.maxArguments ? `${head}null,true]` : `${head}${text}]`);
+      return call(text.length > mode.maxArguments ? head + "null,true]" : head + text + "]");
     });
   }
 
