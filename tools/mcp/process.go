@@ -115,6 +115,7 @@ func (p *process) stop(gently bool) {
 			p.exitsWithin(grace)
 		}
 	}
+	_ = p.messages.Close() // or output that nobody reads would hold up the wait
 	p.child.signal(syscall.SIGKILL)
 	<-p.exited
 }

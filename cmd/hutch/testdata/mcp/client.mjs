@@ -1,0 +1,28 @@
+// Drives an MCP server with the official TypeScript SDK's client. It reads a Plan on stdin, and prints the
+// server's tools and the result of each call.
+import { readFileSync } from "node:fs";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+/**
+ * @typedef {object} Plan
+ * @property {string[]} argv starts the server
+ * @property {{name: string, arguments: Record<string, unknown>}[]} calls
+ */
+
+/** @type {Plan} */
+const plan = JSON.parse(readFileSync(0, "utf8"));
+const client = new Client({ name: "hutch-tests", version: "1" });
+client.onerror = (error) => {
+  // Such as a line on the server's stdout that is not the protocol's.
+  console.error(error);
+  process.exitCode = 1;
+};
+await client.connect(new StdioClientTransport({ command: plan.argv[0], args: plan.argv.slice(1) }));
+const { tools } = await client.listTools();
+const results = [];
+for (const call of plan.calls) {
+  results.push(await client.callTool(call));
+}
+await client.close();
+console.log(JSON.stringify({ instructions: client.getInstructions(), tools, results }));

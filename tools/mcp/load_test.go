@@ -1,0 +1,124 @@
+package mcp
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// project makes a folder of files, and gives its path.
+func project(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	return dir
+}
+
+func TestLoad(t *testing.T) {
+	t.Setenv("TOKEN", "a\"b${HOME}")
+	t.Setenv("EMPTY", "")
+	t.Setenv("HOME", "/home/me")
+	plain := Server{Name: "a", Command: "run"}
+	for name, test := range map[string]struct {
+		file string
+		want Server
+	}{
+		"Claude Desktop": {
+			`{"globalShortcut": "", "mcpServers": {"a": {"command": "run", "args": ["-p", 80], "env": {"ON": true, "NO": null}}}}`,
+			Server{Name: "a", Command: "run", Args: []string{"-p", "80"}, Env: map[string]string{"ON": "true"}},
+		},
+		"Windows":  {"\ufeff{\r\n// ours\r\n\"mcpServers\": {\"a\": {\"command\": \"run\", /* x */},},}\r\n", plain},
+		"settings": {`{"editor.tabSize": 2, "mcp": {"inputs": [], "servers": {"a": {"type": "stdio", "command": "run", "dev": {}}}}}`, plain},
+		"disabled": {
+			`{"mcpServers": {"//": "x", "b": {"command": "${UNSET_}", "disabled": true}, "c": {"enabled": false}, "a": {"command": "run", "disabled": false}}}`,
+			plain,
+		},
+		"Cline": {
+			`{"mcpServers": {"a": {"command": "run", "autoApprove": [], "timeout": 60, "startTimeout": "2m", "disabledTools": ["x"]}}}`,
+			Server{Name: "a", Command: "run", Exclude: []string{"x"}, Timeout: time.Minute, StartTimeout: 2 * time.Minute},
+		},
+		"HTTP": {
+			`{"servers": {"a": {"type": "streamable-http", "url": "${UNSET_:-https://example.com}/mcp", "headers": {"K": "B ${env:TOKEN}"}, "timeout": 90000}}}`,
+			Server{Name: "a", URL: "https://example.com/mcp", Headers: map[string]string{"K": "B a\"b${HOME}"}, Timeout: 90 * time.Second},
+		},
+		"variables": {
+			`{"mcpServers": {"a": {"command": "~/run", "args": ["${EMPTY}", "${EMPTY:-x}", "${userHome}${/}y", "$TOKEN", "${1%.txt}", "${open"]}}}`,
+			Server{Name: "a", Command: "/home/me/run", Args: []string{"", "x", "/home/me/y", "$TOKEN", "${1%.txt}", "${open"}},
+		},
+	} {
+		got, err := Load(filepath.Join(project(t, map[string]string{"mcp.json": test.file}), "mcp.json"))
+		if err != nil || len(got) != 1 {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		} else if got[0].substituted = nil; !reflect.DeepEqual(got[0], test.want) {
+			t.Errorf("%s: got %+v, want %+v", name, got[0], test.want)
+		}
+	}
+}
+
+func TestLoadFindsNeighbours(t *testing.T) {
+	dir := project(t, map[string]string{
+		".vscode/mcp.json": `{"servers": {
+			"a": {"command": "run", "cwd": "..", "envFile": "${workspaceFolder}/.env", "env": {"B": "entry"}, "policy": "../box.yaml"},
+			"b": {"command": "run", "policy": {"files": {"read": ["${workspaceFolder}", "."]}, "limits": {"memory": "1GiB"}}}}}`,
+		".env":     "# keys\nexport A=\"x # y\"\nB=file\nC = 'z' # note\nD=w # note\n",
+		"box.yaml": "files: {write: [.]}",
+	})
+	got, err := Load(filepath.Join(dir, ".vscode/mcp.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := got[0]; a.Dir != dir || !reflect.DeepEqual(a.Env, map[string]string{"A": "x # y", "B": "entry", "C": "z", "D": "w"}) || a.Policy.Files.Write[0] != dir {
+		t.Errorf("got %+v", a)
+	}
+	if p := got[1].Policy; !reflect.DeepEqual(p.Files.Read, []string{dir, dir + "/.vscode"}) || p.Limits.Memory != policy.GiB || p.Limits.Time != policy.Unlimited {
+		t.Errorf("got %+v", p)
+	}
+}
+
+func TestLoadRefuses(t *testing.T) {
+	t.Setenv("TOKEN", "hunter2-token")
+	entry := func(keys string) string { return "{\"mcpServers\": {\n\"a\": {" + keys + "}}}" }
+	for file, want := range map[string]string{
+		"":                                      ": the file is empty",
+		"[]":                                    ":1: the file must be an object",
+		`{"mcpservers": {}}`:                    ": it has no server that is enabled",
+		`{"policy": {}}`:                        `:1: "policy" confines nothing here`,
+		entry(`"env": {"K": hunter2}`):          ":2: ",
+		entry(`"env": {"K": "hunter2" "L": 1}`): ":2: ",
+		entry(``):                               `:2: server "a": it needs a "command"`,
+		entry(`"command": "x", "url": "https://example.com"`):                         `both a "command" and a "url"`,
+		entry(`"command": "x",` + "\n" + `"args": "hunter2"`):                         `:3: server "a": "args" must be a list`,
+		entry(`"command": "x", "env": ["K=hunter2"]`):                                 `"env" must be an object`,
+		entry(`"command": "x", "env": {"K": "hunter2${UNSET_}"}`):                     "UNSET_ is not set; export it",
+		entry(`"command": "x", "env": {"K": "${input:key}"}`):                         "write ${env:NAME} instead",
+		entry(`"command": "x", "polcy": {}`):                                          `did you mean "policy"?`,
+		entry(`"command": "x", "Disabled": true`):                                     `did you mean "disabled"?`,
+		entry(`"command": "x", "policy": {}, "policy": null`):                         `"policy" is there twice`,
+		entry(`"command": "x", "policy": {` + "\n" + `"file": {}}`):                   `:3: server "a": policy: `,
+		entry(`"command": "x", "policy": {"files": {"read": ["${TOKEN}"]}}`):          "[redacted]",
+		entry(`"command": "x", "policy": "absent.yaml"`):                              "absent.yaml",
+		entry(`"command": "x", "policy": true`):                                       `"policy" must be an object`,
+		entry(`"command": "x", "sandboxEnabled": true`):                               `give it a "policy"`,
+		entry(`"command": "x", "timeout": "soon"`):                                    `as in "90s"`,
+		entry(`"command": "x", "disabled": "maybe"`):                                  "true or false",
+		entry(`"url": "https://example.com", "policy": {}`):                           "cannot confine",
+		entry(`"url": "example.com/hunter2"`):                                         `"url" is not valid`,
+		entry(`"url": "https://example.com", "type": "sse"`):                          `"sse" transport is not supported`,
+		entry(`"url": "https://example.com", "headers": {"K: hunter2": ""}`):          `"headers" is not valid`,
+		`{"servers": {"a": {"command": "x"}}, "mcpServers": {"a": {"command": "x"}}}`: "rename one",
+	} {
+		path := filepath.Join(project(t, map[string]string{"mcp.json": file}), "mcp.json")
+		if _, err := Load(path); err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s\ngot %v, want %s", file, err, want)
+		}
+	}
+}
