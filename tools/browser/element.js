@@ -22,7 +22,8 @@ function (step, arg) {
       el.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
       const range = document.createRange();
       range.selectNode(this);
-      const boxes = [...(this === el ? el : range).getClientRects()].filter((b) => b.width > 0 && b.height > 0);
+      // A styled checkbox often hides behind its label.
+      const boxes = [this === el ? el : range, ...el.labels ?? []].flatMap((e) => [...e.getClientRects()]).filter((b) => b.width > 0 && b.height > 0);
       let problem = "is not visible; open whatever holds it first";
       for (const box of boxes) {
         const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;

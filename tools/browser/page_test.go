@@ -128,6 +128,14 @@ list
 		d.sees("Reached")
 	})
 
+	run("a hidden control is clicked by its label", func(d driver) {
+		d.open(home.page(`<table><tr><td>Style<td><label><input type=radio style="width: 0; height: 0">Fancy</label></table>`))
+		d.call("act", d.click("Fancy"))
+		if tree := d.call("getScreenTree", nil).Tree; !strings.HasPrefix(tree, "row") || !strings.Contains(tree, `radio "Fancy" checked`) {
+			d.Errorf("got\n%s", tree)
+		}
+	})
+
 	run("a covered element is not clicked", func(d driver) {
 		d.open(home.page(`<button>Under</button><div style="position: fixed; inset: 0">Cookies?</div>`))
 		d.refused("act", d.click("Under"), codeElement, "Cookies?")

@@ -161,10 +161,15 @@ func condense(n *axNode, f *frame, children []*item) []*item {
 	case "strong", "emphasis", "code", "time", "mark", "subscript", "superscript":
 		return children
 	case "generic", "none", "paragraph", "LabelText", "Legend", "rowgroup",
-		"LayoutTable", "LayoutTableRow", "LayoutTableCell", "sectionheader", "sectionfooter":
+		"LayoutTable", "LayoutTableCell", "sectionheader", "sectionfooter":
 		if !it.control && it.name == "" || strings.HasPrefix(it.role, "Layout") {
 			return joinText(children)
 		}
+	case "LayoutTableRow": // any table without headers is taken for layout
+		if len(children) < 2 {
+			return children
+		}
+		it.role = "row"
 	case "Iframe", "IframePresentational":
 		it.role = "iframe"
 	case "DisclosureTriangle":
