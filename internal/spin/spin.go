@@ -28,13 +28,18 @@ func (s *Spinner) Ready(fd int) bool {
 		return false
 	}
 	fds := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-	for began, late := time.Now(), false; !late; late = time.Since(began) > patience {
-		if n, _ := unix.Poll(fds[:], 0); n > 0 {
+	for began, tries := time.Now(), 0; ; tries++ {
+		n, _ := unix.Poll(fds[:], 0)
+		switch late := time.Since(began) > patience; {
+		case late: // if there is input, the peer may have had to take this processor to send it
+			s.rest = min(2*s.rest+1, maxRest)
+			s.resting = s.rest
+			return n > 0
+		case n > 0 && tries > 0:
 			s.rest /= 2
+			return true
+		case n > 0:
 			return true
 		}
 	}
-	s.rest = min(2*s.rest+1, maxRest)
-	s.resting = s.rest
-	return false
 }
