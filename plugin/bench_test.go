@@ -1,0 +1,111 @@
+package plugin_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/plugin"
+)
+
+const echoPlugin = "export default { async echo(api, input) { return input } }"
+
+// A peer is a Node program that keeps workers with child_process.fork, and no sandbox.
+type peer struct {
+	pid int
+	in  io.Writer
+	out *bufio.Reader
+}
+
+func newPeer(b *testing.B) *peer {
+	cmd := exec.Command(testenv.Program(b, "node"), "testdata/peer.cjs")
+	in, out := must(cmd.StdinPipe())(b), must(cmd.StdoutPipe())(b)
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _, _ = in.Close(), cmd.Wait() })
+	return &peer{cmd.Process.Pid, in, bufio.NewReader(out)}
+}
+
+func (p *peer) do(command string) error {
+	if _, err := fmt.Fprintln(p.in, command); err != nil {
+		return err
+	}
+	_, err := p.out.ReadString('\n')
+	return err
+}
+
+// BenchmarkRoundTrip reports the milliseconds for 1,000 calls in turn, which are the microseconds for one.
+func BenchmarkRoundTrip(b *testing.B) {
+	p, node := newRig(b, plugin.Config{}).start("embedded", echoPlugin), newPeer(b)
+	ours := func() error {
+		for n := range 1000 {
+			if _, err := p.Call(b.Context(), "echo", map[string]int{"n": n}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	_ = node.do("load")
+	for range 10 { // V8 is given time to optimise
+		_, _ = ours(), node.do("call 1000")
+	}
+	testenv.Compare(b, 0, ours, func() error { return node.do("call 1000") })
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for name, source := range map[string]string{"main.js": echoPlugin, "main.ts": echoPlugin + " as object"} {
+		b.Run(name, func(b *testing.B) {
+			r, node := newRig(b, plugin.Config{}), newPeer(b)
+			dir := tree(b, map[string]string{"manifest.json": manifest("p", "embedded"), name: source})
+			r.load(dir, plugin.Options{}).Unload()
+			testenv.Compare(b, 50*time.Millisecond, func() error {
+				r.UnloadAll() // only waits, if the one before is not yet gone
+				p, err := r.Load(b.Context(), dir, plugin.Options{})
+				if err == nil {
+					time.AfterFunc(time.Millisecond, p.Unload)
+				}
+				return err
+			}, func() error { return node.do("load drop") })
+		})
+	}
+}
+
+// BenchmarkIdleMemory reports the proportional memory of each of ten idle plugins, with every process of
+// their sandboxes, and that of each of ten workers.
+func BenchmarkIdleMemory(b *testing.B) {
+	const count = 10
+	r, node := newRig(b, plugin.Config{}), newPeer(b)
+	for i := range count {
+		call(b, r.load(folder(b, fmt.Sprint("p", i), "embedded", echoPlugin), plugin.Options{}), "echo", 1).is("1")
+		_, _ = node.do("load"), node.do("call 1")
+	}
+	var ours, peers float64
+	for b.Loop() {
+		workers := descendants(node.pid)
+		peers = proportional(workers) / count
+		ours = proportional(slices.DeleteFunc(descendants(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours, "MiB")
+	b.ReportMetric(peers, "peer-MiB")
+	b.ReportMetric(ours/peers, "ratio")
+}
+
+func proportional(pids []int) (mib float64) {
+	for _, pid := range pids {
+		rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+		var kib float64
+		_, _ = fmt.Sscan(rest, &kib)
+		mib += kib / 1024
+	}
+	return mib
+}

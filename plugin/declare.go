@@ -1,0 +1,65 @@
+package plugin
+
+import (
+	_ "embed"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/hutch-sandbox/hutch/internal/toolschema"
+)
+
+//go:embed preamble.d.ts
+var preamble string
+
+// Declarations gives a TypeScript declaration file for the authors of plugins. It exports Api, with the
+// table's methods and those that every plugin has, and Hooks, the type of a plugin's default export. A Go
+// type that is recursive, or has no JSON Schema, is declared as unknown.
+func (a API) Declarations() (string, error) {
+	methods, err := a.compile()
+	if err != nil {
+		return "", err
+	}
+	const indent = "  "
+	var types toolschema.Types
+	var out strings.Builder
+	for _, m := range methods {
+		var params []string
+		for i, param := range m.params {
+			colon := ": "
+			if i >= m.required {
+				colon, param = "?: ", param.Elem()
+			}
+			params = append(params, m.Params[i]+colon+types.Type(indent, m.Name, schemaOf(param)))
+		}
+		result, needs := "void", ""
+		if m.result != nil {
+			result = types.Type(indent, m.Name, schemaOf(m.result))
+		}
+		if m.Capability != "" {
+			needs = `Needs "` + m.Capability + `": true in the manifest's permissions.`
+		}
+		out.WriteString(toolschema.Comment(indent, m.Doc, needs))
+		out.WriteString(indent + m.Name + "(" + strings.Join(params, ", ") + "): Promise<" + result + ">;\n")
+	}
+	return strings.TrimSuffix(preamble, "}\n") + out.String() + "}\n" + types.Aliases(), nil
+}
+
+// schemaOf gives the JSON Schema of a type, or nil.
+func schemaOf(t reflect.Type) []byte {
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[Bytes]():           {Type: "object", Properties: map[string]*jsonschema.Schema{toolschema.BytesKey: {Type: "string"}}},
+		reflect.TypeFor[[]byte]():          {Type: "string"},
+		reflect.TypeFor[json.RawMessage](): {},
+	}})
+	if err != nil {
+		return nil
+	}
+	if t.Kind() == reflect.Slice && schema.Items != nil { // invoke takes and gives no null for one
+		schema.Type, schema.Types = "array", nil
+	}
+	text, _ := json.Marshal(schema)
+	return text
+}

@@ -1,0 +1,295 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/units"
+)
+
+// Plugin is a loaded plugin. It outlives its processes, which it starts, replaces and retires.
+type Plugin struct {
+	host      *Host
+	id, dir   string
+	options   Options
+	logger    *slog.Logger
+	life      context.Context // ends when it is unloaded
+	end       context.CancelCauseFunc
+	reloading chan struct{} // holds a token during a reload
+	processes sync.WaitGroup
+
+	mu            sync.Mutex
+	version       *version // nil until the first load has succeeded
+	current       *process // serves new calls; nil if there is none
+	calls         int
+	idleSince     time.Time
+	idleTimer     *time.Timer // nil unless it is set
+	crashes       []time.Time
+	lastCrash     error
+	degradedUntil time.Time
+}
+
+func newPlugin(ctx context.Context, h *Host, id, dir string, options Options) *Plugin {
+	p := &Plugin{host: h, id: id, dir: dir, options: options, logger: h.config.Logger.With("plugin", id), reloading: make(chan struct{}, 1)}
+	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	return p
+}
+
+// ID gives the id in the plugin's manifest.
+func (p *Plugin) ID() string { return p.id }
+
+// Call calls a hook with input, which is encoded as by json.Marshal, and gives its value. It starts a
+// process if there is none. Calls run concurrently, and the API methods of each work on its own instances.
+//
+// An error is an [*Error]. When ctx is done Call returns, the plugin is told, and other calls go on.
+// Before it returns, Call cancels the API methods that still run for it, and gives them a second to end.
+func (p *Plugin) Call(ctx context.Context, hook string, input any, instances ...any) (json.RawMessage, error) {
+	proc, err := p.acquire(ctx, hook)
+	if err != nil {
+		return nil, p.attribute(err)
+	}
+	defer p.release(proc)
+	if err = proc.await(ctx); err != nil {
+		return nil, p.attribute(err)
+	}
+	value, err := proc.call(ctx, hook, input, instances)
+	if err != nil {
+		return nil, p.attribute(err)
+	}
+	return value, nil
+}
+
+// attribute gives a copy of err, which calls may share, with the plugin's id.
+func (p *Plugin) attribute(err *Error) error {
+	own := *err
+	own.Message = "plugin " + p.id + ": " + own.Message
+	return &own
+}
+
+// acquire gives the process for a new call, which may still be starting.
+func (p *Plugin) acquire(ctx context.Context, hook string) (*process, *Error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.current != nil && p.current.dying() && ctx.Err() == nil { // whether it crashed decides what follows
+		done := p.current.done
+		p.mu.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		p.mu.Lock()
+	}
+	switch _, known := slices.BinarySearch(p.version.hooks, hook); {
+	case ctx.Err() != nil:
+		return nil, canceled(ctx)
+	case p.life.Err() != nil:
+		return nil, errUnloaded()
+	case p.degraded():
+		return nil, p.degradation()
+	case !known:
+		return nil, failure(NotFound, "it has no hook %.80q; it has %s", hook, clip(strings.Join(p.version.hooks, ", "), 500))
+	case p.current == nil:
+		p.current = p.start(p.version)
+	}
+	p.calls++
+	p.current.users++
+	return p.current, nil
+}
+
+func (p *Plugin) release(proc *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls--
+	if proc.users--; proc.users == 0 && proc != p.current {
+		proc.stop(errRetired)
+	} else if proc.users == 0 {
+		p.rest()
+	}
+}
+
+// retire takes the current process out of service. It ends with its last call. The caller holds the lock.
+func (p *Plugin) retire() {
+	if p.current != nil && p.current.users == 0 {
+		p.current.stop(errRetired)
+	}
+	p.current = nil
+}
+
+// rest notes that the current process has nothing to do. The caller holds the lock.
+func (p *Plugin) rest() {
+	if limit := p.options.Limits.Idle; limit > 0 && p.life.Err() == nil {
+		if p.idleSince = time.Now(); p.idleTimer == nil {
+			p.idleTimer = time.AfterFunc(limit, p.checkIdle)
+		}
+	}
+}
+
+func (p *Plugin) checkIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idleTimer = nil
+	switch left := p.options.Limits.Idle - time.Since(p.idleSince); {
+	case p.current == nil || p.current.users > 0 || p.life.Err() != nil:
+	case left > 0:
+		p.idleTimer = time.AfterFunc(left, p.checkIdle)
+	default:
+		p.retire()
+		p.emit(EventRetired, nil)
+	}
+}
+
+// Reload loads what is in the plugin's folder now. The old version serves until the new one has loaded,
+// and finishes the calls that it has. If the new one fails, the old one stays. A new version starts with
+// no crashes against it.
+func (p *Plugin) Reload(ctx context.Context) error {
+	select {
+	case p.reloading <- struct{}{}:
+		defer func() { <-p.reloading }()
+	case <-ctx.Done():
+		return p.attribute(canceled(ctx))
+	}
+	err := p.replace(ctx)
+	if err != nil && p.loaded() {
+		p.emit(EventReloadFailed, err)
+	}
+	return err
+}
+
+func (p *Plugin) replace(ctx context.Context) error {
+	v, err := p.readVersion()
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	if p.life.Err() != nil {
+		p.mu.Unlock()
+		return p.attribute(errUnloaded())
+	}
+	proc := p.start(v)
+	p.mu.Unlock()
+	failed := proc.await(ctx)
+	if failed == nil {
+		failed = p.adopt(proc)
+	}
+	if failed != nil {
+		proc.stop(errRetired)
+		return p.attribute(failed)
+	}
+	return nil
+}
+
+// adopt makes the version that proc has loaded the plugin's.
+func (p *Plugin) adopt(proc *process) *Error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.life.Err() != nil:
+		return errUnloaded()
+	case proc.verdict != nil:
+		return proc.verdict
+	case p.version == nil:
+		p.emit(EventLoaded, nil)
+	default:
+		p.emit(EventReloaded, nil)
+	}
+	wanted := !p.options.Lazy || p.current != nil
+	p.retire()
+	p.version, p.current, p.crashes, p.degradedUntil = proc.version, proc, nil, time.Time{}
+	if wanted {
+		p.rest()
+	} else {
+		p.retire()
+	}
+	return nil
+}
+
+// Unload kills the plugin's processes, and waits until they are gone. Its calls, in flight and later, fail
+// with [Unloaded]. Its vault is kept.
+func (p *Plugin) Unload() {
+	p.mu.Lock()
+	if p.life.Err() == nil && p.version != nil {
+		p.emit(EventUnloaded, nil)
+	}
+	if p.end(errUnloaded()); p.idleTimer != nil {
+		p.idleTimer.Stop()
+	}
+	p.mu.Unlock()
+	p.processes.Wait()
+	p.host.remove(p)
+}
+
+func (p *Plugin) loaded() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.version != nil && p.life.Err() == nil
+}
+
+// started is told that proc has loaded.
+func (p *Plugin) started(proc *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if proc == p.current {
+		p.emit(EventStarted, nil)
+	}
+}
+
+// stuck is told that proc has not answered since one of its calls was canceled.
+func (p *Plugin) stuck(proc *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if proc == p.current {
+		p.retire()
+		p.emit(EventRetired, nil)
+	}
+}
+
+// ended is told why proc has ended, before any of its calls is. blame says that the plugin is at fault.
+// Only the current process counts: one that was replaced settles nothing but its own calls.
+func (p *Plugin) ended(proc *process, verdict *Error, blame bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if proc.verdict = verdict; proc != p.current {
+		return
+	}
+	if p.current = nil; !blame || p.life.Err() != nil {
+		return
+	}
+	p.crashes, p.lastCrash = append(p.recentCrashes(), time.Now()), p.attribute(verdict)
+	p.emit(EventCrashed, p.lastCrash)
+	if limits := p.options.Limits; len(p.crashes) >= limits.Crashes {
+		p.degradedUntil = time.Now().Add(limits.CrashWindow)
+		p.emit(EventDegraded, p.attribute(p.degradation()))
+	}
+}
+
+func (p *Plugin) recentCrashes() []time.Time {
+	p.crashes = slices.DeleteFunc(p.crashes, func(at time.Time) bool { return time.Since(at) >= p.options.Limits.CrashWindow })
+	return p.crashes
+}
+
+func (p *Plugin) degraded() bool {
+	return !p.degradedUntil.IsZero() && time.Now().Before(p.degradedUntil)
+}
+
+func (p *Plugin) degradation() *Error {
+	limits := p.options.Limits
+	return failure(Degraded, "it crashed %d times in %s, and is not started for that long unless it is reloaded; the last time: %s",
+		limits.Crashes, units.FormatDuration(limits.CrashWindow), strings.TrimPrefix(p.lastCrash.Error(), "plugin "+p.id+": "))
+}
+
+func (p *Plugin) emit(kind EventKind, err error) { p.host.events.add(Event{p.id, kind, err}) }
+
+// errRetired ends a process that no call is using.
+var errRetired = errors.New("the process is no longer needed")
+
+func errUnloaded() *Error { return failure(Unloaded, "it was unloaded") }
+
+func canceled(ctx context.Context) *Error {
+	return failure(Canceled, "canceled: %w", context.Cause(ctx))
+}

@@ -1,0 +1,18 @@
+// What a plugin can call, as its application defines it. This file is generated.
+
+/** A plugin's default export. The input and the value are JSON, in which a Uint8Array may stand anywhere. */
+export type Hooks = Record<string, (api: Api, input: any) => unknown>;
+
+/** What a method throws. The code is POLICY, DENIED, UNAVAILABLE, INVALID, NOT_FOUND, LIMIT or another. */
+export interface ApiError extends Error {
+  code: string;
+}
+
+/** The first argument of a hook. It works only until that call has ended. */
+export interface Api {
+  /** Is aborted when the application cancels this call. */
+  readonly signal: AbortSignal;
+  logInfo(...parts: unknown[]): void;
+  logWarn(...parts: unknown[]): void;
+  logError(...parts: unknown[]): void;
+}

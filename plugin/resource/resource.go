@@ -1,0 +1,159 @@
+// Package resource is a read-only plugin API over a folder.
+//
+// Put [API] in the Host's table, and pass a [Folder] to each call. A plugin sees only names that are
+// relative to the folder, and no link leads it outside.
+package resource
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"hash"
+	"io"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/hutch-sandbox/hutch/plugin"
+	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
+	"github.com/hutch-sandbox/hutch/plugin/internal/files"
+)
+
+// The most that one listing holds, of a folder or of a container.
+const (
+	maxEntries   = 100_000
+	maxNameBytes = 16 << 20
+)
+
+// API gives the methods listFileNames, readFile, statFile and hashBytes, which need no permission, and
+// listContainer, which needs the capability "container".
+func API() plugin.API {
+	return plugin.API{
+		{Name: "listFileNames", Func: (*Folder).listFileNames,
+			Doc: "Lists the resource's files at every depth, by relative name, in order."},
+		{Name: "readFile", Func: (*Folder).readFile, Params: []string{"name", "range"},
+			Doc: "Reads a file, or at most 32 MiB of it."},
+		{Name: "statFile", Func: (*Folder).statFile, Params: []string{"name"},
+			Doc: "Describes a file. modifiedMs counts from 1970."},
+		{Name: "hashBytes", Func: hashBytes, Params: []string{"data", "algorithm"},
+			Doc: "Gives a digest in hexadecimal: sha256 (the default), sha512, sha1 or md5."},
+		{Name: "listContainer", Capability: "container", Func: (*Folder).listContainer, Params: []string{"name"},
+			Doc: "Lists a zip, tar or tar.gz file. Names and sizes are the archive's own claims."},
+	}
+}
+
+// Folder is the resource of one call, or of many. It is safe for concurrent use.
+type Folder struct{ root *os.Root }
+
+// Open opens dir as a resource.
+func Open(dir string) (*Folder, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{root}, nil
+}
+
+// Close releases the folder.
+func (f *Folder) Close() error { return f.root.Close() }
+
+// budget counts the entries of a listing.
+type budget struct{ entries, nameBytes int }
+
+func (b *budget) spend(ctx context.Context, name string) error {
+	if b.entries, b.nameBytes = b.entries+1, b.nameBytes+len(name); b.entries > maxEntries || b.nameBytes > maxNameBytes {
+		return errTooMany()
+	}
+	return context.Cause(ctx)
+}
+
+func errTooMany() error {
+	return fault.New(fault.Limit, "there are more than %d entries to list, or their names have more than %d bytes", maxEntries, maxNameBytes)
+}
+
+// listFileNames lists what readFile can read. It does not follow links to folders, which may form a loop.
+func (f *Folder) listFileNames(ctx context.Context) (names []string, _ error) {
+	var spent budget
+	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
+		err := f.eachEntry(queue[0], func(name string, kind os.FileMode) error {
+			if _, err := files.Clean(name); err != nil {
+				return spent.spend(ctx, "")
+			}
+			if kind.IsDir() {
+				queue = append(queue, name)
+			} else if kind.IsRegular() {
+				names = append(names, name)
+			} else if _, err := files.Stat(f.root, name); err == nil {
+				names = append(names, name)
+			}
+			return spent.spend(ctx, name)
+		})
+		if unreadable := os.IsPermission(err) || os.IsNotExist(err); err != nil && (!unreadable || queue[0] == ".") {
+			return nil, files.Explain(queue[0], err)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func (f *Folder) eachEntry(dir string, visit func(name string, kind os.FileMode) error) error {
+	folder, err := f.root.Open(dir + "/.")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	for {
+		entries, err := folder.ReadDir(1024)
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if err := visit(path.Join(dir, entry.Name()), entry.Type()); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (f *Folder) readFile(_ context.Context, name string, part *plugin.Range) (plugin.Bytes, error) {
+	if part == nil {
+		part = &plugin.Range{}
+	}
+	return files.Read(f.root, name, part.Offset, part.Length)
+}
+
+type fileInfo struct {
+	SizeBytes  int64 `json:"sizeBytes"`
+	ModifiedMs int64 `json:"modifiedMs"`
+}
+
+func (f *Folder) statFile(_ context.Context, name string) (fileInfo, error) {
+	info, err := files.Stat(f.root, name)
+	if err != nil {
+		return fileInfo{}, err
+	}
+	return fileInfo{info.Size(), info.ModTime().UnixMilli()}, nil
+}
+
+func hashBytes(_ context.Context, data plugin.Bytes, algorithm *string) (string, error) {
+	var sum hash.Hash
+	switch {
+	case algorithm == nil || *algorithm == "sha256":
+		sum = sha256.New()
+	case *algorithm == "sha512":
+		sum = sha512.New()
+	case *algorithm == "sha1":
+		sum = sha1.New()
+	case *algorithm == "md5":
+		sum = md5.New()
+	default:
+		return "", fault.New(fault.Invalid, "there is no algorithm %.40q; choose sha256, sha512, sha1 or md5", *algorithm)
+	}
+	_, _ = sum.Write(data)
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
