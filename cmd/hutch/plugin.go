@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/plugin"
+	"github.com/hutch-sandbox/hutch/plugin/resource"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func pluginCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plugin",
+		Short: "Write, check and call a plugin",
+		Long: `A plugin is a folder with a manifest.json and a module of hooks. It runs in a sandbox where it
+can read only its folder and its vault, and has no network.
+
+Exit status: 1 the plugin failed; 124 time limit; 137 another limit; 125 hutch refused, as it
+does a bad manifest.`,
+		Example: `  hutch plugin new my-plugin
+  hutch plugin check my-plugin
+  hutch plugin call my-plugin greet '{"name": "Ada"}'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "new DIR",
+		Short: "Write a plugin to start from",
+		Args:  pluginArgs(1, 1),
+		RunE:  func(_ *cobra.Command, args []string) error { return newPlugin(args[0]) },
+	}, &cobra.Command{
+		Use:   "check DIR",
+		Short: "Check a plugin's manifest, load it, and list its hooks",
+		Args:  pluginArgs(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withPlugin(cmd.Context(), args[0], plugin.Config{}, describePlugin)
+		},
+	}, pluginCallCommand())
+	return cmd
+}
+
+func pluginArgs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func describePlugin(_ context.Context, p *plugin.Plugin) error {
+	s := p.Status()
+	if len(s.Granted) == 0 {
+		s.Granted = []string{"none"}
+	}
+	hooks, _ := json.Marshal(s.Hooks) // their names are the plugin's choice
+	_, err := fmt.Printf("%s %s loads\nmain: %q\nruntime: %s\npermissions: %s\nhooks: %s\n",
+		s.Manifest.ID, s.Manifest.Version, s.Manifest.Main, s.Manifest.Runtime, strings.Join(s.Granted, ", "), hooks)
+	return err
+}
+
+func pluginCallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "call DIR HOOK [JSON|@FILE]",
+		Short: "Call a hook, and print its value",
+		Long:  "Call a hook with an input, which is null if none is given. The value is printed as JSON on stdout,\nand the plugin's logs on stderr. Every permission that the manifest declares is granted.",
+		Example: `  hutch plugin call my-plugin greet '{"name": "Ada"}'
+  hutch plugin call my-plugin summarize --resource ./photos
+  hutch plugin call my-plugin setup --vault ./vault`,
+		Args: pluginArgs(2, 3),
+	}
+	var config plugin.Config
+	flags := cmd.Flags()
+	folder := flags.String("resource", "", "serve the files in `DIR` through listFileNames, readFile and the rest")
+	flags.StringVar(&config.Vault.Dir, "vault", "", "keep downloads in `DIR`, and consent to them")
+	rules := flags.StringArray("allow-net", nil, "let downloads reach the private addresses of `RULE` too")
+	limit := flags.String("time", "30m", "the longest that the call may take, as a `DURATION`")
+	memory := flags.String("memory", "512MiB", "the `SIZE` of the plugin's memory")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var input json.RawMessage
+		if len(args) == 3 {
+			if input, err = readJSON("the input", args[2]); err != nil {
+				return err
+			}
+		}
+		if config.Limits.Call, err = units.ParseDuration(*limit); err != nil {
+			return fmt.Errorf("--time: %w", err)
+		}
+		size, err := units.ParseSize(*memory)
+		if err != nil {
+			return fmt.Errorf("--memory: %w", err)
+		}
+		if config.Limits.Memory = policy.Size(size); size < 0 || config.Limits.Call < 0 {
+			return errors.New("a plugin's --time and --memory cannot be unlimited; give a large value")
+		}
+		var instances []any
+		if flags.Changed("resource") {
+			files, err := resource.Open(*folder)
+			if err != nil {
+				return fmt.Errorf("--resource: %w", err)
+			}
+			defer func() { _ = files.Close() }()
+			instances = append(instances, files)
+		}
+		config.Vault.Allow = append(*rules, "*")
+		config.Vault.Consent = func(_ context.Context, d plugin.Download) bool {
+			say("downloading %s to %s", d.URL, d.Dest)
+			return true
+		}
+		return withPlugin(cmd.Context(), args[0], config, func(ctx context.Context, p *plugin.Plugin) error {
+			value, err := p.Call(ctx, args[1], input, instances...)
+			if err == nil {
+				_, err = os.Stdout.Write(append(value, '\n'))
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// withPlugin loads the plugin in dir for use, and reports what fails.
+func withPlugin(ctx context.Context, dir string, config plugin.Config, use func(context.Context, *plugin.Plugin) error) error {
+	if _, err := plugin.ReadManifest(dir); err != nil {
+		return err
+	}
+	puppet.ForkDirectly()
+	runner, err := hutch.New(policy.Default())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = runner.Close() }()
+	config.API = resource.API()
+	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.TimeKey {
+			return slog.Attr{}
+		}
+		return a
+	}}))
+	host, err := plugin.NewHost(runner, config)
+	if err != nil {
+		return err
+	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	go cancelOnSignal(interrupt)
+	p, err := host.Load(ctx, dir, plugin.Options{})
+	if err == nil {
+		err = use(ctx, p)
+	}
+	_ = host.Close() // the plugin's output comes before the verdict
+	return reportPlugin(err)
+}
+
+func reportPlugin(err error) error {
+	failure, ok := errors.AsType[*plugin.Error](err)
+	if !ok {
+		return err
+	}
+	say("%s: %s", failure.Code, strings.NewReplacer(
+		"Limits.Call", "--time", "Limits.Memory", "--memory", "a rule in its Vault.Allow", "--allow-net",
+		"passed no instance for it", "passed no instance for it; add --resource DIR", "keeps no vault", "keeps no vault; add --vault DIR",
+	).Replace(failure.Message))
+	printStack(failure.Stack)
+	caught, wasInterrupted := errors.AsType[interrupted](err)
+	_, refused := errors.AsType[*hutch.Error](err)
+	switch {
+	case wasInterrupted:
+		return exitStatus(128 + int(caught))
+	case refused:
+		return exitStatus(exitRefused)
+	case failure.Code == plugin.Timeout:
+		return exitStatus(124)
+	case failure.Code == plugin.Limit && failure.Stack == "":
+		return exitStatus(137)
+	}
+	return exitStatus(1)
+}

@@ -1,0 +1,30 @@
+// What a plugin can call, as its application defines it. This file is generated.
+
+/** A plugin's default export. The input and the value are JSON, in which a Uint8Array may stand anywhere. */
+export type Hooks = Record<string, (api: Api, input: any) => unknown>;
+
+/** What a method throws. The code is POLICY, DENIED, UNAVAILABLE, INVALID, NOT_FOUND, LIMIT or another. */
+export interface ApiError extends Error {
+  code: string;
+}
+
+/** The first argument of a hook. It works only until that call has ended. */
+export interface Api {
+  /** Is aborted when the application cancels this call. */
+  readonly signal: AbortSignal;
+  logInfo(...parts: unknown[]): void;
+  logWarn(...parts: unknown[]): void;
+  logError(...parts: unknown[]): void;
+  /** Has the host fetch a file into the vault, unless dest is there already and matches sha256. Its path can be imported. Needs "download": true in the manifest's permissions. */
+  download(request: { url: string; dest: string; reason?: string; sha256?: string }): Promise<{ path: string; sizeBytes: number; sha256: string; cached: boolean }>;
+  /** Describes an asset, or gives null if there is none. Needs "download": true in the manifest's permissions. */
+  statAsset(dest: string): Promise<null | { path: string; sizeBytes: number }>;
+  /** Reads an asset, or at most 32 MiB of it. Needs "download": true in the manifest's permissions. */
+  readAsset(dest: string, range?: { length?: null | number; offset?: number }): Promise<Uint8Array>;
+  /** Deletes an asset, and says whether there was one. Needs "download": true in the manifest's permissions. */
+  deleteAsset(dest: string): Promise<boolean>;
+  /** Gives the note's text. */
+  readNote(): Promise<string>;
+  /** Tags the note. Needs "tags": true in the manifest's permissions. */
+  addTag(tag: string): Promise<void>;
+}
