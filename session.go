@@ -10,7 +10,9 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -28,6 +30,7 @@ type Session struct {
 	report  Report
 	network network
 	observe func(egress.Decision)
+	machine *launch.Machine // nil for an ordinary session
 
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -57,7 +60,8 @@ type SessionOptions struct {
 	// Observe is told of each decision on the network, from any goroutine. It must not block.
 	Observe func(NetworkDecision)
 
-	seal func(*policy.Limits) bool // see launch.Sealed
+	seal    func(*policy.Limits) bool // see launch.Sealed
+	machine *launch.Machine
 }
 
 // Open starts a session, waiting if the Runner is at its capacity. The session lasts until it is closed
@@ -69,7 +73,9 @@ func (r *Runner) Open(ctx context.Context) (*Session, error) {
 // OpenWith is [Runner.Open] with options.
 func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
 	s, err := r.open(ctx, options, func(req *request) error {
-		req.options.Session = true
+		if req.options.Session = true; options.machine != nil {
+			return survey.Place(&req.facts, options.machine.Places)
+		}
 		return nil
 	})
 	if err != nil {
@@ -81,7 +87,7 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 // open starts a session, letting adapt complete the request. Even with an error it gives a Session,
 // for its report.
 func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request) error) (*Session, *Error) {
-	s := &Session{runner: r, report: newReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
+	s := &Session{runner: r, machine: options.machine, report: newReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
 	if !r.begin() {
 		return s, failure(Canceled, "canceled: %w", errRunnerClosed)
 	}

@@ -79,7 +79,11 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 			err = c.describeRuntime(req, streams)
 		}
 		if err == nil && (c.runtime == nil || !c.runtime.self) {
-			c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
+			if c.shared && c.session.machine != nil {
+				c.found = survey.Toolchains(c.Args, hostPath(), req.facts)
+			} else {
+				c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
+			}
 			req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
 		}
 		return err
@@ -201,7 +205,7 @@ func (c *Cmd) explain(err error) *Error {
 		e = failure(SpawnFailed, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox; grant that with --read", name, step.Errno, c.found.Path)
 		e.status = exitNotFound
 		return e
-	case statErr == nil && strings.Contains(name, "/") && (info.IsDir() || info.Mode()&0o111 == 0):
+	case statErr == nil && c.session.machine == nil && strings.Contains(name, "/") && (info.IsDir() || info.Mode()&0o111 == 0):
 		e = failure(SpawnFailed, "%s: %w: it is not an executable file", name, syscall.EACCES)
 	default:
 		e = failure(SpawnFailed, "%s: command not found", name)

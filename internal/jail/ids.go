@@ -59,7 +59,7 @@ func writeProc(pid int, file, text string) error {
 // not mount, as in a container, and m needs no mapping.
 func (j *Jail) cloneAsRoot(m plan.Mount, attributes uint64) (int, error) {
 	b, shape := j.builder, &j.shape
-	at, err := openExactly(m.Name)
+	at, err := openExactly(m.Source())
 	if err != nil {
 		return -1, err
 	}

@@ -240,7 +240,7 @@ func (s *setup) source(m plan.Mount) (puppet.Arg, error) {
 			return s.send(fd), err
 		}
 	}
-	at := s.openExactly(m.Name, 0)
+	at := s.openExactly(m.Source(), 0)
 	tree := s.Call(unix.SYS_OPEN_TREE, at, "", cloneTree|unix.AT_EMPTY_PATH)
 	s.Call(unix.SYS_CLOSE, at)
 	s.restrict(tree, "", attributes)

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -18,12 +19,16 @@ const (
 // Path is a file on the host, by its real name.
 type Path struct {
 	Name     string
+	From     string // the real name, if the guest sees the file under another Name
 	Type     Type
 	UID, GID int
 	Public   bool      // anyone may read it
 	ID       [2]uint64 // device and inode, so that a plan differs when the file was replaced
 	Via      []Link    // the symbolic links that led here from the name that was asked for
 }
+
+// Source gives the file's name on the host.
+func (p Path) Source() string { return cmp.Or(p.From, p.Name) }
 
 // Type is a kind of file.
 type Type uint8
@@ -94,4 +99,10 @@ func Between(top, name string) (dirs []string) {
 		dirs = append([]string{dir}, dirs...)
 	}
 	return dirs
+}
+
+// Place is a directory of the host's, by its real name, that the guest sees under another.
+type Place struct {
+	From, To string
+	Write    bool
 }
