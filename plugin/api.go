@@ -92,7 +92,7 @@ func (m Method) compile() (*method, error) {
 		return nil, errors.New("its name and those of its arguments must be identifiers, such as readFile")
 	}
 	if m.Capability != "" && !isCapability(m.Capability) {
-		return nil, fmt.Errorf("a capability's name has 1 to %d letters, digits and . _ - :", maxName)
+		return nil, fmt.Errorf("a capability's name has 1 to %d letters, digits, dots, colons, hyphens and underscores", maxName)
 	}
 	c := &method{Method: m, function: reflect.ValueOf(m.Func)}
 	misshapen := fmt.Errorf("its Func is a %T; it must be func([instance,] context.Context, args...) ([result,] error)", m.Func)

@@ -156,7 +156,7 @@ func (m *Manifest) parsePermissions(text []byte) error {
 	return eachMember(text, `{"download": true}`, func(name string, value []byte) error {
 		switch {
 		case !isCapability(name):
-			return fmt.Errorf("a capability's name has 1 to %d letters, digits and . _ - :", maxName)
+			return fmt.Errorf("a capability's name has 1 to %d letters, digits, dots, colons, hyphens and underscores", maxName)
 		case string(value) != "true" && string(value) != "false":
 			return errors.New("it must be true or false, without quotes")
 		case len(m.Permissions) == maxPermissions:

@@ -231,8 +231,11 @@ func TestTheEndOfARunCancelsItsCalls(t *testing.T) {
 		if errors.Is(err, context.Canceled) == (ending == "return 1") || len(res.Calls) < 3 {
 			t.Fatalf("%s: got %v and %v", ending, err, res.Calls)
 		}
-		if wantTrace(t, res.Calls[:3], "t.asked:canceled t.hang:canceled t.both"); (<-held).Err() == nil || (<-held).Err() == nil {
-			t.Error("a call's context outlives its run")
+		wantTrace(t, res.Calls[:3], "t.asked:canceled t.hang:canceled t.both")
+		for range 2 {
+			if (<-held).Err() == nil {
+				t.Error("a call's context outlives its run")
+			}
 		}
 	}
 }
