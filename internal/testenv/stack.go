@@ -1,0 +1,125 @@
+package testenv
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// engine gives the value of a variable that names an engine. No test falls back on a default socket or
+// kubeconfig. Tests of engines have a pass of their own, under .ci/stack, so only there is a lack a failure.
+func engine(t testing.TB, variable string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value == "" && InStack() {
+		Lacks(t, "%s", variable)
+	} else if value == "" {
+		t.Skipf("%s is not set; run this under .ci/stack", variable)
+	}
+	return value
+}
+
+// InStack reports whether the engines are those of .ci/stack, so that the network is the test's to change.
+func InStack() bool { return os.Getenv("HUTCH_TEST_STACK") != "" }
+
+// Docker gives the address of the engine to test on, and an image with BusyBox that it has.
+func Docker(t testing.TB) (host, image string) {
+	t.Helper()
+	return engine(t, "HUTCH_TEST_DOCKER"), engine(t, "HUTCH_TEST_IMAGE")
+}
+
+// Cluster is a namespace of a test's own, which enforces the restricted Pod Security level.
+type Cluster struct {
+	Namespace string
+	// Kubeconfig is a file whose user has the Role in deploy/base, and nothing more.
+	Kubeconfig string
+	// Image holds BusyBox, and Agent this tree's hutch.
+	Image, Agent string
+
+	admin string
+}
+
+// Kube makes a namespace, which is deleted when the test ends.
+func Kube(t testing.TB) Cluster {
+	t.Helper()
+	c := Cluster{
+		admin: engine(t, "HUTCH_TEST_KUBECONFIG"), Image: engine(t, "HUTCH_TEST_IMAGE"), Agent: agentImage(t),
+		Namespace: "hutch-test-" + strings.ToLower(rand.Text()[:8]), Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"),
+	}
+	rbac, err := os.ReadFile(InTree(t, "deploy/base/rbac.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Kubectl(t, "", "delete", "namespace", c.Namespace, "--wait=false") })
+	c.Kubectl(t, fmt.Sprintf(
+		"{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}\n---\n%s",
+		c.Namespace, rbac), "create", "--validate=false", "--filename", "-")
+	cluster := c.Kubectl(t, "", "config", "view", "--minify", "--flatten", "--output", "jsonpath={.clusters[0].cluster}")
+	config := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "test",
+		"clusters": [{"name": "test", "cluster": %s}], "users": [{"name": "test", "user": {"token": %q}}],
+		"contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": %q}}]}`,
+		cluster, c.Kubectl(t, "", "create", "token", "hutchd"), c.Namespace)
+	if err := os.WriteFile(c.Kubeconfig, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// Kubectl runs kubectl in the namespace as the cluster's administrator, and gives its output.
+func (c Cluster) Kubectl(t testing.TB, stdin string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(Program(t, "kubectl"), append([]string{"--kubeconfig", c.admin, "--namespace", c.Namespace}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// InTree gives the path of a file of this module.
+func InTree(t testing.TB, name string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	t.Fatal("the test does not run inside the module")
+	return ""
+}
+
+var imported struct {
+	sync.Mutex
+	name string
+}
+
+func agentImage(t testing.TB) string {
+	t.Helper()
+	if !InStack() {
+		return engine(t, "HUTCH_TEST_AGENT_IMAGE")
+	}
+	imported.Lock()
+	defer imported.Unlock()
+	if imported.name == "" {
+		root, name := t.TempDir(), "localhost/hutch-agent:"+strings.ToLower(rand.Text()[:8])
+		for _, cmd := range []*exec.Cmd{
+			exec.Command("install", "-D", Binary(t, "hutch"), filepath.Join(root, "usr/local/bin/hutch")),
+			exec.Command(InTree(t, ".ci/stack"), "import", os.Getenv("HUTCH_TEST_STACK"), name, root),
+		} {
+			if output, err := cmd.CombinedOutput(); err != nil {
+				t.Fatalf("%s: %v\n%s", cmd, err, output)
+			}
+		}
+		imported.name = name
+	}
+	return imported.name
+}
