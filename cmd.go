@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/sig"
 	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -117,7 +118,7 @@ func (c *Cmd) Signal(signal os.Signal) error {
 	}
 	group := false
 	switch number {
-	case syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGWINCH:
+	case syscall.SIGINT, syscall.SIGQUIT, sig.TSTP, sig.CONT, sig.WINCH:
 		group = true
 	}
 	if c.life.Err() != nil || c.process.Signal(number, group) != nil {

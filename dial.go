@@ -8,12 +8,6 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
 )
 
 // Dial connects to a TCP port on the session's own loopback, such as "localhost:3000". It fits
@@ -64,34 +58,4 @@ func loopbackTargets(network, address string) (targets []netip.AddrPort, err err
 		return nil, errors.New("only TCP to localhost or a loopback address is possible")
 	}
 	return targets, nil
-}
-
-func (s *Session) dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-	domain, address := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())})
-	if to.Addr().Is4() {
-		domain, address = unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
-	}
-	fd, err := s.box.Socket(domain, unix.SOCK_STREAM)
-	if err != nil {
-		return nil, err
-	}
-	socket := puppet.Pollable(fd, "guest")
-	defer func() { _ = socket.Close() }()
-	if s.plan.Filtered {
-		if err := redirect.Inbound(fd); err != nil {
-			return nil, err
-		}
-	}
-	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })()
-	raw, _ := socket.SyscallConn() // fails only for a nil file
-	if raw.Write(func(fd uintptr) bool {
-		err = unix.Connect(int(fd), address) // asked again, it tells how the attempt ended
-		return err != unix.EINPROGRESS && err != unix.EALREADY && err != unix.EINTR
-	}) != nil {
-		return nil, context.Cause(ctx)
-	}
-	if err != nil && err != unix.EISCONN {
-		return nil, err
-	}
-	return net.FileConn(socket)
 }

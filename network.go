@@ -11,7 +11,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
 	"github.com/hutch-sandbox/hutch/internal/netrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
 )
 
 // NetworkDecision is the verdict on one connection or name, or a question for [SessionOptions.Ask].
@@ -89,34 +88,6 @@ func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, 
 		}
 	}()
 	return r.secrets(ctx, name)
-}
-
-// connect binds the sandbox's traffic to the session's filter.
-func (s *Session) connect() error {
-	n, box := &s.network, s.box
-	switch {
-	case !s.plan.Namespaces:
-		return nil
-	case !s.plan.Filtered: // which a host that cannot filter is degraded to, so no rule may apply
-		n.filter.Close()
-		var err error
-		if n.filter, err = egress.New(egress.Config{Observe: s.observe}); err != nil {
-			return err
-		}
-		refuser := egress.Refuse(puppet.Pollable(box.TakeResolver(), "resolver"), n.filter)
-		n.source, box.closeNetwork = refuser, refuser.Close
-		return nil
-	case s.plan.Secrets:
-		bundle, env, err := n.filter.Guest(plan.Bundle)
-		if err == nil {
-			err = box.WriteBundle(bundle)
-		}
-		if n.env = env; err != nil {
-			return fmt.Errorf("give the sandbox its certificates: %w", err)
-		}
-	}
-	n.source = box.redirect
-	return box.redirect.Serve(n.filter)
 }
 
 // denials gives what has been refused, or has failed upstream, since the last call. args are those of the

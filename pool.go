@@ -35,7 +35,7 @@ type pool struct {
 // host lacks something; then the plan is made again, and either does without or refuses.
 func (r *Runner) obtain(req request, warm bool) (*sandbox, *plan.Plan, error) {
 	for attempts := 8 + len(req.facts.Read) + len(req.facts.Write); ; attempts-- {
-		p, err := plan.Make(req.policy, req.facts, r.builder.Host())
+		p, err := r.makePlan(req)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -19,7 +18,7 @@ type Runner struct {
 	fixed    policy.Policy
 	provider Provider
 	secrets  SecretResolver
-	builder  *jail.Builder
+	builder  *builder
 	system   plan.Facts
 	pool     pool
 
@@ -109,7 +108,7 @@ func newRunner(options []Option) (*Runner, error) {
 	r.life, r.end = context.WithCancelCause(context.Background())
 	var surveying sync.WaitGroup
 	surveying.Go(func() { r.system = survey.System() })
-	r.builder = jail.NewBuilder()
+	r.builder = newBuilder()
 	surveying.Wait()
 	return r, nil
 }

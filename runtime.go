@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/envrule"
 	"github.com/hutch-sandbox/hutch/internal/jail"
@@ -175,10 +174,7 @@ func (c *Cmd) awaitDriver() bool {
 	if c.guest == nil || c.guest.driver == nil {
 		return false
 	}
-	// The guest may have left its end in flight on another socket, where no death closes it.
-	if raw, err := c.bridge.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
-	}
+	c.hangUp()
 	<-c.guest.driven
 	return true
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package hutch
 
 import (
@@ -11,6 +13,17 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
+
+// This file and network_linux.go are Linux's side of the package. Whatever the other files use of them,
+// and of the types that they embed, sandbox_other.go has too.
+
+type builder = jail.Builder
+
+func newBuilder() *builder { return jail.NewBuilder() }
+
+func (r *Runner) makePlan(req request) (*plan.Plan, error) {
+	return plan.Make(req.policy, req.facts, r.builder.Host())
+}
 
 // sandbox is a jail with what it was built from, and what was made ready in it.
 type sandbox struct {
@@ -85,6 +98,14 @@ func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams
 		defer puppet.CloseAll(exec.Binary)
 	}
 	return c, c.process.Exec(exec)
+}
+
+// hangUp ends the bridge of a dead guest, which may have left its end in flight on another socket, where
+// no death closes it.
+func (c *child) hangUp() {
+	if raw, err := c.bridge.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) })
+	}
 }
 
 // discard ends a process that no command will supervise.

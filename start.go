@@ -119,7 +119,7 @@ func (c *Cmd) extend(locate func(*request) error) *Error {
 	if len(c.found.Installs)+len(c.found.Links) == 0 {
 		return nil
 	}
-	wider, err := plan.Make(req.policy, req.facts, c.runner.builder.Host())
+	wider, err := c.runner.makePlan(req)
 	if err == nil {
 		err = s.box.Extend(wider.Shape)
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/hint"
 	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sig"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -82,7 +82,7 @@ func (c *Cmd) supervise() {
 
 func (c *Cmd) stopped() {
 	if c.relay.Stopped() {
-		_ = c.Signal(syscall.SIGCONT)
+		_ = c.Signal(sig.CONT)
 	}
 }
 
@@ -97,14 +97,14 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 		deny("scratch", "home, /tmp and /dev/shm are full at "+limits.Scratch.String(), "--scratch "+(2*limits.Scratch).String())
 	}
 	lower := strings.ToLower(output)
-	tooLarge := c.result.ExitCode == exitSignal+int(syscall.SIGXFSZ) || strings.Contains(lower, "file too large")
+	tooLarge := c.result.ExitCode == exitSignal+int(sig.XFSZ) || strings.Contains(lower, "file too large")
 	if tooLarge && limits.FileSize != policy.Unlimited {
 		deny("fileSize", "a file may have at most "+limits.FileSize.String(), "--file-size "+(2*limits.FileSize).String())
 	}
 	if strings.Contains(lower, "too many open files") && limits.OpenFiles != policy.Unlimited {
 		deny("openFiles", "a process may have at most "+units.FormatCount(limits.OpenFiles)+" files open", "--open-files "+units.FormatCount(2*limits.OpenFiles))
 	}
-	if exit.Status.Signaled() && exit.Status.Signal() == syscall.SIGSYS {
+	if exit.Status.Signaled() && exit.Status.Signal() == sig.SYS {
 		c.result.Denials = append(c.result.Denials, Denial{plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""})
 	}
 	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}

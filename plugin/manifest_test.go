@@ -6,8 +6,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
-	"syscall"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 const minimal = `{"id": "a", "name": "A", "version": "1"`
@@ -81,7 +82,7 @@ func TestHostReadsOnlyRegularFilesOfThePlugin(t *testing.T) {
 	for _, name := range []string{manifestName, "main.js"} {
 		for want, plant := range map[string]func(string) error{
 			"leads out of the folder": func(at string) error { return os.Symlink(filepath.Join(outside, name), at) },
-			"is not a regular file":   func(at string) error { return syscall.Mkfifo(at, 0o644) },
+			"is not a regular file":   testenv.Mkfifo,
 		} {
 			dir := writeFolder(t, minimal+"}", "main.js")
 			if err := errors.Join(os.Remove(filepath.Join(dir, name)), plant(filepath.Join(dir, name))); err != nil {

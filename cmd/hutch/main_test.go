@@ -25,6 +25,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"hutch": main})
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestTranscripts(t *testing.T) { transcripts(t, "testdata") }
 
 func TestRootTranscripts(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -144,8 +143,7 @@ func (f *toolsFlag) load() (servers []mcp.Server, err error) {
 		}
 		servers = append(servers, more...)
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			stat := info.Sys().(*syscall.Stat_t)
-			id := fmt.Sprintf("(%d:%d)", stat.Dev, stat.Ino)
+			id := "(" + identity(name, info) + ")"
 			if chain += id; strings.Contains(outer, id) {
 				return nil, fmt.Errorf("%s starts hutch with that same file; keep the servers behind hutch in a file of their own", name)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sig"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -91,7 +92,7 @@ func run(cmd *hutch.Cmd, capture bool) *hutch.Result {
 // Catching SIGPIPE turns a closed stdout into an error, which the guest then gets as its own SIGPIPE.
 func listen(signals chan os.Signal) {
 	for _, s := range []os.Signal{
-		syscall.SIGPIPE, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP,
+		syscall.SIGPIPE, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, sig.USR1, sig.USR2, sig.TSTP,
 	} {
 		if !signal.Ignored(s) {
 			signal.Notify(signals, s)
@@ -107,9 +108,9 @@ func forward(signals chan os.Signal, cmd *hutch.Cmd) {
 		if cmd.Signal(s) != nil && (s == syscall.SIGINT || s == syscall.SIGTERM) {
 			os.Exit(128 + int(s.(syscall.Signal))) // the command is gone, and nobody is reading its output
 		}
-		if s == syscall.SIGTSTP {
+		if s == sig.TSTP {
 			stdio.Suspend(os.Getpid())
-			_ = cmd.Signal(syscall.SIGCONT)
+			_ = cmd.Signal(sig.CONT)
 		}
 	}
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -29,13 +31,6 @@ type console struct {
 	*testing.T
 	master, slave *os.File
 	unread        string
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func newConsole(t *testing.T) *console {

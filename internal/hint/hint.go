@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package hint guesses, from what a failed command printed, whether the sandbox was the cause, and which
 // flag would cure it. The kernel does not say what it refused, so these are hints and never decisions.
 package hint

@@ -1,6 +1,5 @@
 //go:build linux
 
-// Package jail applies plans: it builds sandboxes, starts commands in them, meters them, and takes them down.
 package jail
 
 import (
@@ -19,10 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/seccomp"
 )
-
-// ErrReplan says that a build failed on something that this host lacks. [Builder.Host] now tells of it,
-// so that the next plan either does without or refuses.
-var ErrReplan = errors.New("the host lacks something that the plan needs")
 
 // Builder builds sandboxes, and learns what the host can do by trying. It is safe for concurrent use.
 type Builder struct {

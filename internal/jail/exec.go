@@ -18,23 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// Exec is what a process becomes.
-type Exec struct {
-	Path       string // searched for in SearchPath, inside the sandbox, if it has no slash
-	SearchPath string
-	Binary     int  // if not 0, a descriptor that is executed instead of Path
-	Single     bool // it may start no other process or program
-	Argv, Env  []string
-	Dir        string
-	Files      []int // descriptors 0, 1, 2 and so on, up to 7 of them; -1 is /dev/null
-}
-
-// The verbs of the [puppet.Error] values that Exec gives.
-const (
-	VerbChdir = "change directory to"
-	VerbExec  = "execute"
-)
-
 // Exec turns the process into the command. After an error, the caller kills it.
 func (p *Process) Exec(e Exec) error {
 	program := p.prepare(e)

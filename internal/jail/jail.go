@@ -21,12 +21,6 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// Options say how a sandbox will be used.
-type Options struct {
-	Session bool // for many commands; otherwise for one, whose process is made ready
-	Self    bool // commands may execute the host's own binary, by descriptor
-}
-
 // Jail is a sandbox. Its init is a puppet that is confined like the workload, and cannot be traced by it.
 type Jail struct {
 	builder    *Builder

@@ -11,16 +11,6 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// Reading is a sandbox's use of resources.
-type Reading struct {
-	CPU        time.Duration
-	PeakMemory int64
-	// These say that a limit was passed since the last reading.
-	OverMemory, OverProcesses bool
-	// Again is how soon the next reading is due.
-	Again time.Duration
-}
-
 type meter struct {
 	sync.Mutex
 	closed             bool

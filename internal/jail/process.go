@@ -3,7 +3,6 @@
 package jail
 
 import (
-	"errors"
 	"sync"
 	"syscall"
 	"time"
@@ -29,15 +28,6 @@ type Process struct {
 	reaperPID  int // the shepherd's, as init sees it
 	generation int
 	killing    sync.Once
-}
-
-// Exit is how a command ended.
-type Exit struct {
-	Status   syscall.WaitStatus
-	Swept    bool          // a shepherd was killed or stopped, so every command of the session was killed
-	Verified bool          // every process of the command was seen to be gone
-	CPU      time.Duration // of the processes that were reaped
-	MaxRSS   int64         // bytes held by the largest of them
 }
 
 // killGrace is how long a reaper has to kill its tree before stronger means are used.
@@ -234,6 +224,3 @@ func (p *Process) release() {
 		_ = j.limitTasks() // at worst the session may have one process more
 	}
 }
-
-// Gone says whether err means that the sandbox has died.
-func Gone(err error) bool { return errors.Is(err, puppet.ErrGone) }

@@ -16,9 +16,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/stage"
 )
 
-// ErrGone says that the puppet has exited, was killed, or has become another program.
-var ErrGone = errors.New("the sandbox's process is gone")
-
 // Conn is the host's end of a puppet's socket. Closing it makes the puppet kill its descendants and
 // exit. Any goroutine may send, but only one at a time may receive.
 type Conn struct {

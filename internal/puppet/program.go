@@ -1,12 +1,9 @@
 //go:build linux
 
-// Package puppet is the host's side of package stage: it starts puppets, writes programs of system
-// calls for them, and turns a failed call into an error that names the step.
 package puppet
 
 import (
 	"encoding/binary"
-	"fmt"
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/stage"
@@ -155,21 +152,6 @@ func (p *Program) encode() ([]byte, error) {
 	}
 	return frame, nil
 }
-
-// Error is a failed call.
-type Error struct {
-	Verb, Subject string
-	Errno         syscall.Errno
-}
-
-func (e *Error) Error() string {
-	if e.Subject == "" {
-		return fmt.Sprintf("%s: %v", e.Verb, e.Errno)
-	}
-	return fmt.Sprintf("%s %s: %v", e.Verb, e.Subject, e.Errno)
-}
-
-func (e *Error) Unwrap() error { return e.Errno }
 
 func (p *Program) failure(reply stage.Reply) error {
 	failed := &Error{Verb: "system call", Errno: syscall.Errno(reply.Errno)}

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build unix
 
 package survey
 
@@ -13,14 +13,6 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
-
-// Command is what a command needs from outside the system's directories.
-type Command struct {
-	Path     string // where the host has it, or ""
-	Installs []plan.Install
-	Links    []plan.Link
-	Env      []string // that tells it where its installation is
-}
 
 // Lookup finds a command as a shell in dir would, and follows its links and interpreters to their
 // installations. It also adds the recognised toolchains of programs that the command is likely to start:
@@ -195,18 +187,6 @@ func (f *finder) granted(name string) bool {
 	dir, err := Resolve(filepath.Dir(name))
 	name = filepath.Join(dir.Name, filepath.Base(name))
 	return err == nil && (beneath(name, f.facts.Read) || beneath(name, f.facts.Write))
-}
-
-// Secret says whether name is a well-known file or folder of credentials, or lies in one.
-func Secret(name string) bool {
-	const places = `.ssh .gnupg .aws .azure .kube .docker .password-store .config/gcloud .config/gh
-		.netrc .git-credentials .pypirc .cargo/credentials.toml etc/shadow etc/gshadow etc/ssh etc/ssl/private`
-	for place := range strings.FieldsSeq(places) {
-		if strings.Contains(name+"/", "/"+place+"/") {
-			return true
-		}
-	}
-	return false
 }
 
 // bind adds the installation of the program at name, and says whether the guest will see the program.

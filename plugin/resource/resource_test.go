@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
@@ -46,7 +46,7 @@ func TestFolderIsConfined(t *testing.T) {
 	dir := filepath.Join(top, "folder")
 	check(t, os.MkdirAll(dir+"/sub", 0o755), os.WriteFile(dir+"/sub/a", []byte("abc"), 0o644), os.WriteFile(top+"/private", nil, 0o644),
 		os.Symlink("sub/a", dir+"/inside"), os.Symlink("../private", dir+"/outside"), os.Symlink(top, dir+"/top"),
-		os.Symlink(".", dir+"/loop"), syscall.Mkfifo(dir+"/fifo", 0o644))
+		os.Symlink(".", dir+"/loop"), testenv.Mkfifo(dir+"/fifo"))
 	f := open(t, dir)
 	if names, err := f.listFileNames(t.Context()); fmt.Sprint(names) != "[inside sub/a]" {
 		t.Errorf("the names are %v, %v", names, err)

@@ -17,6 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/hutch-sandbox/hutch/internal/sig"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
 )
@@ -112,7 +113,9 @@ func newServer() *sdk.Server {
 	add("freeze", nil, func(path string) *sdk.CallToolResult {
 		fmt.Fprintln(os.Stderr, "waiting for a lock")
 		mark(path)
-		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+		if self, err := os.FindProcess(os.Getpid()); err == nil {
+			_ = self.Signal(sig.STOP)
+		}
 		time.Sleep(time.Minute)
 		return nil
 	})

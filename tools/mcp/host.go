@@ -16,19 +16,12 @@ import (
 	"time"
 )
 
-// inherited are the variables that the official SDKs, and so most editors, hand to a server.
-const inherited = "HOME LOGNAME PATH SHELL TERM USER"
-
-// watchdog leads a server's process group, and kills it when the host's end of a pipe closes, as it does
-// even after kill -9. While it is unreaped, the group's number cannot pass to a stranger.
-const watchdog = `trap '' HUP INT TERM; read _; kill -s TERM 0; sleep 1; kill -s KILL 0`
-
 // hostChild is a command with no sandbox, in a process group of its own.
 type hostChild struct {
-	cmd, leader *exec.Cmd
-	lifeline    io.Closer
-	outputs     []*os.File
-	copies      sync.WaitGroup
+	cmd     *exec.Cmd
+	group   group
+	outputs []*os.File
+	copies  sync.WaitGroup
 
 	mu     sync.Mutex
 	reaped bool
@@ -62,8 +55,8 @@ func (s *Server) startOnHost(stdin *os.File, stdout, stderr io.Writer) (child, e
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		c.cmd.Env = append(c.cmd.Env, name+"="+env[name])
 	}
-	if err := c.startLeader(); err != nil {
-		return nil, fmt.Errorf(`cannot start /bin/sh, which watches a server that has no "policy": %w`, err)
+	if err := c.group.open(); err != nil {
+		return nil, err
 	}
 	if err := c.start(stdout, stderr); err != nil {
 		c.release()
@@ -77,7 +70,7 @@ func (s *Server) startOnHost(stdin *os.File, stdout, stderr io.Writer) (child, e
 
 // lookUp finds a command on the server's own PATH, which may not be the host's.
 func lookUp(command, path string) (string, error) {
-	if strings.Contains(command, "/") {
+	if strings.ContainsAny(command, "/"+string(filepath.Separator)) {
 		return command, nil
 	}
 	for _, dir := range filepath.SplitList(path) {
@@ -99,16 +92,6 @@ func program(command string) string {
 	return command
 }
 
-func (c *hostChild) startLeader() (err error) {
-	c.leader = exec.Command("/bin/sh", "-c", watchdog)
-	c.leader.Env, c.leader.Dir = []string{"PATH=/usr/bin:/bin"}, "/"
-	c.leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if c.lifeline, err = c.leader.StdinPipe(); err != nil {
-		return err
-	}
-	return c.leader.Start()
-}
-
 // start has pipes of its own, since with exec's, Wait would wait for whatever the server leaves running.
 func (c *hostChild) start(stdout, stderr io.Writer) error {
 	var ends []io.Writer
@@ -125,15 +108,14 @@ func (c *hostChild) start(stdout, stderr io.Writer) error {
 		})
 	}
 	c.cmd.Stdout, c.cmd.Stderr = ends[0], ends[1]
-	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: c.leader.Process.Pid}
-	return c.cmd.Start()
+	return c.group.start(c.cmd)
 }
 
 func (c *hostChild) signal(signal syscall.Signal) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.reaped {
-		_ = syscall.Kill(-c.leader.Process.Pid, signal)
+		c.group.signal(signal)
 	}
 	if signal == syscall.SIGKILL && c.cmd.Process != nil {
 		_ = c.cmd.Process.Kill() // it may have left the group
@@ -146,8 +128,7 @@ func (c *hostChild) release() {
 	c.mu.Lock()
 	c.reaped = true
 	c.mu.Unlock()
-	_ = c.leader.Wait()
-	_ = c.lifeline.Close()
+	c.group.close()
 }
 
 func (c *hostChild) wait() string {

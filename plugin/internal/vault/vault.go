@@ -18,11 +18,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 	"unicode"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
+	"github.com/hutch-sandbox/hutch/internal/filelock"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
 )
@@ -80,8 +80,7 @@ func (v *Vault) lock(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	for { // a flock that waits cannot be canceled
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
+		if err = filelock.Try(file); !errors.Is(err, filelock.ErrHeld) {
 			break
 		}
 		if err = context.Cause(ctx); err != nil {
@@ -95,7 +94,7 @@ func (v *Vault) lock(ctx context.Context) (unlock func(), err error) {
 	}
 	return func() {
 		_ = os.Remove(filepath.Join(v.dir, partialName))
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) // a fork may hold a copy of the descriptor
+		filelock.Release(file) // a fork may hold a copy of the descriptor
 		_ = file.Close()
 	}, nil
 }

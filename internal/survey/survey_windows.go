@@ -1,0 +1,65 @@
+package survey
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// Resolve follows name, which is absolute, to the real file.
+func Resolve(name string) (plan.Path, error) {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return plan.Path{}, err
+	}
+	info, err := os.Stat(name)
+	if err == nil && info.IsDir() {
+		return plan.Path{Name: name, Type: plan.Dir}, nil
+	}
+	return plan.Path{Name: name}, err
+}
+
+// topLevel is never needed, since no real name is "/".
+func topLevel() []plan.Path { return nil }
+
+// Facts adds the grants to the system's facts.
+func (g Grants) Facts(facts plan.Facts) plan.Facts {
+	files := g.Real.Files
+	facts.Read, facts.Write, facts.Hide = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide)
+	return facts
+}
+
+// Lookup finds a command in dir if its name has a separator, and otherwise on the search path alone.
+func Lookup(argv []string, searchPath, dir string, _ plan.Facts) Command {
+	name, dirs := argv[0], filepath.SplitList(searchPath)
+	if filepath.IsAbs(name) {
+		dirs = []string{""}
+	} else if strings.ContainsAny(name, `/\`) {
+		dirs = []string{dir}
+	}
+	for _, dir := range dirs {
+		if candidate := filepath.Join(dir, name); filepath.IsAbs(candidate) {
+			if found, err := exec.LookPath(candidate); err == nil { // it tries the extensions of PATHEXT
+				return Command{Path: found}
+			}
+		}
+	}
+	return Command{}
+}
+
+// Toolchains is [Lookup], since a guest sees the host's files anyway.
+func Toolchains(argv []string, searchPath string, facts plan.Facts) Command {
+	return Lookup(argv, searchPath, "", facts)
+}
+
+// Place refuses every place.
+func Place(_ *plan.Facts, places []plan.Place) error {
+	if len(places) > 0 {
+		return errors.New("only on Linux can a directory be shown under another name")
+	}
+	return nil
+}
