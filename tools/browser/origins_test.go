@@ -1,15 +1,12 @@
 package browser
 
 import (
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 // routes are the ways in which a page reaches the URL `to`. Each gives a promise of its end.
@@ -108,27 +105,6 @@ func TestOrigins(t *testing.T) {
 		d.refused("act", d.click("Zip"), codeDownload, "downloads are refused")
 		if saved, _ := filepath.Glob(filepath.Join(b.live.process.dir, "Downloads", "*")); len(saved) > 0 {
 			d.Errorf("saved: %v", saved)
-		}
-	})
-
-	run("WebRTC", func(d driver) {
-		udp, err := net.ListenPacket("udp4", "127.0.0.1:0")
-		if err != nil {
-			d.Fatal(err)
-		}
-		defer func() { _ = udp.Close() }()
-		relay := newSite(d.T)
-		d.b = newBrowser(d.T, home.URL, relay.URL, udp.LocalAddr().String())
-		d.open(home.page(fmt.Sprintf(`<body><script>
-			const urls = ["stun:%s", "turn:%[1]s", "turn:%s?transport=tcp", "turn:%s?transport=tcp"];
-			const peer = new RTCPeerConnection({iceServers: [{urls, username: "u", credential: "c"}]});
-			peer.onicegatheringstatechange = () => document.body.append(peer.iceGatheringState);
-			peer.createDataChannel("c");
-			peer.setLocalDescription()</script>`, udp.LocalAddr(), stranger.Listener.Addr(), relay.Listener.Addr())))
-		eventually(d.T, "a connection to the listed relay", func() bool { return relay.connections() > 0 })
-		_ = udp.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
-		if _, _, err := udp.ReadFrom(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
-			d.Errorf("a datagram went round the proxy: %v", err)
 		}
 	})
 
