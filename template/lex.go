@@ -65,6 +65,12 @@ func lexToken(src string, at int, afterDot bool) (token, *fault) {
 		}
 	}
 	switch {
+	case strings.HasPrefix(rest, "??"):
+		return token{}, faultf(at, `unexpected ??; give a fallback with | default("x")`)
+	case strings.HasPrefix(rest, "?."):
+		return token{}, faultf(at, `unexpected ?.; write a plain dot, and | default("x") if the path may be missing`)
+	case strings.ContainsRune("+*/%", c):
+		return token{}, faultf(at, "unexpected %q; there is no arithmetic, and text is joined by writing {{ a }}{{ b }}", c)
 	case strings.ContainsRune("<>!?:|.,()[]", c):
 		return take(signToken, 1)
 	case c == '=':

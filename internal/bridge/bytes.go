@@ -27,7 +27,7 @@ func (b *Bytes) UnmarshalJSON(data []byte) error {
 		Bytes *[]byte `json:"$bytes"`
 	}
 	if json.Unmarshal(data, &tagged) != nil || tagged.Bytes == nil {
-		return errors.New(`a binary value must be {"$bytes": "<base64>"}`)
+		return errors.New(`it must be binary: a Uint8Array, Python's bytes, or {"$bytes": "<base64>"} in JSON`)
 	}
 	*b = *tagged.Bytes
 	return nil

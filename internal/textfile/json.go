@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -39,6 +41,9 @@ func JSON(data []byte) ([]byte, error) {
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(out, new(json.RawMessage)); errors.As(err, &syntax) {
 		at := max(syntax.Offset-1, 0)
+		if len(bytes.TrimSpace(out)) == 0 {
+			return nil, errorAfter(nil, "not valid JSON: it is empty")
+		}
 		return nil, errorAfter(out[:at], "not valid JSON: "+explain(syntax, out[at:]))
 	}
 	return out, nil
@@ -48,10 +53,22 @@ func explain(err *json.SyntaxError, rest []byte) string {
 	switch c, _ := utf8.DecodeRune(rest); {
 	case strings.ContainsRune("'“”‘’„", c):
 		return "found " + string(c) + `; quote text with "`
+	case bytes.HasPrefix(rest, []byte("```")):
+		return "remove the ``` lines around it"
+	case startsWithAny(rest, "NaN", "Infinity", "undefined"):
+		return "it has no NaN, Infinity or undefined; write null"
+	case startsWithAny(rest, "True", "False", "None", "TRUE", "FALSE", "NULL"):
+		return "write true, false and null, in lower case"
+	case unicode.IsLetter(c) && strings.Contains(err.Error(), "object key string"):
+		return `put each key in double quotes, as in {"a": 1}; on a command line, put the whole in single quotes`
 	case strings.Contains(err.Error(), "escape"):
 		return err.Error() + `; write a backslash as \\`
 	}
 	return err.Error()
+}
+
+func startsWithAny(s []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.HasPrefix(s, []byte(word)) })
 }
 
 // ignorable measures the space or comment at the start of s.

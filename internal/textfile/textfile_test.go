@@ -59,7 +59,8 @@ func TestJSON(t *testing.T) {
 		t.Errorf("got %q, %v\nwant %q", got, err, want)
 	}
 	for text, want := range map[string]string{
-		"": "line 1: not valid JSON", "[\n,]": "line 2", "[1,,]": "line 1", "1\n/*/": "line 2: the comment is never closed",
+		"```json\n1\n```": "remove the ```", "[NaN]": "write null", "[True]": "lower case", "{a: 1}": "double quotes",
+		" ": "line 1: not valid JSON: it is empty", "[\n,]": "line 2", "[1,,]": "line 1", "1\n/*/": "line 2: the comment is never closed",
 		"{\n\n'a': 1}": `line 3: not valid JSON: found '; quote`, `"C:\dir"`: "write a backslash", "{}\n{}": "line 2",
 	} {
 		if _, err := JSON([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
