@@ -71,8 +71,9 @@ type Problem struct {
 	wire.Failure
 }
 
-// bodyPrefix makes a function of a bare body, without moving any line.
-const bodyPrefix = "__hutch.body = async function () {"
+// These make a function of a bare body, without moving any line. The condition
+// keeps a brace that comes too early from ending the function and still parsing.
+const bodyPrefix, bodySuffix = "__hutch.body = 1 ? async function () {", "\n} : 0"
 
 // target is the language that Node 20 has.
 const target = api.ES2023
@@ -124,7 +125,7 @@ func (b *build) classify() *Problem {
 		}).Errors
 	}
 
-	b.contents = bodyPrefix + source + "\n}"
+	b.contents = bodyPrefix + source + bodySuffix
 	if b.isBody = len(parse(b.contents)) == 0; b.isBody {
 		return nil
 	}

@@ -61,4 +61,15 @@ function settle(lines, { line, column }, engine, unbound) {
   return { line, column: at + 1 };
 }
 
-module.exports = { settle };
+/**
+ * Gives the dotted name that is called at a settled column, if that is the place of a call.
+ * @param {string} text
+ * @param {number} column
+ */
+function calleeAt(text, column) {
+  const name = /^[\w$]+(?=\s*\()/.exec(text.slice(column - 1, column - 1 + WINDOW))?.[0];
+  const owner = /(?:[\w$]+\??\.)*$/.exec(text.slice(Math.max(column - 1 - WINDOW, 0), column - 1))?.[0];
+  return name && owner + name;
+}
+
+module.exports = { calleeAt, settle };

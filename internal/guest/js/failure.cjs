@@ -95,10 +95,11 @@ function explain(kind, thrown, units, engine) {
     if (engine === "quickjs" && LACKING.has(global)) message += ": the embedded runtime lacks it; use --runtime node";
     if (global === "module" || global === "exports") message += "; give the script's value with return or export default";
   }
+  const trace = frames(thrown, units, engine);
+  if (message === "not a function" && trace[0]?.callee) message = `${trace[0].callee} is ${message}`; // QuickJS doesn't say what
   if (kind === "exit") name = undefined;
   if (kind === "unhandled_rejection") message = `unhandled promise rejection: ${message}`;
 
-  const trace = frames(thrown, units, engine);
   let stack = format(name, message, trace);
   for (let cause = thrown?.cause, n = 0; cause !== undefined && n < MAX_CAUSES; cause = cause?.cause, n++) {
     const head = headline(cause);

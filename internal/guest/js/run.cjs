@@ -2,7 +2,8 @@
 "use strict";
 
 const { stringify } = JSON;
-const BODY = "(async function () {";
+// In brackets, a body with a stray "})" could close the function, open another, and still parse.
+const BODY = "1 ? async function () {";
 
 /**
  * @param {Platform} platform
@@ -50,7 +51,7 @@ module.exports = (platform) => {
     const { source, file } = request;
     const typed = [".ts", ".mts", ".cts", ".tsx"].some((extension) => file.endsWith(extension));
     if (!typed && !source.includes("import") && !source.includes("require")) {
-      const code = `${BODY}${source}\n})`;
+      const code = `${BODY}${source}\n} : 0`;
       try {
         units.set(file, { code, shift: BODY.length });
         return { body: platform.evaluate(code, file) };

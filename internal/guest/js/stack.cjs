@@ -1,12 +1,12 @@
 // Turns an engine's stack trace into one that names the user's own files.
 "use strict";
 
-const { settle } = require("./column.cjs");
+const { calleeAt, settle } = require("./column.cjs");
 const { original } = require("./sourcemap.cjs");
 
 const MAX_FRAMES = 24;
 
-/** @typedef {{ name: string, file: string, line: number, column: number, library: boolean }} Frame */
+/** @typedef {{ name: string, file: string, line: number, column: number, library: boolean, callee?: string }} Frame */
 
 /**
  * Splits "name (file:line:column)" or "file:line:column".
@@ -63,7 +63,8 @@ function frames(error, units, engine) {
   const out = [];
   /** @type {Map<Unit, string[]>} */
   const lines = new Map();
-  for (const text of frameLines(error)) {
+  const all = frameLines(error);
+  for (const text of all) {
     const frame = parseFrame(text, units);
     if (!frame || (out.length === 0 && constructors.has(frame.name))) continue;
     const unit = units.get(frame.file);
@@ -78,7 +79,8 @@ function frames(error, units, engine) {
       const place = unit.bundle
         ? original(unit.bundle, line, own, code[line - 1]?.slice(shift) ?? "")
         : { file: frame.file, line, column: own, library: false };
-      if (place) out.push({ name: frame.name, ...place });
+      const callee = text === all[0] ? calleeAt(code[line - 1] ?? "", column) : undefined;
+      if (place) out.push({ name: frame.name, ...place, callee });
     }
     if (out.length >= MAX_FRAMES) break;
   }
