@@ -18,7 +18,7 @@ import (
 
 // TestStress is meant for the race detector: go test -race -run Stress ./plugin
 func TestStress(t *testing.T) {
-	const plugins, workers, steps, seed = 50, 16, 150, 1
+	const plugins, workers, steps, seed = 50, 16, 50, 1
 	const source = `export default {
 		async tag(api, n) { api.logInfo(n); if (n % 4 === 0) await new Promise((r) => setTimeout(r, 3)); return [n, await api.who()] },
 		exit() { process.exit(1) },

@@ -32,7 +32,7 @@ type Script struct {
 	Name string
 
 	// Language, if empty, is told by Name's extension or else by a #! line. If neither says, the source
-	// is JavaScript if it parses as such, and otherwise TypeScript.
+	// may be JavaScript or TypeScript.
 	Language Language
 
 	// Runtime runs JavaScript and TypeScript; the default is [Embedded]. For other languages it must be empty.

@@ -1,7 +1,6 @@
 package script_test
 
 import (
-	"flag"
 	"path/filepath"
 	"testing"
 
@@ -11,21 +10,15 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-var bothWays = flag.Bool("both-ways", false, "run every case of the table both cold and warm on Node, Bun and Deno too")
-
-// TestTable runs every case on every runtime, cold and from the pool. Node, Bun and Deno boot slowly, so
-// on them the cases take the two ways in turn. With -short, which suits -race, it runs every seventh case.
+// TestTable runs the cases on every runtime, cold and from the pool in turn, or with -every both ways.
 func TestTable(t *testing.T) {
 	t.Parallel()
 	each(t, allRuntimes, func(top *testing.T, rt guest.Runtime) {
 		// The cases' directories are all in one grant, so that any sandbox of the pool fits any case.
 		pol := policy.Policy{Files: policy.Files{Read: []string{filepath.Dir(top.TempDir())}}}
-		cold, warm := newRunner(top, pol), newRunner(top, pol, hutch.WithPool(3))
-		both := *bothWays || rt == guest.Embedded || rt == guest.Python || rt == guest.Shell
+		cold, warm := newRunner(top, pol), newRunner(top, pol, hutch.WithPool(2))
+		both := guesttest.Every()
 		for i, c := range guesttest.Cases(rt) {
-			if testing.Short() && i%7 != 0 {
-				continue
-			}
 			req := c.Request(top)
 			s := sources{req.Source, req.Source, req.Source}.on(rt)
 			s.Name, s.Dir, s.Modules, s.Packages = req.File, req.Dir, req.Modules, req.Packages

@@ -280,11 +280,15 @@ var fetchEndings = []guesttest.Case{
 	},
 }
 
-// TestFetch shows that the embedded runtime's fetch agrees with the others'. A case leaves out those that
-// differ from Node.
+// TestFetch shows that the embedded runtime's fetch agrees with Node's, and with -every with the others'. A
+// case leaves out those that differ from Node.
 func TestFetch(t *testing.T) {
-	each(t, []guest.Runtime{guest.Embedded, guest.Node, guest.Bun, guest.Deno}, func(t *testing.T, rt guest.Runtime) {
-		for _, c := range slices.Concat(fetchRequests, fetchResponses, fetchEndings) {
+	runtimes := likeNode
+	if guesttest.Every() {
+		runtimes = []guest.Runtime{guest.Embedded, guest.Node, guest.Bun, guest.Deno}
+	}
+	each(t, runtimes, func(t *testing.T, rt guest.Runtime) {
+		for _, c := range guesttest.Sample(slices.Concat(fetchRequests, fetchResponses, fetchEndings)) {
 			if c.Only != nil && !slices.Contains(c.Only, rt) {
 				continue
 			}

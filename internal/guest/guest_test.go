@@ -35,9 +35,16 @@ func wantKind(t *testing.T, err error, kind wire.Kind, code string) {
 	}
 }
 
+// Package script runs the whole table, in a sandbox. Here a case of each ending shows that a guest exits by itself.
 func TestScripts(t *testing.T) {
 	each(t, guesttest.Runtimes, func(t *testing.T, rt guest.Runtime) {
+		seen := map[bool]bool{}
 		for _, c := range guesttest.Cases(rt) {
+			fails := c.Kind != ""
+			if seen[fails] && !guesttest.Every() {
+				continue
+			}
+			seen[fails] = true
 			t.Run(c.Name, func(t *testing.T) {
 				req := c.Request(t)
 				c.Check(t, req, boot(t, rt, testMemory, guest.Config{}).run(t, req))

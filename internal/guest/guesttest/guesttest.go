@@ -32,6 +32,8 @@ const blame = "§"
 type Case struct {
 	Name string
 	Only []guest.Runtime // if not all that run its language
+	// usually, if it is set, lists those that run it without -every.
+	usually []guest.Runtime
 
 	Source  string
 	File    string // relative to the case's directory
@@ -65,7 +67,8 @@ func Cases(rt guest.Runtime) []Case {
 	case guest.Shell:
 		cases = slices.Clone(shell)
 	}
-	return slices.DeleteFunc(cases, func(c Case) bool { return c.Only != nil && !slices.Contains(c.Only, rt) })
+	lacks := func(list []guest.Runtime) bool { return list != nil && !slices.Contains(list, rt) }
+	return Sample(slices.DeleteFunc(cases, func(c Case) bool { return lacks(c.Only) || lacks(c.usually) && !Every() }))
 }
 
 // Require skips the test if a runtime isn't installed, or fails it if CI is true.

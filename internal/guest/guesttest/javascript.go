@@ -1,6 +1,8 @@
 package guesttest
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/guest"
@@ -72,6 +74,11 @@ var failures = []Case{
 	{Name: "syntax in a body", Source: "await 1\nconst x = §;\nreturn x", Kind: wire.KindSyntax, Message: `Unexpected ";"`},
 	{Name: "syntax in a module", Source: "export default 1\n'é😀' §2", Kind: wire.KindSyntax},
 	{Name: "stray bracket", Source: "return 1\n§}", Kind: wire.KindSyntax},
+	{Name: "brackets that close the body and open another", Source: "String(1) §}); (async function () { return 1", Kind: wire.KindSyntax},
+	{Name: "a brace that comes too early", Source: "if (context) {} §}\nfunction f() { return 1", Kind: wire.KindSyntax},
+	{Name: "no such method", Source: `const api = { a: {} }; await api.a.§nope(1)`, Kind: wire.KindException, Message: "api.a.nope is not a function"},
+	{Name: "no such method, returned", File: "a.ts", Source: `const a: any = {}; return a.§b()`, Kind: wire.KindException, Message: "a.b is not a function"},
+	{Name: "no function for a built-in", Only: onlyEmbedded, Source: `[1].§map(5)`, Kind: wire.KindException, Stack: []string{"TypeError: not a function"}},
 	{Name: "types in a JavaScript file", File: "a.js", Source: "let n§: number", Kind: wire.KindSyntax},
 	{Name: "bad regular expression", Source: "return /a{2,1}/", Kind: wire.KindSyntax},
 	{Name: "return in a module", Source: "export const a = 1\n§return a", Kind: wire.KindSyntax, Message: "export default"},
@@ -128,13 +135,15 @@ var positions = append(everyForm(map[string]string{
 		"    at outer (dir with space/check é.ts:6:34)\n    at check (dir with space/check é.ts:7:44)"},
 })
 
+// everyForm gives each engine every expression, and every form many times.
 func everyForm(sources map[string]string) []Case {
 	var cases []Case
-	for name, source := range sources {
+	for i, name := range slices.Sorted(maps.Keys(sources)) {
+		source := sources[name]
 		cases = append(cases,
-			Case{Name: name + " in a body", Source: source, Kind: wire.KindException},
-			Case{Name: name + " in a module", File: "a.js", Source: "export default 1\n" + source, Kind: wire.KindException},
-			Case{Name: name + " in TypeScript", File: "a.ts", Source: "let t: number; " + source, Kind: wire.KindException},
+			Case{Name: name + " in a body", usually: inTurn(i), Source: source, Kind: wire.KindException},
+			Case{Name: name + " in a module", usually: inTurn(i + 1), File: "a.js", Source: "export default 1\n" + source, Kind: wire.KindException},
+			Case{Name: name + " in TypeScript", usually: inTurn(i + 2), File: "a.ts", Source: "let t: number; " + source, Kind: wire.KindException},
 		)
 	}
 	return cases

@@ -1,0 +1,5 @@
+//go:build !race
+
+package guesttest
+
+const race = false
