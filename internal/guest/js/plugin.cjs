@@ -135,7 +135,7 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
     if (calls.delete(id) && !dying) bridge.answer(id, "error", stringify(error));
   }
 
-  /** @type {Method} */
+  /** @type {(...args: Parameters<Method>) => Promise<void>} */
   async function hook({ call: number, name, input }, id) {
     const call = { number, pending: 0 };
     calls.set(id, call);

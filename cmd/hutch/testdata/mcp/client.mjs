@@ -13,7 +13,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 /** @type {Plan} */
 const plan = JSON.parse(readFileSync(0, "utf8"));
 const client = new Client({ name: "hutch-tests", version: "1" });
-client.onerror = (error) => {
+client.onerror = (/** @type {Error} */ error) => {
   // Such as a line on the server's stdout that is not the protocol's.
   console.error(error);
   process.exitCode = 1;
