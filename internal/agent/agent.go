@@ -1,0 +1,142 @@
+//go:build linux
+
+// Package agent serves the exec protocol of docs/protocol.md for one machine. It does not know how
+// commands are confined: a container's agent starts plain processes, and a local machine's keeper starts
+// them in a Session.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/agent/tree"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// The defaults of a [Config].
+const (
+	DefaultExecs  = 256
+	DefaultOutput = 4 << 30
+)
+
+// Config sets up an [Agent].
+type Config struct {
+	Key wire.Key
+	Run Runner
+	// Dir is where commands start. It and Stores are observed, and open to the file routes.
+	Dir    string
+	Stores []string
+	// Root is the commands' root directory, or nil if it is this process's.
+	Root *os.File
+	// As runs work with the commands' rights over files. Nil means that they are this process's.
+	As func(work func())
+	// Spool is a directory on whose file system output is kept.
+	Spool       string
+	OutputLimit int64 // of one exec
+	MaxExecs    int   // at once
+	// Callback is the base URL of the callback transport, or empty for polling alone.
+	Callback string
+	Log      *slog.Logger
+}
+
+// Runner runs a command, and returns when all of its processes are dead and its output is written. It
+// kills them when ctx is done.
+type Runner func(ctx context.Context, command Command) Exit
+
+// Command is what a [Runner] runs.
+type Command struct {
+	Argv           []string
+	Dir            string
+	Env            map[string]string
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+}
+
+// Exit is how a [Command] ended.
+type Exit struct {
+	Code    int
+	OOM     bool
+	Error   *wire.Problem
+	Denials []string
+}
+
+// Agent is an http.Handler.
+type Agent struct {
+	config   Config
+	routed   wire.Key
+	watcher  *tree.Watcher
+	files    *files
+	spoolDir *os.File
+	callback *http.Client
+
+	life context.Context
+	end  context.CancelFunc
+	work sync.WaitGroup
+
+	mu       sync.Mutex
+	execs    map[digest]*exec
+	running  int
+	finished []*exec // that still have their output and events, oldest first
+}
+
+// New makes an agent.
+func New(config Config) (*Agent, error) {
+	config.OutputLimit, config.MaxExecs = cmp.Or(config.OutputLimit, DefaultOutput), cmp.Or(config.MaxExecs, DefaultExecs)
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	a, err := &Agent{config: config, routed: config.Key.Routed(), execs: map[digest]*exec{}}, error(nil)
+	if a.spoolDir, err = os.Open(config.Spool); err == nil {
+		a.config.Spool = fmt.Sprint("/proc/self/fd/", a.spoolDir.Fd()) // a command could make its name lead elsewhere
+		err = unix.Access(a.config.Spool+"/", unix.W_OK)
+	}
+	if err != nil {
+		_ = a.spoolDir.Close()
+		return nil, fmt.Errorf("cannot keep output in %s: %w; choose a writable directory with --spool", config.Spool, err)
+	}
+	if a.files, err = openFiles(config); err != nil {
+		_ = a.spoolDir.Close()
+		return nil, err
+	}
+	a.watcher = tree.NewWatcher(config.Root, a.files.outermost())
+	a.callback = &http.Client{
+		Transport:     &http.Transport{IdleConnTimeout: time.Minute}, // never by a proxy that the commands' environment names
+		Timeout:       30 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	a.life, a.end = context.WithCancel(context.Background())
+	return a, nil
+}
+
+// Serve answers on listener until ctx is done. Then it kills every command, and the agent is of no more use.
+// No result is given for those: the machine's death is the back end's to report.
+func (a *Agent) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: a, ReadHeaderTimeout: 30 * time.Second, ReadTimeout: 5 * time.Minute, WriteTimeout: 10 * time.Minute,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 4 * wire.MaxID, ErrorLog: slog.NewLogLogger(a.config.Log.Handler(), slog.LevelWarn),
+	}
+	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+	err := server.Serve(listener)
+	stop()
+	_ = server.Close()
+	a.mu.Lock()
+	a.end()
+	a.mu.Unlock()
+	a.work.Wait()
+	a.watcher.Close()
+	a.files.close()
+	_ = a.spoolDir.Close()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+//go:build linux
+
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// postEvents delivers an exec's events in order. A caller that copies the output is also told when there
+// is more, by a message that is not in the ring.
+func (a *Agent) postEvents(e *exec, id string) {
+	var told wire.Sizes
+	for since := int64(0); a.life.Err() == nil; {
+		poll := e.await(a.life, since, func(now wire.Poll) bool { return len(now.Events) > 0 || e.copied && now.Sizes != told })
+		switch {
+		case len(poll.Events) > 0:
+			since = poll.Events[0].Seq
+			a.post(id, "event", func() []byte { return poll.Events[0].Payload })
+		case poll.Result != nil:
+			return
+		default:
+			told = poll.Sizes
+			a.post(id, "event", func() []byte {
+				body, _ := json.Marshal(map[string]any{"execId": id, "kind": "output", "timestamp": time.Now().Unix()})
+				return body
+			})
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}
+
+// postResult delivers an exec's result, without waiting for its events.
+func (a *Agent) postResult(e *exec, id string) {
+	if poll := e.await(a.life, 1<<62, func(wire.Poll) bool { return false }); poll.Result != nil {
+		a.post(id, "complete", func() []byte { // made for each attempt, since it may be large
+			body, _ := json.Marshal(e.complete(id, poll.Result))
+			return body
+		})
+	}
+}
+
+// post tries until the receiver answers with a status below 500, or the agent ends.
+func (a *Agent) post(id, kind string, makeBody func() []byte) {
+	target := strings.TrimRight(a.config.Callback, "/") + "/sandbox/" + url.PathEscape(id) + "/" + kind
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 30*time.Second) {
+		body := makeBody()
+		request, err := http.NewRequestWithContext(a.life, http.MethodPost, target, bytes.NewReader(body))
+		if err != nil {
+			a.config.Log.Error("cannot make a callback", "error", err)
+			return
+		}
+		request.Header.Set("Content-Type", "application/json")
+		a.config.Key.Sign(request.Header, id, body, time.Now())
+		response, err := a.callback.Do(request)
+		if err == nil {
+			if _ = response.Body.Close(); response.StatusCode < 300 {
+				return
+			}
+			err = errors.New(response.Status)
+		}
+		if a.life.Err() != nil {
+			return
+		}
+		if a.config.Log.Warn("a callback failed", "exec", id, "kind", kind, "error", err); response != nil && response.StatusCode < 500 {
+			return
+		}
+		select {
+		case <-time.After(pause):
+		case <-a.life.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,113 @@
+//go:build linux
+
+package agent_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/remote/client"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// process is a real `hutch agent`.
+type process struct {
+	*client.Client
+	t                    *testing.T
+	cmd                  *exec.Cmd
+	secret, address, dir string
+	key                  wire.Key
+}
+
+// start takes NAME=VALUE for the environment, and anything else as a flag.
+func start(t *testing.T, settings ...string) *process {
+	t.Helper()
+	p := &process{t: t, secret: rand.Text(), dir: t.TempDir()}
+	p.cmd = exec.Command(testenv.Binary(t, "hutch"), "agent", "--listen=127.0.0.1:0", "--dir="+p.dir, "--store="+p.dir, "--spool="+t.TempDir())
+	p.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "SANDBOX_CALLBACK_SECRET=" + p.secret}
+	for _, setting := range settings {
+		if strings.HasPrefix(setting, "-") {
+			p.cmd.Args = append(p.cmd.Args, setting)
+		} else {
+			p.cmd.Env = append(p.cmd.Env, setting)
+		}
+	}
+	log, _ := p.cmd.StderrPipe()
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = p.cmd.Process.Signal(syscall.SIGTERM)
+		_ = p.cmd.Wait()
+	})
+	line, _ := bufio.NewReader(log).ReadString('\n')
+	if _, p.address, _ = strings.Cut(strings.TrimSpace(line), "address="); p.address == "" {
+		t.Fatalf("the agent said %q", line)
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	p.key, _ = wire.ParseKey(p.secret)
+	p.Client, _ = client.New(p.secret, func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", p.address) })
+	return p
+}
+
+func (p *process) submit(request wire.Request) string {
+	p.t.Helper()
+	if request.ExecID == "" {
+		request.ExecID = rand.Text()
+	}
+	if err := p.Submit(p.t.Context(), request); err != nil {
+		p.t.Fatal(err)
+	}
+	return request.ExecID
+}
+
+func (p *process) await(id string) *wire.Result {
+	p.t.Helper()
+	result, err := p.Await(p.t.Context(), &client.Watch{ExecID: id, Deadline: time.Now().Add(2 * time.Minute)})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return result
+}
+
+func (p *process) run(command ...string) *wire.Result {
+	p.t.Helper()
+	return p.await(p.submit(wire.Request{Command: command}))
+}
+
+// raw sends a request as an existing client does, signed with id unless that is empty.
+func (p *process) raw(method, target, id, body string) (status int, answer string, verdict error) {
+	p.t.Helper()
+	request, _ := http.NewRequest(method, "http://"+p.address+target, bytes.NewReader([]byte(body)))
+	if id != "" {
+		p.key.Sign(request.Header, id, []byte(body), time.Now())
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	data, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(data), p.key.Verify(response.Header, id, data, time.Now())
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for " + what)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+//go:build linux
+
+// Package tree observes, from outside a workload, which files it reads, writes and deletes. It has two
+// layers: inotify, and scans that are compared. It follows no symbolic link beneath a root.
+package tree
+
+import (
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+)
+
+// The bounds of one walk.
+const (
+	maxEntries = 100_000
+	maxDepth   = 64
+)
+
+// stamp changes whenever a file does, but within one tick of the file system's clock.
+type stamp struct {
+	inode    uint64
+	size     int64
+	modified unix.Timespec
+}
+
+// walker visits a tree by descriptors, so that a workload cannot redirect it.
+type walker struct {
+	dir      func(fd int, name string) bool // before the directory is read; false skips it
+	file     func(name string, now stamp)   // may be nil
+	entries  int
+	overflow bool // a bound was hit
+	closed   bool // a directory could not be read
+}
+
+// walk closes fd.
+func (w *walker) walk(fd int, name string, depth int) {
+	dir := os.NewFile(uintptr(fd), name)
+	defer func() { _ = dir.Close() }()
+	if name == "/proc" || name == "/sys" || name == "/dev" || w.dir != nil && !w.dir(fd, name) {
+		return
+	}
+	for {
+		entries, _ := dir.ReadDir(1024)
+		if len(entries) == 0 {
+			return
+		}
+		for _, entry := range entries {
+			if w.entries++; w.entries > maxEntries {
+				w.overflow = true
+				return
+			}
+			w.visit(fd, entry, path.Join(name, entry.Name()), depth)
+		}
+	}
+}
+
+func (w *walker) visit(parent int, entry os.DirEntry, name string, depth int) {
+	var stat unix.Stat_t
+	switch {
+	case entry.IsDir() && depth == maxDepth:
+		w.overflow = true
+	case entry.IsDir():
+		fd, err := unix.Openat(parent, entry.Name(), openDir|unix.O_NOFOLLOW, 0)
+		if err == nil {
+			w.walk(fd, name, depth+1)
+		} else if err != unix.ENOENT {
+			w.closed = true
+		}
+	case w.file != nil && unix.Fstatat(parent, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) == nil:
+		w.file(name, stamp{stat.Ino, stat.Size, stat.Mtim})
+	}
+}
+
+const openDir = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
+
+// OpenDir opens a directory by the name that the workload has for it. root is the workload's root
+// directory, or nil if it is this process's.
+func OpenDir(root *os.File, name string) (int, error) {
+	if root == nil {
+		return unix.Open(name, openDir, 0)
+	}
+	how := unix.OpenHow{Flags: openDir, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
+	for range 16 {
+		if fd, err := unix.Openat2(int(root.Fd()), name, &how); err != unix.EAGAIN && err != unix.EINTR { // a rename raced with it
+			return fd, err
+		}
+	}
+	return -1, unix.EAGAIN
+}
