@@ -15,6 +15,6 @@ func init() {
 		}
 		home, _ := s.box.Dirs()
 		root, err := s.box.OpenRoot()
-		return launch.View{Root: root, Home: home, UID: s.plan.HostUID, GID: s.plan.HostGID}, err
+		return launch.View{Root: root, Home: home, UID: s.plan.HostUID, GID: s.plan.HostGID, Dead: s.box.Dead}, err
 	}
 }

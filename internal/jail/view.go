@@ -21,3 +21,6 @@ func (j *Jail) OpenRoot() (*os.File, error) {
 	}
 	return os.NewFile(uintptr(fd), "/"), nil
 }
+
+// Dead says whether init has ended, and with it the sandbox.
+func (j *Jail) Dead() bool { return j.init.Exited() }

@@ -18,6 +18,8 @@ type View struct {
 	Root     *os.File // good only as the start of a path
 	Home     string
 	UID, GID int // the workload's, on the host
+	// Dead says whether the sandbox has been killed from outside.
+	Dead func() bool
 }
 
 // Package hutch sets these.

@@ -1,0 +1,234 @@
+//go:build linux
+
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"os"
+	"os/signal"
+	"path"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// keeperRole is a keeper's name. It gets its order on standard input, the machine's lock as descriptor 3,
+// and a pipe for its state as descriptor 4.
+const keeperRole = "hutch-keeper"
+
+func init() {
+	if len(os.Args) != 2 || os.Args[0] != keeperRole {
+		return
+	}
+	status := make(chan int) // initialisers are tied to one thread
+	go func() { status <- keep() }()
+	os.Exit(<-status)
+}
+
+// keeper holds one machine.
+type keeper struct {
+	order
+	runner  *hutch.Runner
+	session *hutch.Session
+	view    launch.View
+	end     context.CancelCauseFunc
+}
+
+// death is why a keeper ends by itself.
+type death machine.Liveness
+
+func (d death) Error() string { return d.Reason }
+
+const lockFD, answerFD = 3, 4
+
+func keep() int {
+	shedDescriptors()
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	k := new(keeper)
+	ctx, k.end = context.WithCancelCause(ctx)
+	if json.NewDecoder(os.Stdin).Decode(&k.order) != nil { // its maker has died, and a recovery starts anew
+		return 1
+	}
+	defer func() {
+		if k.runner != nil {
+			_ = k.runner.Close()
+		}
+	}()
+	var s state
+	server, listener, err := k.start(&s)
+	if err == nil || errors.As(err, &s.Failed) {
+		err = k.Folder.write(stateFile, s)
+	}
+	if err != nil {
+		s = state{Passing: err.Error()}
+	}
+	answer := os.NewFile(answerFD, "answer")
+	_ = json.NewEncoder(answer).Encode(s) // nobody may be listening any more
+	if _ = answer.Close(); s.Ref == nil {
+		return 1
+	}
+	go k.watch(ctx)
+	if err := server.Serve(ctx, listener); err != nil {
+		k.end(death{State: machine.Dead, Reason: err.Error()})
+	}
+	if ended := (death{}); errors.As(context.Cause(ctx), &ended) {
+		s.Ended = (*machine.Liveness)(&ended)
+		_ = k.Folder.write(stateFile, s)
+	}
+	return 0
+}
+
+// shedDescriptors closes what the keeper's maker had inherited in turn, such as a pipe whose reader waits
+// for its end.
+func shedDescriptors() {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		fd := 0
+		_, _ = fmt.Sscan(entry.Name(), &fd)
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > answerFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			_ = unix.Close(fd)
+		}
+	}
+	syscall.CloseOnExec(lockFD)
+	syscall.CloseOnExec(answerFD)
+}
+
+// start opens the sandbox, and sets s.Ref.
+func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, err error) {
+	if err := k.Folder.write(pidFile, self()); err != nil {
+		return nil, nil, err
+	}
+	report, err := k.open()
+	if err != nil {
+		return nil, nil, err
+	}
+	key, _ := wire.ParseKey(k.Spec.Secret) // Create has checked it
+	config := agent.Config{
+		Key: key, Run: k.run, Dir: k.view.Home, Root: k.view.Root, Spool: string(k.Folder), Callback: k.Spec.Callback,
+		OutputLimit: math.MaxInt64, Log: slog.New(slog.DiscardHandler), // failed callbacks would fill the disk
+	}
+	if limit := k.Spec.Policy.WithDefaults().Limits.Output; limit != policy.Unlimited {
+		config.OutputLimit = int64(limit)
+	}
+	if k.view.UID != os.Geteuid() {
+		config.As = k.asWorkload
+	}
+	if k.Spec.Step != "" {
+		config.Dir = path.Join(machine.WorkspaceDir, k.Spec.Step)
+	}
+	for _, place := range k.Places {
+		config.Stores = append(config.Stores, place.To)
+	}
+	if server, err = agent.New(config); err != nil {
+		return nil, nil, final(machine.StartFailed, "%v", err)
+	}
+	_ = os.Remove(k.Folder.path(socketFile))
+	err = k.Folder.socket(func(name string) error {
+		socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: name})
+		if err == nil {
+			socket.SetUnlinkOnClose(false) // by then the name means something else
+			listener, s.Ref = socket, &machine.Ref{ID: k.Spec.ID, Address: k.Folder.path(socketFile), Dir: config.Dir, Report: report}
+		}
+		return err
+	})
+	return server, listener, err
+}
+
+func (k *keeper) open() (report hutch.Report, err error) {
+	asked := k.Spec.Policy.WithDefaults()
+	var downgrades []hutch.Downgrade
+	if k.Spec.CPUs > 0 || k.Spec.GPUs > 0 {
+		const reason = "a local machine has no share of processors and no GPUs of its own; use limits.cpu, or the docker back end"
+		if downgrades = append(downgrades, hutch.Downgrade{Layer: plan.Resources, Reason: reason}); asked.OnUnavailable != policy.Degrade {
+			return report, final(machine.Unenforceable, "cannot enforce resources: %s; or accept less with --degrade (onUnavailable: degrade)", reason)
+		}
+	}
+	held := asked
+	held.Limits.Time, held.Limits.Output = policy.Unlimited, policy.Unlimited // these are each exec's, and the agent's to hold
+	if k.runner, err = hutch.New(held); err != nil {
+		return report, final(machine.Invalid, "%v", err)
+	}
+	options := hutch.SessionOptions{Secrets: k.Secrets}
+	launch.AsMachine(&options, launch.Machine{Places: k.Places})
+	if k.session, err = k.runner.OpenWith(context.Background(), options); err != nil {
+		if refusal := (*hutch.Error)(nil); errors.As(err, &refusal) && refusal.Code == hutch.SandboxUnavailable {
+			return report, final(machine.Unenforceable, "%v", err)
+		}
+		return report, final(machine.Invalid, "%v", err)
+	}
+	if k.view, err = launch.ViewOf(k.session); err != nil {
+		return report, final(machine.Unenforceable, "%v", err)
+	}
+	report = k.session.Report()
+	report.Requested.Limits, report.Downgrades = asked.Limits, append(report.Downgrades, downgrades...)
+	report.Enforced.Resources = report.Enforced.Resources && len(downgrades) == 0
+	return report, nil
+}
+
+// watch ends the keeper when its sandbox has died, or its directory is gone, since then nobody can reach it.
+func (k *keeper) watch(ctx context.Context) {
+	for ctx.Err() == nil {
+		time.Sleep(time.Second)
+		var lock unix.Stat_t
+		if k.view.Dead() {
+			k.end(death{State: machine.Dead, Reason: "its sandbox was killed"})
+		} else if unix.Fstat(lockFD, &lock) == nil && lock.Nlink == 0 {
+			k.end(nil)
+		}
+	}
+}
+
+// run is the agent's Runner.
+func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
+	cmd := k.session.Command(ctx, command.Argv[0], command.Argv[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Stdin, command.Stdout, command.Stderr
+	for name, value := range command.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	result, _ := cmd.Run() // the error is in the result
+	exit := agent.Exit{Code: result.ExitCode}
+	if e := result.Error; e != nil {
+		if exit.Error, exit.OOM = (&wire.Problem{Code: string(e.Code), Message: e.Message}), e.Code == hutch.MemoryLimit; e.Code == hutch.SpawnFailed {
+			exit.Code = 127
+		}
+	}
+	if !result.OK && k.view.Dead() { // this is no result of the command's, so the agent must end without giving one
+		k.end(death{State: machine.Dead, OOM: exit.OOM, Reason: "its sandbox was killed"})
+		<-ctx.Done()
+	}
+	for _, denial := range result.Denials {
+		if denial.Layer != plan.Filesystem { // those are guesses at the host's files
+			exit.Denials = append(exit.Denials, denial.Reason)
+		}
+	}
+	return exit
+}
+
+// asWorkload runs work on a thread that has the workload's rights over files, and none of root's.
+func (k *keeper) asWorkload(work func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		_ = unix.Setgroups(nil)
+		_, _ = unix.Setfsgid(k.view.GID), unix.Setfsuid(k.view.UID)
+		work()
+	}()
+	<-done
+}
