@@ -26,7 +26,6 @@ type driver struct {
 	maxValue int64
 	atHome   bool
 
-	ready  bool // the runtime booted
 	result guest.Result
 	err    error
 }
@@ -67,7 +66,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	}
 
 	stream := bridge.NewMeter(process.Bridge, d.allowance(), func() { stop(errFlood) })
-	g, err := guest.Connect(ctx, stream, guest.Config{
+	g := guest.Attach(stream, guest.Config{
 		Limits: d.limits,
 		Handler: func(ctx context.Context, req bridge.Request) (any, error) {
 			if d.handler != nil {
@@ -90,11 +89,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 			return process.Join(ctx, program)
 		},
 	})
-	if d.err = err; err != nil {
-		return
-	}
 	defer g.Close()
-	d.ready = true
 	d.result, d.err = g.Run(ctx, d.request)
 	if cause := context.Cause(ctx); cause != nil { // it wins over an answer that came just after
 		d.err = cause

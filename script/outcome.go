@@ -19,7 +19,8 @@ const exitSignal = 128
 
 func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 	failure, isGuests := errors.AsType[*guest.Error](d.err)
-	died := !d.ready || isGuests && failure.Kind == wire.KindExit && failure.Stack == ""
+	unborn := errors.Is(d.err, guest.ErrNotReady)
+	died := unborn || isGuests && failure.Kind == wire.KindExit && failure.Stack == ""
 	switch {
 	case d.err == nil && d.runtime == guest.Shell:
 		return launch.Outcome{Value: []byte("null"), ExitCode: d.result.ExitCode}
@@ -35,7 +36,7 @@ func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 		return fail(hutch.NoResult, "the script must leave descriptor 3 alone: %w", d.err)
 	case isGuests && failure.Kind == wire.KindMemory, died && exitCode != 0 && guest.HeapAborted([]byte(tail)):
 		return d.outOfMemory(failure)
-	case !d.ready:
+	case unborn:
 		return fail(hutch.SpawnFailed, "the %s runtime did not start%s: %w", d.runtime, ending(exitCode), d.err)
 	case died:
 		return fail(hutch.NoResult, "%w", restated{failure.Message + ending(exitCode), failure})

@@ -30,24 +30,27 @@ type Config struct {
 	StartCompiler func(ctx context.Context) (io.ReadWriteCloser, error)
 }
 
-// A Guest is a booted runtime.
+// ErrNotReady says that a guest ended as it booted.
+var ErrNotReady = errors.New("the guest ended before it was ready")
+
+// A Guest is a runtime.
 type Guest struct {
 	conn     *bridge.Conn
 	compiler *compiler
 	used     atomic.Bool
+	booted   atomic.Bool
+	ready    chan json.RawMessage // gets what it said when it had booted
 }
 
-// Connect takes ownership of stream, and waits until the guest at its other end
-// has booted. ctx bounds only that wait.
-func Connect(ctx context.Context, stream io.ReadWriteCloser, cfg Config) (*Guest, error) {
-	g := &Guest{compiler: newCompiler(cfg)}
-	ready := make(chan json.RawMessage, 1)
+// Attach takes ownership of stream, at whose other end is one of this package's
+// own guests. That may still be booting: it then finds its script waiting.
+func Attach(stream io.ReadWriteCloser, cfg Config) *Guest {
+	g := &Guest{compiler: newCompiler(cfg), ready: make(chan json.RawMessage, 1)}
 	g.conn = bridge.New(context.Background(), stream, func(ctx context.Context, req bridge.Request) (any, error) {
 		switch {
 		case req.Method == wire.MethodReady:
-			select {
-			case ready <- req.Params:
-			default:
+			if !g.booted.Swap(true) {
+				g.ready <- req.Params
 			}
 			return nil, nil
 		case req.Method == wire.MethodCompile && !req.Notification:
@@ -57,17 +60,23 @@ func Connect(ctx context.Context, stream io.ReadWriteCloser, cfg Config) (*Guest
 		}
 		return nil, bridge.MethodNotFound(req.Method)
 	}, cfg.Limits)
+	return g
+}
 
+// Connect is [Attach] for a guest of anyone's making, and waits until it has
+// booted. ctx bounds only that wait.
+func Connect(ctx context.Context, stream io.ReadWriteCloser, cfg Config) (*Guest, error) {
+	g := Attach(stream, cfg)
 	var err error
 	select {
-	case params := <-ready:
+	case params := <-g.ready:
 		var r wire.Ready
 		if json.Unmarshal(params, &r) == nil && r.Protocol == wire.Protocol {
 			return g, nil
 		}
 		err = fmt.Errorf("the guest doesn't speak version %d of the protocol", wire.Protocol)
 	case <-g.conn.Done():
-		err = fmt.Errorf("the guest ended before it was ready: %w", g.conn.Err())
+		err = fmt.Errorf("%w: %w", ErrNotReady, g.conn.Err())
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
@@ -79,8 +88,8 @@ func Connect(ctx context.Context, stream io.ReadWriteCloser, cfg Config) (*Guest
 // status of a shell script, else with 0 for a value and 1 for a failure.
 //
 // If the script gave no value, the error is an [*Error]. Any other error is the
-// host's: a request that isn't valid, a compiler that didn't start, or the cause
-// of ctx. A script that is still running then must be killed by the caller.
+// host's: [ErrNotReady], a request that isn't valid, a compiler that didn't start,
+// or the cause of ctx. A script that is still running then must be killed by the caller.
 func (g *Guest) Run(ctx context.Context, req Request) (Result, error) {
 	req, err := checkRequest(req)
 	if err != nil {
@@ -112,6 +121,9 @@ func (g *Guest) explain(ctx context.Context, err error) error {
 		return reportedError(answer)
 	}
 	if ended := g.conn.Err(); ended != nil && errors.Is(err, ended) {
+		if !g.booted.Load() {
+			return fmt.Errorf("%w: %w", ErrNotReady, ended)
+		}
 		return endedError(ended)
 	}
 	return fmt.Errorf("send the script and its context: %w", err)

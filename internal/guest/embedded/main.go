@@ -10,6 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/stack"
 )
 
 // Available reports whether this platform has the embedded guest.
@@ -20,21 +21,12 @@ func init() {
 		return
 	}
 	go func() {
-		growStack(0)
+		stack.Grow() // the engine's frames are large
 		err := serve(os.Args[2])
 		_, _ = fmt.Fprintln(os.Stderr, "hutch: the embedded runtime failed:", err)
 		os.Exit(1)
 	}()
 	awaitCompilerWanted()
-}
-
-// growStack enlarges the stack in one step. The engine's frames are large, and
-// copying them at each doubling takes a good part of its start.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [40 << 10]byte
-	return room[i]
 }
 
 const mib = 1 << 20

@@ -77,6 +77,7 @@ const guest = load("./run.cjs")(
     exit: natives.exit,
     expectHost: (expecting) => void (expectingHost = expecting),
     afterTurn: (callback) => void afterTurn.push(callback),
+    addEnv: (env) => void (natives.addedEnv = env), // few scripts read it
     cwd: natives.cwd,
     chdir: natives.chdir,
     evaluate: natives.evaluate,

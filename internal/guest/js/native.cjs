@@ -44,6 +44,7 @@ const guest = require("./run.cjs")({
   expectHost: (expecting) => void (expecting || status !== undefined ? socket.ref() : socket.unref()),
   // Deno reports a rejection only after the immediates of its turn.
   afterTurn: (callback) => void later(() => later(callback)),
+  addEnv: (env) => void Object.assign(process.env, env),
   cwd: () => process.cwd(),
   chdir: (dir) => process.chdir(dir),
   evaluate: (code, filename) => vm.runInThisContext(code, { filename }),

@@ -71,7 +71,7 @@ module.exports = (platform) => {
   async function evaluate(request) {
     const { context, dir } = request;
     Object.assign(globalThis, { context });
-    if (request.env) Object.assign(process.env, request.env);
+    if (request.env) platform.addEnv(request.env);
     try {
       if (dir) platform.chdir(dir);
     } catch {

@@ -11,6 +11,8 @@ interface Platform {
   expectHost(expecting: boolean): void;
   /** Calls back once microtasks have run and unhandled rejections have been reported. */
   afterTurn(callback: () => void): void;
+  /** Adds to process.env. It comes before any script runs. */
+  addEnv(env: Record<string, string>): void;
   cwd(): string;
   chdir(dir: string): void;
   evaluate(code: string, file: string): any;
@@ -162,6 +164,8 @@ interface Natives {
   exit(status: number): void;
   /** NAME=VALUE entries, with NUL between them. */
   environ(): string;
+  /** The guest sets this to the variables of its run. */
+  addedEnv?: Record<string, string>;
   platform(): string;
   chdir(dir: string): void;
   cwd(): string;

@@ -8,6 +8,7 @@ for (const entry of natives.environ().split("\0")) {
   if (split > 0) env[entry.slice(0, split)] = entry.slice(split + 1);
 }
 for (const name of env.HUTCH_LAUNCH_VARS?.split(",") ?? []) delete env[name];
+Object.assign(env, natives.addedEnv);
 
 /** @param {number} fd */
 const stream = (fd) => ({
