@@ -54,7 +54,7 @@ func hostPath() string {
 	if len(dirs) == 0 {
 		return systemPath
 	}
-	return strings.Join(dirs, ":")
+	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
 // accommodate adds what the tools named in args need to behave as they do outside. seesLimit says that

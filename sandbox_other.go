@@ -5,75 +5,81 @@ package hutch
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/netip"
-	"runtime"
-	"syscall"
+	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/cell"
 	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
-	"github.com/hutch-sandbox/hutch/policy"
 )
 
-var errNoSandbox = errors.New("hutch has no sandbox for " + runtime.GOOS)
+// This file is to macOS and Windows what sandbox.go and network_linux.go are to Linux.
 
-type builder struct{}
+type builder = cell.Builder
 
-func newBuilder() *builder       { return new(builder) }
-func (*builder) Host() plan.Host { return plan.Host{} }
-func (*builder) Close()          {}
+func newBuilder() *builder { return cell.NewBuilder() }
 
-// sandbox and child list what the rest of the package needs from a system.
+func (r *Runner) makePlan(req request) (*plan.Plan, error) {
+	return r.builder.Plan(req.policy, req.facts)
+}
+
+// sandbox is a cell with what it was built from, and what was made ready in it.
 type sandbox struct {
-	confinement
+	*cell.Cell
 	shape   plan.Shape
 	options jail.Options
-	runtime *runtimeSpec
-	booted  *child
+
+	runtime *runtimeSpec // that was booted ahead, or nil
+	booted  *child       // until a command takes it
 }
 
-type confinement interface {
-	Limit(policy.Limits) error
-	StartClock()
-	Read() jail.Reading
-	Dirs() (home, temp string)
-	Extend(plan.Shape) error
-	Added(name string) bool
-	ScratchFull() bool
-	DisarmRepositories() []string
-	Uncovered() bool
-	Close()
-}
-
+// child is a process that has been started, with the host's ends of its descriptors.
 type child struct {
-	process interface {
-		Signal(signal syscall.Signal, group bool) error
-		Kill()
-		Wait(stopped, failed func()) jail.Exit
-	}
-	relay interface {
-		Start(s stdio.Streams, limit int64, exceeded func())
-		Drain(hurry <-chan struct{}) error
-		Truncated() bool
-		Tail() string
-		Stopped() bool
-		Close()
-	}
-	bridge io.ReadWriteCloser
+	process *cell.Process
+	relay   *cell.Relay
+	bridge  cell.Bridge // only a runtime has one
 }
 
-func (*Runner) makePlan(request) (*plan.Plan, error) { return new(plan.Plan), nil }
-
-func (*Runner) build(plan.Shape, jail.Options) (*sandbox, error) { return nil, errNoSandbox }
-
-func (*sandbox) start(jail.Exec, stdio.Shape, stdio.Streams, bool, bool) (*child, error) {
-	return nil, errNoSandbox
+func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error) {
+	built, err := r.builder.Build(shape)
+	if err != nil {
+		return nil, err
+	}
+	return &sandbox{Cell: built, shape: shape, options: options}, nil
 }
 
-func (*sandbox) intact() bool   { return false }
-func (*child) hangUp()          {}
-func (*Session) connect() error { return errNoSandbox }
+func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, _ stdio.Streams, bridge, self bool) (*child, error) {
+	started, err := b.Start(exec, shape, bridge, self)
+	if err != nil {
+		return nil, err
+	}
+	return &child{started.Process, started.Relay, started.Bridge}, nil
+}
 
-func (*Session) dial(context.Context, netip.AddrPort) (net.Conn, error) { return nil, errNoSandbox }
+// hangUp ends the bridge of a dead guest, whose end a stray process may hold. On macOS that discards what
+// is unread, so the driver has a moment to reach the end by itself.
+func (c *child) hangUp() {
+	time.AfterFunc(time.Second, func() { _, _ = c.bridge.CloseRead(), c.bridge.CloseWrite() })
+}
+
+func (b *sandbox) intact() bool { return b.booted == nil || b.booted.process.Running() }
+
+// Close removes the sandbox.
+func (b *sandbox) Close() {
+	if c := b.booted; c != nil {
+		c.process.Kill()
+		c.process.Wait(func() {}, func() {})
+		c.relay.Close()
+		_ = c.bridge.Close()
+	}
+	b.Cell.Close()
+}
+
+// connect has no traffic to bind: the guest has no network, or the host's.
+func (*Session) connect() error { return nil }
+
+func (*Session) dial(context.Context, netip.AddrPort) (net.Conn, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -1,6 +1,7 @@
 package hutch
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -138,7 +139,7 @@ func (c *Cmd) absolute(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join("/", c.callerDir, name)
+	return filepath.Join(cmp.Or(c.callerDir, "/"), name)
 }
 
 // spawn forks and executes the command.
@@ -171,7 +172,7 @@ func (c *Cmd) describe() jail.Exec {
 	c.env.accommodate(c.Args, s.policy.Limits.Memory, s.plan.Cgroup && c.runner.builder.Host().Cgroup == 2)
 	c.env.set(s.network.env...)
 	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir}
-	if c.found.Path != "" && strings.Contains(exec.Path, "/") && c.Dir == "" && c.dir != c.callerDir {
+	if c.found.Path != "" && filepath.Base(exec.Path) != exec.Path && c.Dir == "" && c.dir != c.callerDir {
 		// A program finds its installation from its own name, which must make sense where it starts.
 		exec.Path, exec.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
 	}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,7 +31,11 @@ policy. The exit status is 1 if a layer cannot be enforced.`,
 			return err
 		}
 		defer func() { _ = runner.Close() }()
-		result, err := runner.Command(cmd.Context(), "/bin/sh", "-c", ":").Run()
+		idle := []string{"/bin/sh", "-c", ":"}
+		if runtime.GOOS == "windows" {
+			idle = []string{cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/d", "/c", "exit"}
+		}
+		result, err := runner.Command(cmd.Context(), idle[0], idle[1:]...).Run()
 		if err != nil {
 			return fmt.Errorf("no sandbox can start here: %w", err)
 		}

@@ -2,6 +2,7 @@ package guest
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -53,6 +54,9 @@ const mib = 1 << 20
 func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 	if memory < 0 {
 		return Launch{}, fmt.Errorf("the memory limit is negative: %d", memory)
+	}
+	if runtime.GOOS == "windows" {
+		return Launch{}, errors.New("scripts and plugins need Linux or macOS; on Windows, run hutch in WSL 2")
 	}
 	var l Launch
 	main := path.Join(dir, js.NativeMain)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ const maxHints = 3
 
 // Explain gives the likeliest causes, one for each cure.
 func Explain(f Failure) (hints []Hint) {
+	if runtime.GOOS == "windows" { // where neither files nor the network are confined
+		return nil
+	}
 	for line := range strings.Lines(f.Output) {
 		h := f.explain(strings.TrimSpace(line))
 		known := slices.ContainsFunc(hints, func(o Hint) bool { return cmp.Or(o.Flag, o.Reason) == cmp.Or(h.Flag, h.Reason) })
@@ -60,6 +64,8 @@ func (f Failure) explain(line string) Hint {
 		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
 		explain = f.missingCommand
+	case runtime.GOOS == "darwin" && says(line, "operation not permitted|EPERM"): // Seatbelt's one answer
+		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.readOnly(word)) }
 	case says(line, readOnly):
 		explain = f.readOnly
 	case says(line, denied):

@@ -5,6 +5,7 @@ package plan
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -90,7 +91,7 @@ type Remark struct{ Layer, Text string }
 // Within says whether name is dir or lies beneath it.
 func Within(name, dir string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+	return ok && (rest == "" || rest[0] == '/' || rest[0] == filepath.Separator || dir == "/")
 }
 
 // Between gives the directories above name and beneath top, outermost first.

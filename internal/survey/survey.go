@@ -30,7 +30,7 @@ func Resolve(name string) (plan.Path, error) {
 		}
 		if stat.Mode&unix.S_IFMT != unix.S_IFLNK {
 			if at = next; strings.Trim(rest, "/") == "" {
-				return describe(at, &stat, via), nil
+				return describe(spelling(at, &stat), &stat, via), nil
 			}
 			continue
 		}

@@ -63,3 +63,6 @@ func Place(_ *plan.Facts, places []plan.Place) error {
 	}
 	return nil
 }
+
+// System gives no files, since a guest sees them all.
+func System() plan.Facts { return plan.Facts{} }

@@ -92,3 +92,6 @@ func withEntries(name string) []plan.Path {
 	}
 	return list
 }
+
+// spelling gives name, since a file without links on its way has no other.
+func spelling(name string, _ *unix.Stat_t) string { return name }

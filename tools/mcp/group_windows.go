@@ -1,18 +1,31 @@
 package mcp
 
 import (
-	"errors"
 	"os/exec"
 	"syscall"
+
+	"github.com/hutch-sandbox/hutch/internal/jobobject"
 )
 
 // inherited are the variables that the official SDKs, and so most editors, hand to a server.
 const inherited = "APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"
 
-// group is a server's processes.
-type group struct{}
+// group is a server's processes, in a job that dies with the host.
+type group struct{ job *jobobject.Job }
 
-func (*group) open() error           { return errors.New("on Windows, a server must be given by its URL") }
-func (*group) start(*exec.Cmd) error { return errors.ErrUnsupported }
-func (*group) signal(syscall.Signal) {}
-func (*group) close()                {}
+func (g *group) open() (err error) {
+	g.job, err = jobobject.New()
+	return err
+}
+
+func (g *group) start(cmd *exec.Cmd) error {
+	if err := jobobject.CheckArguments(cmd.Path, cmd.Args[1:]); err != nil {
+		return err
+	}
+	return jobobject.Start(cmd, g.job)
+}
+
+// signal kills, since Windows has no gentler way.
+func (g *group) signal(signal syscall.Signal) { g.job.Kill(128 + uint32(signal)) }
+
+func (g *group) close() { g.job.Close() }
