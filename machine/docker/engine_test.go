@@ -1,0 +1,277 @@
+//go:build linux
+
+package docker_test
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/machine/docker"
+	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// subject is the engine that the environment names.
+func subject(t testing.TB, changes ...func(*docker.Config)) machinetest.Subject {
+	host, image := testenv.Docker(t)
+	folders := machinetest.NewFolders(t)
+	config := docker.Config{
+		Host: host, Agent: testenv.Binary(t, "hutch"), Dir: filepath.Join(t.TempDir(), strings.Repeat("long", 30)),
+		Workspace: folders.Workspace, Libs: folders.Libs, Refs: folders.Refs,
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	return machinetest.Subject{
+		Image: image, Folders: folders,
+		New: func(t testing.TB, installation string) machine.Backend {
+			config := config
+			config.Installation = installation
+			b, err := docker.New(config)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return b
+		},
+		Kill: func(t testing.TB, ref machine.Ref) { cli(t, "kill", ref.Address) },
+	}
+}
+
+func command(t testing.TB, args ...string) *exec.Cmd {
+	host, _ := testenv.Docker(t)
+	return exec.Command(testenv.Program(t, "docker"), append([]string{"--host", host}, args...)...)
+}
+
+func cli(t testing.TB, args ...string) string {
+	t.Helper()
+	output, err := command(t, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("docker %s: %v\n%s", strings.Join(args, " "), err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func TestEngine(t *testing.T) { machinetest.Run(t, subject(t)) }
+
+func TestEngineKeepsTheAgentFromTheWorkload(t *testing.T) {
+	b := subject(t).Open(t)
+	spec := b.Spec(t)
+	spec.CPUs, spec.Policy.Limits.Processes = 0.5, 64
+	m := b.Start(t, spec)
+	m.Prints(t, "ls -A /.hutch-*/shared /sys/class/net | grep -v :", "lo")
+	m.Fails(t, "cd /.hutch-*/shared && ln -s /tmp/other.sock agent.sock", "No such file")
+	m.Fails(t, "cd /.hutch-*/shared && mkdir spool", "No such file")
+	m.Fails(t, "rm /.hutch-*/hutch", "Read-only")
+	m.Fails(t, "chmod 0 /.hutch-*/hutch", "Read-only")
+	if r := m.Await(t, m.Submit(t, "head -c 3000000 /dev/zero")); r.StdoutBytes != 3000000 {
+		t.Errorf("the agent cannot use its spool: %+v, %+v", r.Sizes, r.Dropped)
+	}
+	if shown := cli(t, "inspect", m.Address) + cli(t, "logs", m.Address); strings.Contains(shown, spec.Secret[7:]) {
+		t.Errorf("the engine shows the secret: %s", shown)
+	}
+	m.Prints(t, "cd /sys/fs/cgroup; cat cpu*/cpu.cfs_quota_us cpu.max 2>/dev/null | head -c 5", "50000")
+	m.Fails(t, "for i in $(seq 100); do sleep 60 & done", "can't fork")
+	m.Prints(t, "echo still here", "still here")
+}
+
+func TestEngineTakesAnyImage(t *testing.T) {
+	b := subject(t).Open(t)
+	source, image := cli(t, "create", b.Image, "true"), "localhost/hutch-odd:"+strings.ToLower(rand.Text())
+	cli(t, "commit", "--change", "VOLUME /data /tmp /workspace", "--change", `ENTRYPOINT ["false"]`, "--change", `CMD ["odd"]`, "--change", "USER 0",
+		"--change", "WORKDIR /missing", "--change", "ENV FROM_IMAGE=yes", "--change", "HEALTHCHECK --interval=1ms CMD touch /tmp/checked", source, image)
+	cli(t, "rm", source)
+	t.Cleanup(func() { cli(t, "rmi", image) })
+	spec := b.Spec(t)
+	spec.Image, spec.Workspace, spec.Step = image, ".", "step"
+	m := b.Start(t, spec)
+	m.Prints(t, `sleep 0.3; touch /tmp/own here; ls /tmp; echo $FROM_IMAGE; [ "$(id -u)" != 0 ]`, "own\nyes")
+	m.Fails(t, "touch /data/file", "Read-only")
+	if mounts := cli(t, "inspect", "--format", "{{range .Mounts}}{{.Type}} {{end}}", m.Address); strings.Contains(mounts, "volume") || !strings.Contains(fmt.Sprint(m.Report.Notes), "/data") {
+		t.Errorf("the mounts are %s, and the notes %v", mounts, m.Report.Notes)
+	}
+}
+
+func TestEngineSaysWhyAMachineDoesNotStart(t *testing.T) {
+	b := subject(t).Open(t)
+	try := func(b machinetest.Backend, change func(*machine.Spec), code machine.Code, words ...string) {
+		t.Helper()
+		spec := b.Spec(t)
+		spec.Workspace, spec.Step = "failing", "step"
+		change(&spec)
+		b.Refuses(t, spec, code, words...)
+		if left, _ := filepath.Glob(b.Workspace + "/failing/.hutch*"); len(left) > 0 {
+			t.Errorf("left %v", left)
+		}
+	}
+	registry := machinetest.Serve(t, "", http.NotFound).Listener.Addr().String()
+	try(b, func(s *machine.Spec) { s.Image = registry + "/missing:1" }, machine.ImageMissing, "missing:1")
+	try(b, func(s *machine.Spec) { s.Image = "Not A Name" }, machine.ImageMissing, "Not A Name")
+	try(b, func(s *machine.Spec) { s.Policy.Limits.Memory = policy.MiB }, machine.StartFailed, "memory limit")
+	try(b, func(s *machine.Spec) { s.Policy.Limits.CPU = time.Minute }, machine.Unenforceable, "limits.cpu", "--degrade")
+	try(b, func(s *machine.Spec) { s.Secret = "base64:?" }, machine.StartFailed, "status 125", "base64")
+	try(b, func(s *machine.Spec) { s.Policy.Env.Set = map[string]string{"SANDBOX_TRANSPORT": "callback"} }, machine.Invalid, "SANDBOX_TRANSPORT")
+	try(subject(t, func(c *docker.Config) { c.Runtime = "nonesuch" }).Open(t), func(*machine.Spec) {}, machine.StartFailed, "nonesuch")
+	if testenv.InStack() {
+		try(b, func(s *machine.Spec) { s.GPUs = 1 }, machine.StartFailed, "gpu")
+	}
+}
+
+func TestEngineReportsAMachineThatRanOutOfMemory(t *testing.T) {
+	b := subject(t).Open(t)
+	m := b.Start(t, b.Spec(t))
+	// Files stay when their writer is killed, so soon there is no room for the agent to read a request.
+	fill := wire.Request{Command: []string{"dd if=/dev/zero of=/tmp/big$$ bs=64k count=4000"}}
+	for range 20 {
+		if fill.ExecID = rand.Text(); m.Agent.Submit(t.Context(), fill) != nil || m.Await(t, fill.ExecID).ExitCode == nil {
+			break
+		}
+		fill.Stdin = make([]byte, 10<<20)
+	}
+	if l := b.Until(t, m.ID, machinetest.IsDead); !l.OOM {
+		t.Errorf("got %+v", l)
+	}
+}
+
+func TestEngineFiltersTheNetworkAndHidesSecrets(t *testing.T) {
+	const value = "the-real-token"
+	answer := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, "known: ", r.Header.Get("Authorization") == value)
+	}
+	allowed, other := machinetest.Serve(t, "", answer), machinetest.Serve(t, "", answer)
+	_, port, _ := net.SplitHostPort(allowed.Listener.Addr().String())
+	trusted := httptest.NewTLSServer(nil)
+	defer trusted.Close()
+	roots, certificate := filepath.Join(t.TempDir(), "roots"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: trusted.Certificate().Raw})
+	if err := os.WriteFile(roots, append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"}), certificate...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SSL_CERT_FILE", roots)
+	// The gate hands names to the host's proxy, so this one stands in for the internet.
+	proxy := machinetest.Serve(t, "", func(w http.ResponseWriter, r *http.Request) {
+		guest, _, _ := http.NewResponseController(w).Hijack()
+		defer func() { _ = guest.Close() }()
+		if site, err := net.Dial("tcp", allowed.Listener.Addr().String()); err == nil {
+			defer func() { _ = site.Close() }()
+			_, _ = io.WriteString(guest, "HTTP/1.1 200 OK\r\n\r\n")
+			go func() { _, _ = io.Copy(guest, site) }()
+			_, _ = io.Copy(site, guest)
+		}
+	})
+	t.Setenv("HTTP_PROXY", proxy.URL)
+
+	b := subject(t).Open(t)
+	spec := b.Spec(t)
+	spec.Policy.Network = policy.Network{Allow: []string{"localhost:" + port, "*.hutch.test:80"}, Deny: []string{"bad.hutch.test"}}
+	spec.Policy.Secrets = []policy.Secret{{Name: "TOKEN", Hosts: []string{"api.hutch.test:80"}}}
+	b.Refuses(t, spec, machine.Invalid, "TOKEN has no value")
+	spec.Secrets = map[string]string{"TOKEN": "x"}
+	b.Refuses(t, spec, machine.StartFailed, "TOKEN", "needs a value of")
+	spec.Secrets["TOKEN"] = value
+	m := b.Start(t, spec)
+	get := func(url string) string { return `timeout 20 wget -q -O- --header "Authorization: $TOKEN" ` + url }
+	m.Prints(t, get(allowed.URL), "known: false")
+	m.Prints(t, get("http://api.hutch.test/"), "known: true")
+	m.Prints(t, get("http://www.hutch.test/"), "known: false")
+	m.Fails(t, get(other.URL), "refused")
+	m.Fails(t, get("http://bad.hutch.test/"), "bad address")
+	m.Prints(t, `grep -c `+strings.Split(string(certificate), "\n")[1]+` "$SSL_CERT_FILE"`, "1")
+	seen, _ := m.Try(t, "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /.hutch-*/gate/*")
+	if seen += cli(t, "inspect", m.Address, m.Address+".gate"); strings.Contains(seen, value) || strings.Contains(seen, "PRIVATE KEY") || !strings.Contains(seen, "TOKEN=hutch_") {
+		t.Errorf("the secret or a key shows, or its placeholder does not: %.2000s", seen)
+	}
+	m.Prints(t, "cat /proc/[0-9]*/task/*/status | grep -E '^Cap(Prm|Eff)' | cut -f2 | sort -u", "0000000000000000")
+	m.Fails(t, "kill -9 $(ps | awk '/engine [g]ate/ {print $1}')", "not permitted")
+
+	b.Again(t).Start(t, spec).Prints(t, get("http://api.hutch.test/"), "known: true")
+	cli(t, "kill", m.Address+".gate")
+	m.Fails(t, get(allowed.URL), "refused")
+}
+
+func TestEngineDeliversCallbacks(t *testing.T) {
+	results := make(chan wire.Result, 1)
+	door := machinetest.Serve(t, "", func(_ http.ResponseWriter, r *http.Request) {
+		if result := new(wire.Result); strings.HasSuffix(r.URL.Path, "/complete") && json.NewDecoder(r.Body).Decode(result) == nil {
+			results <- *result
+		}
+	})
+	b := subject(t).Open(t)
+	spec := b.Spec(t)
+	spec.Callback = door.URL
+	b.Start(t, spec).Submit(t, "echo pushed")
+	select {
+	case r := <-results:
+		if r.Stdout != "pushed\n" {
+			t.Errorf("got %+v", r)
+		}
+	case <-time.After(time.Minute):
+		t.Error("no callback came")
+	}
+}
+
+// A link that is swapped in after the host has looked must not give a machine another folder.
+func TestEngineNoticesASwappedWorkspace(t *testing.T) {
+	host, _ := testenv.Docker(t)
+	var swap func()
+	s := subject(t, func(c *docker.Config) {
+		c.Host = relay(t, host, func(r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/containers/create") {
+				swap()
+			}
+		})
+	})
+	b := s.Open(t)
+	for _, name := range []string{"first/step", "second"} {
+		swap = func() {
+			if path := filepath.Join(b.Workspace, name); os.Rename(path, path+".moved") != nil || os.Symlink(b.Libs, path) != nil {
+				t.Error("could not swap")
+			}
+		}
+		spec := b.Spec(t)
+		spec.Workspace, spec.Step, _ = strings.Cut(name, "/")
+		b.Refuses(t, spec, machine.StartFailed, "not the folder that the host prepared")
+	}
+}
+
+func BenchmarkExec(b *testing.B) {
+	backend := subject(b).Open(b)
+	m := backend.Start(b, backend.Spec(b))
+	testenv.Compare(b, 20*time.Millisecond, func() error {
+		id := rand.Text()
+		if err := m.Agent.Submit(context.Background(), wire.Request{ExecID: id, Command: []string{"env", "true"}}); err != nil {
+			return err
+		}
+		if r := m.Await(b, id); r.ExitCode == nil || *r.ExitCode != 0 {
+			return fmt.Errorf("got %+v", r)
+		}
+		return nil
+	}, func() error { return command(b, "exec", m.Address, "env", "true").Run() })
+}
+
+// The peer gets no network either, which is the faster way, and neither side's removal is timed.
+func BenchmarkCreate(b *testing.B) {
+	backend := subject(b).Open(b)
+	testenv.Compare(b, 100*time.Millisecond, func() error {
+		_, err := backend.Create(context.Background(), backend.Spec(b))
+		return err
+	}, func() error {
+		name := "hutch-peer-" + rand.Text()
+		b.Cleanup(func() { cli(b, "rm", "--force", name) })
+		return command(b, "run", "--detach", "--network=none", "--name", name, backend.Image, "sleep", "600").Run()
+	})
+}

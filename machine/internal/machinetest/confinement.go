@@ -1,0 +1,139 @@
+package machinetest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Serve starts an HTTP server on an address of the host's, until the test ends.
+func Serve(t testing.TB, address string, handler http.HandlerFunc) *httptest.Server {
+	t.Helper()
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(address, "127.0.0.1"), "0"))
+	must(t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
+	server.Start()
+	t.Cleanup(server.Close)
+	return server
+}
+
+// Get is a script that prints what is at url.
+func Get(url string) string {
+	return fmt.Sprintf(`if command -v curl >/dev/null; then curl -sSf --noproxy '*' -m 3 %s; else timeout 3 wget -q -O- %[1]s; fi`, url)
+}
+
+// control checks that a probe succeeds on the host, so that its failure in a machine means something.
+func control(t *testing.T, script string, env ...string) {
+	t.Helper()
+	cmd := exec.Command("sh", "-c", script)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), env...)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("unconfined, %s: %v: %s", script, err, output)
+	}
+}
+
+func confinement(t *testing.T, b Backend) {
+	const step = "runs/$(HOME) 1"
+	project := filepath.Join(b.Workspace, "project")
+	populate(t, project)
+	spec := b.Spec(t)
+	spec.Workspace, spec.Step = "project", step
+	spec.Policy.Env.Set = map[string]string{"GREETING": "it's $(SANDBOX_CALLBACK_SECRET)\n$$"}
+	limits := &spec.Policy.Limits
+	limits.Scratch, limits.FileSize, limits.OpenFiles = 16*policy.MiB, 24*policy.MiB, 200
+	m := b.Start(t, spec)
+
+	t.Run("Commands", func(t *testing.T) {
+		if r := m.Await(t, m.Submit(t, "echo out; echo err >&2; exit 7")); r.ExitCode == nil || *r.ExitCode != 7 || r.Stdout != "out\n" || r.Stderr != "err\n" {
+			t.Errorf("got %+v", r)
+		}
+		m.Prints(t, `printf %s "$GREETING"`, spec.Policy.Env.Set["GREETING"])
+		m.Prints(t, `echo 1 >/tmp/a; echo 2 >"$HOME/b"; echo 3 >/dev/shm/c; printf '#!/bin/sh\necho 4' >/tmp/d; chmod +x /tmp/d`, "")
+		m.Prints(t, `cat /tmp/a "$HOME/b" /dev/shm/c; /tmp/d`, "1\n2\n3\n4")
+	})
+	t.Run("Workspace", func(t *testing.T) {
+		if want := machine.WorkspaceDir + "/" + step; m.Dir != want {
+			t.Errorf("commands start in %q, want %q", m.Dir, want)
+		}
+		m.Prints(t, "pwd; ls -A . /workspace | grep -c hutch; echo made >result", m.Dir+"\n0")
+		if made, err := os.ReadFile(filepath.Join(project, step, "result")); string(made) != "made\n" {
+			t.Errorf("the host sees %q, %v", made, err)
+		}
+		for inside, outside := range map[string]string{machine.WorkspaceDir: project, machine.LibsDir: b.Libs, machine.RefsDir: b.Refs} {
+			m.Prints(t, "cat "+inside+"/file", filepath.Base(outside))
+			for _, probe := range []string{": >>%s/file", "mkdir %s/new"} {
+				m.Fails(t, fmt.Sprintf(probe, inside), "")
+				control(t, fmt.Sprintf(probe, `"$DIR"`), "DIR="+outside)
+			}
+		}
+		m.Fails(t, "cat "+b.Workspace+"/file", "No such file")
+		m.Fails(t, "mkdir /bin/new", "Read-only")
+	})
+	t.Run("Privilege", func(t *testing.T) {
+		m.Prints(t, `[ "$(id -u)" != 0 ] && [ "$(id -g)" != 0 ]`, "")
+		m.Prints(t, `grep -E '^(CapPrm|CapEff|NoNewPrivs|Seccomp):' /proc/self/status | tr -d '\t'`,
+			"CapPrm:0000000000000000\nCapEff:0000000000000000\nNoNewPrivs:1\nSeccomp:2")
+	})
+	t.Run("Secret", func(t *testing.T) {
+		const probe = `env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; find /tmp /run /var/run /.hutch* -type f -size -64k -exec cat {} +; echo looked`
+		if seen, _ := m.Try(t, probe); strings.Contains(seen, spec.Secret[7:]) || !strings.Contains(seen, "GREETING=") || !strings.Contains(seen, "looked") {
+			t.Errorf("the workload saw %q", seen)
+		}
+		m.Fails(t, "cat /proc/1/environ", "")
+		if ref, _ := json.Marshal(m.Ref); strings.Contains(string(ref), spec.Secret[7:]) || strings.Contains(string(ref), "it's") {
+			t.Errorf("the ref holds the secret, or a variable's value: %s", ref)
+		}
+	})
+	t.Run("Limits", func(t *testing.T) {
+		m.Prints(t, "ulimit -n; ulimit -Hn", "200\n200")
+		for probe, why := range map[string]string{
+			"dd if=/dev/zero of=/tmp/big bs=1M count=20": "No space",
+			"dd if=/dev/zero of=big bs=1M count=30":      "",
+		} {
+			m.Fails(t, probe+"; status=$?; rm -f big /tmp/big; exit $status", why)
+			control(t, strings.ReplaceAll(probe, "/tmp/", ""))
+		}
+		m.Fails(t, "dd if=/dev/zero of=/tmp/big bs=1M count=10 && dd if=/dev/zero of=/dev/shm/big bs=1M count=10; status=$?; rm /tmp/big /dev/shm/big; exit $status", "No space")
+	})
+	t.Run("Network", func(t *testing.T) {
+		probe := Get(Serve(t, b.HostAddress, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "reached") }).URL)
+		control(t, probe)
+		if output, reached := m.Try(t, probe); reached && m.Report.Enforced.Network || strings.Contains(output, "not found") {
+			t.Errorf("the report says %+v, and the probe %q", m.Report, output)
+		}
+	})
+	t.Run("Report", func(t *testing.T) {
+		r := m.Report
+		if !r.Enforced.Filesystem || !r.Enforced.Privilege || r.Requested.Limits != *limits || r.Enforced.Network != (len(r.Downgrades) == 0) || !b.Degrade && len(r.Downgrades) > 0 {
+			t.Errorf("got %+v", r)
+		}
+	})
+}
+
+// memory overruns the limit, by a bounded amount. Either the command or the whole machine may be killed.
+func memory(t *testing.T, b Backend) {
+	const probe = "dd if=/dev/zero of=/dev/null bs=300M count=1"
+	control(t, probe)
+	m := b.Start(t, b.Spec(t))
+	r := m.Await(t, m.Submit(t, probe))
+	switch {
+	case r.OOMKilled:
+		if l, err := b.Liveness(bounded(t), m.ID); err != nil || IsDead(l) && !l.OOM {
+			t.Errorf("after the command was killed: %+v, %v", l, err)
+		}
+	case r.SyntheticFailure == nil || r.SyntheticFailure.Reason != "sandbox-oom-killed":
+		t.Errorf("got %+v, %+v", r, r.SyntheticFailure)
+	}
+}
