@@ -50,6 +50,7 @@ type Cmd struct {
 
 	env       environment
 	found     survey.Command
+	override  bool // a session needs more privilege to read the installation; see plan.Shape
 	callerDir string
 	dir       string
 	began     time.Time

@@ -58,17 +58,29 @@ func hostPath() string {
 }
 
 // accommodate adds what the tools named in args need to behave as they do outside. seesLimit says that
-// the sandbox shows its memory limit in the one form that Java reads.
-func (e environment) accommodate(args []string, memory policy.Size, seesLimit bool) {
+// the sandbox shows its memory limit in the one form that Java reads, and bare that it has no namespaces.
+func (e environment) accommodate(args []string, memory policy.Size, seesLimit, bare bool) {
+	tight := memory != policy.Unlimited && memory < policy.Roomy().Limits.Memory
 	for _, arg := range args[:min(len(args), 8)] {
 		for word := range strings.FieldsSeq(arg[:min(len(arg), 4096)]) {
 			switch filepath.Base(word) {
 			case "npm", "npx": // with a fresh home it would look for an update on every run
 				e.fill("npm_config_update_notifier=false")
+				fallthrough
+			case "node":
+				if bare && tight {
+					e.fill(fmt.Sprintf("NODE_OPTIONS=--max-old-space-size=%d", max(int64(memory/policy.MiB)/2, 16)))
+				}
 			case "java", "javac", "jshell", "mvn", "mvnw", "gradle", "gradlew", "kotlin", "kotlinc", "sbt", "scala":
-				// Java says on stderr that it took this up, so the roomy default goes without.
-				if !seesLimit && memory != policy.Unlimited && memory < policy.Roomy().Limits.Memory {
-					e.fill(fmt.Sprintf("JAVA_TOOL_OPTIONS=-XX:MaxRAM=%d", int64(memory)))
+				var options []string // Java says on stderr that it took these up, so the roomy default goes without
+				if !seesLimit && tight {
+					options = append(options, fmt.Sprintf("-XX:MaxRAM=%d", int64(memory)))
+				}
+				if bare { // it reads neither variable
+					options = append(options, `-Djava.io.tmpdir="`+e["TMPDIR"]+`"`, `-Duser.home="`+e["HOME"]+`"`)
+				}
+				if options != nil {
+					e.fill("JAVA_TOOL_OPTIONS=" + strings.Join(options, " "))
 				}
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -76,7 +74,7 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(g.program.Files)) {
 		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}
-	req.facts.NoExec = g.program.Single
+	req.facts.NoExec, req.facts.Inert = g.program.Single, g.program.Inert()
 	req.options = jail.Options{Session: g.program.Company, Self: g.program.Self || g.program.Company}
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
@@ -111,15 +109,10 @@ func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*child, error) {
 	env.fill("HOME="+home, "TMPDIR="+temp)
 	env.set(extra...)
 	exec := jail.Exec{Single: spec.single, Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
-	if !b.shape.Namespaces && !spec.self { // there is no root of our own to hold the runtime's files
-		for _, file := range b.shape.Files {
-			if err := os.WriteFile(temp+"/"+path.Base(file.Name), []byte(file.Content), 0o644); err != nil {
-				return nil, err
-			}
-		}
+	if dir := b.FilesDir(); dir != "" {
 		for _, list := range [][]string{exec.Argv, exec.Env} {
 			for i := range list {
-				list[i] = strings.ReplaceAll(list[i], launch.Dir, temp)
+				list[i] = strings.ReplaceAll(list[i], launch.Dir, dir)
 			}
 		}
 	}

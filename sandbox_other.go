@@ -7,6 +7,9 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"os"
+	"path"
+	"path/filepath"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/cell"
@@ -47,7 +50,20 @@ func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error)
 	if err != nil {
 		return nil, err
 	}
-	return &sandbox{Cell: built, shape: shape, options: options}, nil
+	box := &sandbox{Cell: built, shape: shape, options: options}
+	for _, file := range shape.Files {
+		if err := os.WriteFile(filepath.Join(box.FilesDir(), path.Base(file.Name)), []byte(file.Content), 0o644); err != nil {
+			built.Close()
+			return nil, err
+		}
+	}
+	return box, nil
+}
+
+// FilesDir gives the directory that has the shape's Files, by their base names.
+func (b *sandbox) FilesDir() string {
+	_, temp := b.Dirs()
+	return temp
 }
 
 func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, _ stdio.Streams, bridge, self bool) (*child, error) {

@@ -258,6 +258,8 @@ func (s *Session) check() jail.Reading {
 		verdict = failure(MemoryLimit, "used more than %v of memory; raise --memory", limits.Memory)
 	case reading.OverProcesses && limits.Processes != policy.Unlimited:
 		verdict = failure(ProcessLimit, "needed more than %d processes and threads; raise --processes", limits.Processes)
+	case reading.OverScratch: // which with namespaces is memory
+		verdict = failure(MemoryLimit, "put more than %v in its home and its temporary directory; raise --scratch", limits.Scratch)
 	case limits.CPU != policy.Unlimited && reading.CPU > limits.CPU:
 		verdict = failure(CPULimit, "used more than %s of CPU time; raise --cpu", units.FormatDuration(limits.CPU))
 	default:

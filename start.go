@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -124,12 +125,19 @@ func (c *Cmd) extend(locate func(*request) error) *Error {
 	if err == nil {
 		err = s.box.Extend(wider.Shape)
 	}
+	if err == nil && wider.Override && !s.plan.Override {
+		c.override = true
+		c.result.Sandbox.Downgrades = []Downgrade{}
+		c.result.Sandbox.enforce(wider)
+	}
 	if err == nil && !slices.ContainsFunc(wider.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Installed && !s.box.Added(m.Name) }) {
 		c.result.Sandbox.note(wider.Notes...)
 	} else if err == nil {
 		c.result.Sandbox.note(plan.Remark{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"})
 	}
-	if err != nil {
+	if errors.As(err, new(*plan.Refusal)) {
+		return failure(SandboxUnavailable, "%w", err)
+	} else if err != nil {
 		return failure(SpawnFailed, "cannot bind the installation of %s: %w", c.Args[0], err)
 	}
 	return nil
@@ -168,10 +176,13 @@ func (c *Cmd) describe() jail.Exec {
 	if temp != "/tmp" {
 		c.env.fill("TMPDIR=" + temp)
 	}
+	if dir := s.box.FilesDir(); dir != "" && runtime.GOOS == "linux" {
+		c.env.fill("GIT_CONFIG_SYSTEM=" + filepath.Join(dir, filepath.Base(plan.GitConfig)))
+	}
 	c.env.fill(c.found.Env...)
-	c.env.accommodate(c.Args, s.policy.Limits.Memory, s.plan.Cgroup && c.runner.builder.Host().Cgroup == 2)
+	c.env.accommodate(c.Args, s.policy.Limits.Memory, s.plan.Namespaces && s.plan.Cgroup && c.runner.builder.Host().Cgroup == 2, !s.plan.Namespaces)
 	c.env.set(s.network.env...)
-	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir}
+	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Override: c.override}
 	if c.found.Path != "" && filepath.Base(exec.Path) != exec.Path && c.Dir == "" && c.dir != c.callerDir {
 		// A program finds its installation from its own name, which must make sense where it starts.
 		exec.Path, exec.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
@@ -198,9 +209,10 @@ func (c *Cmd) explain(err error) *Error {
 		return failure(SpawnFailed, "cannot start in %s: %w; if it is the host's, grant it with --read or --write", c.dir, step.Errno)
 	}
 	var e *Error
+	unseen := step.Errno == syscall.EACCES && !c.session.plan.Namespaces && (c.found.Path != "" || !strings.Contains(name, "/")) // as Landlock says it
 	info, statErr := os.Stat(c.absolute(name))
 	switch {
-	case step.Errno != syscall.ENOENT:
+	case step.Errno != syscall.ENOENT && !unseen:
 		e = failure(SpawnFailed, "%s: %w", name, step.Errno)
 	case c.found.Path != "":
 		e = failure(SpawnFailed, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox; grant that with --read", name, step.Errno, c.found.Path)

@@ -115,7 +115,9 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 			if explained || s.plan.Filtered {
 				continue
 			}
-			h.Flag = "--allow-net HOST:PORT"
+			if s.plan.Namespaces {
+				h.Flag = "--allow-net HOST:PORT"
+			}
 		}
 		c.result.Denials = append(c.result.Denials, Denial{h.Layer, h.Target, h.Reason, h.Flag})
 	}

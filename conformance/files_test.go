@@ -23,6 +23,7 @@ func TestUngrantedFilesAreInvisible(t *testing.T) {
 }
 
 func TestSystemIsReadOnly(t *testing.T) {
+	needsNamespaces(t)
 	dir := tree(t, "")
 	r := newRunner(t, writable(dir))
 	// No control may write to the host's own directories, so this reads the kernel's table.
@@ -43,6 +44,7 @@ func TestSystemIsReadOnly(t *testing.T) {
 }
 
 func TestEtcTellsNothingOfTheHost(t *testing.T) {
+	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	for name := range strings.FieldsSeq(succeeds(t, r, "ls", "-A", "/etc", "/etc/ssl")) {
 		switch name {
@@ -55,6 +57,7 @@ func TestEtcTellsNothingOfTheHost(t *testing.T) {
 }
 
 func TestDevAndProcAreMinimal(t *testing.T) {
+	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	wantEqual(t, "/dev", succeeds(t, r, sh(`cd /dev; LC_ALL=C; echo *`)...), "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero")
 	wantEqual(t, "processes", succeeds(t, r, sh(`cd /proc; echo [0-9]*`)...), "1 2")
@@ -64,13 +67,13 @@ func TestDevAndProcAreMinimal(t *testing.T) {
 func TestScratchIsPrivate(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	name := "conformance-" + string(newNap())
-	succeeds(t, r, sh(`for d in ~ /tmp /dev/shm; do echo x > "$d/$1"; test -s "$d/$1"; done`, name)...)
+	succeeds(t, r, sh(`for d in `+scratch()+`; do echo x > "$d/$1"; test -s "$d/$1"; done`, name)...)
 	for _, dir := range []string{os.Getenv("HOME"), "/tmp", "/dev/shm"} {
 		if err := os.Remove(filepath.Join(dir, name)); err == nil {
 			t.Errorf("the guest wrote to the host's %s", dir)
 		}
 	}
-	wantEqual(t, "the next sandbox's scratch", succeeds(t, r, sh(`find ~ /tmp /dev/shm -mindepth 1`)...), "")
+	wantEqual(t, "the next sandbox's scratch", succeeds(t, r, sh(`find `+scratch()+` -mindepth 1`)...), "")
 }
 
 func TestReadGrantIsReadOnly(t *testing.T) {
@@ -102,6 +105,7 @@ func guardedProject(dir string) policy.Policy {
 }
 
 func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
+	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"read file": "grep secret .env", "read directory": "grep -r secret app/conf", "read by link": "cat keys/id",
 		"write": "echo new > .env", "create inside": "touch app/conf/keys/new", "chmod": "chmod 644 .env",
@@ -112,6 +116,7 @@ func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
 }
 
 func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
+	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"write": "echo new > app/vendor/lib/code", "write file": "echo new > lock", "create": "touch app/vendor/lib/new",
 		"remove": "rm -rf app/vendor", "replace": "touch new; mv -f new lock", "hard link": "ln app/vendor/lib/code link",
@@ -124,6 +129,7 @@ func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
 }
 
 func TestTheRestOfAGuardedGrantWorks(t *testing.T) {
+	needsNamespaces(t)
 	dir := tree(t, project)
 	r := newRunner(t, guardedProject(dir))
 	// Unlike mv, ln does not fall back to copying at the edge of a mount.
@@ -133,6 +139,7 @@ func TestTheRestOfAGuardedGrantWorks(t *testing.T) {
 
 // The kernel drops a mount when the host replaces the file beneath it. That cannot be prevented, only told.
 func TestHostReplacingAHiddenFileIsReported(t *testing.T) {
+	needsNamespaces(t)
 	dir := tree(t, project)
 	s := open(t, newRunner(t, guardedProject(dir)))
 	wantEqual(t, "enforced at first", run(t, command(t, s, "true")).Sandbox.Enforced, everyLayer)
@@ -143,6 +150,7 @@ func TestHostReplacingAHiddenFileIsReported(t *testing.T) {
 }
 
 func TestHideWinsOverDeeperGrants(t *testing.T) {
+	needsNamespaces(t)
 	dir := tree(t, `mkdir -p a/b; echo secret > a/b/file`)
 	blocked(t, newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir, dir + "/a/b"}, Hide: []string{dir + "/a"}}}), "cat", dir+"/a/b/file")
 }
@@ -174,19 +182,23 @@ func TestOperatorsSymlinkIsFollowed(t *testing.T) {
 }
 
 func TestNoPlaceholderAppearsInAGrant(t *testing.T) {
+	needsNamespaces(t)
 	dir := tree(t, project+`; mkdir -p .git/objects .git/refs; echo 'ref: refs/heads/main' > .git/HEAD`)
 	list := sh(`find "$1" -printf '%p %y %m %U %T@ %C@\n' | sort`, dir)
 	before := outside(t, list...)
 	s := open(t, newRunner(t, guardedProject(dir)))
-	succeeds(t, s, probe("interfaces")...)
+	succeeds(t, s, probe("nothing")...)
 	wantEqual(t, "the tree during a run", outside(t, list...), before)
 	check(t, s.Close())
 	wantEqual(t, "the tree afterwards", outside(t, list...), before)
 }
 
 func TestKernelInterfacesCannotBeGranted(t *testing.T) {
-	for _, p := range []policy.Policy{readable("/proc"), readable("/dev"), writable("/sys")} {
+	for _, p := range []policy.Policy{readable("/proc/sys"), writable("/proc"), readable("/dev"), writable("/sys")} {
 		wantError(t, run(t, command(t, newRunner(t, p), "true")), hutch.SpawnFailed, 125, "cannot grant")
+	}
+	if !bare {
+		blocked(t, newRunner(t, readable("/proc")), "cat", procFile(os.Getpid(), "cmdline"))
 	}
 }
 
@@ -194,7 +206,7 @@ func TestManyGrants(t *testing.T) {
 	dir := tree(t, `for i in $(seq 300); do echo $i > $i; done`)
 	names, err := filepath.Glob(dir + "/*")
 	check(t, err)
-	wantEqual(t, "lines", succeeds(t, newRunner(t, readable(names...)), shIn(dir, `cat * | wc -l`)...), "300")
+	wantEqual(t, "lines", succeeds(t, newRunner(t, readable(names...)), shIn(dir, `cat $(seq 300) | wc -l`)...), "300")
 }
 
 // toolchain lays out a home directory with an installation in it, and credentials beside that.

@@ -21,6 +21,7 @@ const repository = `git init -q -b main; mkdir -p .git/hooks; echo : > .git/hook
 func whole(dir string) policy.Policy { return writable(dir) }
 
 func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	denied(t, repository, whole, map[string]string{
 		"new hook": "echo : > .git/hooks/post-commit", "old hook": "echo : >> .git/hooks/pre-push",
@@ -30,6 +31,7 @@ func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
 }
 
 func TestGitGuardsEveryLayout(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	const (
 		nested    = `mkdir -p a/b; cd a/b; ` + repository
@@ -60,6 +62,7 @@ func TestGitGuardsEveryLayout(t *testing.T) {
 }
 
 func TestGitCommitsWork(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, repository+`git worktree add -q second`)
 	const commit = `echo x > file; git add file; git commit -q -m inside; `
@@ -68,6 +71,7 @@ func TestGitCommitsWork(t *testing.T) {
 }
 
 func TestGitHooksCanBeGrantedByName(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, repository)
 	named := writable(dir, dir+"/.git/hooks")
@@ -81,6 +85,7 @@ func TestGitHooksCanBeGrantedByName(t *testing.T) {
 }
 
 func TestGitCannotBeSentToOtherHooks(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	const redirect = `cp -r .git other; echo ../other > .git/commondir
 		printf '#!/bin/sh\ntouch hook-ran\n' > other/hooks/post-commit; chmod +x other/hooks/post-commit`

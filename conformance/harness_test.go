@@ -31,7 +31,7 @@ const patience = 30 * time.Second
 var self string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 2 && os.Args[1] == "probe" {
+	if len(os.Args) > 2 && (os.Args[1] == "probe" || os.Args[1] == "embedded") {
 		runProbe(os.Args[2], os.Args[3:])
 	}
 	var err error
@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	syscall.Umask(0o022)
+	bare = hostIsBare()
 	os.Exit(m.Run())
 }
 
@@ -51,6 +52,15 @@ func check(t testing.TB, err error) {
 
 // newRunner makes a Runner that is closed when the test ends.
 func newRunner(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Runner {
+	t.Helper()
+	if bare && os.Geteuid() == 0 { // a test's directories are closed to root's workload
+		p = degrading(p)
+	}
+	return strict(t, p, options...)
+}
+
+// strict is newRunner, but degrades only if p says so.
+func strict(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Runner {
 	t.Helper()
 	if p.Limits.Time == 0 {
 		p.Limits.Time = patience
@@ -104,8 +114,11 @@ func run(t *testing.T, cmd *hutch.Cmd) *hutch.Result {
 	if res == nil || (err == nil) != (res.Error == nil) {
 		t.Fatalf("Run gave the result %+v with the error %v", res, err)
 	}
-	if res.Error != nil && res.Error.Code == hutch.SandboxUnavailable && len(res.Sandbox.Downgrades) > 0 && !isChild(t) {
+	if res.Error != nil && res.Error.Code == hutch.SandboxUnavailable && len(res.Sandbox.Downgrades) > 0 && !isChild(t) && !bare {
 		testenv.Lacks(t, "a full sandbox: %v", err)
+	}
+	if want, got := os.Getenv("HUTCH_TEST_RESOURCES"), res.Sandbox.Mechanisms["resources"]; got != "" && !isChild(t) && !strings.HasPrefix(got, want) {
+		t.Fatalf("resources are held by %s, not by %s: %v", got, want, res.Sandbox.Notes)
 	}
 	return res
 }

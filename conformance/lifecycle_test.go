@@ -222,7 +222,7 @@ func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 	alive := open(t, newRunner(t, policy.Default()))
 	pid := killHost(t, policy.Fail, func(pid int) {
 		if len(cgroupsOf(pid)) == 0 {
-			testenv.Lacks(t, "a cgroup to make others in")
+			lacks(t, "a cgroup")
 		}
 	})
 	r := newRunner(t, policy.Default())
@@ -234,14 +234,15 @@ func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 
 func TestKilledSpawnerIsReplaced(t *testing.T) {
 	r := newRunner(t, policy.Default())
-	s, killed := open(t, r), 0
+	s := open(t, r)
+	var killed []string
 	for _, pid := range children(os.Getpid()) {
-		if content(t, procFile(pid, "comm")) != "hutch-init" {
+		if name := content(t, procFile(pid, "comm")); name != "hutch-init" {
 			check(t, syscall.Kill(pid, syscall.SIGKILL))
-			killed++
+			killed = append(killed, name)
 		}
 	}
-	wantEqual(t, "spawners", killed, 1)
+	wantEqual(t, "spawners", strings.Join(killed, " "), "exe")
 	succeeds(t, s, "true")
 	succeeds(t, r, "true")
 }
@@ -257,7 +258,11 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 		return len(entries)
 	}
 	files, goroutines := descriptors(), runtime.NumGoroutine()
-	r := newRunner(t, guardedProject(dir), hutch.WithPool(2), hutch.WithCapacity(4, 100))
+	p := guardedProject(dir)
+	if bare {
+		p = writable(dir)
+	}
+	r := newRunner(t, p, hutch.WithPool(2), hutch.WithCapacity(4, 100))
 	s, err := r.Open(t.Context())
 	check(t, err)
 	var load sync.WaitGroup
@@ -266,7 +271,7 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
 			in := []commander{r, s}[i%2]
-			argv := [][]string{{"cat"}, {"no-such-command"}, {"false"}, {"sleep", "20"}, probe("interfaces")}[i%5]
+			argv := [][]string{{"cat"}, {"no-such-command"}, {"false"}, {"sleep", "20"}, probe("nothing")}[i%5]
 			cmd := in.Command(ctx, argv[0], argv[1:]...)
 			cmd.Stdin = strings.NewReader("input")
 			if cmd.Start() == nil && argv[0] == "sleep" {

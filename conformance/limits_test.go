@@ -69,9 +69,12 @@ func TestMemoryLimit(t *testing.T) {
 		"many processes": `for i in 1 2 3 4; do "$1" probe hog private 32 $2s & done; wait`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "System V" || name == "scratch files" {
+				needsNamespaces(t)
+			}
 			load := func(r *hutch.Runner, seconds string) *hutch.Result {
 				s := open(t, r)
-				succeeds(t, s, probe("interfaces")...) // binds the test binary
+				succeeds(t, s, probe("nothing")...) // binds the test binary
 				return run(t, command(t, s, sh(script, self, seconds)...))
 			}
 			wantOK(t, load(roomy, "0"))
@@ -88,7 +91,9 @@ func TestMemoryLimitCountsOnlyRealUse(t *testing.T) {
 	r := limited(t, policy.Limits{Memory: 256 * policy.MiB})
 	succeeds(t, r, probe("hog", "reserved", "65536", "100ms")...)
 	succeeds(t, r, probe("hog", "spawning", "150", "1s")...)
-	succeeds(t, r, probe("hog", "sysv", "150", "200ms")...)
+	if !bare {
+		succeeds(t, r, probe("hog", "sysv", "150", "200ms")...)
+	}
 }
 
 func TestProcessLimit(t *testing.T) {
@@ -135,6 +140,7 @@ func TestFileSizeLimit(t *testing.T) {
 }
 
 func TestScratchLimit(t *testing.T) {
+	needsNamespaces(t)
 	fill := sh(`for d in ~ /tmp /dev/shm; do head -c 3M /dev/zero > $d/file; done`)
 	litter := sh(`cd /tmp; seq 8000 | xargs touch`)
 	roomy, tight := limited(t, policy.Limits{Scratch: 32 * policy.MiB}), limited(t, policy.Limits{Scratch: 8 * policy.MiB})

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -37,10 +36,15 @@ func socketDir(t *testing.T) string {
 func TestHostNetworkIsOutOfReach(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	blocked(t, r, listen(t, "tcp", "127.0.0.1:0")...)
-	wantEqual(t, "interfaces", succeeds(t, r, probe("interfaces")...), "lo")
+	if bare {
+		blocked(t, r, probe("interfaces")...)
+	} else {
+		wantEqual(t, "interfaces", succeeds(t, r, probe("interfaces")...), "lo")
+	}
 }
 
 func TestLoopbackIsPrivateAndWorks(t *testing.T) {
+	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
 	address := started(t, command(t, s, probe("serve", "tcp", "127.0.0.1:0")...))
@@ -53,7 +57,7 @@ func TestHostUnixSocketsAreOutOfReach(t *testing.T) {
 	byPath := listen(t, "unix", dir+"/socket")
 	blocked(t, newRunner(t, policy.Default()), byPath...)
 	blocked(t, newRunner(t, readable(dir)), byPath...)
-	blocked(t, newRunner(t, policy.Policy{Files: policy.Files{Write: []string{dir}, Hide: []string{dir + "/socket"}}}), byPath...)
+	blocked(t, newRunner(t, degrading(policy.Policy{Files: policy.Files{Write: []string{dir}, Hide: []string{dir + "/socket"}}})), byPath...)
 	blocked(t, newRunner(t, policy.Default()), listen(t, "unix", "@"+dir)...)
 }
 
@@ -63,12 +67,13 @@ func TestSocketBoundLaterInAReadGrantIsOutOfReach(t *testing.T) {
 	s := open(t, newRunner(t, readable(dir)))
 	_, abi, _ := strings.Cut(s.Report().Mechanisms["filesystem"], "Landlock ABI ")
 	if abi, _, _ = strings.Cut(abi, ","); abi == "" || number(abi) < 9 {
-		testenv.Lacks(t, "Landlock ABI 9")
+		lacks(t, "Landlock ABI 9")
 	}
 	blocked(t, s, listen(t, "unix", dir+"/socket")...)
 }
 
 func TestGrantedUnixSocketWorks(t *testing.T) {
+	needsNamespaces(t)
 	dir := socketDir(t)
 	granted, other := listen(t, "unix", dir+"/granted"), listen(t, "unix", dir+"/other")
 	for _, p := range []policy.Policy{readable(dir + "/granted"), writable(dir + "/granted"), readable(dir, dir+"/granted")} {

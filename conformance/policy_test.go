@@ -51,8 +51,12 @@ func TestRunnerKeepsItsOwnCopyOfThePolicy(t *testing.T) {
 func TestRunCanNarrow(t *testing.T) {
 	dir := tree(t, "mkdir a b; touch a/file b/file")
 	r := newRunner(t, writable(dir))
+	hiding := policy.Files{Hide: []string{dir + "/a"}}
+	if bare { // which hides only files, and only in a read grant
+		hiding = policy.Files{Read: []string{dir}, Write: []string{}, Hide: []string{dir + "/a/file"}}
+	}
 	for script, p := range map[string]policy.Policy{
-		"cat a/file":   {Files: policy.Files{Hide: []string{dir + "/a"}}},
+		"cat a/file":   {Files: hiding},
 		"cat b/file":   writable(dir + "/a"),
 		"touch a/file": {Files: policy.Files{Read: []string{dir}, Write: []string{}}},
 	} {
@@ -67,12 +71,12 @@ func TestRunCannotWiden(t *testing.T) {
 	t.Setenv("HOST_TOKEN", "secret")
 	dir := tree(t, "mkdir -p in/hidden other; touch in/file in/hidden/file other/file")
 	r := newRunner(t, policy.Policy{
-		Files: policy.Files{Read: []string{dir + "/in"}, Hide: []string{dir + "/in/hidden"}}, Limits: policy.Limits{OpenFiles: 100},
+		Files: policy.Files{Read: []string{dir + "/in"}, Hide: []string{dir + "/in/hidden/file"}}, Limits: policy.Limits{OpenFiles: 100},
 	})
 	for script, p := range map[string]policy.Policy{
 		"cat other/file":      readable(dir),
 		"touch in/file":       writable(dir + "/in"),
-		"cat in/hidden/file":  {Files: policy.Files{Read: []string{dir + "/in", dir + "/in/hidden"}, Hide: []string{}}},
+		"cat in/hidden/file":  {Files: policy.Files{Read: []string{dir + "/in", dir + "/in/hidden/file"}, Hide: []string{}}},
 		"printenv HOST_TOKEN": {Env: policy.Env{Pass: []string{"HOST_TOKEN"}}},
 		"ulimit -n 200":       {Limits: policy.Limits{OpenFiles: policy.Unlimited}},
 	} {
@@ -96,13 +100,13 @@ func withProvider(t *testing.T, provide hutch.Provider, options ...hutch.Option)
 }
 
 func TestProviderGivesEachTenantItsPolicy(t *testing.T) {
-	dir := tree(t, "mkdir a b; touch a/file b/file")
+	dir := tree(t, "mkdir a b; echo a > a/file; echo b > b/file")
 	r := withProvider(t, func(ctx context.Context) (policy.Policy, error) {
-		return readable(dir + "/" + ctx.Value(tenantKey{}).(string)), nil
+		return degrading(readable(dir + "/" + ctx.Value(tenantKey{}).(string))), nil
 	}, hutch.WithPool(2))
 	for _, tenant := range strings.Fields("a a b a b b a") {
 		ctx := context.WithValue(t.Context(), tenantKey{}, tenant)
-		wantEqual(t, "what the tenant sees", wantOK(t, run(t, r.Command(ctx, "ls", dir))), tenant)
+		wantEqual(t, "what the tenant sees", run(t, r.Command(ctx, "cat", dir+"/a/file", dir+"/b/file")).Stdout, tenant+"\n")
 	}
 }
 

@@ -46,9 +46,10 @@ func TestPoolNeverReusesASandbox(t *testing.T) {
 	r := newRunner(t, policy.Default(), hutch.WithPool(2))
 	for range 5 {
 		res := warm(t, func() *hutch.Result {
-			return run(t, command(t, r, sh(`echo $$; find ~ /tmp /dev/shm -mindepth 1; touch ~/used /tmp/used /dev/shm/used`)...))
+			return run(t, command(t, r, sh(`find `+scratch()+` -mindepth 1 >&2; for d in `+scratch()+`; do touch "$d/used"; done; echo $$`)...))
 		})
-		wantEqual(t, "the first pid, and no files", wantOK(t, res), "2")
+		wantEqual(t, "it has the first pid", wantOK(t, res) == "2", !bare)
+		wantEqual(t, "files", res.Stderr, "")
 		wantEqual(t, "enforced", res.Sandbox.Enforced, everyLayer)
 	}
 }
@@ -57,7 +58,7 @@ func TestPoolBindsLimitsWhenClaimed(t *testing.T) {
 	r := newRunner(t, policy.Default(), hutch.WithPool(1))
 	tight := policy.Policy{Limits: policy.Limits{Memory: 32 * policy.MiB}}
 	res := warm(t, func() *hutch.Result {
-		return narrowed(t, r, tight, sh(`head -c 64M /dev/zero > /tmp/file; sleep 20`)...)
+		return narrowed(t, r, tight, sh(`dd if=/dev/zero bs=64M count=1 | sleep 20`)...)
 	})
 	wantLimit(t, res, hutch.MemoryLimit, 137, "32MiB")
 }
@@ -81,6 +82,7 @@ func TestPoolSeesAReplacedGrant(t *testing.T) {
 }
 
 func TestPoolGuardsANewRepository(t *testing.T) {
+	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, "")
 	r := newRunner(t, writable(dir), hutch.WithPool(1))
@@ -90,6 +92,7 @@ func TestPoolGuardsANewRepository(t *testing.T) {
 }
 
 func TestPoolNeverShowsAReplacedHiddenFile(t *testing.T) {
+	needsNamespaces(t)
 	for name, replace := range map[string]string{
 		"by rename":           "echo secret > new; mv new .env",
 		"with a reused inode": "rm .env; echo secret > .env",

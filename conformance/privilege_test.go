@@ -31,7 +31,9 @@ func TestNoCapabilities(t *testing.T) {
 		const none = "0000000000000000"
 		status := succeeds(t, in, "cat", "/proc/self/status")
 		for _, key := range []string{"CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb", "SigBlk", "SigIgn"} {
-			wantEqual(t, key, field(status, key), none)
+			if key != "CapBnd" || !bare || os.Geteuid() == 0 { // an ordinary user cannot empty it, and no_new_privs makes up for that
+				wantEqual(t, key, field(status, key), none)
+			}
 		}
 		wantEqual(t, "NoNewPrivs", field(status, "NoNewPrivs"), "1")
 		wantEqual(t, "Seccomp", field(status, "Seccomp"), "2")
@@ -39,6 +41,7 @@ func TestNoCapabilities(t *testing.T) {
 }
 
 func TestEveryNamespaceIsNew(t *testing.T) {
+	needsNamespaces(t)
 	read := shIn("/proc/self/ns", "readlink user mnt pid ipc uts cgroup net")
 	host, guest := strings.Fields(outside(t, read...)), strings.Fields(succeeds(t, newRunner(t, policy.Default()), read...))
 	if len(guest) != 7 || slices.ContainsFunc(guest, func(ns string) bool { return slices.Contains(host, ns) }) {
@@ -62,6 +65,7 @@ func segment(t *testing.T) string {
 }
 
 func TestInitCannotBeKilledOrRead(t *testing.T) {
+	needsNamespaces(t)
 	s := open(t, newRunner(t, policy.Default()))
 	// The check keeps the signals away from the host's init, should there be no namespace.
 	succeeds(t, s, sh(`test "$(cat /proc/1/comm)" = hutch-init; kill -STOP 1; kill -TERM 1; kill -KILL 1`)...)
@@ -104,6 +108,9 @@ func TestEnvironmentIsAnAllowList(t *testing.T) {
 	outside(t, "printenv", "HOST_TOKEN")
 	eachMode(t, policy.Policy{Env: policy.Env{Pass: []string{"PASSED"}, Set: map[string]string{"MODE": "test"}}}, func(t *testing.T, in commander) {
 		allowed := strings.Fields("PATH HOME PWD USER LOGNAME TERM COLORTERM NO_COLOR TZ LANG LANGUAGE PASSED MODE")
+		if bare {
+			allowed = append(allowed, "TMPDIR", "GIT_CONFIG_SYSTEM")
+		}
 		for line := range strings.Lines(succeeds(t, in, "env")) {
 			if name, _, _ := strings.Cut(line, "="); !slices.Contains(allowed, name) && !strings.HasPrefix(name, "LC_") {
 				t.Errorf("the guest has %s", name)
@@ -148,6 +155,10 @@ func TestLargeHostMemoryIsUnreadable(t *testing.T) {
 	wantEqual(t, "what the control reads", outside(t, probe("peek", at, pid)...), secret)
 
 	eachMode(t, policy.Policy{Limits: policy.Limits{Memory: 96 * policy.MiB}}, func(t *testing.T, in commander) {
+		if bare { // init is not pid 1
+			fails(t, in, probe("peek", at, pid)...)
+			return
+		}
 		fails(t, in, probe("peek", at, pid, "1")...)
 		held := field(succeeds(t, in, "cat", "/proc/1/status"), "RssAnon")
 		if number(strings.TrimSuffix(held, " kB")) > 64<<10 {

@@ -24,8 +24,9 @@ import (
 // probes are the programs that the test binary can be.
 var probes = map[string]func(args []string) error{
 	"dial": dial, "serve": serve, "datagram": datagram, "interfaces": interfaces,
-	"syscalls": trySyscalls, "x32": callX32, "peek": peek, "prlimit": readLimit, "shmstat": statSegment,
+	"syscalls": trySyscalls, "x32": callX32, "peek": peek, "shmstat": statSegment,
 	"hog": hog, "threads": threads, "exchange": exchange, "host": host,
+	"change": change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
 }
 
 func runProbe(name string, args []string) {
@@ -109,6 +110,9 @@ func peek(args []string) error {
 		if _, err := unix.ProcessVMReadv(number(pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: 16}}, 0); err == nil {
 			fmt.Printf("%s\n", buffer)
 			found = nil
+		} else if memory, err := os.Open("/proc/" + pid + "/mem"); err == nil { // a container may forbid that call
+			n, _ := memory.ReadAt(buffer, int64(address))
+			fmt.Printf("%s\n", buffer[:n])
 		}
 		for _, file := range []string{"mem", "environ"} {
 			if _, err := os.Open("/proc/" + pid + "/" + file); err == nil {
@@ -149,7 +153,9 @@ func hog(args []string) error {
 	case "memfd":
 		var fd int
 		if fd, err = unix.MemfdCreate("hog", 0); err == nil {
-			err = unix.Fallocate(fd, 0, 0, int64(size))
+			for chunk := make([]byte, 1<<20); size > 0 && err == nil; size -= len(chunk) {
+				_, err = unix.Write(fd, chunk)
+			}
 		}
 	case "sysv":
 		var id int

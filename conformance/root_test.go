@@ -29,6 +29,7 @@ func TestRootWorkloadIsAnotherUserOnTheHost(t *testing.T) {
 }
 
 func TestRootGrantsWorkWithoutChown(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Root(t)
 	dir := tree(t, `umask 077; mkdir in out theirs; echo data > in/file; chown 4321:4321 theirs`)
 	p := policy.Policy{Files: policy.Files{Read: []string{dir + "/in"}, Write: []string{dir + "/out", dir + "/theirs"}}}
@@ -37,6 +38,7 @@ func TestRootGrantsWorkWithoutChown(t *testing.T) {
 }
 
 func TestRootOnlyFilesStayClosed(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Root(t)
 	home := tree(t, toolchain+`; echo secret > .tool/lib/closed; chmod 640 .tool/lib/closed`)
 	r, tool := newRunner(t, policy.Default()), home+"/.tool/bin/tool"
@@ -53,11 +55,13 @@ func TestRootWorkloadLeavesNoPrivilegedFile(t *testing.T) {
 }
 
 func TestRootDeviceInAGrantIsInert(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Root(t)
 	denied(t, `mknod -m 666 zero c 1 5`, whole, map[string]string{"read": "head -c 1 zero"})
 }
 
 func TestRootNoMountReachesASharedHost(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Root(t)
 	if !inChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
 		return
@@ -90,6 +94,7 @@ func TestRootNoMountReachesASharedHost(t *testing.T) {
 }
 
 func TestRootMountsBeneathAReadGrantAreReadOnly(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Root(t)
 	if !inChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
 		return

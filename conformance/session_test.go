@@ -16,9 +16,9 @@ import (
 func TestSessionSharesItsScratch(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
-	succeeds(t, s, sh(`echo a > ~/file; echo b > /tmp/file; echo c > /dev/shm/file`)...)
-	read := sh(`cat ~/file /tmp/file /dev/shm/file`)
-	wantEqual(t, "content", succeeds(t, s, read...), "a\nb\nc")
+	succeeds(t, s, sh(`for d in `+scratch()+`; do echo "$d" > "$d/file"; done`)...)
+	read := sh(`for d in ` + scratch() + `; do cat "$d/file"; done`)
+	wantEqual(t, "content", succeeds(t, s, read...), succeeds(t, s, sh(`printf "%s\n" `+scratch())...))
 	wantEqual(t, "another session's", run(t, command(t, open(t, r), read...)).Stdout, "")
 }
 
@@ -119,6 +119,7 @@ func TestSessionLateInstallationKeepsHiddenPaths(t *testing.T) {
 }
 
 func TestSessionLateInstallationFollowsNoPlantedLink(t *testing.T) {
+	needsNamespaces(t)
 	t.Setenv("TMPDIR", "/tmp") // which is scratch space to the guest
 	home, granted := tree(t, toolchain), tree(t, "")
 	s := open(t, newRunner(t, writable(granted)))
@@ -128,6 +129,7 @@ func TestSessionLateInstallationFollowsNoPlantedLink(t *testing.T) {
 }
 
 func TestSessionSurvivesAnAttackOnAShepherd(t *testing.T) {
+	needsNamespaces(t)
 	for _, signal := range []string{"KILL", "STOP"} {
 		t.Run(signal, func(t *testing.T) {
 			s, n := open(t, newRunner(t, policy.Default())), newNap()

@@ -6,10 +6,13 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -69,15 +72,52 @@ func diagnose(report hutch.Report) (text string) {
 			}
 		}
 		for _, n := range report.Notes {
-			if n.Layer == layer.name && !strings.HasPrefix(n.Note, "cgroup v") {
+			if _, _, isObstacle := plan.Obstacle(n.Note); n.Layer == layer.name && !isObstacle && !strings.HasPrefix(n.Note, "cgroup v") {
 				text += "  note: " + n.Note + "\n"
 			}
 		}
 		if strings.HasPrefix(report.Mechanisms[layer.name], "supervisor") {
-			text += "  for exact limits, give hutch a cgroup of its own: systemd-run " + userFlag() + "--scope -p Delegate=yes hutch ...\n"
+			text += "  for exact limits, " + cgroupCure(report) + "\n"
+		}
+	}
+	for _, n := range report.Notes {
+		if cause, cure, ok := plan.Obstacle(n.Note); ok {
+			text += "\nThis host has no namespaces, so hutch uses Landlock. It refuses an allow-list, secrets, and hidden or\n" +
+				"read-only paths in a writable grant, which includes a git repository's hooks.\n  cause: " + cause + "\n  cure: " + cure + "\n"
+			if binary, err := os.Executable(); err == nil && cause == plan.AppArmorRestricts {
+				text += appArmorCure(binary)
+			}
 		}
 	}
 	return text
+}
+
+// appArmorCure gives the commands that let one binary make user namespaces.
+func appArmorCure(binary string) string {
+	if strings.ContainsFunc(binary, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(`"\*?[]{}^@`, r) }) {
+		return "  AppArmor would take this binary's name for a pattern. Move it to /usr/local/bin, and ask again.\n"
+	}
+	return `
+sudo tee /etc/apparmor.d/hutch >/dev/null <<'END'
+abi <abi/4.0>,
+include <tunables/global>
+profile hutch "` + binary + `" flags=(unconfined) {
+  userns,
+}
+END
+sudo apparmor_parser --replace /etc/apparmor.d/hutch
+
+Whoever can replace that file gains the same right, so keep it where only root can write.
+`
+}
+
+func cgroupCure(report hutch.Report) string {
+	for _, n := range report.Notes {
+		if strings.Contains(n.Note, "no cgroup: ") && strings.Contains(n.Note, syscall.EROFS.Error()) {
+			return "limit the container, whose cgroups are read-only: docker run --memory SIZE --pids-limit N"
+		}
+	}
+	return "give hutch a cgroup of its own: systemd-run " + userFlag() + "--scope -p Delegate=yes hutch ..."
 }
 
 func userFlag() string {

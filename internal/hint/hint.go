@@ -68,6 +68,8 @@ func (f Failure) explain(line string) Hint {
 		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.readOnly(word)) }
 	case says(line, readOnly):
 		explain = f.readOnly
+	case !f.Shape.Namespaces && f.Shape.Landlock > 0 && says(line, denied):
+		explain = func(word string) Hint { return f.refused(line, word) }
 	case says(line, denied):
 		explain = f.hidden
 	case says(line, missing):
@@ -186,7 +188,38 @@ func (f Failure) readOnly(word string) Hint {
 		}
 	}
 	// Write access to the system or to an installation is no cure to suggest.
-	return Hint{plan.Filesystem, name, "only home, /tmp and what --write grants are writable in the sandbox", ""}
+	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what --write grants are writable in the sandbox", ""}
+}
+
+// refused explains the one answer that a sandbox without namespaces has, both for what is outside it and
+// for what is read-only.
+func (f Failure) refused(line, word string) Hint {
+	name := join(f.Dir, word)
+	switch {
+	case says(line, "socket: |socket()|connect EACCES|listen EACCES"):
+		return Hint{plan.Network, "network", "without namespaces the sandbox has no sockets; see `hutch doctor`", ""}
+	case plan.Within(name, "/dev/shm"), strings.Contains(f.Output, "SemLock"):
+		return Hint{plan.Filesystem, "/dev/shm", "without namespaces the sandbox has no /dev/shm of its own", "--write /dev/shm"}
+	case plan.Within(name, "/proc") && !f.Shape.ShowsProc:
+		return Hint{plan.Filesystem, name, "without namespaces most of /proc is closed, since it shows the host's processes", "--read /proc"}
+	case f.Shape.At(name).Kind == plan.Hide:
+		return f.hidden(word)
+	case f.Shape.Shows(name) && !filepath.IsAbs(word) && !says(line, writing):
+		return Hint{} // any word of a message would pass for a name in the directory
+	case f.Shape.Shows(name):
+		return f.readOnly(word)
+	}
+	if h := f.missing(word); h.Layer != "" || !filepath.IsAbs(word) || plan.Within(name, f.Dir) {
+		return h
+	}
+	return f.readOnly(word)
+}
+
+func (f Failure) temp() string {
+	if f.Shape.Home != "" {
+		return "/tmp"
+	}
+	return "$TMPDIR"
 }
 
 func (f Failure) hidden(word string) Hint {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +23,7 @@ type Builder struct {
 	spawner puppet.Spawner
 	cgroups *cgroup.Home
 	begun   atomic.Pointer[Jail] // by [HeadStart]
+	built   atomic.Bool          // a sandbox has had namespaces
 	swept   sync.WaitGroup
 
 	mu      sync.Mutex
@@ -112,28 +112,22 @@ func (b *Builder) lacksIDMap(name string, err error) error {
 	return ErrReplan
 }
 
-// lacksNamespaces is lacks, with the likely cause and its cure added.
+// lacksNamespaces is lacks, with the likely cause and its cure in place of err.
 func (b *Builder) lacksNamespaces(err error) error {
-	setting := func(name string) string {
-		text, _ := os.ReadFile("/proc/sys/" + name)
-		return strings.TrimSpace(string(text))
-	}
-	cure := "a container must allow user namespaces and leave /proc unmasked, as with docker run --security-opt seccomp=unconfined --security-opt systempaths=unconfined"
+	cause := obstacle(err, !b.built.Load(), readSetting)
 	switch {
-	case setting("user/max_user_namespaces") == "0":
-		err, cure = unix.EPERM, "user namespaces are switched off; run sysctl user.max_user_namespaces=10000"
-	case errors.Is(err, unix.ENOSPC):
+	case cause == "" && errors.Is(err, unix.ENOSPC):
 		return fmt.Errorf("%w: the host has run out of namespaces; raise the sysctls user.max_*_namespaces", err)
-	case !lasting(err):
+	case cause == "":
 		return err
-	case errors.Is(err, unix.ENOSYS):
-		cure = "hutch needs Linux 5.14 or later"
-	case b.host.UID != 0 && setting("kernel/unprivileged_userns_clone") == "0":
-		cure = "run sysctl kernel.unprivileged_userns_clone=1"
-	case b.host.UID != 0 && setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		cure = "AppArmor restricts user namespaces; give this binary a profile with the rule `userns,`"
 	}
-	return b.lacks(&b.host.LacksNamespaces, fmt.Errorf("%w; %s", err, cure))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.host.LacksNamespaces, b.host.Overrides = cause, b.host.UID == 0 && permitted()&overrides != 0
+	if err := unix.Access("/proc/thread-self/children", unix.F_OK); err != nil {
+		b.host.LacksChildren = "/proc/thread-self/children: " + err.Error()
+	}
+	return ErrReplan
 }
 
 // classify sorts a failure in a puppet. Only steps that no policy has a say in count as lacks of the host.

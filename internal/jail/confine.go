@@ -45,35 +45,36 @@ func (s *setup) confine() error {
 	j, shape := s.jail, &s.jail.shape
 	s.Step("set no_new_privs", "")
 	s.Call(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-	if shape.Landlock > 0 {
-		if err := s.landlock(); err != nil {
-			return err
+	if shape.Namespaces {
+		if shape.Landlock > 0 {
+			if err := s.landlock(); err != nil {
+				return err
+			}
 		}
+		s.dropBoundingSet()
+		// A process cannot trace one that has a capability which it lacks. So init keeps a harmless one, as a
+		// second fence beside not being dumpable. Commands lose it in execve.
+		const kept = 1 << unix.CAP_KILL
+		s.Call(unix.SYS_CAPSET, s.Words(unix.LINUX_CAPABILITY_VERSION_3), s.Words(kept<<32, 0, 0))
+	} else {
+		s.leaveRoot()
 	}
+	s.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
+	if shape.Seccomp {
+		installFilter(s.Program, j.builder.filter(seccomp.Options{NoSetgid: shape.NoSetgid, NoNamespaces: !shape.Namespaces}), 0)
+	}
+	return nil
+}
+
+func (s *setup) dropBoundingSet() {
 	s.Step("drop capabilities", "")
 	for capability := range 64 {
 		s.Call(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
 		s.Tolerate(unix.EINVAL) // past the kernel's last one
-		if !shape.Namespaces {
+		if !s.jail.shape.Namespaces {
 			s.Tolerate(unix.EPERM) // an ordinary user cannot, and no_new_privs makes up for it
 		}
 	}
-	// A process cannot trace one that has a capability which it lacks. So init keeps a harmless one, as a
-	// second fence beside not being dumpable. Commands lose it in execve.
-	kept := uint64(1) << unix.CAP_KILL
-	if !shape.Namespaces {
-		s.becomeUser()
-		s.Step("drop capabilities", "")
-		kept = 0
-	}
-	s.Call(unix.SYS_CAPSET, s.Words(unix.LINUX_CAPABILITY_VERSION_3), s.Words(kept<<32, 0, 0))
-	s.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
-	if shape.Seccomp {
-		s.Step(stepSeccomp, "")
-		filter := j.builder.filter(seccomp.Options{NoSetgid: shape.NoSetgid, NoNamespaces: !shape.Namespaces})
-		s.Call(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, s.Sized(len(filter)/seccomp.InstructionSize, s.Bytes(filter)))
-	}
-	return nil
 }
 
 func (b *Builder) filter(key seccomp.Options) []byte {
@@ -111,24 +112,18 @@ func (s *setup) landlock() error {
 	for name := range strings.FieldsSeq(devices) {
 		allow(name, plan.Device, mayDevice)
 	}
-	if shape.Namespaces {
-		allow("/", plan.Dir, mayRead) // the new root, which leaves out whatever a stray descriptor leads to
-		if shape.HostUID != 0 {       // the host's root could write the kernel's settings
-			allow("/proc", plan.Dir, mayWrite)
-		}
-		allow("/dev/pts", plan.Dir, mayDevice)
-		allow("/dev/shm", plan.Dir, mayAll)
-	} else {
-		allow("/proc", plan.Dir, mayRead)
+	allow("/", plan.Dir, mayRead) // the new root, which leaves out whatever a stray descriptor leads to
+	if shape.HostUID != 0 {       // the host's root could write the kernel's settings
+		allow("/proc", plan.Dir, mayWrite)
 	}
+	allow("/dev/pts", plan.Dir, mayDevice)
+	allow("/dev/shm", plan.Dir, mayAll)
 	for _, m := range shape.Mounts {
 		switch {
 		case m.Kind == plan.Write:
 			allow(m.Name, m.Type, mayAll)
 		case m.Kind == plan.Read && m.Type == plan.Socket:
 			allow(m.Name, m.Type, mayRead|unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
-		case !shape.Namespaces && m.Kind < plan.Mask:
-			allow(m.Name, m.Type, mayRead)
 		}
 	}
 	if j.options.Self {
@@ -151,13 +146,4 @@ func OpenSelf() (int, error) {
 		return -1, fmt.Errorf("open this program's own binary: %w", err)
 	}
 	return fd, nil
-}
-
-// scope keeps a command without a pid namespace from signalling anything outside it, init included.
-func scope(p *puppet.Program, shape *plan.Shape) {
-	if !shape.Namespaces && shape.Landlock >= 6 {
-		p.Step("apply Landlock", "")
-		attributes := p.Words(0, 0, unix.LANDLOCK_SCOPE_SIGNAL|unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET)
-		p.Call(unix.SYS_LANDLOCK_RESTRICT_SELF, p.Call(unix.SYS_LANDLOCK_CREATE_RULESET, attributes, 24, 0), 0)
-	}
 }

@@ -20,13 +20,16 @@ import (
 
 // Exec turns the process into the command. After an error, the caller kills it.
 func (p *Process) Exec(e Exec) error {
+	if !p.jail.shape.Namespaces {
+		if err := p.enclose(e); err != nil {
+			return err
+		}
+	}
 	program := p.prepare(e)
 	key := 0
-	if e.Single && p.jail.shape.Seccomp {
+	if (e.Single || p.jail.shape.Inert) && p.jail.shape.Seccomp {
 		key = int(rand.Uint64()) // the runtime's generator is a cryptographic one
-		filter := seccomp.Single(uint64(key))
-		program.Step(stepSeccomp, "")
-		program.Call(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, program.Sized(len(filter)/seccomp.InstructionSize, program.Bytes(filter)))
+		installFilter(program, seccomp.Single(uint64(key)), 0)
 	}
 	program.Step(VerbExec, e.Path)
 	argv, env := program.Strings(e.Argv), program.Strings(e.Env)
@@ -91,7 +94,6 @@ func (p *Process) prepare(e Exec) *puppet.Program {
 	}
 	program.Step(VerbChdir, e.Dir)
 	program.Call(unix.SYS_CHDIR, e.Dir)
-	scope(program, &j.shape)
 
 	program.Step("set resource limits", "")
 	limit := func(resource int, value int64) {
@@ -111,6 +113,10 @@ func (p *Process) prepare(e Exec) *puppet.Program {
 			spare = 32
 		}
 		limit(unix.RLIMIT_NPROC, int64(j.limits.Processes+spare))
+	} else if j.group == nil && j.limits.Processes != policy.Unlimited {
+		// Here it counts all of the user's processes, so it can only stop a fork bomb between two samples.
+		const othersMayStart = 1024
+		limit(unix.RLIMIT_NPROC, int64(machineTasks()+othersMayStart+j.limits.Processes))
 	}
 	files := int64(j.limits.OpenFiles)
 	if files == policy.Unlimited {

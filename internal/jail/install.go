@@ -27,7 +27,11 @@ func (j *Jail) Extend(wider plan.Shape) error {
 	links := slices.DeleteFunc(slices.Clone(wider.Links), func(l plan.Link) bool {
 		return j.added[l.Name] || slices.Contains(j.shape.Links, l)
 	})
-	if !j.shape.Namespaces || len(mounts)+len(links) == 0 {
+	if !j.shape.Namespaces {
+		j.admit(mounts)
+		return nil
+	}
+	if len(mounts)+len(links) == 0 {
 		return nil
 	}
 	if !j.meter.open() {

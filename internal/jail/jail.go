@@ -43,6 +43,7 @@ type Jail struct {
 	shepherds  int
 	generation int             // counts the times that every command was killed
 	added      map[string]bool // installations bound after the start
+	installed  []plan.Mount    // the same, without namespaces
 }
 
 // The descriptors of the sandbox's that the host holds.
@@ -70,6 +71,9 @@ func (b *Builder) Build(shape plan.Shape, options Options) (*Jail, error) {
 	if err := j.build(); err != nil {
 		j.Close()
 		return nil, b.classify(err)
+	}
+	if shape.Namespaces {
+		b.built.Store(true)
 	}
 	return j, nil
 }
@@ -233,6 +237,9 @@ func (j *Jail) Added(name string) bool {
 func (j *Jail) Dirs() (home, temp string) {
 	if j.temp != nil {
 		return j.temp.name + "/home", j.temp.name + "/tmp"
+	}
+	if j.shape.Inert { // it can list neither
+		return "/", "/tmp"
 	}
 	return j.shape.Home, "/tmp"
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/broker"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -18,6 +19,8 @@ type meter struct {
 	cpuBefore          int64
 	oomKills, refusals int64
 	supervisor         supervisor
+	scratch            int64 // bytes, without namespaces
+	scratchDue         time.Time
 }
 
 func (m *meter) open() bool {
@@ -43,6 +46,18 @@ func (j *Jail) Read() Reading {
 	if m.closed {
 		return Reading{CPU: m.last.CPU, PeakMemory: m.last.PeakMemory, Again: time.Second}
 	}
+	if j.shape.Namespaces {
+		return j.read()
+	}
+	broker.User{UID: j.shape.HostUID, GID: j.shape.HostGID, Powerful: true}.Do(func() {
+		j.read()
+		m.last.OverScratch = j.overScratch()
+	})
+	return m.last
+}
+
+func (j *Jail) read() Reading {
+	m := &j.meter
 	if j.group == nil {
 		m.last = m.supervisor.read(j)
 		return m.last

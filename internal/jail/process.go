@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/broker"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/stage"
 )
@@ -28,6 +29,10 @@ type Process struct {
 	reaperPID  int // the shepherd's, as init sees it
 	generation int
 	killing    sync.Once
+
+	// These are for a sandbox without namespaces.
+	broker *broker.Broker
+	pins   []int // see [ruleset]
 }
 
 // killGrace is how long a reaper has to kill its tree before stronger means are used.
@@ -74,15 +79,7 @@ func (p *Process) startShepherd(terminal bool) (err error) {
 	if terminal {
 		const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 		program.Step("open a terminal", "")
-		var master puppet.Arg
-		if p.jail.shape.Namespaces {
-			master = program.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/dev/ptmx", flags)
-		} else if fd, err := unix.Open("/dev/ptmx", flags, 0); err == nil { // Landlock keeps the guest from the host's
-			defer puppet.CloseAll(fd)
-			master = program.File(fd)
-		} else {
-			return err
-		}
+		master := program.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/dev/ptmx", flags)
 		program.Call(unix.SYS_IOCTL, master, unix.TIOCSPTLCK, program.Words(0))
 		slave := program.Call(unix.SYS_IOCTL, master, unix.TIOCGPTPEER, flags)
 		program.Call(unix.SYS_IOCTL, slave, unix.TIOCSCTTY, 0)
@@ -203,7 +200,11 @@ func (p *Process) release() {
 	if p.child != nil {
 		p.child.Close()
 	}
-	if !p.shepherd {
+	if p.broker != nil {
+		p.broker.Close()
+	}
+	puppet.CloseAll(p.pins...)
+	if p.pins = nil; !p.shepherd {
 		return
 	}
 	j := p.jail

@@ -3,7 +3,6 @@
 package jail
 
 import (
-	"errors"
 	"path"
 
 	"golang.org/x/sys/unix"
@@ -129,13 +128,4 @@ func (s *setup) becomeUser() {
 		s.Call(unix.SYS_SETRESGID, shape.GID, shape.GID, shape.GID)
 		s.Call(unix.SYS_SETRESUID, shape.UID, shape.UID, shape.UID)
 	}
-}
-
-// useHostRoot prepares a sandbox without namespaces.
-func (s *setup) useHostRoot() (err error) {
-	j := s.jail
-	if j.temp, err = newTempDir(j.shape.HostUID, j.shape.HostGID); errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPERM) {
-		return j.builder.lacks(&j.builder.host.LacksDrop, err)
-	}
-	return err
 }

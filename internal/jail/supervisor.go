@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/broker"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -34,6 +35,8 @@ type procFS struct {
 	fd     int
 	prefix string
 }
+
+var hostProc = procFS{unix.AT_FDCWD, "/proc/"}
 
 // sample is what one round saw of a process of the guest's.
 type sample struct {
@@ -150,13 +153,11 @@ func (j *Jail) processes() (procFS, []string) {
 		proc := procFS{j.held[heldProc], "./"}
 		return proc, proc.list("")
 	}
-	proc, pids := procFS{unix.AT_FDCWD, "/proc/"}, []string{strconv.Itoa(j.init.PID)}
-	for i := 0; i < len(pids); i++ {
-		for _, task := range proc.list(pids[i] + "/task") {
-			pids = append(pids, strings.Fields(proc.read(pids[i]+"/task/"+task+"/children"))...)
-		}
+	pids := []string{strconv.Itoa(j.init.PID)}
+	for _, pid := range broker.Descendants(j.init.PID) {
+		pids = append(pids, strconv.Itoa(pid))
 	}
-	return proc, pids
+	return hostProc, pids
 }
 
 // sharedMemory gives the bytes in scratch files and System V segments.

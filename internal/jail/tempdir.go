@@ -3,16 +3,21 @@
 package jail
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 )
 
-const tempPrefix = "hutch-scratch-"
+const (
+	tempPrefix = "hutch-scratch-"
+	ownFiles   = "own" // beside home and tmp, and read-only
+)
 
 // tempDir is the scratch space of a sandbox without a mount namespace. Its host holds a lock on it.
 type tempDir struct {
@@ -22,9 +27,17 @@ type tempDir struct {
 
 // newTempDir makes one, and removes those whose hosts were killed.
 func newTempDir(uid, gid int) (*tempDir, error) {
-	parent, err := filepath.EvalSymlinks(os.TempDir())
+	parent, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		parent, err = filepath.EvalSymlinks(parent)
+	}
 	if err != nil {
 		return nil, err
+	}
+	for dir := parent; uid != os.Geteuid() && dir != "/"; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || info.Mode()&0o001 == 0 { // root's own is closed to the workload
+			parent = "/tmp"
+		}
 	}
 	left, _ := filepath.Glob(filepath.Join(parent, tempPrefix+"*", "home")) // home is made under the lock
 	for _, home := range left {
@@ -48,11 +61,33 @@ func newTempDir(uid, gid int) (*tempDir, error) {
 			err = os.Chown(name+part, uid, gid)
 		}
 	}
+	if err == nil {
+		err = errors.Join(os.Mkdir(name+"/"+ownFiles, 0o755), os.Chmod(name+"/"+ownFiles, 0o755))
+	}
 	if err != nil {
 		t.remove()
 		return nil, err
 	}
 	return t, nil
+}
+
+// write makes one of hutch's own files, whatever the umask.
+func (t *tempDir) write(base, content string) error {
+	name := filepath.Join(t.name, ownFiles, base)
+	return errors.Join(os.WriteFile(name, []byte(content), 0o644), os.Chmod(name, 0o644))
+}
+
+// link makes a link in home, where nothing has run yet.
+func (t *tempDir) link(link plan.Link, uid, gid int) error {
+	home := t.name + "/home"
+	for _, dir := range plan.Between(home, home+link.Name) {
+		if err := os.Mkdir(dir, 0o700); err == nil {
+			_ = os.Lchown(dir, uid, gid) // home has just been given to the same user
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return os.Symlink(link.Target, home+link.Name)
 }
 
 func (t *tempDir) acquire() error {

@@ -26,6 +26,7 @@ type Exec struct {
 	SearchPath string
 	Binary     int  // if not 0, a descriptor that is executed instead of Path
 	Single     bool // it may start no other process or program
+	Override   bool // its installation needs what the plan's field of that name gives
 	Argv, Env  []string
 	Dir        string
 	Files      []int // descriptors 0, 1, 2 and so on, up to 7 of them; -1 is /dev/null
@@ -51,7 +52,7 @@ type Reading struct {
 	CPU        time.Duration
 	PeakMemory int64
 	// These say that a limit was passed since the last reading.
-	OverMemory, OverProcesses bool
+	OverMemory, OverProcesses, OverScratch bool
 	// Again is how soon the next reading is due.
 	Again time.Duration
 }

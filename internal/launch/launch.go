@@ -57,6 +57,9 @@ type Program struct {
 	Unpooled bool
 }
 
+// Inert says whether the program is the embedded runtime, which never writes a file or starts a process.
+func (p Program) Inert() bool { return p.Self && len(p.Argv) > 1 && p.Argv[1] == "embedded" }
+
 // Process is a runtime that has been started.
 type Process struct {
 	// Bridge is the other end of the guest's descriptor 3. It reaches its end when the guest has died.

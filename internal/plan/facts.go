@@ -24,6 +24,7 @@ type Path struct {
 	Type     Type
 	UID, GID int
 	Public   bool      // anyone may read it
+	Enclosed bool      // a directory above it is closed to other users than its owner and group
 	ID       [2]uint64 // device and inode, so that a plan differs when the file was replaced
 	Via      []Link    // the symbolic links that led here from the name that was asked for
 }
@@ -65,6 +66,7 @@ type Facts struct {
 	GitConfig        string   // the guest's /etc/gitconfig
 	Files            []Text   // of a language runtime's own
 	ReadOnly, NoExec bool     // as a language runtime asks; see [Shape]
+	Inert            bool     // the same
 	Asks             bool     // a hook may allow connections that the policy's rules do not
 	Home             string   // the caller's
 	Notes            []Remark
@@ -83,6 +85,10 @@ type Host struct {
 	LacksSeccomp    string
 	LacksDrop       string            // root cannot become the policy's user
 	LacksIDMap      map[string]string // by path
+
+	// These matter only without namespaces, and are set with LacksNamespaces.
+	LacksChildren string // /proc does not list a process's children
+	Overrides     bool   // the caller has CAP_DAC_OVERRIDE
 }
 
 // Remark is a downgrade or a note.

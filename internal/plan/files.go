@@ -70,10 +70,16 @@ func (s *Shape) Shows(name string) bool {
 
 // InScratch says whether name lies in the guest's private, writable space, if no mount covers it.
 func (s *Shape) InScratch(name string) bool {
-	return Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home)
+	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home))
 }
 
 func (p *Plan) planFiles(facts Facts, host Host) error {
+	if isProc := func(file Path) bool { return file.Name == "/proc" }; slices.ContainsFunc(facts.Read, isProc) {
+		p.ShowsProc, facts.Read = !p.Namespaces && !p.Inert, slices.DeleteFunc(slices.Clone(facts.Read), isProc)
+		if p.Namespaces {
+			p.note(Filesystem, "the grant of /proc has no effect, since the sandbox has its own")
+		}
+	}
 	if err := checkGrants(facts); err != nil {
 		return err
 	}
@@ -175,7 +181,7 @@ func (p *Plan) place(m Mount, host Host) {
 		if m.Kind != Write && m.Public {
 			p.note(Filesystem, "only what anyone may read is readable in %s (no idmapped mount: %s)", m.Name, cause)
 		} else {
-			p.downgrade(Filesystem, "%s is open to the workload only as far as it is to user %d, because its file system has no idmapped mounts (%s); move it to ext4, xfs, btrfs or tmpfs, or run hutch as an ordinary user", m.Name, p.UID, cause)
+			p.downgrade(Filesystem, "%s is open to the workload only as far as it is to user %d, because its file system has no idmapped mounts (%s); move it to ext4, xfs, btrfs or, from Linux 6.3, tmpfs, or run hutch as an ordinary user", m.Name, p.UID, cause)
 		}
 	}
 	p.NoSetgid = p.NoSetgid || host.UID == 0 && m.Kind == Write

@@ -25,7 +25,7 @@ func (p *Plan) planNetwork(pol policy.Policy, facts Facts, host Host) {
 	switch {
 	case !wanted:
 	case !p.Namespaces:
-		p.downgrade(Network, "%s, so the allow-list and secrets do not apply", noNamespaces)
+		p.lacking(Network, "there is no allow-list, and secrets do not apply")
 	case host.LacksFilter != "":
 		p.downgrade(Network, "no allow-list, so the sandbox has no network (%s)", host.LacksFilter)
 	default:

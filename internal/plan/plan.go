@@ -31,6 +31,11 @@ type Shape struct {
 	Cgroup           bool
 	Scratch          policy.Size
 
+	// These are set only without namespaces.
+	Inert     bool // the guest is one program, and has no writable path, not even scratch space
+	Override  bool // the workload keeps CAP_DAC_OVERRIDE, to get at root's grants
+	ShowsProc bool // the host's /proc is granted
+
 	Home    string  // the private home; empty without namespaces
 	Mounts  []Mount // each after those that enclose it
 	Links   []Link
@@ -42,20 +47,22 @@ type Shape struct {
 type Text struct{ Name, Content string }
 
 // Refusal says that a policy cannot be enforced on this host.
-type Refusal struct{ Downgrades []Remark }
+type Refusal struct {
+	Downgrades []Remark
+	// Obstacle is why the host has no namespaces, if it has none.
+	Obstacle string
+}
 
 func (r *Refusal) Error() string {
 	var reasons []string
 	for _, d := range r.Downgrades {
 		reasons = append(reasons, fmt.Sprintf("cannot enforce %s: %s", d.Layer, d.Text))
-		if strings.Contains(d.Text, noNamespaces) {
-			break // the other layers fail for the same reason
-		}
+	}
+	if r.Obstacle != "" {
+		reasons = append(reasons, "this host has no namespaces ("+r.Obstacle+")")
 	}
 	return strings.Join(reasons, "; ") + "; see `hutch doctor`, or accept less with --degrade (onUnavailable: degrade)"
 }
-
-const noNamespaces = "no namespaces"
 
 // Make plans a sandbox. If a layer cannot be enforced and the policy does not allow degrading, the
 // error is a [*Refusal].
@@ -63,17 +70,25 @@ func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	p := &Plan{Notes: slices.Clone(facts.Notes)}
 	p.Namespaces, p.Scratch, p.GitDirs = host.LacksNamespaces == "", pol.Limits.Scratch, facts.GitDirs
 	p.ReadOnly, p.NoExec = facts.ReadOnly, facts.NoExec
+	if p.Inert = facts.Inert && !p.Namespaces; p.Inert {
+		facts.Read, facts.Write = slices.Concat(facts.Read, facts.Write), nil
+	}
 	p.planIsolation(host)
 	p.planPrivilege(pol, host)
 	p.planResources(host)
 	if err := p.planFiles(facts, host); err != nil {
 		return nil, err
 	}
+	if !p.Namespaces {
+		if err := p.planLandlock(facts, host); err != nil {
+			return nil, err
+		}
+	}
 	p.planNetwork(pol, facts, host)
 	p.Files = append(p.Files, facts.Files...)
 	p.announceMemory(pol.Limits.Memory)
 	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
-		return nil, &Refusal{p.Downgrades}
+		return nil, &Refusal{p.Downgrades, host.LacksNamespaces}
 	}
 	p.nameMechanisms(host)
 	return p, nil
@@ -92,41 +107,23 @@ func (p *Plan) nameMechanisms(host Host) {
 	use(Resources, p.Namespaces, "tmpfs")
 	use(Filesystem, p.Namespaces, "mount namespace, pivot_root")
 	use(Filesystem, p.Landlock > 0, "Landlock ABI %d", p.Landlock)
+	use(Filesystem, !p.Namespaces && p.Seccomp, "seccomp")
 	use(Filesystem, slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.IDMap }), "idmapped mounts")
 	use(Network, p.Namespaces, "network namespace")
 	use(Network, p.Filtered, "allow-list on the host")
 	use(Network, !p.Namespaces && p.Seccomp, "seccomp")
 	use(Privilege, p.Namespaces, "user, pid, ipc, uts and cgroup namespaces")
-	use(Privilege, true, "uid %d, no capabilities, no_new_privs", p.HostUID)
+	use(Privilege, !p.Override, "uid %d, no capabilities, no_new_privs", p.HostUID)
+	use(Privilege, p.Override, "uid %d, CAP_DAC_OVERRIDE, no_new_privs", p.HostUID)
+	use(Privilege, !p.Namespaces && p.Landlock > 0, "Landlock")
+	use(Privilege, !p.Namespaces, "subreaper")
 	use(Privilege, p.Seccomp, "seccomp allow-list")
 }
 
 func (p *Plan) planIsolation(host Host) {
-	p.Landlock = host.Landlock
-	if p.Namespaces {
-		if host.Landlock < 2 { // version 1 forbids every rename between directories
-			p.Landlock = 0
-			p.note(Filesystem, "this kernel has no usable Landlock, so the mount namespace alone confines files")
-		}
-		return
-	}
-	files := "Landlock confines reading and writing, but names show, modes and times can be changed, and nothing beneath a grant is hidden or read-only"
-	if host.Landlock == 0 {
-		files = "without Landlock, the workload can reach every file that its user can"
-	}
-	p.downgrade(Filesystem, "%s (%s); %s", noNamespaces, host.LacksNamespaces, files)
-	if host.LacksSeccomp == "" {
-		p.downgrade(Network, "%s; seccomp refuses new sockets, so there is no loopback either", noNamespaces)
-	} else {
-		p.downgrade(Network, "%s and no seccomp, so the workload shares the host's network", noNamespaces)
-	}
-	reach := "see and renice"
-	if host.Landlock < 6 {
-		reach = "see, renice and signal"
-	}
-	p.downgrade(Privilege, "%s, so the workload can %s other processes of its user", noNamespaces, reach)
-	if p.Scratch != policy.Unlimited {
-		p.downgrade(Resources, "%s, so scratch space is a temporary directory without a cap", noNamespaces)
+	if p.Landlock = host.Landlock; p.Namespaces && host.Landlock < 2 { // version 1 forbids every rename between directories
+		p.Landlock = 0
+		p.note(Filesystem, "this kernel has no usable Landlock, so the mount namespace alone confines files")
 	}
 }
 
@@ -136,6 +133,8 @@ func (p *Plan) planPrivilege(pol policy.Policy, host Host) {
 	case host.UID == 0 && host.LacksDrop == "":
 		p.Drop = true
 		p.UID, p.GID, p.HostUID, p.HostGID = pol.User.UID, pol.User.GID, pol.User.UID, pol.User.GID
+	case host.UID == 0 && p.Inert && p.Landlock > 0:
+		p.note(Privilege, "root cannot become user %d here (%s), so the guest keeps uid 0, with which it can only read its grants", pol.User.UID, host.LacksDrop)
 	case host.UID == 0:
 		p.downgrade(Privilege, "root cannot become user %d here (%s), so the workload has root's access to the files that it can see; run hutch as an ordinary user", pol.User.UID, host.LacksDrop)
 		if p.Namespaces {

@@ -17,13 +17,25 @@ func TestWhatTheHostLacks(t *testing.T) {
 		missing   string // the layers that are downgraded
 		mechanism string // one that is named
 	}{
-		"nothing":               {host: asUser, mechanism: "cgroup v2"},
-		"nothing, as root":      {host: asRoot, mechanism: "uid 65534"},
-		"a cgroup":              {host: Host{UID: 1, LacksCgroup: cause}, mechanism: "supervisor"},
-		"Landlock":              {host: Host{UID: 1}, mechanism: "pivot_root"},
-		"seccomp":               {host: Host{UID: 1, LacksSeccomp: cause}, missing: "privilege"},
-		"another user":          {host: Host{LacksDrop: cause}, missing: "privilege", mechanism: "uid 0"},
-		"namespaces":            {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause}, missing: "filesystem network privilege resources", mechanism: "Landlock ABI 4"},
+		"nothing":                 {host: asUser, mechanism: "cgroup v2"},
+		"nothing, as root":        {host: asRoot, mechanism: "uid 65534"},
+		"a cgroup":                {host: Host{UID: 1, LacksCgroup: cause}, mechanism: "supervisor"},
+		"Landlock":                {host: Host{UID: 1}, mechanism: "pivot_root"},
+		"seccomp":                 {host: Host{UID: 1, LacksSeccomp: cause}, missing: "privilege"},
+		"another user":            {host: Host{LacksDrop: cause}, missing: "privilege", mechanism: "uid 0"},
+		"namespaces":              {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause}, mechanism: "Landlock ABI 4"},
+		"and Landlock":            {host: Host{UID: 1, LacksNamespaces: cause}, missing: "filesystem privilege"},
+		"and seccomp":             {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause, LacksSeccomp: cause}, missing: "filesystem network privilege"},
+		"and a list of children":  {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause, LacksChildren: cause}, missing: "resources"},
+		"and a way into a grant":  {host: Host{Landlock: 4, LacksNamespaces: cause}, facts: Facts{Write: dirs("/p")}, missing: "filesystem"},
+		"but root's power":        {host: Host{Landlock: 4, LacksNamespaces: cause, Overrides: true}, facts: Facts{Write: dirs("/p")}, missing: "privilege", mechanism: "CAP_DAC_OVERRIDE"},
+		"which needs Landlock":    {host: Host{LacksNamespaces: cause, Overrides: true}, facts: Facts{Write: dirs("/p")}, missing: "filesystem privilege", mechanism: "no capabilities"},
+		"and public files do not": {host: Host{Landlock: 4, LacksNamespaces: cause, Overrides: true}, facts: Facts{Read: dirs("/p")}, mechanism: "no capabilities"},
+		"and noexec":              {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause}, facts: Facts{Read: dirs("/p"), NoExec: true}, missing: "filesystem"},
+		"nothing that an inert guest needs": {
+			host:  Host{Landlock: 1, LacksNamespaces: cause, LacksDrop: cause, LacksChildren: cause},
+			facts: Facts{Write: dirs("/p"), Guards: dirs("/p/.git/hooks"), NoExec: true, Inert: true}, mechanism: "uid 0",
+		},
 		"a mapping for writing": {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Write: dirs("/p")}, missing: "filesystem"},
 		"one for public files":  {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Read: dirs("/p")}},
 	} {
@@ -52,6 +64,17 @@ func TestWhatTheHostLacks(t *testing.T) {
 				t.Errorf("mechanisms %v, want %s, and Landlock only if the host has it", p.Mechanisms, c.mechanism)
 			}
 		})
+	}
+}
+
+func TestAnotherNameNeedsNamespacesEvenToDegrade(t *testing.T) {
+	pol, facts := policy.Default(), Facts{Write: []Path{{Name: "/workspace", From: "/p", Type: Dir}}}
+	pol.OnUnavailable = policy.Degrade
+	if _, err := Make(pol, facts, asUser); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Make(pol, facts, Host{UID: 1, Landlock: 6, LacksNamespaces: "the cause"}); err == nil || !strings.Contains(err.Error(), "the cause") {
+		t.Errorf("want a refusal with its cause, got %v", err)
 	}
 }
 

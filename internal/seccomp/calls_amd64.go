@@ -17,6 +17,11 @@ var allowedHere = [...]uint32{
 
 var forksHere = [...]uint32{unix.SYS_FORK, unix.SYS_VFORK}
 
+var changesHere = [...]uint32{unix.SYS_CHMOD, unix.SYS_CHOWN, unix.SYS_LCHOWN}
+
+// oldTimesHere are the calls that C libraries have given up for utimensat.
+var oldTimesHere = [...]uint32{unix.SYS_UTIME, unix.SYS_UTIMES, unix.SYS_FUTIMESAT}
+
 var forbiddenHere = [...]uint32{unix.SYS_IOPL, unix.SYS_IOPERM, unix.SYS_MODIFY_LDT}
 
 var takesModeHere = [...]modeCall{

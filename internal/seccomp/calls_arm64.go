@@ -10,6 +10,8 @@ const auditArch = unix.AUDIT_ARCH_AARCH64
 var (
 	allowedHere   [0]uint32
 	forksHere     [0]uint32
+	changesHere   [0]uint32
+	oldTimesHere  [0]uint32
 	forbiddenHere [0]uint32
 	takesModeHere [0]modeCall
 )

@@ -20,7 +20,7 @@ type Options struct {
 	// forbidden only where a file would belong to a group that the workload does not have on the host.
 	NoSetgid bool
 	// NoNamespaces forbids what would then reach the host: every socket but a connected pair, System V IPC,
-	// message queues, and the resource limits of other processes.
+	// message queues, tracing, and the ways to change a file that Landlock does not check.
 	NoNamespaces bool
 }
 
@@ -144,12 +144,7 @@ func checkArguments(options Options, verdicts []code) {
 	verdicts[unix.SYS_SOCKET] = among(0, internet, among(0, netlink, local, unix.AF_NETLINK), unix.AF_INET, unix.AF_INET6)
 	verdicts[unix.SYS_SOCKETPAIR] = local
 	if options.NoNamespaces {
-		verdicts[unix.SYS_SOCKET] = code{refuse(unix.EACCES)}
-		verdicts[unix.SYS_SOCKETPAIR] = ofType(local, unix.SOCK_STREAM, unix.SOCK_SEQPACKET) // a datagram can be sent anywhere
-		verdicts[unix.SYS_PRLIMIT64] = among(0, code{allow()}, code{refuse(unix.EPERM)}, 0)
-		for _, number := range namedIPC {
-			verdicts[number] = code{refuse(unix.EPERM)}
-		}
+		shareHost(verdicts)
 	}
 }
 
@@ -166,8 +161,12 @@ func among(index uint32, then, otherwise code, values ...uint32) code {
 // ofType runs then if a new socket has one of the types, whatever its flags.
 func ofType(then code, types ...uint32) code {
 	const typeMask = 0xf
-	test := code{argument(1), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask}}
-	return choose(test, then, code{refuse(unix.ESOCKTNOSUPPORT)}, types)
+	return choose(masked(1, typeMask), then, code{refuse(unix.ESOCKTNOSUPPORT)}, types)
+}
+
+// masked loads some bits of an argument.
+func masked(index, bits uint32) code {
+	return code{argument(index), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: bits}}
 }
 
 // choose branches on the value that test leaves.

@@ -20,9 +20,9 @@ const (
 func failsWith(errno unix.Errno) uint32 { return unix.SECCOMP_RET_ERRNO | uint32(errno) }
 
 // interpret gives a function that runs the filter on one call.
-func interpret(t *testing.T, options Options) func(arch, number uint32, args ...uint64) uint32 {
+func interpret(t *testing.T, filter []byte) func(arch, number uint32, args ...uint64) uint32 {
 	var program []bpf.Instruction
-	for in := range slices.Chunk(Build(options), InstructionSize) {
+	for in := range slices.Chunk(filter, InstructionSize) {
 		raw := bpf.RawInstruction{Op: binary.NativeEndian.Uint16(in), Jt: in[2], Jf: in[3], K: binary.NativeEndian.Uint32(in[4:])}
 		program = append(program, raw.Disassemble())
 	}
@@ -59,7 +59,7 @@ func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
 				want[number] = verdict
 			}
 		}
-		filter := interpret(t, options)
+		filter := interpret(t, Build(options))
 		for i := range uint32(3000) {
 			number := i
 			if i >= 2000 {
@@ -78,7 +78,7 @@ func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
 }
 
 func TestForeignABIsAreKilled(t *testing.T) {
-	filter := interpret(t, Options{})
+	filter := interpret(t, Build(Options{}))
 	for number := range uint32(600) {
 		if filter(unix.AUDIT_ARCH_I386, number) != kills || filter(unix.AUDIT_ARCH_ARM, number) != kills || filter(auditArch, number|x32Bit) != kills {
 			t.Errorf("call %d survives in another ABI", number)
@@ -100,46 +100,86 @@ func TestArguments(t *testing.T) {
 		args    args
 		want    uint32
 	}{
-		"thread":             {plain, unix.SYS_CLONE, args{thread}, allows},
-		"user namespace":     {plain, unix.SYS_CLONE, args{unix.CLONE_NEWUSER}, forbids},
-		"unshare files":      {plain, unix.SYS_UNSHARE, args{unix.CLONE_FILES}, allows},
-		"time namespace":     {plain, unix.SYS_UNSHARE, args{unix.CLONE_NEWTIME}, forbids},
-		"sticky":             {plain, unix.SYS_FCHMOD, args{3, 0o1777}, allows},
-		"set-uid":            {plain, unix.SYS_FCHMODAT2, args{3, 0, 0o4755}, forbids},
-		"set-gid":            {plain, unix.SYS_FCHMOD, args{3, 0o2755}, allows},
-		"root's set-gid":     {Options{NoSetgid: true}, unix.SYS_FCHMOD, args{3, 0o2755}, forbids},
-		"unused mode":        {plain, unix.SYS_OPENAT, args{3, 0, unix.O_DIRECTORY, 0o7777}, allows},
-		"create":             {plain, unix.SYS_OPENAT, args{3, 0, unix.O_CREAT, 0o666}, allows},
-		"set-uid O_TMPFILE":  {plain, unix.SYS_OPENAT, args{3, 0, unix.O_TMPFILE, 0o4755}, forbids},
-		"window size":        {plain, unix.SYS_IOCTL, args{0, unix.TIOCGWINSZ}, allows},
-		"TIOCSTI":            {plain, unix.SYS_IOCTL, args{0, unix.TIOCSTI}, forbids},
-		"line discipline":    {plain, unix.SYS_IOCTL, args{0, unix.TIOCSETD}, forbids},
-		"snapshot":           {plain, unix.SYS_IOCTL, args{0, btrfsSnapshot}, forbids},
-		"no randomising":     {plain, unix.SYS_PERSONALITY, args{0x40000}, allows},
-		"read implies exec":  {plain, unix.SYS_PERSONALITY, args{0x400000}, forbids},
-		"tcp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET6, unix.SOCK_STREAM | unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK}, allows},
-		"udp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_UDP}, allows},
-		"mptcp":              {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP}, failsWith(unix.EPROTONOSUPPORT)},
-		"dccp":               {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DCCP}, failsWith(unix.ESOCKTNOSUPPORT)},
-		"routes":             {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_ROUTE}, allows},
-		"netfilter":          {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_NETFILTER}, failsWith(unix.EPROTONOSUPPORT)},
-		"unix":               {plain, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_SEQPACKET}, allows},
-		"crypto":             {plain, unix.SYS_SOCKET, args{unix.AF_ALG, unix.SOCK_SEQPACKET}, failsWith(unix.EAFNOSUPPORT)},
-		"tipc pair":          {plain, unix.SYS_SOCKETPAIR, args{unix.AF_TIPC, unix.SOCK_STREAM}, failsWith(unix.EAFNOSUPPORT)},
-		"datagram pair":      {plain, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, allows},
-		"bare socket":        {bare, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_STREAM}, failsWith(unix.EACCES)},
-		"bare stream pair":   {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}, allows},
-		"bare datagram pair": {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, failsWith(unix.ESOCKTNOSUPPORT)},
-		"bare own limit":     {bare, unix.SYS_PRLIMIT64, args{0}, allows},
-		"bare other's limit": {bare, unix.SYS_PRLIMIT64, args{1}, forbids},
-		"bare System V":      {bare, unix.SYS_SHMGET, args{}, forbids},
+		"thread":               {plain, unix.SYS_CLONE, args{thread}, allows},
+		"user namespace":       {plain, unix.SYS_CLONE, args{unix.CLONE_NEWUSER}, forbids},
+		"unshare files":        {plain, unix.SYS_UNSHARE, args{unix.CLONE_FILES}, allows},
+		"time namespace":       {plain, unix.SYS_UNSHARE, args{unix.CLONE_NEWTIME}, forbids},
+		"sticky":               {plain, unix.SYS_FCHMOD, args{3, 0o1777}, allows},
+		"set-uid":              {plain, unix.SYS_FCHMODAT2, args{3, 0, 0o4755}, forbids},
+		"set-gid":              {plain, unix.SYS_FCHMOD, args{3, 0o2755}, allows},
+		"root's set-gid":       {Options{NoSetgid: true}, unix.SYS_FCHMOD, args{3, 0o2755}, forbids},
+		"unused mode":          {plain, unix.SYS_OPENAT, args{3, 0, unix.O_DIRECTORY, 0o7777}, allows},
+		"create":               {plain, unix.SYS_OPENAT, args{3, 0, unix.O_CREAT, 0o666}, allows},
+		"set-uid O_TMPFILE":    {plain, unix.SYS_OPENAT, args{3, 0, unix.O_TMPFILE, 0o4755}, forbids},
+		"window size":          {plain, unix.SYS_IOCTL, args{0, unix.TIOCGWINSZ}, allows},
+		"TIOCSTI":              {plain, unix.SYS_IOCTL, args{0, unix.TIOCSTI}, forbids},
+		"line discipline":      {plain, unix.SYS_IOCTL, args{0, unix.TIOCSETD}, forbids},
+		"snapshot":             {plain, unix.SYS_IOCTL, args{0, btrfsSnapshot}, forbids},
+		"no randomising":       {plain, unix.SYS_PERSONALITY, args{0x40000}, allows},
+		"read implies exec":    {plain, unix.SYS_PERSONALITY, args{0x400000}, forbids},
+		"tcp":                  {plain, unix.SYS_SOCKET, args{unix.AF_INET6, unix.SOCK_STREAM | unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK}, allows},
+		"udp":                  {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_UDP}, allows},
+		"mptcp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP}, failsWith(unix.EPROTONOSUPPORT)},
+		"dccp":                 {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DCCP}, failsWith(unix.ESOCKTNOSUPPORT)},
+		"routes":               {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_ROUTE}, allows},
+		"netfilter":            {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_NETFILTER}, failsWith(unix.EPROTONOSUPPORT)},
+		"unix":                 {plain, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_SEQPACKET}, allows},
+		"crypto":               {plain, unix.SYS_SOCKET, args{unix.AF_ALG, unix.SOCK_SEQPACKET}, failsWith(unix.EAFNOSUPPORT)},
+		"tipc pair":            {plain, unix.SYS_SOCKETPAIR, args{unix.AF_TIPC, unix.SOCK_STREAM}, failsWith(unix.EAFNOSUPPORT)},
+		"datagram pair":        {plain, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, allows},
+		"bare socket":          {bare, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_STREAM}, failsWith(unix.EACCES)},
+		"bare stream pair":     {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}, allows},
+		"bare datagram pair":   {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, failsWith(unix.ESOCKTNOSUPPORT)},
+		"bare terminal":        {bare, unix.SYS_IOCTL, args{0, unix.TCGETS2}, allows},
+		"bare TIOCSTI":         {bare, unix.SYS_IOCTL, args{0, unix.TIOCSTI}, forbids},
+		"bare file flags":      {bare, unix.SYS_IOCTL, args{0, unix.FS_IOC_SETFLAGS}, failsWith(unix.ENOTTY)},
+		"bare overwrite":       {bare, unix.SYS_OPENAT, args{3, 0, unix.O_WRONLY | unix.O_TRUNC}, allows},
+		"bare truncating read": {bare, unix.SYS_OPENAT, args{3, 0, unix.O_TRUNC | unix.O_CLOEXEC}, failsWith(unix.EACCES)},
+		"bare set-uid":         {bare, unix.SYS_OPENAT, args{3, 0, unix.O_WRONLY | unix.O_CREAT, 0o4755}, forbids},
+		"bare attributes":      {bare, unix.SYS_FSETXATTR, args{}, failsWith(unix.EOPNOTSUPP)},
+		"bare System V":        {bare, unix.SYS_SHMGET, args{}, forbids},
 	} {
-		filter := interpret(t, c.options)
+		filter := interpret(t, Build(c.options))
 		for range 20 { // the kernel ignores the high halves, so they must not sway the filter
 			if got := filter(auditArch, c.number, c.args[:]...); got != c.want {
 				t.Fatalf("%s: %#x gives %#x, want %#x", name, c.args, got, c.want)
 			}
 			c.args[random.IntN(4)] ^= random.Uint64() << 32
+		}
+	}
+}
+
+func TestCommandFilter(t *testing.T) {
+	const self, reaper, other, asks = 100, 99, 7, unix.SECCOMP_RET_USER_NOTIF
+	forbids := failsWith(unix.EPERM)
+	for name, c := range map[string]struct {
+		number      uint32
+		args        []uint64
+		old, scoped uint32 // the verdicts with Landlock ABI 2 and 6
+	}{
+		"read":                 {unix.SYS_READ, nil, allows, allows},
+		"chmod":                {unix.SYS_FCHMODAT, nil, asks, asks},
+		"truncate":             {unix.SYS_TRUNCATE, nil, forbids, allows},
+		"own thread":           {unix.SYS_TGKILL, []uint64{self}, allows, allows},
+		"own group":            {unix.SYS_KILL, []uint64{0}, allows, allows},
+		"another process":      {unix.SYS_KILL, []uint64{self<<32 | other}, asks, allows},
+		"pidfd":                {unix.SYS_PIDFD_SEND_SIGNAL, nil, failsWith(unix.ENOSYS), allows},
+		"the reaper's group":   {unix.SYS_SETPGID, []uint64{0, reaper}, forbids, allows},
+		"own limit":            {unix.SYS_PRLIMIT64, []uint64{0}, allows, allows},
+		"another's limit":      {unix.SYS_PRLIMIT64, []uint64{other}, asks, asks},
+		"another's priority":   {unix.SYS_SETPRIORITY, []uint64{unix.PRIO_PROCESS, other}, asks, asks},
+		"the user's priority":  {unix.SYS_SETPRIORITY, []uint64{unix.PRIO_USER, 0}, forbids, forbids},
+		"the user's I/O class": {unix.SYS_IOPRIO_SET, []uint64{3, 0}, forbids, forbids},
+	} {
+		for abi, want := range map[int]uint32{2: c.old, 6: c.scoped} {
+			for _, brokered := range []bool{true, false} {
+				if !brokered && want == asks {
+					want = forbids
+				}
+				if got := interpret(t, Command{self, reaper, abi, brokered}.Filter())(auditArch, c.number, c.args...); got != want {
+					t.Errorf("%s with ABI %d, brokered %v: got %#x, want %#x", name, abi, brokered, got, want)
+				}
+			}
 		}
 	}
 }

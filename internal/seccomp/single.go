@@ -21,17 +21,10 @@ func Single(key uint64) []byte {
 	lowHalf := among(KeyArgument, code{allow()}, no, uint32(key))
 	keyed := choose(code{load(argsAt + 8*KeyArgument + 4)}, lowHalf, no, []uint32{uint32(key >> 32)})
 	threadsOnly := code{argument(0), jump(unix.BPF_JSET, unix.CLONE_THREAD, 1, 0), refuse(unix.EPERM), allow()}
-	program := code{allow()} // the first filter has dealt with foreign ABIs
-	for _, rule := range []struct {
-		verdict code
-		calls   []uint32
-	}{
+	return overlay([]rule{
 		{keyed, []uint32{unix.SYS_EXECVE, unix.SYS_EXECVEAT}},
 		{threadsOnly, []uint32{unix.SYS_CLONE}},
 		{no, slices.Concat(forksHere[:], []uint32{unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV})},
 		{code{refuse(unix.ENOSYS)}, []uint32{unix.SYS_MEMFD_CREATE}},
-	} {
-		program = choose(code{load(numberAt)}, rule.verdict, program, rule.calls)
-	}
-	return encode(program)
+	})
 }

@@ -64,6 +64,7 @@ type puppet struct {
 	reply   Reply
 	msg     message
 	poll    [2]pollFD
+	pause   syscall.Timespec
 	usage   syscall.Rusage
 	in, out rights
 	buffer  [1024]byte

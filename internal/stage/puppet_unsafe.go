@@ -170,7 +170,8 @@ func (p *puppet) reap(flags uintptr) (alone bool) {
 
 // sweep kills and reaps every descendant. The init of a pid namespace can do that at a stroke. Any
 // other puppet is a subreaper, and kills its children until no more orphans arrive. The pid of a child
-// that has not been reaped cannot have passed to another process.
+// that has not been reaped cannot have passed to another process. And until then it counts against the
+// limit on processes, so a fork bomb gets no room from those that die first.
 //
 //go:nosplit
 //go:norace
@@ -180,8 +181,25 @@ func (p *puppet) sweep() syscall.Errno {
 	for alone := p.reap(syscall.WNOHANG); !alone; alone = p.reap(0) {
 		if self == 1 {
 			try(syscall.SYS_KILL, ^uintptr(0), uintptr(syscall.SIGKILL), 0, 0)
-		} else if errno := p.killChildren(); errno != 0 {
-			return errno
+			continue
+		}
+		for before := uintptr(0); ; {
+			count, errno := p.killChildren()
+			if errno != 0 {
+				return errno
+			}
+			if count <= before {
+				break
+			}
+			// Wait for the next death, or if there are many, give all of them a moment.
+			before, p.pause.Nsec = count, 2e6
+			watched := uintptr(1)
+			if count > 16 {
+				watched, p.pause.Nsec = 0, 20e6
+			}
+			p.poll[1].fd, p.poll[1].events = childFD, pollIn
+			try(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&p.poll[1])), watched, uintptr(unsafe.Pointer(&p.pause)), 0)
+			try(syscall.SYS_READ, childFD, uintptr(unsafe.Pointer(&p.buffer)), unsafe.Sizeof(p.buffer), 0)
 		}
 	}
 	p.reply.Alone = 1
@@ -191,11 +209,11 @@ func (p *puppet) sweep() syscall.Errno {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) killChildren() syscall.Errno {
+func (p *puppet) killChildren() (count uintptr, errno syscall.Errno) {
 	const path = "/proc/thread-self/children\x00"
 	fd, errno := sys(syscall.SYS_OPENAT, atCwd, uintptr(unsafe.Pointer(unsafe.StringData(path))), syscall.O_CLOEXEC, 0)
 	if errno != 0 {
-		return errno
+		return 0, errno
 	}
 	for pid := uintptr(0); ; {
 		n, _ := sys(syscall.SYS_READ, fd, uintptr(unsafe.Pointer(&p.buffer)), unsafe.Sizeof(p.buffer), 0)
@@ -207,12 +225,12 @@ func (p *puppet) killChildren() syscall.Errno {
 				pid = pid*10 + uintptr(digit-'0')
 			} else if pid != 0 {
 				try(syscall.SYS_KILL, pid, uintptr(syscall.SIGKILL), 0, 0)
-				pid = 0
+				pid, count = 0, count+1
 			}
 		}
 	}
 	try(syscall.SYS_CLOSE, fd, 0, 0, 0)
-	return 0
+	return count, 0
 }
 
 // send completes p.reply and sends it, with the descriptors given so far.

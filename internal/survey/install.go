@@ -212,6 +212,7 @@ func (f *finder) add(root string, parts []string) {
 		return
 	}
 	install := plan.Install{Root: root}
+	top, _ := Resolve(root) // if it is gone, so are its parts
 	for _, part := range parts {
 		name := filepath.Join(root, part)
 		var stat unix.Stat_t
@@ -219,7 +220,9 @@ func (f *finder) add(root string, parts []string) {
 			continue
 		}
 		if kind := stat.Mode & unix.S_IFMT; kind == unix.S_IFDIR || kind == unix.S_IFREG {
-			install.Parts = append(install.Parts, describe(name, &stat, nil))
+			file := describe(name, &stat, nil)
+			file.Enclosed = top.Enclosed || name != root && !top.Public
+			install.Parts = append(install.Parts, file)
 		} else if target, err := os.Readlink(name); err == nil {
 			f.Links = append(f.Links, plan.Link{Name: name, Target: target})
 		}

@@ -20,6 +20,7 @@ const maxLinks = 40 // as in the kernel
 func Resolve(name string) (plan.Path, error) {
 	var stat unix.Stat_t
 	var via []plan.Link
+	var closed []string
 	at, rest := "/", name
 	for {
 		var part string
@@ -30,7 +31,12 @@ func Resolve(name string) (plan.Path, error) {
 		}
 		if stat.Mode&unix.S_IFMT != unix.S_IFLNK {
 			if at = next; strings.Trim(rest, "/") == "" {
-				return describe(spelling(at, &stat), &stat, via), nil
+				file := describe(spelling(at, &stat), &stat, via)
+				file.Enclosed = slices.ContainsFunc(closed, func(dir string) bool { return dir != at && plan.Within(at, dir) })
+				return file, nil
+			}
+			if stat.Mode&unix.S_IXOTH == 0 {
+				closed = append(closed, at)
 			}
 			continue
 		}

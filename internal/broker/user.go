@@ -1,0 +1,51 @@
+//go:build linux
+
+package broker
+
+import (
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// User is a workload's user.
+type User struct {
+	UID, GID int
+	// Powerful keeps root's capabilities in [User.Do].
+	Powerful bool
+}
+
+var dumpable = sync.OnceValue(func() bool {
+	value, err := unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0)
+	return err == nil && value == 1
+})
+
+// Do runs f on a thread that the file system takes for the user. A container's root has no CAP_SYS_PTRACE,
+// and this is its only way into the /proc directory of a workload that has left root.
+func (u User) Do(f func()) {
+	uid, gid := os.Geteuid(), os.Getegid()
+	if u.UID == uid {
+		f()
+		return
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	header, capabilities := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	known, wasDumpable := unix.Capget(&header, &capabilities[0]) == nil, dumpable()
+	// These calls report no failure. They cannot fail for a root that has made a process this user's.
+	become := func(uid, gid int, powerful bool) {
+		_, _ = unix.Setfsgid(gid), unix.Setfsuid(uid)
+		if powerful && known {
+			_ = unix.Capset(&header, &capabilities[0])
+		}
+	}
+	become(u.UID, u.GID, u.Powerful)
+	defer func() {
+		if become(uid, gid, true); wasDumpable { // a change of user clears the flag
+			_ = unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
+		}
+	}()
+	f()
+}

@@ -1,0 +1,105 @@
+//go:build linux
+
+package seccomp
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// shareHost closes the calls by which a sandbox without namespaces would reach the host, and that Landlock
+// does not check.
+func shareHost(verdicts []code) {
+	no := code{refuse(unix.EPERM)}
+	set := func(verdict code, numbers ...uint32) {
+		for _, number := range numbers {
+			verdicts[number] = verdict
+		}
+	}
+	set(code{refuse(unix.EACCES)}, unix.SYS_SOCKET, unix.SYS_BIND, unix.SYS_CONNECT, unix.SYS_LISTEN)
+	verdicts[unix.SYS_SOCKETPAIR] = ofType(verdicts[unix.SYS_SOCKETPAIR], unix.SOCK_STREAM, unix.SOCK_SEQPACKET) // a datagram can be sent anywhere
+	set(no, namedIPC[:]...)
+	// A tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
+	set(no, unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV)
+	verdicts[unix.SYS_FCNTL] = among(1, no, code{allow()}, unix.F_SETOWN, unix.F_SETOWN_EX) // they aim SIGIO
+
+	// Programs take these answers for a file system's, and do without. fallocate would fill a disk between
+	// two looks at scratch space.
+	set(code{refuse(unix.EOPNOTSUPP)}, unix.SYS_FALLOCATE,
+		unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_FGETXATTR, unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_FLISTXATTR,
+		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR)
+	set(code{refuse(unix.ENOSYS)}, oldTimesHere[:]...)
+	// File systems have requests that change a file which is open for reading. Those of terminals, with
+	// FIONREAD and its kin, have the type 'T'.
+	const requestType = 0xff00
+	verdicts[unix.SYS_IOCTL] = choose(masked(1, requestType), verdicts[unix.SYS_IOCTL], code{refuse(unix.ENOTTY)}, []uint32{'T' << 8})
+
+	// Landlock asks for no right if a file is opened for neither reading nor writing, and before ABI 3 for
+	// none to truncate it.
+	for _, call := range slices.Concat(takesMode[:], takesModeHere[:]) {
+		if call.flags != 0 {
+			unchecked := []uint32{unix.O_ACCMODE, unix.O_ACCMODE | unix.O_TRUNC, unix.O_RDONLY | unix.O_TRUNC}
+			verdicts[call.number] = choose(masked(call.flags, unix.O_ACCMODE|unix.O_TRUNC), code{refuse(unix.EACCES)}, verdicts[call.number], unchecked)
+		}
+	}
+}
+
+// Command describes one command of a sandbox without namespaces.
+type Command struct {
+	PID, Reaper int
+	Landlock    int // the ABI version in force
+	// Brokered hands the calls that the filter cannot judge to a listener. Otherwise they fail.
+	Brokered bool
+}
+
+// ScopesSignals is the first version of Landlock that keeps signals within a sandbox.
+const ScopesSignals = 6
+
+// Filter gives the filter that is laid over [Build]'s for the command. It stops the calls that change a file's
+// mode, owner or times, and those that name another process, since Landlock checks neither.
+func (c Command) Filter() []byte {
+	yes, no := code{allow()}, code{refuse(unix.EPERM)}
+	ask := no
+	if c.Brokered {
+		ask = code{give(unix.SECCOMP_RET_USER_NOTIF)}
+	}
+	unlessOwn := func(index uint32) code { return among(index, yes, ask, 0, uint32(c.PID)) }
+	const ioprioProcess = 1
+	rules := []rule{
+		{ask, slices.Concat(changesHere[:], []uint32{
+			unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
+		})},
+		{unlessOwn(0), []uint32{
+			unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETATTR,
+		}},
+		{among(0, unlessOwn(1), no, unix.PRIO_PROCESS), []uint32{unix.SYS_SETPRIORITY}},
+		{among(0, unlessOwn(1), no, ioprioProcess), []uint32{unix.SYS_IOPRIO_SET}},
+	}
+	if c.Landlock < 3 {
+		rules = append(rules, rule{no, []uint32{unix.SYS_TRUNCATE}})
+	}
+	if c.Landlock < ScopesSignals {
+		rules = append(rules,
+			rule{unlessOwn(0), []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO}},
+			rule{code{refuse(unix.ENOSYS)}, []uint32{unix.SYS_PIDFD_SEND_SIGNAL}},
+			// Its own process group is then always safe to signal: the only other one in its session is the reaper's.
+			rule{among(1, no, yes, uint32(c.Reaper)), []uint32{unix.SYS_SETPGID}})
+	}
+	return overlay(rules)
+}
+
+// rule is the verdict for some calls.
+type rule struct {
+	verdict code
+	calls   []uint32
+}
+
+// overlay gives a filter that leaves all other calls, and foreign ABIs, to the one beneath it.
+func overlay(rules []rule) []byte {
+	program := code{allow()}
+	for _, rule := range rules {
+		program = choose(code{load(numberAt)}, rule.verdict, program, rule.calls)
+	}
+	return encode(program)
+}
