@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch/internal/headstart"
+	"github.com/hutch-sandbox/hutch/internal/version"
 )
 
 // exitRefused is the status when hutch itself refuses or fails.
@@ -60,7 +60,7 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		Example: `  hutch run -- python3 -c 'print(6*7)'
   hutch run --write . --time 5m -- make test
   hutch doctor`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -74,11 +74,4 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 	})
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand(), agentCommand(), engineCommand())
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
