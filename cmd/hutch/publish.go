@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,6 +31,9 @@ type publisher struct {
 
 // publish listens as each spec says: PORT, or HOSTPORT:GUESTPORT.
 func publish(specs []string) (*publisher, error) {
+	if runtime.GOOS != "linux" {
+		return nil, errors.New("--publish needs Linux, where a sandbox has a loopback of its own")
+	}
 	p := new(publisher)
 	for _, spec := range specs {
 		host, guest, mapped := strings.Cut(spec, ":")

@@ -202,7 +202,7 @@ func TestScript(t *testing.T) {
 	r := newRunner(t, policy.Default(), hutch.WithPool(1))
 	for range 3 {
 		res, err := script.Run(t.Context(), r, script.Script{Source: "return 6 * 7"})
-		if windows && (err == nil || !strings.Contains(err.Error(), "WSL")) || !windows && (err != nil || string(res.Value) != "42") {
+		if windows && (err == nil || !strings.Contains(err.Error(), "WSL")) || !windows && (err != nil || string(res.Value) != "42" || !res.KillVerified) {
 			t.Fatalf("got %+v, %v", res, err)
 		}
 	}

@@ -30,6 +30,7 @@ type Cell struct {
 	measuring   sync.WaitGroup
 	nextMeasure time.Time
 	scratchUsed int64
+	overScratch bool
 }
 
 // sampleEvery is the time between readings.
@@ -64,6 +65,9 @@ type Bridge interface {
 func (c *Cell) Start(exec jail.Exec, streams stdio.Shape, bridge, self bool) (child Child, err error) {
 	if self {
 		exec.Path = c.builder.self
+	}
+	if c.shape.Inert {
+		exec.Single = true
 	}
 	if child.Relay, err = newRelay(streams); err != nil {
 		return Child{}, err
@@ -118,7 +122,7 @@ func (c *Cell) Read() jail.Reading {
 	}
 	now := c.read()
 	now.CPU, now.PeakMemory = max(now.CPU-c.cpuBefore, c.last.CPU), max(now.PeakMemory, c.last.PeakMemory)
-	now.Again = sampleEvery
+	now.Again, now.OverScratch, c.overScratch = sampleEvery, c.overScratch, false
 	c.last = now
 	if c.shape.Scratch > 0 && len(c.running) > 0 && time.Now().After(c.nextMeasure) {
 		c.nextMeasure = time.Now().Add(time.Hour) // until this one is done
@@ -127,28 +131,19 @@ func (c *Cell) Read() jail.Reading {
 	return now
 }
 
-// measure kills every command if scratch space is past its limit and growing. So a later command of a
-// session can still clear it.
+// measure has the next reading tell if scratch space is past its limit and growing. So a later command of
+// a session can still clear it.
 func (c *Cell) measure() {
 	began := time.Now()
 	used := c.scratch.size()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if used > int64(c.shape.Scratch) && used > c.scratchUsed {
-		for p := range c.running {
-			p.Kill()
-		}
-	}
-	c.scratchUsed = used
+	c.overScratch, c.scratchUsed = used > max(int64(c.shape.Scratch), c.scratchUsed), used
 	c.nextMeasure = time.Now().Add(max(4*sampleEvery, 10*time.Since(began)))
 }
 
-// ScratchFull says whether scratch space was past its limit when it was last measured.
-func (c *Cell) ScratchFull() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.shape.Scratch > 0 && c.scratchUsed > int64(c.shape.Scratch)
-}
+// ScratchFull is false, since no write fails for want of scratch space. A reading tells of it instead.
+func (*Cell) ScratchFull() bool { return false }
 
 // DisarmRepositories has nothing to do: Seatbelt can protect a name that does not exist yet, and on
 // Windows no file is protected.

@@ -238,7 +238,7 @@ func TestSupervisorSeesLimitsPassed(t *testing.T) {
 		`x=$(head -c 20000000 /dev/zero | tr '\0' a); sleep 30; :`: func(c *Cell) bool { return c.Read().OverMemory },
 		`for i in 1 2 3 4; do sleep 30 & done; wait`:               func(c *Cell) bool { return c.Read().OverProcesses },
 		`timeout 20 sh -c 'while :; do :; done'`:                   func(c *Cell) bool { return c.Read().CPU > 200*time.Millisecond },
-		`head -c 99999 /dev/zero >big; sleep 30`:                   func(c *Cell) bool { c.Read(); return c.ScratchFull() },
+		`head -c 99999 /dev/zero >big; sleep 30`:                   func(c *Cell) bool { return c.Read().OverScratch },
 	} {
 		c := build(t, b, pol)
 		child, _ := shell(t, c, "echo; read _ <&3; "+script)
@@ -247,9 +247,7 @@ func TestSupervisorSeesLimitsPassed(t *testing.T) {
 		}
 		must(t, child.Bridge.CloseWrite())
 		eventually(t, script+" passed its limit", func() bool { return passed(c) })
-		if !c.ScratchFull() { // which kills by itself
-			child.Process.Kill()
-		}
+		child.Process.Kill()
 		if exit := wait(child); exit.Status.Signal() != syscall.SIGKILL {
 			t.Errorf("%s ended with %+v", script, exit)
 		}

@@ -23,7 +23,7 @@ func Plan(pol policy.Policy, facts plan.Facts, uid int) (*plan.Plan, error) {
 	}
 	p := &plan.Plan{
 		Shape: plan.Shape{
-			UID: uid, HostUID: uid, Scratch: ideal.Scratch, ReadOnly: ideal.ReadOnly, NoExec: ideal.NoExec,
+			UID: uid, HostUID: uid, Scratch: ideal.Scratch, ReadOnly: facts.ReadOnly, NoExec: facts.NoExec, Inert: facts.Inert,
 			Mounts: ideal.Mounts, GitDirs: ideal.GitDirs, Files: facts.Files,
 		},
 		Notes: slices.DeleteFunc(ideal.Notes, func(note plan.Remark) bool { return note.Layer != plan.Filesystem }),

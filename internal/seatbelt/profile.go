@@ -56,7 +56,7 @@ func Arguments(c Command) ([]string, error) {
 	}
 	for _, dir := range c.Shape.GitDirs { // the file would send git to other hooks
 		if c.Shape.At(dir+"/config").Kind == plan.Guard {
-			p.rule("deny", writing, p.filter("subpath", dir+"/commondir"))
+			p.rule("deny", writing, p.filter("literal", dir+"/commondir"))
 		}
 	}
 	p.rule("allow", reading+" "+loading+" "+executing, p.filter("literal", c.Self))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -66,6 +67,9 @@ type process struct {
 }
 
 func launch(program, webProxy, socketProxy string) (p *process, err error) {
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("the browser needs Linux or macOS; on Windows, run hutch in WSL 2")
+	}
 	p = new(process)
 	base, err := filepath.Abs(os.TempDir())
 	if err != nil || len(base) > 32 { // Chromium binds a socket beneath it, whose path must be short
