@@ -85,7 +85,9 @@ func mountID(fd int) (string, error) {
 			return line, nil
 		}
 	}
-	return "", errors.New("this runtime does not say which mount a folder is on")
+	var stat unix.Stat_t // gVisor may not say, but gives each mount a device of its own
+	err = unix.Fstat(fd, &stat)
+	return fmt.Sprint(stat.Dev), err
 }
 
 // awaitGate takes on the variables that the gate writes. The host decides how long is too long.

@@ -64,13 +64,16 @@ func judge(spec machine.Spec, info system.Info, runtime string) (r *engine.Repor
 	} else {
 		r.Downgrade(plan.Privilege, "this Docker engine applies no seccomp profile; start it with its default one")
 	}
-	if runtime = cmp.Or(runtime, info.DefaultRuntime); runtime != "" {
-		r.Mechanisms[plan.Privilege] += ", the runtime " + runtime
+	runtime = cmp.Or(runtime, info.DefaultRuntime)
+	r.Mechanisms[plan.Privilege] += ", the runtime " + runtime
+	hostKernel := slices.Contains([]string{"runc", "io.containerd.runc.v2", "crun", "nvidia"}, runtime)
+	if !hostKernel {
+		r.Note(plan.Privilege, "the runtime %s may put a kernel of its own in the place of the seccomp profile and the limit on processes", runtime)
 	}
 
 	r.Mechanisms[plan.Network] = "network none"
 	gated = len(spec.Policy.Network.Allow)+len(spec.Policy.Secrets) > 0 || spec.Callback != ""
-	if gated && !slices.Contains([]string{"runc", "io.containerd.runc.v2", "crun", "nvidia"}, runtime) {
+	if gated && !hostKernel {
 		r.Downgrade(plan.Network, "the allow-list needs the host's network stack, which the runtime %s may not use, so the machine has no network; use runc", runtime)
 		return r, false
 	} else if gated {
