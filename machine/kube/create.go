@@ -25,7 +25,10 @@ const startTimeout = time.Minute
 // the cluster enforces NetworkPolicy, with two small pods.
 func (b *Backend) Create(ctx context.Context, spec machine.Spec) (machine.Ref, error) {
 	ref, err := b.create(ctx, spec)
-	return ref, engine.Finish(ctx, b, spec.ID, err)
+	if finished := engine.Finish(ctx, b, spec.ID, err); !status.IsForbidden(finished) { // without the Role, nothing was made either
+		err = finished
+	}
+	return ref, err
 }
 
 func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref, err error) {

@@ -143,7 +143,18 @@ func TestEnginePods(t *testing.T) {
 		spec.Policy.Network.Allow, spec.Policy.Secrets = []string{"api.hutch.test"}, []policy.Secret{{Name: "TOKEN", Hosts: []string{"api.hutch.test"}}}
 		b.Refuses(t, spec, machine.Unenforceable, "leaves out api.hutch.test", "hidden secrets", "limits.processes", "--degrade")
 	})
-	run("PendingUntilThereIsRoom", func(t *testing.T, spec machine.Spec) {
+	run("PendingUntilANodeComes", func(t *testing.T, _ machine.Spec) {
+		b := c.subject(func(config *kube.Config) { config.NodeSelector = map[string]string{c.Namespace: "yes"} }).Open(t)
+		spec, made := b.Spec(t), make(chan error, 1)
+		go func() { _, err := b.Create(t.Context(), spec); made <- err }()
+		l := b.Until(t, spec.ID, func(l machine.Liveness) bool { return strings.Contains(l.Reason, "node affinity/selector") })
+		c.Kubectl(t, "", "label", "nodes", "--all", c.Namespace+"=yes")
+		defer c.Kubectl(t, "", "label", "nodes", "--all", c.Namespace+"-")
+		if err := <-made; err != nil || l.State != machine.Pending {
+			t.Errorf("got %+v, and then %v", l, err)
+		}
+	})
+	run("PendingUntilTheDeadline", func(t *testing.T, spec machine.Spec) {
 		spec.GPUs = 1 << 10
 		ctx, cancel := context.WithCancel(t.Context())
 		failed := make(chan error, 1)
@@ -161,7 +172,8 @@ func TestEnginePods(t *testing.T) {
 			`RuntimeClass "nonesuch" not found`: func(c *kube.Config) { c.RuntimeClass = "nonesuch" },
 			"deploy/base":                       func(c *kube.Config) { c.Namespace = "default" },
 		} {
-			if _, err := c.subject(change).New(t, "refused").Create(t.Context(), b.Spec(t)); err == nil || !strings.Contains(err.Error(), want) {
+			_, err := c.subject(change).New(t, "refused").Create(t.Context(), b.Spec(t))
+			if refusal, ok := errors.AsType[*machine.Error](err); !ok || refusal.Code != machine.StartFailed || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}

@@ -22,8 +22,12 @@ type sight struct {
 }
 
 func (b *Backend) pods(ctx context.Context, id string) ([]core.Pod, error) {
+	return b.podsWith(ctx, engine.LabelMachine+"="+id)
+}
+
+func (b *Backend) podsWith(ctx context.Context, label string) ([]core.Pod, error) {
 	var list core.PodList
-	selector := fmt.Sprintf("%s=%s,%s=%s", engine.LabelInstallation, b.installation, engine.LabelMachine, id)
+	selector := fmt.Sprintf("%s=%s,%s", engine.LabelInstallation, b.installation, label)
 	err := b.api.Get().AbsPath(b.api.path(pods)).Param("labelSelector", selector).Do(ctx).Into(&list)
 	return list.Items, err
 }
@@ -39,10 +43,23 @@ func (b *Backend) look(ctx context.Context, id string) (s sight, err error) {
 	} else if s.job, err = b.api.job(ctx, b.installation.Prefix()+id); err != nil {
 		return s, err
 	}
-	if s.liveness().State == machine.Pending {
+	if s.job != nil && suspended(s.job) {
+		s.warning = b.probeDelay(ctx)
+	} else if s.liveness().State == machine.Pending {
 		s.warning = b.latestWarning(ctx, s)
 	}
 	return s, nil
+}
+
+// probeDelay says why a probe's pods are pending, if they are. A machine that waits for them would be too.
+func (b *Backend) probeDelay(ctx context.Context) string {
+	found, _ := b.podsWith(ctx, labelProbe)
+	for _, pod := range found {
+		if l := (sight{pod: &pod}).liveness(); l.State == machine.Pending {
+			return "waiting for the NetworkPolicy probe: " + l.Reason
+		}
+	}
+	return ""
 }
 
 // latestWarning only explains, so it gives nothing where it cannot ask.
