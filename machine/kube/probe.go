@@ -111,8 +111,9 @@ func (m *probeMachine) launch(ctx context.Context) (err error) {
 	return err
 }
 
-// comesTo reports whether connecting to address has the wanted outcome within a few tries, since a network
-// plugin may learn of a pod after it has started.
+// comesTo reports whether connecting to address comes to have the wanted outcome. The first tries may differ,
+// since a network plugin may learn of a pod after it has started. One try proves nothing, since a busy node
+// can make it time out.
 func (m *probeMachine) comesTo(ctx context.Context, want bool, address string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -121,7 +122,8 @@ func (m *probeMachine) comesTo(ctx context.Context, want bool, address string) (
 		return false, err
 	}
 	defer agent.Close()
-	for range 4 {
+	const needed, grace = 3, 4
+	for try, run := 0, 0; try < grace || run > 0; try++ {
 		request := wire.Request{ExecID: rand.Text(), Command: []string{"hutch", "engine", "reach", address}}
 		var poll wire.Poll
 		for err = agent.Submit(ctx, request); err == nil && poll.Result == nil; {
@@ -131,10 +133,14 @@ func (m *probeMachine) comesTo(ctx context.Context, want bool, address string) (
 		case err != nil:
 			return false, err
 		case poll.Result.Stdout == fmt.Sprint(want):
-			return true, nil
+			if run++; run == needed {
+				return true, nil
+			}
+			continue
 		case poll.Result.Stdout != fmt.Sprint(!want):
 			return false, engine.Errorf(machine.StartFailed, "`hutch engine reach` failed in the image %s: %s", m.spec.Image, engine.Tidy(poll.Result.Stderr))
 		}
+		run = 0
 		if err := engine.Pause(ctx, time.Now(), 300*time.Millisecond); err != nil {
 			return false, err
 		}
