@@ -10,7 +10,7 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// TestTable runs the cases on every runtime, cold and from the pool in turn, or with -every both ways.
+// TestTable runs the cases on every runtime, every fourth from the pool, or with -every each both ways.
 func TestTable(t *testing.T) {
 	t.Parallel()
 	each(t, allRuntimes, func(top *testing.T, rt guest.Runtime) {
@@ -28,10 +28,10 @@ func TestTable(t *testing.T) {
 			for name, value := range req.Env {
 				s.Env = append(s.Env, name+"="+value)
 			}
-			if both || i%2 == 0 {
+			if both || i%4 != 1 {
 				top.Run("cold/"+c.Name, func(t *testing.T) { c.Check(t, req, outcome(run(t, cold, s))) })
 			}
-			if both || i%2 == 1 {
+			if both || i%4 == 1 {
 				top.Run("warm/"+c.Name, func(t *testing.T) { c.Check(t, req, outcome(runWarm(t, warm, s))) })
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -107,7 +108,9 @@ func Compile(req Request) Bundle {
 
 	result := api.Build(b.options(entry))
 	if len(result.Errors) > 0 {
-		return Bundle{Problem: b.problem(result.Errors[0])}
+		// Without namespaces a folder that isn't granted can't be listed. The import that needed it says more.
+		telling := slices.IndexFunc(result.Errors, func(m api.Message) bool { return !strings.HasPrefix(m.Text, "Cannot read directory") })
+		return Bundle{Problem: b.problem(result.Errors[max(telling, 0)])}
 	}
 	return b.bundle(result.OutputFiles)
 }
