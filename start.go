@@ -81,9 +81,12 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 			err = c.describeRuntime(req, streams)
 		}
 		if err == nil && (c.runtime == nil || !c.runtime.self) {
-			if c.shared && c.session.machine != nil {
+			switch {
+			case c.guest != nil && c.guest.program.Foreign:
+				c.found.Path = c.Args[0]
+			case c.shared && c.session.machine != nil:
 				c.found = survey.Toolchains(c.Args, hostPath(), req.facts)
-			} else {
+			default:
 				c.found = survey.Lookup(c.Args, c.env["PATH"], c.absolute(c.Dir), req.facts)
 			}
 			req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links

@@ -116,6 +116,7 @@ func (proc *process) Describe(memory int64) (program launch.Program, err error) 
 			program.Argv[0], program.Company = proc.interpreter, true
 		}
 	}
+	program.Foreign = v.manifest.Runtime == executable
 	program.Code, program.Bare, program.Unpooled = v.load.Roots, true, true
 	return program, nil
 }

@@ -138,6 +138,22 @@ func TestPythonExample(t *testing.T) {
 	wantError(t, err, plugin.Policy, "does not allow executable")
 }
 
+// The control shows that hutch binds such an installation for a command.
+func TestAnExecutableCannotBringInAnInstallation(t *testing.T) {
+	t.Parallel()
+	venv := tree(t, map[string]string{"pyvenv.cfg": "", "bin/python": "#!/bin/sh\necho the application >&2"})
+	dir := tree(t, map[string]string{
+		"manifest.json": `{"id": "p", "name": "n", "version": "1", "runtime": "executable", "main": "run"}`,
+		"run":           "#!" + venv + "/bin/python\n",
+	})
+	r := newRigUnder(t, policy.Policy{Files: policy.Files{Read: []string{dir}}}, plugin.Config{})
+	if res, err := r.runner.Command(t.Context(), dir+"/run").Run(); res.Stderr != "the application\n" {
+		t.Fatalf("the control gave %q, %v", res.Stderr, err)
+	}
+	_, err := r.Load(t.Context(), dir, plugin.Options{})
+	wantError(t, err, plugin.Unavailable, "use one of the system's")
+}
+
 // A guest of a stranger's making may get the protocol wrong in any way.
 func TestFaultyExecutables(t *testing.T) {
 	t.Parallel()

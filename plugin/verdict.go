@@ -67,6 +67,7 @@ func reword(text string) string {
 	return strings.NewReplacer(
 		"use --runtime node", `set "runtime": "node" in `+manifestName,
 		", or accept less with --degrade (onUnavailable: degrade)", "; a plugin never runs degraded",
+		"outside the sandbox; grant that with --read", "outside the sandbox; use one of the system's, as in #!/usr/bin/env python3",
 		"the script's value is not JSON", "the hook's value is not JSON",
 		"the script called process.exit", "it called process.exit",
 		") before it gave a value", ")",

@@ -111,3 +111,18 @@ func TestLoad(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAShellScriptCannotBringInAHostFile(t *testing.T) {
+	t.Parallel()
+	dir := tree(t, map[string]string{"bin/sh": "#!/bin/sh\necho planted"})
+	if err := os.Chmod(dir+"/bin/sh", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	s := script.Script{Source: "#!" + dir + "/bin/sh\ncat " + dir + "/bin/sh 2>/dev/null || echo unseen"}
+	if res := run(t, newRunner(t, policy.Default()), s); strings.Contains(res.Stdout, "planted") {
+		t.Errorf("got %q, %v", res.Stdout, res.Error)
+	}
+	if res := run(t, newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir}}}), s); res.Stdout != "planted\n" {
+		t.Errorf("the control gave %q, %v", res.Stdout, res.Error)
+	}
+}

@@ -51,6 +51,8 @@ type Program struct {
 	// Single keeps the process from starting another process or program, and from loading native code out
 	// of Code or a grant. Argv[0] must then be the real interpreter, and no shim that starts it.
 	Single bool
+	// Foreign says that Argv[0] is a stranger's file in Code, so no installation that it names is bound.
+	Foreign bool
 	// Bare keeps the host's and the policy's variables from the process, which gets the system's PATH.
 	Bare bool
 	// Unpooled says that no sandbox is to be built, and no process started, ahead of a run like this.

@@ -24,6 +24,7 @@ var shell = []Case{
 	},
 	{Name: "longer than an argument", Source: strings.Repeat("# padding\n", 30_000) + "echo end", Stdout: "end\n"},
 	{Name: "bash, with true line numbers", Source: "#!/usr/bin/env bash\na=(x y)\necho ${a[1]} $LINENO", Stdout: "y 3\n"},
+	{Name: "a shell that is elsewhere", Source: "#!/no/such/bin/bash\na=(x y)\necho ${a[1]}", Stdout: "y\n"},
 	{Name: "options", Source: "#!/bin/sh -e\nfalse\necho unreached", ExitCode: 1},
 	{Name: "not a shell", Source: "#!/usr/bin/perl", Kind: wire.KindException, Message: "hutch run"},
 	{Name: "NUL", Source: "echo \x00", Kind: wire.KindException, Message: "NUL"},

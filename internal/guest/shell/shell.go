@@ -175,5 +175,8 @@ func interpreter(source string) ([]string, error) {
 	if !slices.Contains([]string{"sh", "ash", "bash", "dash", "ksh", "zsh"}, path.Base(argv[0])) {
 		return nil, fmt.Errorf("the #! line names %.80q, which is not sh, ash, bash, dash, ksh or zsh; use hutch run", argv[0])
 	}
+	if _, err := exec.LookPath(argv[0]); err != nil { // a script's author cannot have a host's file brought in
+		argv[0] = path.Base(argv[0])
+	}
 	return slices.DeleteFunc(argv, func(arg string) bool { return arg == "-" || arg == "--" }), nil
 }
