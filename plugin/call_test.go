@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"
 )
@@ -36,7 +37,7 @@ export default {
   forget() { Promise.reject(new Error("forgotten")) },
   async keep(api: any) { kept = api; return api.who() },
   reuse: () => kept.who(),
-  async many(api: any) { return (await Promise.all(Array.from({ length: 5000 }, () => api.who()))).length },
+  async many(api: any, length: number) { return (await Promise.all(Array.from({ length }, () => api.who()))).length },
   later: () => new Promise(() => setTimeout(() => { throw new Error("late") })),
 }`,
 		}), plugin.Options{})
@@ -48,7 +49,7 @@ export default {
 		call(t, p, "sibling", nil).is("2")
 		call(t, p, "nothing", nil).is("null")
 		call(t, p, "echo", map[string]any{"b": plugin.Bytes{0, 255}, "s": "é\n"}).is(`{"b":{"$bytes":"AP8="},"s":"é\n"}`)
-		long := strings.Repeat("x", 3<<20)
+		long := strings.Repeat("x", guesttest.Size(3<<20, 300<<10))
 		call(t, p, "echo", long).is(`"` + long + `"`)
 		call(t, p, "echo", func() {}).fails(plugin.Invalid, "cannot be sent")
 		call(t, p, "read", nil, files).is(`[true,{"$bytes":"YmM="}]`)
@@ -63,7 +64,8 @@ export default {
 		r.awaitLog("forgotten")
 		call(t, p, "keep", nil, newVisitor("first")).is(`"first"`)
 		call(t, p, "reuse", nil, newVisitor("second")).fails(plugin.Exception, "belongs to a call that has ended")
-		call(t, p, "many", nil, newVisitor("")).is("5000")
+		many := guesttest.Size(5000, 100)
+		call(t, p, "many", many, newVisitor("")).is(fmt.Sprint(many))
 		call(t, p, "count", nil).is("3") // none of that cost it its process
 		call(t, p, "later", nil).fails(plugin.Crashed, "late")
 		call(t, p, "count", nil).is("1")

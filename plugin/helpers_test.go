@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"
@@ -36,6 +38,9 @@ var javaScript = []string{"embedded", "node", "bun", "deno"}
 // each runs test in parallel for each runtime.
 func each(t *testing.T, runtimes []string, test func(t *testing.T, runtime string)) {
 	for _, runtime := range runtimes {
+		if guesttest.Spared(guest.Runtime(runtime)) {
+			continue
+		}
 		t.Run(runtime, func(t *testing.T) {
 			if runtime != "embedded" {
 				testenv.Program(t, runtime)

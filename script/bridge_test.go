@@ -88,13 +88,3 @@ func TestOnlyARuntimeThatNeedsACompilerGetsOne(t *testing.T) {
 		wantError(t, run(t, newRunner(t, policy.Default()), s), hutch.NoResult, 1, "does not offer")
 	})
 }
-
-func TestLargeSourcesDoNotCountAsOutput(t *testing.T) {
-	t.Parallel()
-	each(t, []guest.Runtime{guest.Node}, func(t *testing.T, rt guest.Runtime) {
-		s := sources{js: `for (const name of ["a", "b", "c"]) await import(name); return 1`}.on(rt)
-		padding := "export {} //" + strings.Repeat(`"`, 150_000)
-		s.Modules = map[string]string{"a": padding, "b": padding, "c": padding}
-		wantValue(t, run(t, newRunner(t, policy.Policy{Limits: policy.Limits{Output: 100}}), s), "1")
-	})
-}

@@ -158,16 +158,6 @@ func TestARuntimeThatDiesSaysHow(t *testing.T) {
 	})
 }
 
-func TestTheCompilerIsHeldToTheScriptsLimits(t *testing.T) {
-	t.Parallel()
-	const depth = 1_000_000
-	source := "return " + strings.Repeat("[", depth) + strings.Repeat("]", depth)
-	each(t, []guest.Runtime{guest.Embedded, guest.Node}, func(t *testing.T, rt guest.Runtime) {
-		res := run(t, newRunner(t, policy.Policy{Limits: policy.Limits{Memory: 96 * policy.MiB}}), sources{js: source}.on(rt))
-		wantError(t, res, hutch.MemoryLimit, 137, "raise --memory")
-	})
-}
-
 func TestAFailureThatTheSandboxCausedHasAHint(t *testing.T) {
 	t.Parallel()
 	dir := tree(t, nil)

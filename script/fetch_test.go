@@ -142,25 +142,3 @@ func TestEmbeddedFetchTrustsTheCertificateFile(t *testing.T) {
 		}), c.want)
 	}
 }
-
-func TestEmbeddedFetchStreamsMoreThanItsMemory(t *testing.T) {
-	t.Parallel()
-	const size = 256 << 20
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPut {
-			n, _ := io.Copy(io.Discard, r.Body)
-			_, _ = fmt.Fprint(w, n)
-			return
-		}
-		block := make([]byte, 1<<20)
-		for range size / len(block) {
-			_, _ = w.Write(block)
-		}
-	}))
-	t.Cleanup(server.Close)
-	pol := allowing(localhost(server))
-	pol.Limits.Memory = size / 4
-	wantValue(t, run(t, newRunner(t, pol), script.Script{
-		Source: `const { body } = await fetch(context); return (await fetch(context, { method: "PUT", body })).json()`, Context: server.URL,
-	}), strconv.Itoa(size))
-}

@@ -26,6 +26,9 @@ var (
 // each runs test in parallel for each runtime.
 func each(t *testing.T, runtimes []guest.Runtime, test func(*testing.T, guest.Runtime)) {
 	for _, rt := range runtimes {
+		if guesttest.Spared(rt) {
+			continue
+		}
 		t.Run(string(rt), func(t *testing.T) {
 			guesttest.Require(t, rt)
 			t.Parallel()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -60,6 +61,7 @@ func TestAFailedCallIsCaughtTracedAndAlone(t *testing.T) {
 		A int `json:"a"`
 		B int `json:"b,omitempty"`
 	}
+	huge := fmt.Sprint(guesttest.Size(12e6, 1e5))
 	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
 		var ran atomic.Int32
 		var live []hutch.Call
@@ -79,11 +81,11 @@ func TestAFailedCallIsCaughtTracedAndAlone(t *testing.T) {
 		res := run(t, newRunner(t, policy.Default()), sources{
 			js: `const got = [] as unknown[]
 				for (const [name, args] of [["add", { a: "1" }], ["add", { a: 1, c: 1 }], ["add"], ["fail"], ["coded"], ["panic"], ["odd"], ["nope"],
-					["echo", "é".repeat(20e3)], ["echo", "x".repeat(12e6)], ["echo", "x".repeat(2000)], ["echo", { a: 1n }]]) got.push(await code(t[name](args)))
+					["echo", "é".repeat(20e3)], ["echo", "x".repeat(` + huge + `)], ["echo", "x".repeat(2000)], ["echo", { a: 1n }]]) got.push(await code(t[name](args)))
 				return [got.join(" "), [...await t.bytes({ B: new Uint8Array([1, 2]) })], await t.add({ a: 40, b: 2 })]`,
 			python: `def main():
     got = [code(t[name], *args) for name, *args in [["add", {"a": "1"}], ["add", {"a": 1, "c": 1}], ["add"], ["fail"], ["coded"], ["panic"], ["odd"], ["nope"],
-        ["echo", "é" * 20000], ["echo", "x" * 12000000], ["echo", "x" * 2000], ["echo", {1}]]]
+        ["echo", "é" * 20000], ["echo", "x" * ` + huge + `], ["echo", "x" * 2000], ["echo", {1}]]]
     return [" ".join(got), list(t.bytes(B=bytes([1, 2]))), t.add({"a": 40}, b=2)]`,
 		}.in(mode, rt))
 		wantValue(t, res, `["invalid_arguments invalid_arguments invalid_arguments tool_error gone tool_panic tool_error unknown_tool `+

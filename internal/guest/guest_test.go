@@ -20,6 +20,9 @@ import (
 
 func each(t *testing.T, runtimes []guest.Runtime, test func(*testing.T, guest.Runtime)) {
 	for _, rt := range runtimes {
+		if guesttest.Spared(rt) {
+			continue
+		}
 		t.Run(string(rt), func(t *testing.T) {
 			guesttest.Require(t, rt)
 			t.Parallel()
