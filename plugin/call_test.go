@@ -143,7 +143,11 @@ func TestCancelSparesNeighbours(t *testing.T) {
 		r := newRig(t, plugin.Config{})
 		p := r.start(runtime, `export default {
 			async gate(api) { await api.pass(); return 1 },
-			async listen(api) { api.signal.onabort = () => console.log("aborted"); api.pass(); await api.pass() },
+			async listen(api) {
+				api.signal.onabort = () => console.log("aborted");
+				api.pass();
+				await api.pass().catch(() => console.log("caught:" + api.signal.aborted));
+			},
 		}`)
 		neighbour, kept := begin(t.Context(), t, p, "gate")
 		ctx, cancel := context.WithCancel(t.Context())
@@ -154,6 +158,7 @@ func TestCancelSparesNeighbours(t *testing.T) {
 			t.Errorf("%v does not wrap the context's error", o.err)
 		}
 		r.awaitLog("text=aborted")
+		r.awaitLog("text=caught:true")
 		close(neighbour.open)
 		(<-kept).is("1")
 		if s := p.Status(); s.Crashes != 0 || s.State != plugin.StateRunning || s.Calls != 0 {

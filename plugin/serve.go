@@ -86,7 +86,7 @@ func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 	}
 	c, refused := proc.admit(request.Call)
 	if refused != nil {
-		return nil, thrownAs(refused)
+		return nil, tooLate(refused)
 	}
 	args := slices.DeleteFunc(request.Args[:], func(arg json.RawMessage) bool { return arg == nil })
 	result, err := proc.invoke(c, request.Method, args)
@@ -95,7 +95,9 @@ func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 		text, err = json.Marshal(result)
 	}
 	if failed := proc.leave(c, err); failed != nil {
-		<-c.slots
+		if <-c.slots; c.ctx.Err() != nil {
+			return nil, tooLate(failed)
+		}
 		return nil, thrownAs(failed)
 	}
 	return answer{text, c.slots}, nil
@@ -188,7 +190,15 @@ func (proc *process) invoke(c *call, name string, args []json.RawMessage) (resul
 }
 
 // thrownAs gives the bridge's form of an API error.
-func thrownAs(err *Error) error {
+func thrownAs(err *Error) *bridge.Error {
 	data, _ := json.Marshal(map[string]Code{"code": err.Code}) // a string always encodes
 	return &bridge.Error{Code: bridge.CodeFailed, Message: clip(err.Message, maxLine), Data: data}
+}
+
+// tooLate is thrownAs for a call that has ended. It says so, because it may reach the guest before the
+// cancellation does.
+func tooLate(err *Error) *bridge.Error {
+	thrown := thrownAs(err)
+	thrown.Code = bridge.CodeCanceled
+	return thrown
 }

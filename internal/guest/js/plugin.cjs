@@ -6,6 +6,7 @@ const { stringify } = JSON;
 // The host serves so many API calls of one hook at once. The rest wait here, where they cost it nothing.
 const MAX_PENDING = 8;
 const MAX_LOG = 8192;
+const CANCELED = -32002;
 
 /**
  * @typedef {object} LoadRequest wire.Load in Go.
@@ -25,6 +26,12 @@ const MAX_LOG = 8192;
  * @property {AbortController} [controller]
  * @property {boolean} [canceled]
  */
+
+/** @param {Call} call */
+function abort(call) {
+  call.canceled = true;
+  call.controller?.abort();
+}
 
 /** @param {unknown} value */
 function show(value) {
@@ -78,6 +85,7 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
       return await bridge.call("api", { call: call.number, method, args });
     } catch (/** @type {any} */ error) {
       if (typeof error?.code !== "number") throw error;
+      if (error.code === CANCELED) abort(call);
       throw Object.assign(site, { message: error.message, code: error.data?.code ?? "FAILED" });
     } finally {
       call.pending--;
@@ -150,9 +158,8 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
   function cancel({ id }) {
     const call = calls.get(id);
     if (!call) return;
-    refuse(id, { code: -32002, message: "canceled" });
-    call.canceled = true;
-    call.controller?.abort();
+    refuse(id, { code: CANCELED, message: "canceled" });
+    abort(call);
   }
 
   async function load() {
