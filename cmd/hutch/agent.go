@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/units"
 )
 
@@ -37,10 +38,10 @@ $CORTEX_BASE_URL. Commands get the agent's environment, without these variables.
 	flags.StringVar(&o.dir, "dir", ".", "start commands in `DIR`")
 	flags.StringArrayVar(&o.stores, "store", nil, "also observe `DIR`, and serve its files (default: those of /workspace, /mnt/libs and /mnt/refs that exist)")
 	flags.StringVar(&o.spool, "spool", "", "keep output on the file system of `DIR` (default: the temporary directory)")
-	flags.Var(limitFlag{"SIZE", func(text string) (err error) {
+	flags.Var(policyflag.Value("SIZE", func(text string) (err error) {
 		o.output, err = units.ParseSize(text)
 		return err
-	}}, "output", "keep this much of each command's output (default 4GiB)")
+	}), "output", "keep this much of each command's output (default 4GiB)")
 	flags.IntVar(&o.execs, "max-execs", 256, "run at most `N` commands at once")
 	flags.StringVar(&o.callback, "callback", "", "post events and results to the base `URL`")
 	flags.StringVar(&o.install, "install", "", "copy this binary to `PATH` and exit, as an init container does")

@@ -47,7 +47,10 @@ func runAgent(ctx context.Context, o agentOptions) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
 	config.Log.Info("listening", "address", listener.Addr().String())
-	return server.Serve(ctx, listener)
+	if err := server.Serve(ctx, listener); err != nil {
+		return err
+	}
+	return exitStatus(128 + syscall.SIGTERM) // with 0, Kubernetes would count an evicted pod as a success
 }
 
 // takeVariable gives one of the agent's own variables, which commands do not inherit.
@@ -108,11 +111,8 @@ func listenForClients(address string) (net.Listener, error) {
 	if !isUnix {
 		return net.Listen("tcp", address)
 	}
-	listener, err := net.Listen("unix", path)
-	if err == nil && !strings.HasPrefix(path, "@") { // the host's user may be another; the directory and the secret guard it
-		err = os.Chmod(path, 0o666)
-	}
-	return listener, err
+	defer syscall.Umask(syscall.Umask(0o111)) // the host's user may be another; the directory and the secret guard it
+	return net.Listen("unix", path)
 }
 
 func installSelf(path string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -35,8 +36,8 @@ type codeModeFlags struct {
 
 func addCodeModeFlags(cmd *cobra.Command) *codeModeFlags {
 	f := &codeModeFlags{sources: addToolSources(cmd)}
-	cmd.Flags().Var(limitFlag{"N", f.setMaxCalls}, "max-calls", "code mode: kill the script if it makes more than `N` tool calls (default 40)")
-	cmd.Flags().Var(limitFlag{"EFFECT", f.setEffect}, "effect", "code mode: refuse calls that do more than `EFFECT`: read, write or destructive (the default)")
+	cmd.Flags().Var(policyflag.Value("N", f.setMaxCalls), "max-calls", "code mode: kill the script if it makes more than `N` tool calls (default 40)")
+	cmd.Flags().Var(policyflag.Value("EFFECT", f.setEffect), "effect", "code mode: refuse calls that do more than `EFFECT`: read, write or destructive (the default)")
 	_ = cmd.RegisterFlagCompletionFunc("max-calls", cobra.NoFileCompletions) // it fails only for an unknown flag
 	_ = cmd.RegisterFlagCompletionFunc("effect", cobra.FixedCompletions([]string{"read", "write", "destructive"}, cobra.ShellCompDirectiveNoFileComp))
 	return f

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -25,10 +26,10 @@ policy. The exit status is 1 if a layer cannot be enforced.`,
 		Example: "  hutch doctor\n  hutch doctor --write /mnt/nfs/project",
 		Args:    cobra.NoArgs,
 	}
-	flags := addPolicyFlags(cmd)
+	flags := policyflag.Add(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		flags.degrade = true
+		flags.Degrade = true
 		runner, err := newRunner(flags, policy.Roomy())
 		if err != nil {
 			return err

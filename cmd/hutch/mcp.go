@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
@@ -38,7 +39,7 @@ Exit status: 0 at the end of stdin; 125 hutch refused or failed; 128+N after sig
 		DisableFlagsInUseLine: true,
 	}
 	codeMode := addCodeModeFlags(cmd)
-	grants := addPolicyFlags(cmd)
+	grants := policyflag.Add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !slices.ContainsFunc(codeMode.sources, toolSource.wanted) {
 			return errors.New("name the tools to offer, as in: hutch mcp --tools servers.json")
@@ -55,8 +56,8 @@ Exit status: 0 at the end of stdin; 125 hutch refused or failed; 128+N after sig
 	return cmd
 }
 
-func serveMCP(ctx context.Context, codeMode *codeModeFlags, grants *policyFlags) error {
-	pol, err := grants.policy(codeMode.base())
+func serveMCP(ctx context.Context, codeMode *codeModeFlags, grants *policyflag.Flags) error {
+	pol, err := grants.Policy(codeMode.base())
 	if err != nil {
 		return err
 	}

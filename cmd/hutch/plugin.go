@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/plugin"
@@ -90,7 +91,7 @@ func pluginCallCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var input json.RawMessage
 		if len(args) == 3 {
-			if input, err = readJSON("the input", args[2]); err != nil {
+			if input, err = policyflag.ReadJSON("the input", args[2]); err != nil {
 				return err
 			}
 		}

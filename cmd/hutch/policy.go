@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/policy/file"
 	"github.com/hutch-sandbox/hutch/template"
@@ -21,17 +22,17 @@ func policyCommand() *cobra.Command {
 		Example: "  hutch policy show --policy hutch.yaml --memory 1G\n  hutch policy show --write . > hutch.yaml",
 		Args:    cobra.NoArgs,
 	}
-	flags := addPolicyFlags(show)
+	flags := policyflag.Add(show)
 	asJSON := show.Flags().Bool("json", false, "print JSON instead of YAML")
 	show.RunE = func(*cobra.Command, []string) error {
-		pol, err := flags.policy(policy.Roomy())
+		pol, err := flags.Policy(policy.Roomy())
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			return printJSON(pol)
 		}
-		for _, entry := range flags.overrides {
+		for _, entry := range flags.Overrides {
 			name, _, _ := strings.Cut(entry, "=")
 			say("%s is left out: it steers a loader or a runtime, so only a policy file may set it", name)
 		}
@@ -58,7 +59,7 @@ func renderCommand() *cobra.Command {
 		if len(args) != 1 {
 			return errors.New("render takes one template, in quotes, as in: hutch render '{{ name }}'")
 		}
-		vars, err := readVars(*given)
+		vars, err := policyflag.ReadVars(*given)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/sig"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -33,7 +34,7 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
   hutch run --policy hutch.yaml --json -- make`,
 		DisableFlagsInUseLine: true,
 	}
-	flags := addPolicyFlags(cmd)
+	flags := policyflag.Add(cmd)
 	ports := cmd.Flags().StringArray("publish", nil, "reach the guest's `PORT` from the host's loopback; HOSTPORT:GUESTPORT maps it")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON, with the output in it (by default up to 5MiB)")
 	cmd.Flags().SetInterspersed(false)
@@ -65,7 +66,7 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 			prepare = session.Command
 		}
 		command := prepare(ctx, args[0], args[1:]...)
-		command.Env = flags.overrides
+		command.Env = flags.Overrides
 		return report(run(command, *asJSON), *asJSON)
 	}
 	return cmd

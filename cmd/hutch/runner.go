@@ -7,17 +7,18 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/hint"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // newRunner makes the Runner of a process that runs one thing for the person who started it.
-func newRunner(flags *policyFlags, base policy.Policy) (*hutch.Runner, error) {
-	pol, err := flags.policy(base)
+func newRunner(flags *policyflag.Flags, base policy.Policy) (*hutch.Runner, error) {
+	pol, err := flags.Policy(base)
 	if err != nil {
 		return nil, err
 	}
-	if len(pol.Secrets) == 0 && !flags.holdsSecrets { // a fork holds a copy of this process's memory, if out of the guest's reach
+	if len(pol.Secrets) == 0 && !flags.HoldsSecrets { // a fork holds a copy of this process's memory, if out of the guest's reach
 		puppet.ForkDirectly()
 	}
 	hint.LookAnywhere()

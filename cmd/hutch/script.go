@@ -16,6 +16,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/language"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/textfile"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/script"
@@ -58,24 +59,24 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
 	}
 	codeMode := addCodeModeFlags(cmd)
-	grants := addPolicyFlags(cmd)
+	grants := policyflag.Add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := f.script(args, flags.Changed)
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
-		grants.holdsSecrets = flags.Changed("tools")
+		grants.HoldsSecrets = flags.Changed("tools")
 		runner, err := newRunner(grants, codeMode.base())
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
 		defer func() { _ = runner.Close() }()
-		mode, release, err := codeMode.open(cmd.Context(), grants.reach)
+		mode, release, err := codeMode.open(cmd.Context(), grants.Reach)
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
 		defer release()
-		s.Env, s.CodeMode = grants.overrides, mode
+		s.Env, s.CodeMode = grants.Overrides, mode
 		return runScript(cmd.Context(), runner, s, f.asJSON)
 	}
 	return cmd
@@ -98,7 +99,7 @@ func (f *scriptFlags) script(args []string, given func(flag string) bool) (s scr
 		s.Source, err = readStdin()
 	}
 	if err == nil && given("context") {
-		s.Context, err = readJSON("--context", f.context)
+		s.Context, err = policyflag.ReadJSON("--context", f.context)
 	}
 	if err == nil && given("packages") && f.packages == "" {
 		err = errors.New("--packages needs a path, and was given an empty one")

@@ -1,8 +1,7 @@
-package main
+// Package policyflag holds the flags that make a policy, which are the same in every command that has one.
+package policyflag
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,30 +11,37 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hutch-sandbox/hutch/internal/envrule"
 	"github.com/hutch-sandbox/hutch/internal/survey"
-	"github.com/hutch-sandbox/hutch/internal/textfile"
 	"github.com/hutch-sandbox/hutch/internal/units"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/policy/file"
 )
 
-// policyFlags are the flags of every command that has a policy. Lists add to the policy file's, and
-// the rest override it.
-type policyFlags struct {
+// Flags are one command's. Lists add to the policy file's, and the rest override it.
+type Flags struct {
 	file, vars   string
 	files        policy.Files
 	network      policy.Network
 	secrets, env []string
 	limits       []func(*policy.Limits)
-	degrade      bool
-	reach        policy.Network // the file's rules and the flags', once policy has been called
-	holdsSecrets bool           // this process has some that the policy does not name
-	overrides    []string       // of --env, which a run may not be allowed to set
+
+	// Degrade is --degrade.
+	Degrade bool
+
+	// These are set by [Flags.Policy].
+	Reach     policy.Network // the file's rules and the flags'
+	Overrides []string       // of --env, which a run may not be allowed to set
+
+	// HoldsSecrets is for the command to set if its process has some that the policy does not name.
+	HoldsSecrets bool
 }
 
-// limitFlag is a flag that sets one limit.
+// Value gives a flag whose text goes to set. kind names its argument in the help.
+func Value(kind string, set func(text string) error) pflag.Value { return limitFlag{kind, set} }
+
 type limitFlag struct {
 	kind string
 	set  func(text string) error
@@ -45,7 +51,7 @@ func (f limitFlag) String() string        { return "" }
 func (f limitFlag) Type() string          { return f.kind }
 func (f limitFlag) Set(text string) error { return f.set(text) }
 
-func limit[T any](f *policyFlags, kind string, parse func(string) (T, error), apply func(*policy.Limits, T)) limitFlag {
+func limit[T any](f *Flags, kind string, parse func(string) (T, error), apply func(*policy.Limits, T)) limitFlag {
 	return limitFlag{kind, func(text string) error {
 		value, err := parse(text)
 		f.limits = append(f.limits, func(l *policy.Limits) { apply(l, value) })
@@ -53,8 +59,9 @@ func limit[T any](f *policyFlags, kind string, parse func(string) (T, error), ap
 	}}
 }
 
-func addPolicyFlags(cmd *cobra.Command) *policyFlags {
-	f, flags := new(policyFlags), cmd.Flags()
+// Add gives cmd the flags.
+func Add(cmd *cobra.Command) *Flags {
+	f, flags := new(Flags), cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.file, "policy", "", "read the policy from a YAML or JSON `FILE`")
 	flags.StringVar(&f.vars, "vars", "", "values for the policy file's templates, as `JSON` or @FILE")
@@ -79,16 +86,22 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.Var(size(func(l *policy.Limits) *policy.Size { return &l.FileSize }), "file-size", "limit the size of a file")
 	flags.Var(size(func(l *policy.Limits) *policy.Size { return &l.Scratch }), "scratch", "limit home, /tmp and /dev/shm together")
 	flags.Var(size(func(l *policy.Limits) *policy.Size { return &l.Output }), "output", "limit stdout and stderr together")
-	flags.BoolVar(&f.degrade, "degrade", false, "run even if this host cannot enforce a layer, and list what is missing")
+	flags.BoolVar(&f.Degrade, "degrade", false, "run even if this host cannot enforce a layer, and list what is missing")
 	for name := range strings.FieldsSeq("allow-net deny-net secret env time cpu memory processes open-files file-size scratch output") {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions) // it fails only for an unknown flag
 	}
 	return f
 }
 
-// policy lays the file and then the flags over base.
-func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
-	vars, err := readVars(f.vars)
+// Policy lays the file and then the flags over base, and fills in the defaults.
+func (f *Flags) Policy(base policy.Policy) (policy.Policy, error) {
+	p, err := f.Sparse(base.WithDefaults())
+	return p.WithDefaults(), err
+}
+
+// Sparse is Policy without the defaults. Over a zero policy it gives only what was asked for.
+func (f *Flags) Sparse(base policy.Policy) (policy.Policy, error) {
+	vars, err := ReadVars(f.vars)
 	p := base
 	if err == nil && f.file != "" {
 		p, err = file.Load(f.file, base, vars)
@@ -96,7 +109,6 @@ func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
 	if err != nil {
 		return p, err
 	}
-	p = p.WithDefaults()
 	for _, list := range []struct {
 		flag  string
 		names []string
@@ -117,18 +129,18 @@ func (f *policyFlags) policy(base policy.Policy) (policy.Policy, error) {
 		}
 	}
 	p.Network.Allow, p.Network.Deny = append(p.Network.Allow, f.network.Allow...), append(p.Network.Deny, f.network.Deny...)
-	f.reach = p.Network
+	f.Reach = p.Network
 	for _, apply := range f.limits {
 		apply(&p.Limits)
 	}
-	if f.degrade {
+	if f.Degrade {
 		p.OnUnavailable = policy.Degrade
 	}
 	f.addEnv(&p.Env)
 	if err := f.addSecrets(&p); err != nil {
 		return p, err
 	}
-	return p, p.Validate()
+	return p, p.WithDefaults().Validate()
 }
 
 // pathProblem says what is wrong with a path from a flag.
@@ -147,14 +159,14 @@ func pathProblem(given string, err error) error {
 
 // addEnv applies --env. Flags are a run's overrides, so a loader's variables are left for the Runner to
 // drop and report.
-func (f *policyFlags) addEnv(env *policy.Env) {
+func (f *Flags) addEnv(env *policy.Env) {
 	set := map[string]string{}
 	maps.Copy(set, env.Set)
 	for _, entry := range f.env {
 		name, value, hasValue := strings.Cut(entry, "=")
 		switch {
 		case envrule.Dangerous(name):
-			f.overrides = append(f.overrides, name+"="+value)
+			f.Overrides = append(f.Overrides, name+"="+value)
 		case hasValue:
 			set[name] = value
 			env.Pass = slices.DeleteFunc(env.Pass, func(passed string) bool { return passed == name })
@@ -166,7 +178,7 @@ func (f *policyFlags) addEnv(env *policy.Env) {
 	env.Set = set
 }
 
-func (f *policyFlags) addSecrets(p *policy.Policy) error {
+func (f *Flags) addSecrets(p *policy.Policy) error {
 	for _, entry := range f.secrets {
 		name, host, ok := strings.Cut(entry, "@")
 		if !ok || !envrule.ValidName(name) {
@@ -179,44 +191,4 @@ func (f *policyFlags) addSecrets(p *policy.Policy) error {
 		}
 	}
 	return nil
-}
-
-// maxJSON bounds a file named by --vars or --context.
-const maxJSON = 16 << 20
-
-// readJSON reads a flag that holds JSON or @FILE.
-func readJSON(flag, text string) (json.RawMessage, error) {
-	data, err := []byte(text), error(nil)
-	if name, ok := strings.CutPrefix(text, "@"); ok {
-		if flag += " " + text; name == "-" {
-			name = "/dev/stdin"
-		}
-		data, err = textfile.Read(name, maxJSON)
-	}
-	if err == nil {
-		data, err = textfile.JSON(data)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, new(json.RawMessage))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return data, nil
-}
-
-func readVars(text string) (vars map[string]any, err error) {
-	if text == "" {
-		return nil, nil
-	}
-	data, err := readJSON("--vars", text)
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if decoder.Decode(&vars) != nil {
-		return nil, fmt.Errorf(`--vars takes a JSON object, as in '{"name": "value"}'`)
-	}
-	return vars, nil
 }
