@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -71,7 +72,7 @@ func TestCommandsDieWithTheAgent(t *testing.T) {
 	p := start(t)
 	line, _ := p.Output(t.Context(), p.submit(wire.Request{Command: []string{"setsid sleep 60 & echo $!; wait"}}), wire.Stdout, 0, time.Minute)
 	_ = p.cmd.Process.Kill()
-	eventually(t, "the command's end", func() bool { _, err := os.Stat("/proc/" + strings.TrimSpace(string(line))); return err != nil })
+	testenv.Eventually(t, "the command's end", func() bool { _, err := os.Stat("/proc/" + strings.TrimSpace(string(line))); return err != nil })
 }
 
 func TestOutputIsKeptByteForByte(t *testing.T) {
@@ -146,7 +147,7 @@ func TestACommandCannotReachTheAgent(t *testing.T) {
 		return fmt.Sprintf(`env; cat /proc/$PPID/environ /proc/%d/environ; (: </proc/%[1]d/mem) && echo memory-open; (: </proc/%[1]d/fd/0) && echo files-open`, pid)
 	}
 	var out []byte
-	eventually(t, "the control's environment", func() bool {
+	testenv.Eventually(t, "the control's environment", func() bool {
 		out, _ = exec.Command("sh", "-c", probe(control.Process.Pid)).Output()
 		return bytes.Contains(out, []byte(p.secret))
 	})

@@ -102,12 +102,3 @@ func (p *process) raw(method, target, id, body string) (status int, answer strin
 	data, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(data), p.key.Verify(response.Header, id, data, time.Now())
 }
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
-}

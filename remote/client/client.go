@@ -89,7 +89,8 @@ func (c *Client) do(ctx context.Context, call call, out any) ([]byte, error) {
 	if call.execID == "" {
 		key, subject = c.routed, wire.RequestSubject(request)
 	}
-	key.Sign(request.Header, subject, call.body, time.Now())
+	asked := time.Now().Round(0) // by the wall clock, which a suspended host cannot stop
+	key.Sign(request.Header, subject, call.body, asked)
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -109,6 +110,8 @@ func (c *Client) do(ctx context.Context, call call, out any) ([]byte, error) {
 		return nil, &Error{response.StatusCode, fmt.Sprintf("%.1000s", refusal.Error), err == nil}
 	case errors.Is(err, wire.ErrMissing) && !call.mayBeUnsigned:
 		return nil, errors.New("the agent's answer is not signed")
+	case errors.Is(err, wire.ErrStale) && time.Since(asked) > call.wait+patience:
+		return nil, errors.New("the answer grew stale while this process was paused")
 	case err != nil && !errors.Is(err, wire.ErrMissing):
 		return nil, fmt.Errorf("%w: %w", ErrForged, err)
 	case out != nil:

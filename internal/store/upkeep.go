@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// clock is the database's time, which every host reads alike.
+func (db *DB) clock() string {
+	if db.Shared() {
+		return `CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)`
+	}
+	return `CAST(unixepoch('subsec') * 1000 AS BIGINT)`
+}
+
+// Lease takes or renews a lease, and says whether holder has it. A term of 0 gives it up.
+func (db *DB) Lease(ctx context.Context, name, holder string, term time.Duration) (held bool, err error) {
+	err = db.transact(ctx, func(t *tx) {
+		held = t.exec(`INSERT INTO hutch_leases VALUES ($1, $2, `+db.clock()+` + $3) ON CONFLICT (name) DO UPDATE
+			SET holder = excluded.holder, expires = excluded.expires WHERE hutch_leases.holder = excluded.holder OR hutch_leases.expires <= `+db.clock(),
+			name, holder, term.Milliseconds())
+	})
+	return held && err == nil, err
+}
+
+// Holders gives the holders of the leases whose names have a prefix: of those that still hold, or of
+// those that have lapsed.
+func (db *DB) Holders(ctx context.Context, prefix string, lapsed bool) ([]string, error) {
+	return queryAll(ctx, db, scanValue[string], `SELECT holder FROM hutch_leases WHERE name LIKE $1 AND (expires <= `+db.clock()+`) = $2`, prefix+"%", lapsed)
+}
+
+// DropLeases deletes the leases that lapsed more than an hour ago.
+func (db *DB) DropLeases(ctx context.Context) error {
+	return db.transact(ctx, func(t *tx) { t.exec(`DELETE FROM hutch_leases WHERE expires < ` + db.clock() + ` - 3600000`) })
+}
+
+// Awaiters gives the owners of a machine's execs that have not finished.
+func (db *DB) Awaiters(ctx context.Context, machine string) ([]string, error) {
+	return queryAll(ctx, db, scanValue[string], `SELECT DISTINCT owner FROM hutch_execs WHERE machine = $1 AND finished = 0`, machine)
+}
+
+// Waiting gives the ids of the execs, and of the machines made for no exec, that a tenant asked for
+// before a time and that are still queued.
+func (db *DB) Waiting(ctx context.Context, before time.Time) ([]string, error) {
+	const queued = ` WHERE finished = 0 AND state = 'queued' AND tenant <> '' AND created < $1`
+	return queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_execs`+queued+` UNION ALL SELECT id FROM hutch_machines`+queued+` AND job = ''`, before.UnixMilli())
+}
+
+// Census counts the records that have not finished, as "execs" or "machines", by state.
+func (db *DB) Census(ctx context.Context) (map[[2]string]int, error) {
+	counts := map[[2]string]int{}
+	_, err := queryAll(ctx, db, func(row scanner) (key [2]string, err error) {
+		n := 0
+		err = row.Scan(&key[0], &key[1], &n)
+		counts[key] = n
+		return key, err
+	}, `SELECT 'execs', state, count(*) FROM hutch_execs WHERE finished = 0 GROUP BY state
+		UNION ALL SELECT 'machines', state, count(*) FROM hutch_machines WHERE finished = 0 GROUP BY state`)
+	return counts, err
+}
+
+// Prune deletes what finished before a time. It works in small transactions, so that it holds nothing up.
+func (db *DB) Prune(ctx context.Context, before time.Time) error {
+	const old = `finished > 0 AND finished < $1`
+	for _, statement := range []string{
+		`DELETE FROM hutch_journal WHERE (exec, n) IN (SELECT exec, n FROM hutch_journal WHERE exec IN (SELECT id FROM hutch_execs WHERE ` + old + `) LIMIT 64)`,
+		`DELETE FROM hutch_execs WHERE id IN (SELECT id FROM hutch_execs WHERE ` + old + ` LIMIT 256)`,
+		`DELETE FROM hutch_machines WHERE id IN (SELECT id FROM hutch_machines m WHERE ` + old + ` AND NOT EXISTS (SELECT 1 FROM hutch_execs WHERE machine = m.id) LIMIT 256)`,
+	} {
+		for more := true; more; {
+			if err := db.transact(ctx, func(t *tx) {
+				if more = t.exec(statement, before.UnixMilli()); more && !db.Shared() {
+					t.exec(`PRAGMA incremental_vacuum`)
+				}
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
