@@ -72,6 +72,7 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		hasResult := cmd.Name() == "run" || cmd.Name() == "script"
 		return refuse(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()), hasResult && slices.Contains(own, "--json"))
 	})
-	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand(), agentCommand(), engineCommand())
+	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
+		execCommand(), waitCommand(), logsCommand(), cancelCommand(), psCommand(), engineCommand())
 	return root
 }

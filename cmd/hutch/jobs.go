@@ -1,0 +1,195 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// oneID is the arguments of a command that takes a job's id.
+func oneID(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 || args[0] == "" {
+		return fmt.Errorf("name one job, as in: %s ID; `hutch ps` lists them", cmd.CommandPath())
+	}
+	return nil
+}
+
+func waitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wait ID",
+		Short: "Print a job's output, and exit with its status",
+		Long: `Print a job's output from its start, wait for its end, and exit with its status. That is 125 if its
+machine died or could not be made, and 137 if it ran out of memory or was canceled.` + serverHelp,
+		Args: oneID,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print the job's state as JSON, in place of its output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return new(server).await(cmd.Context(), args[0], *asJSON)
+	}
+	return cmd
+}
+
+// read prints a job's output, and gives its state.
+func (s *server) read(ctx context.Context, id string, stream api.Stream) (job api.Exec, err error) {
+	err = s.try(ctx, func(c *api.Client) (err error) {
+		job, err = c.Read(ctx, id, &stream)
+		return err
+	})
+	return job, err
+}
+
+// await sees a job to its end, and gives its exit status.
+func (s *server) await(ctx context.Context, id string, asJSON bool) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	stream := api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true}
+	if asJSON {
+		stream = api.Stream{Follow: true, After: 1 << 62}
+	}
+	go explainWait(ctx, id)
+	job, err := s.read(ctx, id, stream)
+	if ctx.Err() != nil {
+		say("the job goes on; see `hutch wait %s` and `hutch cancel %[1]s`", id)
+		return exitStatus(130)
+	} else if err != nil {
+		return err
+	}
+	result, status := job.Result, exitStatus(exitRefused)
+	if result.ExitCode != nil {
+		status = exitStatus(*result.ExitCode)
+	} else if f := result.SyntheticFailure; f != nil && f.Reason == wire.SandboxOOMKilled {
+		status = 137
+	}
+	if asJSON {
+		return cmp.Or(printJSON(job), error(status))
+	}
+	if job.Sandbox != nil {
+		for _, d := range job.Sandbox.Downgrades {
+			say("downgraded %s: %s", d.Layer, d.Reason)
+		}
+	}
+	for _, denial := range result.Denials[:min(len(result.Denials), 10)] {
+		say("%s", denial)
+	}
+	if d := result.Dropped; d != nil {
+		say("%v of output were not kept: %s", policy.Size(d.Bytes), d.Reason)
+	}
+	if f := result.SyntheticFailure; f != nil {
+		say("%s: %s", f.Reason, f.Detail)
+	} else if e := result.Error; e != nil && (e.Code != "spawn_failed" || result.StderrBytes == 0) { // or the job has said it
+		say("%s", e.Message)
+	}
+	return status
+}
+
+// explainWait says why a job has not started, if that takes long.
+func explainWait(ctx context.Context, id string) {
+	for said := ""; ; {
+		time.Sleep(5 * time.Second)
+		c, err := locate()
+		if err != nil {
+			return
+		}
+		job, err := c.Exec(ctx, id, 0)
+		if ctx.Err() != nil || err == nil && job.State != "queued" {
+			return
+		}
+		if reason := cmp.Or(job.Reason, "it waits for a machine"); err == nil && reason != said {
+			said = reason
+			say("%s has not started yet: %s", id, reason)
+		}
+	}
+}
+
+func logsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "logs [-f] ID", Short: "Print a job's output so far", Long: "Print a job's output so far." + serverHelp, Args: oneID}
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the job has finished")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, err := new(server).read(cmd.Context(), args[0], api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: *follow})
+		return err
+	}
+	return cmd
+}
+
+func cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "cancel ID", Short: "Kill a job", Long: "Kill all of a job's processes, and wait until they are dead." + serverHelp, Args: oneID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var job api.Exec
+			err := new(server).try(cmd.Context(), func(c *api.Client) (err error) {
+				job, err = c.Cancel(cmd.Context(), args[0], 30*time.Second)
+				return err
+			})
+			if err == nil && job.Result == nil {
+				say("the cancel is stored, but the job's machine has not answered yet")
+			} else if err == nil && !job.Result.Canceled {
+				say("%s had already finished", job.ID)
+			}
+			return err
+		},
+	}
+}
+
+func psCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "ps", Short: "List jobs", Long: "List the jobs that have not finished and the latest that have, newest first." + serverHelp, Args: cobra.NoArgs}
+	all := cmd.Flags().BoolP("all", "a", false, "list every job that the server still has")
+	asJSON := cmd.Flags().Bool("json", false, "print them as a JSON array")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		jobs, err := listJobs(cmd.Context(), *all)
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return printJSON(jobs)
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		_, _ = fmt.Fprintln(table, "ID\tSTATE\tEXIT\tCREATED\tTOOK\tCOMMAND")
+		for _, job := range jobs {
+			exit, took := "-", "-"
+			if job.ExitCode != nil {
+				exit = strconv.Itoa(*job.ExitCode)
+			}
+			if !job.StartedAt.IsZero() {
+				took = cmp.Or(job.FinishedAt, time.Now()).Sub(job.StartedAt).Round(time.Second).String()
+			}
+			command := strconv.Quote(fmt.Sprintf("%.60s", strings.Join(job.Command, " ")))
+			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", job.ID, job.State, exit, job.CreatedAt.Local().Format(time.DateTime), took, command)
+		}
+		return table.Flush()
+	}
+	return cmd
+}
+
+// listJobs gives one page of all jobs, or every page, and then the older ones that have not finished.
+func listJobs(ctx context.Context, all bool) ([]api.Exec, error) {
+	var s server
+	jobs, seen := []api.Exec{}, map[string]bool{}
+	for _, state := range []string{"", "queued", "running"} {
+		for page, first := (api.Page[api.Exec]{}), true; first || page.Next != "" && (all || state != ""); first = false {
+			cursor := page.Next
+			if err := s.try(ctx, func(c *api.Client) (err error) {
+				page, err = c.Execs(ctx, state, cursor)
+				return err
+			}); err != nil {
+				return nil, err
+			}
+			for _, job := range page.Items {
+				if !seen[job.ID] {
+					jobs, seen[job.ID] = append(jobs, job), true
+				}
+			}
+		}
+	}
+	return jobs, nil
+}

@@ -1,0 +1,83 @@
+// Command hutchd runs long jobs in sandboxes, and survives its own restarts. See hutchd --help.
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hutch-sandbox/hutch/internal/home"
+	"github.com/hutch-sandbox/hutch/internal/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/server"
+	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/version"
+	"github.com/hutch-sandbox/hutch/machine"
+)
+
+// options are the flags.
+type options struct {
+	listen, data, database, tenants string
+	tlsCert, tlsKey                 string
+	callbackListen                  string
+	level                           slog.Level
+	server                          server.Config
+	ceiling                         machine.Ceiling
+	policy                          *policyflag.Flags
+	backend                         backendOptions
+	wrap                            func(machine.Backend) machine.Backend
+}
+
+func main() {
+	if err := rootCommand(func(b machine.Backend) machine.Backend { return b }).Execute(); err != nil {
+		_, _ = fmt.Fprintln(os.Stderr, "hutchd:", err)
+		os.Exit(1)
+	}
+}
+
+// rootCommand has wrap decorate the back end, which is how tests die at a chosen moment.
+func rootCommand(wrap func(machine.Backend) machine.Backend) *cobra.Command {
+	o := &options{wrap: wrap, server: server.Config{Retention: 7 * 24 * time.Hour, Version: version.String()}}
+	cmd := &cobra.Command{
+		Use:   "hutchd [flags]",
+		Short: "Run long jobs in sandboxes, and survive restarts",
+		Long: `hutchd runs jobs that keep running, run once, and deliver their result when it is restarted.
+Its clients are hutch exec, wait, logs, cancel and ps, and its HTTP API, which /openapi.json describes.
+
+Its token is $HUTCH_TOKEN, or else made at the first start, in the file token of the data directory.
+The policy flags are the ceiling: a request may ask for less, and never for more. By default a job has
+no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
+		Example: `  hutchd
+  hutchd --workspace /srv/work --allow-net pypi.org --allow-net files.pythonhosted.org --memory 16GiB
+  hutchd --backend docker --image python:3.13 --database postgres://hutch@db/hutch`,
+		Version: o.server.Version, Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, o) },
+	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see hutchd --help", err) })
+	flags := cmd.Flags()
+	flags.StringVar(&o.listen, "listen", home.Address, "serve the API on `ADDR`")
+	flags.StringVar(&o.data, "data", "", "keep state in `DIR` (default $HUTCH_DATA, or ~/.local/state/hutch)")
+	flags.StringVar(&o.database, "database", "", "a postgres:// `URL` or a SQLite file (default $HUTCH_DATABASE, or hutchd.db in the data directory)")
+	flags.StringVar(&o.tenants, "tenants", "", "read further tenants from a YAML or JSON `FILE`")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "the certificate's private key, in `FILE`")
+	flags.IntVar(&o.server.Machines, "max-machines", 256, "let `N` machines exist at once, over all hosts; more wait")
+	flags.IntVar(&o.server.TenantMachines, "max-tenant-machines", 0, "let one tenant have `N` of them (default: all)")
+	flags.IntVar(&o.server.Queued, "max-queued", 1000, "answer 429 when `N` of a tenant's requests are waiting")
+	flags.IntVar(&o.server.Scripts, "max-scripts", 64, "run `N` scripts at once")
+	flags.Var(policyflag.Value("DURATION", func(text string) (err error) {
+		o.server.Retention, err = units.ParseDuration(text)
+		return err
+	}), "retention", "keep finished jobs and their output for this long, or unlimited (default 168h)")
+	flags.StringVar(&o.callbackListen, "callback-listen", "", "use the callback transport, and take callbacks on `ADDR`")
+	flags.StringVar(&o.server.Callback, "callback-url", "", "the `URL` at which machines reach that address (default: the address itself)")
+	flags.TextVar(&o.level, "log-level", slog.LevelInfo, "log from this `LEVEL` up: debug, info, warn or error")
+	flags.StringArrayVar(&o.ceiling.Images, "image", nil, "allow the image `NAME`; the first is the default")
+	flags.Float64Var(&o.ceiling.CPUs, "cpus", 0, "limit a machine to `N` processors")
+	flags.IntVar(&o.ceiling.GPUs, "gpus", 0, "let a machine ask for up to `N` GPUs")
+	o.policy = policyflag.Add(cmd)
+	o.backend.addFlags(flags)
+	return cmd
+}

@@ -1,0 +1,129 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/store"
+)
+
+func (i *installation) refuses(part string, settings ...string) {
+	i.t.Helper()
+	if output, err := i.command(settings...).CombinedOutput(); err == nil || !strings.Contains(string(output), part) {
+		i.t.Errorf("%v: got %q, %v; want %q", settings, output, err, part)
+	}
+}
+
+func TestRefusesToStart(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	i.refuses("local, docker or kube", "--backend=vm")
+	i.refuses("needs --image", "--backend=docker")
+	i.refuses("is for --backend kube", "--namespace=x")
+	i.refuses("go together", "--tls-cert=x")
+	i.refuses("postgres:// URL or a SQLite file", "--database=mysql://db")
+	i.refuses("KEY is not set", "--secret=KEY@example.com")
+	i.refuses("jobs could read the data directory", "--data="+i.workspace+"/data")
+	for text, part := range map[string]string{
+		"tenants: {a: {token: x}}":                                     "line 1: field token not found; it has",
+		"tenants: {a: {tokens: [short]}}":                              "at least 16",
+		"tenants: {a: {tokens: [" + token + "]}}":                      "have the same token",
+		"tenants: {default: {}}":                                       "described by the flags",
+		"tenants: {a: {tokens: [0123456789abcdef], workspace: ../up}}": "beneath --workspace",
+		"tenants: {a: {}, a: {}}":                                      "already defined",
+	} {
+		_ = os.WriteFile(i.workspace+"/tenants", []byte(text), 0o600)
+		i.refuses(part, "--tenants="+i.workspace+"/tenants")
+	}
+
+	d := i.start()
+	i.refuses("another process is using")
+	_ = os.Symlink(i.data+"/hutchd.db", i.workspace+"/alias")
+	i.refuses("another process is using", "--data="+t.TempDir(), "--database="+i.workspace+"/alias")
+	d.machine(api.MachineRequest{})
+	d.stop(syscall.SIGTERM)
+	i.refuses("1 machines are running elsewhere", "--backend=docker", "--image=x", "--docker-host=unix://"+i.workspace+"/none")
+
+	db, _ := store.Open(context.Background(), i.data+"/hutchd.db")
+	_ = db.SetSetting(context.Background(), "version", "9999")
+	db.Close()
+	i.refuses("use a newer hutch")
+}
+
+func TestAGrantNeverShowsTheDataDirectory(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	_ = os.WriteFile(i.data+"/../beside", []byte("visible\n"), 0o644)
+	d := i.start("--read=" + i.data + "/..")
+	if x := d.run(api.ExecRequest{Command: []string{"cat " + i.data + "/../beside " + i.data + "/url"}}); x.stdout != "visible\n" {
+		t.Errorf("got %+v", x)
+	}
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	donor, i := httptest.NewTLSServer(nil), newInstallation(t)
+	defer donor.Close()
+	key, _ := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	_ = os.WriteFile(i.data+"/tls.pem", both, 0o600)
+	i.start("--tls-cert="+i.data+"/tls.pem", "--tls-key="+i.data+"/tls.pem", "HUTCH_TOKEN=")
+	if output, _ := i.cli("ps").CombinedOutput(); !strings.Contains(string(output), "certificate") {
+		t.Errorf("an unknown certificate gave %q", output)
+	}
+	cli := i.cli("exec", "--", "echo", "over TLS")
+	cli.Env = append(cli.Env, "SSL_CERT_FILE="+i.data+"/tls.pem")
+	if output, err := cli.CombinedOutput(); string(output) != "over TLS\n" {
+		t.Errorf("got %q, %v", output, err)
+	}
+}
+
+func TestCLI(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t, "--memory=128MiB")
+	d := i.start("HUTCH_TOKEN=")
+	check := func(status int, part string, args ...string) {
+		t.Helper()
+		cli := i.cli(args...)
+		cli.Stdin, cli.Env = strings.NewReader("input"), append(cli.Env, "PASSED=passed")
+		if output, _ := cli.CombinedOutput(); cli.ProcessState.ExitCode() != status || !strings.Contains(string(output), part) {
+			t.Errorf("%q: got %v, %q", args, cli.ProcessState, output)
+		}
+	}
+	check(3, "passed set input", "exec", "-i", "--env", "PASSED", "--env", "A=set", "--", "echo $PASSED $A $(cat); exit 3")
+	check(124, "hutch: ran longer than 200ms", "exec", "--time=200ms", "sleep", "100")
+	check(137, "memory", "exec", "head -c 400m /dev/zero | tail -c 400m >/dev/null")
+	check(0, "of output were not kept", "exec", "--output=1KiB", "seq", "1000")
+	check(127, "none: command not found", "exec", "none", "x")
+	check(125, "cannot name the host's files", "exec", "--read=/", "true")
+	check(125, "hutch: cannot enforce resources", "exec", "--cpus=1", "true")
+	check(0, "j\n", "exec", "--detach", "--id=j", "echo up; sleep 200")
+	check(125, "already used", "exec", "--id=j", "true")
+	d.Token = strings.TrimSpace(readFile(i.data + "/token"))
+	d.awaitOutput("j")
+	check(0, "up\n", "logs", "j")
+	check(0, "running", "ps")
+	check(0, "", "cancel", "j")
+	check(0, "up\n", "logs", "-f", "j")
+	check(137, "up\nhutch: canceled", "wait", "j")
+	check(137, `"canceled": true`, "wait", "--json", "j")
+	check(125, `no exec with the id "k"`, "wait", "k")
+
+	// The local token goes to no other server.
+	elsewhere := i.cli("ps")
+	elsewhere.Env = append(elsewhere.Env, "HUTCH_URL="+strings.Replace(d.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1))
+	if output, _ := elsewhere.CombinedOutput(); !strings.Contains(string(output), "token is missing") {
+		t.Errorf("got %q", output)
+	}
+	d.stop(syscall.SIGTERM)
+	check(125, "start one with `hutchd`", "ps")
+}
