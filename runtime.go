@@ -75,11 +75,23 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}
 	req.facts.NoExec, req.facts.Inert = g.program.Single, g.program.Inert()
+	if req.facts.Inert {
+		req.facts.System = slices.DeleteFunc(slices.Clone(req.facts.System), servesPrograms)
+	}
 	req.options = jail.Options{Session: g.program.Company, Self: g.program.Self || g.program.Company}
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
 	}
 	return grantCode(&req.facts, g.program.Code)
+}
+
+// servesPrograms says whether a system path is of no use to the embedded runtime, which needs at most its
+// libraries, certificates and time zone. Each path costs a mount.
+func servesPrograms(file plan.Path) bool {
+	name, inEtc := strings.CutPrefix(file.Name, "/etc/")
+	return inEtc && !slices.ContainsFunc([]string{"ld", "alternatives", "ssl/c", "pki", "ca-cert", "localtime"}, func(start string) bool {
+		return strings.HasPrefix(name, start)
+	})
 }
 
 // grantCode lets a guest read the paths that its host vouches for.

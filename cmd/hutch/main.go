@@ -72,6 +72,13 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		hasResult := cmd.Name() == "run" || cmd.Name() == "script"
 		return refuse(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()), hasResult && slices.Contains(own, "--json"))
 	})
+	// Making every command's flags takes a third of a millisecond, which these two should not wait for.
+	if len(os.Args) > 1 {
+		if only, ok := map[string]func() *cobra.Command{"run": runCommand, "script": scriptCommand}[os.Args[1]]; ok {
+			root.AddCommand(only())
+			return root
+		}
+	}
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
 		execCommand(), waitCommand(), logsCommand(), cancelCommand(), psCommand(), engineCommand())
 	return root
