@@ -190,7 +190,7 @@ func (m *Manifest) check() error {
 	case strings.TrimSpace(m.Name) == "":
 		return errors.New(`"name": it is missing; add one, such as "name": "My plugin"`)
 	case len(m.Name) > 256 || strings.ContainsFunc(m.Name, unprintable):
-		return errors.New(`"name": use one line of at most 256 bytes`)
+		return errors.New(`"name": use one line of at most 256 bytes, without tabs or other control characters`)
 	case m.Version == "":
 		return errors.New(`"version": it is missing; add one, such as "version": "1.0.0"`)
 	case !spelled(m.Version, lower+upper+digits+".+-_"):

@@ -154,6 +154,9 @@ func (s *service) runCode(ctx context.Context, _ *sdk.CallToolRequest, input run
 	if result.OK {
 		a.Value = result.Value
 	}
+	if string(a.Value) == "null" && a.Console == "" {
+		a.Notes = append(a.Notes, "the program returned and printed nothing; it is a function's body, and ends without what it does not await, so write: return await main()")
+	}
 	if more := len(result.Calls) - len(a.Trace); more > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("the trace leaves out %d of %d calls, successful ones first", more, len(result.Calls)))
 	}

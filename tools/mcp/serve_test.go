@@ -106,8 +106,9 @@ func TestRunCode(t *testing.T) {
 		t.Errorf("got %+v, want the image", result)
 	}
 	for code, want := range map[string][]string{
-		"return await test.refuse().catch(e => e.code)": {`"value":"tool_error"`},
-		"console.error('before'); await test.refuse()":  {`"script_error"`, "refused outright", "before"},
+		"return await test.refuse().catch(e => e.code)":              {`"value":"tool_error"`},
+		"console.error('before'); await test.refuse()":               {`"script_error"`, "refused outright", "before"},
+		"async function main() { await sleep(1); return 1 }; main()": {"return await main()"},
 		"return (":                  {`"script_error"`},
 		"for (;;) await test.pid()": {`"call_limit"`, "the trace leaves out"},
 		"return await art.draw({})": {"1 images were left out"},
