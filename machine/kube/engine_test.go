@@ -126,7 +126,7 @@ func TestEnginePods(t *testing.T) {
 			"create", "--raw", "/api/v1/namespaces/"+c.Namespace+"/pods/"+pod+"/eviction", "--filename", "-")
 		first := b.Until(t, m.ID, machinetest.IsDead)
 		c.Kubectl(t, "", "wait", "--for=delete", "--timeout=2m", "pod/"+pod)
-		if later := b.Until(t, m.ID, machinetest.IsDead); !first.Evicted || later.OOM {
+		if later := b.Until(t, m.ID, machinetest.IsDead); !first.Evicted || !later.Evicted {
 			t.Errorf("got %+v, and %+v once the pod was gone", first, later)
 		}
 	})
