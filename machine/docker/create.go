@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -244,5 +245,17 @@ func (p blueprint) obituary(ctx context.Context, c *container.InspectResponse) e
 	if words.Len() > 0 {
 		reason += ": " + engine.Tidy(words.String())
 	}
+	if dynamic(p.config.Agent) {
+		reason += "; " + p.config.Agent + " needs a C library that the image may lack, so build it with CGO_ENABLED=0"
+	}
 	return engine.Errorf(machine.StartFailed, "the machine did not start: %s", reason)
+}
+
+func dynamic(binary string) bool {
+	file, err := elf.Open(binary)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	return slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }

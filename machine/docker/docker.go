@@ -99,10 +99,12 @@ func New(config Config) (_ *Backend, err error) {
 func (b *Backend) Close() error { return b.api.Close() }
 
 // inspect gives nil only if the engine itself says that there is no such container: a proxy in front of
-// an engine that is down may answer 404 too.
+// an engine that is down may answer 404 too, and another engine would say so of a live machine.
 func (b *Backend) inspect(ctx context.Context, name string) (*container.InspectResponse, error) {
 	found, err := b.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
 	switch c := &found.Container; {
+	case gone(err) && b.folder(name).sealed() && engine.Health(ctx, b.folder(name).dialAny) == nil:
+		return nil, fmt.Errorf("the engine at %s does not know the container %s, whose agent still answers; name the engine that made it", b.api.DaemonHost(), name)
 	case gone(err):
 		return nil, nil
 	case err != nil:
@@ -217,10 +219,4 @@ func (b *Backend) List(ctx context.Context) ([]machine.Entry, error) {
 		entries[id] = machine.Entry{ID: id, Owner: c.Labels[engine.LabelOwner], Created: time.Unix(c.Created, 0)}
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b machine.Entry) int { return strings.Compare(a.ID, b.ID) }), nil
-}
-
-// Engine gives the engine's id. Processes that share machines must see the same one.
-func (b *Backend) Engine(ctx context.Context) (string, error) {
-	info, err := b.abilities(ctx)
-	return info.ID, err
 }

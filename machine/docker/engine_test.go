@@ -90,6 +90,22 @@ func TestEngineKeepsTheAgentFromTheWorkload(t *testing.T) {
 	m.Prints(t, "echo still here", "still here")
 }
 
+func TestEngineIsNotMistakenForAnother(t *testing.T) {
+	dir := t.TempDir()
+	other := machinetest.Serve(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("Api-Version", "1.44"); r.URL.Path != "/_ping" {
+			http.Error(w, "No such container", http.StatusNotFound)
+		}
+	})
+	b := subject(t, func(c *docker.Config) { c.Dir = dir }).Open(t)
+	m := b.Start(t, b.Spec(t))
+	misled := subject(t, func(c *docker.Config) { c.Dir, c.Host = dir, "tcp://"+other.Listener.Addr().String() }).New(t, b.Installation)
+	if l, err := misled.Liveness(t.Context(), m.ID); err == nil || !strings.Contains(err.Error(), "still answers") || misled.Remove(t.Context(), m.ID) == nil {
+		t.Errorf("got %+v, %v, or Remove succeeded", l, err)
+	}
+	m.Prints(t, "echo still here", "still here")
+}
+
 func TestEngineTakesAnyImage(t *testing.T) {
 	b := subject(t).Open(t)
 	source, image := cli(t, "create", b.Image, "true"), "localhost/hutch-odd:"+strings.ToLower(rand.Text())
@@ -128,6 +144,7 @@ func TestEngineSaysWhyAMachineDoesNotStart(t *testing.T) {
 	try(b, func(s *machine.Spec) { s.Policy.Env.Set = map[string]string{"SANDBOX_TRANSPORT": "callback"} }, machine.Invalid, "SANDBOX_TRANSPORT")
 	try(subject(t, func(c *docker.Config) { c.Runtime = "nonesuch" }).Open(t), func(*machine.Spec) {}, machine.StartFailed, "nonesuch")
 	if testenv.InStack() {
+		try(subject(t, func(c *docker.Config) { c.Agent = "/bin/sh" }).Open(t), func(*machine.Spec) {}, machine.StartFailed, "CGO_ENABLED=0")
 		try(b, func(s *machine.Spec) { s.GPUs = 1 }, machine.StartFailed, "gpu")
 	}
 }
