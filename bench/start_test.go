@@ -1,11 +1,11 @@
-// Package bench_test compares hutch's start-up with bubblewrap's. See docs/performance.md.
+// Package bench_test compares commands in hutch with their peers. bench/run runs every benchmark, and
+// docs/performance.md has the figures.
 package bench_test
 
 import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
@@ -24,13 +24,14 @@ func library(b *testing.B, pool int) func() error {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = runner.Close() })
-	return func() error {
-		result, err := runner.Command(b.Context(), "/bin/true").Run()
-		if err == nil && (!result.OK || !result.KillVerified || len(result.Sandbox.Downgrades) > 0) {
-			return errors.New("the run did not succeed with every layer on")
-		}
-		return err
+	return func() error { return fullyEnforced(runner.Command(b.Context(), "/bin/true").Run()) }
+}
+
+func fullyEnforced(result *hutch.Result, err error) error {
+	if err == nil && (!result.OK || !result.KillVerified || len(result.Sandbox.Downgrades) > 0) {
+		return errors.New("the run did not succeed with every layer on")
 	}
+	return err
 }
 
 func bubblewrap(b *testing.B, argv ...string) func() error {
@@ -59,21 +60,35 @@ func BenchmarkColdInLargeHost(b *testing.B) {
 	runtime.KeepAlive(heap)
 }
 
-// cli gives the binary to measure: $HUTCH_BINARY, or a fresh build.
-func cli(b *testing.B) string {
-	if binary := os.Getenv("HUTCH_BINARY"); binary != "" {
-		return binary
-	}
-	binary := filepath.Join(b.TempDir(), "hutch")
-	build := exec.Command("go", "build", "-o", binary, "../cmd/hutch")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	return binary
+func BenchmarkRunCommand(b *testing.B) {
+	binary := testenv.Binary(b, "hutch")
+	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, bubblewrap(b, "/bin/true"))
 }
 
-func BenchmarkRunCommand(b *testing.B) {
-	binary := cli(b)
-	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, bubblewrap(b, "/bin/true"))
+func BenchmarkWarmBesideBareExec(b *testing.B) {
+	testenv.Compare(b, pause, library(b, 4), func() error { return exec.Command("/bin/true").Run() })
+}
+
+func BenchmarkRunCommandBesideSandboxRuntime(b *testing.B) {
+	binary, srt, settings := testenv.Binary(b, "hutch"), testenv.Program(b, "srt"), b.TempDir()+"/settings.json"
+	testenv.Program(b, "socat")
+	testenv.Program(b, "rg")
+	const nothing = `{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}`
+	if err := os.WriteFile(settings, []byte(nothing), 0o644); err != nil {
+		b.Fatal(err)
+	}
+	dir := b.TempDir()
+	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, func() error {
+		peer := exec.Command(srt, "--settings", settings, "/bin/true")
+		peer.Dir = dir
+		return peer.Run()
+	})
+}
+
+func BenchmarkRunCommandBesideDockerRun(b *testing.B) {
+	binary := testenv.Binary(b, "hutch")
+	host, image := testenv.Docker(b)
+	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, func() error {
+		return exec.Command("docker", "--host", host, "run", "--rm", "--network", "none", image, "true").Run()
+	})
 }

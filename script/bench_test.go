@@ -57,22 +57,8 @@ func BenchmarkCold(b *testing.B) {
 	testenv.Compare(b, pause, library(b, 0, script.Script{Source: "return 1"}), nodeInBubblewrap(b))
 }
 
-// cli gives the binary to measure: $HUTCH_BINARY, or a fresh build.
-func cli(b *testing.B) string {
-	if binary := os.Getenv("HUTCH_BINARY"); binary != "" {
-		return binary
-	}
-	binary := filepath.Join(b.TempDir(), "hutch")
-	build := exec.Command("go", "build", "-o", binary, "../cmd/hutch")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	return binary
-}
-
 func BenchmarkScriptCommand(b *testing.B) {
-	binary := cli(b)
+	binary := testenv.Binary(b, "hutch")
 	testenv.Compare(b, pause, func() error { return exec.Command(binary, "script", "-e", "return 1").Run() }, nodeInBubblewrap(b))
 }
 
@@ -89,7 +75,7 @@ func BenchmarkMemory(b *testing.B) {
 
 // BenchmarkScriptCommandMemory reports that of hutch script with all of its processes.
 func BenchmarkScriptCommandMemory(b *testing.B) {
-	binary := cli(b)
+	binary := testenv.Binary(b, "hutch")
 	reportMemory(b, func(ctx context.Context, console onOutput) {
 		cmd := exec.CommandContext(ctx, binary, "script", "-e", waiting)
 		cmd.Stderr, cmd.Cancel = console, func() error { return cmd.Process.Signal(os.Interrupt) }
@@ -123,4 +109,12 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(most, "MiB-PSS")
+}
+
+// BenchmarkHeavyComputing is where the embedded runtime loses: a sieve and a sort, beside node.
+func BenchmarkHeavyComputing(b *testing.B) {
+	const source = `const sieve = new Uint8Array(3e6), primes = []
+		for (let i = 2; i < sieve.length; i++) if (!sieve[i]) { primes.push(i * 7919 % 10007); for (let j = 2 * i; j < sieve.length; j += i) sieve[j] = 1 }
+		primes.sort((a, b) => a - b); return 1`
+	testenv.Compare(b, pause, library(b, 0, script.Script{Source: source}), library(b, 0, script.Script{Source: source, Runtime: script.Node}))
 }

@@ -17,7 +17,7 @@ func Bubblewrap(t testing.TB, argv ...string) *exec.Cmd {
 	}, argv...)...)
 }
 
-// Compare runs ours and the peer's in turn, and reports both medians and their ratio. After each it
+// Compare runs ours and the peer's in turn, and reports medians, p99 and the medians' ratio. After each it
 // pauses, untimed, so that what one leaves to the background is not charged to the other.
 func Compare(b *testing.B, pause time.Duration, ours, peers func() error) {
 	b.Helper()
@@ -32,13 +32,16 @@ func Compare(b *testing.B, pause time.Duration, ours, peers func() error) {
 			times[i] = append(times[i], time.Since(began))
 		}
 	}
-	var medians [2]float64
-	for i, list := range times {
-		slices.Sort(list)
-		medians[i] = list[len(list)/2].Seconds() * 1000
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(medians[0], "ms")
-	b.ReportMetric(medians[1], "peer-ms")
-	b.ReportMetric(medians[0]/medians[1], "ratio")
+	for i, who := range []string{"", "peer-"} {
+		b.ReportMetric(Percentile(times[i], 50), who+"ms")
+		b.ReportMetric(Percentile(times[i], 99), who+"p99-ms")
+	}
+	b.ReportMetric(Percentile(times[0], 50)/Percentile(times[1], 50), "ratio")
+}
+
+// Percentile sorts times, and gives in milliseconds the one that so many in a hundred do not exceed.
+func Percentile(times []time.Duration, percent int) float64 {
+	slices.Sort(times)
+	return times[(len(times)*percent+99)/100-1].Seconds() * 1000
 }
