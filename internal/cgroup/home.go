@@ -209,7 +209,9 @@ func (h *Home) Sweep() {
 func write(path, text string) error {
 	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_CLOEXEC, 0)
 	if err == nil {
-		_, err = unix.Write(fd, []byte(text))
+		for err = unix.EINTR; err == unix.EINTR; { // a limit on memory gives up at any signal, and Go sends its own
+			_, err = unix.Write(fd, []byte(text))
+		}
 		_ = unix.Close(fd)
 	}
 	if err != nil {

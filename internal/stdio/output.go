@@ -32,7 +32,7 @@ type output struct {
 
 func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 	small := make([]byte, 512) // most commands print little, and never need a large buffer
-	buffer, drained := small, 0
+	buffer, drained, splicing := small, 0, false
 	for drained < drainLimit && !r.abandoned.Load() {
 		n, err := o.from.Read(buffer)
 		if errors.Is(err, os.ErrDeadlineExceeded) { // the command has ended: take what is there
@@ -56,12 +56,37 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 		if !o.deliver(to, data) || over > 0 {
 			return
 		}
-		if n == len(small) && len(buffer) < chunk {
+		if n == len(small) && len(buffer) == len(small) {
 			large := buffers.Get().(*[chunk]byte)
 			defer buffers.Put(large)
 			buffer = large[:]
 			control(o.from, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 2*chunk) })
+			if splicing = o.stream != 0 && isPipe(to); splicing {
+				buffer = large[:tailSize]
+			}
 		}
+		if splicing && drained == 0 {
+			o.splice(r, to)
+		}
+	}
+}
+
+// splice moves the bulk of what the pipe holds to another pipe, without a copy. The end is left to be read,
+// as the tail, and so is whatever is over the limit or cannot be moved.
+func (o *output) splice(r *Relay, to io.Writer) {
+	for moved := int64(1); moved > 0 && !r.abandoned.Load(); {
+		moved = 0
+		control(o.from, func(from int) {
+			held, _ := unix.IoctlGetInt(from, unix.TIOCINQ)
+			n := int64(held - tailSize)
+			if n <= 0 {
+				return
+			}
+			if r.remaining.Add(-n) >= 0 {
+				control(to, func(fd int) { moved, _ = unix.Splice(from, nil, fd, nil, int(n), unix.SPLICE_F_NONBLOCK) })
+			}
+			r.remaining.Add(n - max(moved, 0))
+		})
 	}
 }
 

@@ -61,6 +61,14 @@ func isNull(stream any) (null bool) {
 	return null
 }
 
+func isPipe(stream any) (pipe bool) {
+	control(stream, func(fd int) {
+		var stat unix.Stat_t
+		pipe = unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFIFO
+	})
+	return pipe
+}
+
 // New makes the pipes, owned by the guest's user so that it can reopen /dev/stdout. It takes over pty,
 // the master and slave, if shape needs one. The caller must call [Relay.Close].
 func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {

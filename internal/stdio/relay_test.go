@@ -203,3 +203,26 @@ func TestOutputThatBecameNonBlocking(t *testing.T) {
 		t.Errorf("%d bytes arrived", n)
 	}
 }
+
+func TestOutputToAPipeKeepsItsBytesTailAndLimit(t *testing.T) {
+	data := random(3<<20 + 7)
+	for _, limit := range []int{len(data), 2<<20 + 1} {
+		from, to, err := os.Pipe()
+		must(t, err)
+		received := make(chan []byte)
+		go func() {
+			all, _ := io.ReadAll(from)
+			received <- all
+		}()
+		g := start(t, Streams{nil, to, io.Discard}, int64(limit))
+		_, err = g.stdout.Write(data[:min(len(data), limit+1000)])
+		must(t, errors.Join(err, g.exit(), to.Close()))
+		if got := <-received; !bytes.Equal(got, data[:limit]) || g.Truncated() != (limit < len(data)) {
+			t.Errorf("with a limit of %d, %d bytes came, or others; truncated: %v", limit, len(got), g.Truncated())
+		}
+		if limit == len(data) && !strings.Contains(g.Tail(), string(data[limit-tailSize:])) {
+			t.Error("the tail is not the end")
+		}
+		must(t, from.Close())
+	}
+}
