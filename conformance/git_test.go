@@ -31,6 +31,7 @@ func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
 }
 
 func TestGitGuardsEveryLayout(t *testing.T) {
+	long(t)
 	needsNamespaces(t)
 	useGit(t)
 	const (

@@ -51,6 +51,14 @@ func needsNamespaces(t *testing.T) {
 	}
 }
 
+// long marks a test that takes an emulator many seconds, and hardly depends on the kernel.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+}
+
 // scratch gives the guest's private directories, for a shell.
 func scratch() string {
 	if bare {

@@ -260,9 +260,7 @@ func TestLandlockLeavesNothing(t *testing.T) {
 }
 
 func TestLandlockSamplesScratchSpace(t *testing.T) {
-	if knownToLack("disk") {
-		lacks(t, "disk")
-	}
+	long(t)
 	if !withoutNamespaces(t) {
 		return
 	}

@@ -193,6 +193,7 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Stderr = os.Stderr
 	check(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() }) // should before end the test
 	n.await(t, 3)
 	pid = cmd.Process.Pid
 	before(pid)

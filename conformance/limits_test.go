@@ -115,7 +115,11 @@ func TestProcessLimitCountsThreads(t *testing.T) {
 func TestProcessLimitLeavesOutHutchsOwn(t *testing.T) {
 	eachMode(t, policy.Policy{Limits: policy.Limits{Processes: 1}}, func(t *testing.T, in commander) {
 		succeeds(t, in, "sleep", "0.1")
-		for range 100 {
+		rounds := 100
+		if testing.Short() {
+			rounds = 5
+		}
+		for range rounds {
 			succeeds(t, in, "true")
 		}
 	})
@@ -172,6 +176,7 @@ func (c *counter) Write(data []byte) (int, error) {
 }
 
 func TestOutputFloodDoesNotGrowTheHost(t *testing.T) {
+	long(t)
 	cmd := command(t, limited(t, policy.Limits{Output: policy.Unlimited}), "head", "-c", "256M", "/dev/zero")
 	var seen counter
 	var before, after runtime.MemStats

@@ -139,6 +139,7 @@ func TestLoaderVariablesAreDropped(t *testing.T) {
 }
 
 func TestLargeHostMemoryIsUnreadable(t *testing.T) {
+	long(t)
 	heap, secret := make([]byte, 2<<30), rand.Text()[:16]
 	for i := 0; i < 128<<20; i += 4096 { // the rest is address space
 		heap[i] = 1

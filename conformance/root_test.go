@@ -71,7 +71,7 @@ func TestRootNoMountReachesASharedHost(t *testing.T) {
 		check(t, unix.Mount(from, to, kind, flags, ""))
 	}
 	dir, copied := tree(t, ""), tree(t, "")
-	mount("tmpfs", dir, "tmpfs", 0)
+	mount(dir, dir, "", unix.MS_BIND)
 	defer func() { _ = unix.Unmount(dir, unix.MNT_DETACH) }()
 	mount("", "/", "", unix.MS_SHARED|unix.MS_REC) // the namespace is private, so these are new peer groups
 	outside(t, shIn(dir, project+";"+toolchain)...)

@@ -68,3 +68,10 @@ func (c *call) answer(verdict error) {
 
 // int gives an argument that the kernel takes for an int.
 func (c *call) int(index int) int { return int(int32(c.args[index])) }
+
+// parentDeathSignal gives the thread's setting of PR_SET_PDEATHSIG.
+func parentDeathSignal() uintptr {
+	var signal int32
+	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_PDEATHSIG, uintptr(unsafe.Pointer(&signal)), 0)
+	return uintptr(signal)
+}

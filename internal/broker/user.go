@@ -34,6 +34,7 @@ func (u User) Do(f func()) {
 	defer runtime.UnlockOSThread()
 	header, capabilities := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	known, wasDumpable := unix.Capget(&header, &capabilities[0]) == nil, dumpable()
+	onParentDeath := parentDeathSignal()
 	// These calls report no failure. They cannot fail for a root that has made a process this user's.
 	become := func(uid, gid int, powerful bool) {
 		_, _ = unix.Setfsgid(gid), unix.Setfsuid(uid)
@@ -43,7 +44,10 @@ func (u User) Do(f func()) {
 	}
 	become(u.UID, u.GID, u.Powerful)
 	defer func() {
-		if become(uid, gid, true); wasDumpable { // a change of user clears the flag
+		become(uid, gid, true)
+		// A change of user clears both of these.
+		_ = unix.Prctl(unix.PR_SET_PDEATHSIG, onParentDeath, 0, 0, 0)
+		if wasDumpable {
 			_ = unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0)
 		}
 	}()

@@ -196,7 +196,7 @@ func (f Failure) readOnly(word string) Hint {
 func (f Failure) refused(line, word string) Hint {
 	name := join(f.Dir, word)
 	switch {
-	case says(line, "socket: |socket()|connect EACCES|listen EACCES"):
+	case says(line, "socket: |socket()|connect EACCES|listen EACCES"), strings.Contains(f.Output, "_socket.socket.__init__"):
 		return Hint{plan.Network, "network", "without namespaces the sandbox has no sockets; see `hutch doctor`", ""}
 	case plan.Within(name, "/dev/shm"), strings.Contains(f.Output, "SemLock"):
 		return Hint{plan.Filesystem, "/dev/shm", "without namespaces the sandbox has no /dev/shm of its own", "--write /dev/shm"}
