@@ -84,10 +84,13 @@ type Agent struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
-	mu       sync.Mutex
-	execs    map[digest]*exec
-	running  int
-	finished []*exec // that still have their output and events, oldest first
+	mu      sync.Mutex
+	execs   map[digest]*exec
+	running int
+	// These are finished execs, oldest first: those that still have their output, and those that still have
+	// their events and provenance, which come to details bytes.
+	spooled, detailed []*exec
+	details           int
 }
 
 // New makes an agent.

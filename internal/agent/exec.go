@@ -26,8 +26,9 @@ const (
 	treeInterval = 2 * time.Second
 	// The ring of events holds at least minEvents, and up to maxEvents while they are small.
 	minEvents, maxEvents, ringBytes = 256, 4096, 4 << 20
-	// maxFinished is how many finished execs keep their output and events. The results of all are kept.
-	maxFinished = 1024
+	// maxFinished is how many finished execs keep their output, events and provenance, and maxDetails how
+	// many bytes the last two may come to. The results of all are kept.
+	maxFinished, maxDetails = 1024, 64 << 20
 )
 
 // digest stands for an id or a request, which may be long.
@@ -40,6 +41,7 @@ type exec struct {
 	output  *spool.Spool
 	input   *input
 	cancel  context.CancelCauseFunc
+	details int // the bytes of its events and provenance, once it has finished
 
 	mu         sync.Mutex
 	events     []wire.Event
@@ -130,7 +132,8 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 		_, _ = fmt.Fprintln(command.Stderr, exit.Error.Message) // where clients of the protocol look
 	}
 	stopReporting()
-	result.Provenance = observation.End()
+	result.Provenance, e.details = observation.End()
+	e.details += e.eventBytes
 	result.Sizes, result.Dropped = e.output.State()
 
 	a.mu.Lock()
@@ -142,20 +145,28 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 	e.update(func() { e.result = result })
 }
 
-// retire adds e to the finished execs, and has the oldest give up all but their results.
+// retire adds e to the finished execs, and has the oldest give up all but their results. Output that is
+// copied stays until it is released, since its caller may be far behind.
 func (a *Agent) retire(e *exec) {
-	a.finished = append(a.finished, e)
-	if len(a.finished) <= maxFinished {
-		return
+	if !e.copied {
+		a.spooled = append(a.spooled, e)
 	}
-	oldest := a.finished[0]
-	a.finished = slices.Delete(a.finished, 0, 1)
-	oldest.output.Release(wire.Sizes{StdoutBytes: math.MaxInt64, StderrBytes: math.MaxInt64})
-	oldest.update(func() {
-		result := *oldest.result
-		result.Provenance = &wire.Provenance{Incomplete: []string{"it was discarded, since many commands have finished since"}}
-		oldest.events, oldest.result = nil, &result
-	})
+	if len(a.spooled) > maxFinished {
+		a.spooled[0].output.Release(wire.Sizes{StdoutBytes: math.MaxInt64, StderrBytes: math.MaxInt64})
+		a.spooled = slices.Delete(a.spooled, 0, 1)
+	}
+	if e.details > 0 {
+		a.detailed, a.details = append(a.detailed, e), a.details+e.details
+	}
+	for len(a.detailed) > maxFinished || a.details > maxDetails && len(a.detailed) > 1 {
+		oldest := a.detailed[0]
+		a.detailed, a.details = slices.Delete(a.detailed, 0, 1), a.details-oldest.details
+		oldest.update(func() {
+			result := *oldest.result
+			result.Provenance = &wire.Provenance{Incomplete: []string{"it was discarded, since many commands have finished since"}}
+			oldest.events, oldest.result = nil, &result
+		})
+	}
 }
 
 // reportChanges makes an event whenever files have changed. The function that it gives makes the last.

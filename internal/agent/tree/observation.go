@@ -13,8 +13,25 @@ import (
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// maxListed bounds, in bytes of names, each list of an event or of provenance.
-const maxListed = 512 << 10
+// These count the bytes of names in JSON.
+const (
+	// maxListed bounds an event, and each list of provenance.
+	maxListed = 512 << 10
+	// A command's events may list maxAllowance in a burst, and then refill each. That bounds the ring, which
+	// must hold 256 of any size.
+	maxAllowance, refill = 4 << 20, 32 << 10
+)
+
+// weight is the most that a name takes in a JSON list.
+func weight(name string) int {
+	n := len(name) + len(`"",`)
+	for _, r := range name {
+		if r < ' ' || strings.ContainsRune("\"\\<>&\u2028\u2029\uFFFD", r) {
+			n += len(`\u0000`) - 1
+		}
+	}
+	return n
+}
 
 // layers says how a file was seen.
 type layers uint8
@@ -33,10 +50,11 @@ type touched struct {
 // add reports false if the set is full.
 func (t *touched) add(name string, by layers) bool {
 	if _, ok := t.names[name]; !ok {
-		if t.bytes+len(name)+32 > maxListed {
+		size := weight(name) + 32
+		if t.bytes+size > maxListed {
 			return false
 		}
-		if t.bytes += len(name) + 32; t.names == nil {
+		if t.bytes += size; t.names == nil {
 			t.names = map[string]layers{}
 		}
 	}
@@ -59,6 +77,7 @@ type Observation struct {
 	roots   []string
 	files   map[string]stamp // beneath cwd, at the last scan
 	partial bool             // files is not all of them
+	spent   int              // of the allowance
 
 	// These are guarded by the watcher's lock.
 	reads, writes, deletes touched
@@ -125,6 +144,7 @@ func (o *Observation) scan() (files map[string]stamp, partial bool) {
 // they do. Unless sure is set, it trusts inotify to say that they do not.
 func (o *Observation) Changes(sure bool) (changes wire.Tree, changed bool) {
 	w := o.watcher
+	o.spent = max(0, o.spent-refill)
 	w.mu.Lock()
 	w.drain()
 	rewritten, look := o.rewritten.names, sure || o.dirty || o.blind
@@ -138,13 +158,14 @@ func (o *Observation) Changes(sure bool) (changes wire.Tree, changed bool) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	room := maxListed
+	room := min(maxListed, maxAllowance-o.spent)
 	list := func(in *[]string, provenance *touched, name string) {
 		o.record(provenance, name, byScan)
-		if room -= len(name); room < 0 {
+		name, changed = strings.TrimPrefix(name[len(o.cwd):], "/"), true
+		if size := weight(name); size > room {
 			changes.Incomplete = true
 		} else {
-			*in = append(*in, strings.TrimPrefix(name[len(o.cwd):], "/"))
+			*in, room, o.spent = append(*in, name), room-size, o.spent+size
 		}
 	}
 	for name, now := range o.files {
@@ -166,11 +187,11 @@ func (o *Observation) Changes(sure bool) (changes wire.Tree, changed bool) {
 	if wasPartial || o.partial {
 		changes.Incomplete, o.gaps[tooMany] = true, true
 	}
-	return changes, room < maxListed
+	return changes, changed
 }
 
-// End gives all that was seen. Call Changes first.
-func (o *Observation) End() *wire.Provenance {
+// End gives all that was seen, and about how many bytes that takes. Call Changes first.
+func (o *Observation) End() (_ *wire.Provenance, size int) {
 	w := o.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -178,5 +199,5 @@ func (o *Observation) End() *wire.Provenance {
 	return &wire.Provenance{
 		Reads: o.reads.list(), Writes: o.writes.list(), Deletes: o.deletes.list(),
 		Roots: o.roots, Incomplete: slices.Sorted(maps.Keys(o.gaps)),
-	}
+	}, o.reads.bytes + o.writes.bytes + o.deletes.bytes
 }

@@ -15,6 +15,8 @@ import (
 const (
 	maxEntries = 100_000
 	maxDepth   = 64
+	maxNames   = 16 << 20 // bytes of all paths together
+	maxDirName = 2048     // bytes of one directory's path, which a watch keeps
 )
 
 // stamp changes whenever a file does, but within one tick of the file system's clock.
@@ -29,6 +31,7 @@ type walker struct {
 	dir      func(fd int, name string) bool // before the directory is read; false skips it
 	file     func(name string, now stamp)   // may be nil
 	entries  int
+	names    int
 	overflow bool // a bound was hit
 	closed   bool // a directory could not be read
 }
@@ -37,6 +40,10 @@ type walker struct {
 func (w *walker) walk(fd int, name string, depth int) {
 	dir := os.NewFile(uintptr(fd), name)
 	defer func() { _ = dir.Close() }()
+	if len(name) > maxDirName {
+		w.overflow = true
+		return
+	}
 	if name == "/proc" || name == "/sys" || name == "/dev" || w.dir != nil && !w.dir(fd, name) {
 		return
 	}
@@ -46,7 +53,7 @@ func (w *walker) walk(fd int, name string, depth int) {
 			return
 		}
 		for _, entry := range entries {
-			if w.entries++; w.entries > maxEntries {
+			if w.entries, w.names = w.entries+1, w.names+len(name)+len(entry.Name()); w.entries > maxEntries || w.names > maxNames {
 				w.overflow = true
 				return
 			}
