@@ -13,8 +13,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // Client calls a hutchd. It makes each request once; every one but RunScript is safe to repeat if it has an id.
@@ -77,9 +79,16 @@ func call[T any](ctx context.Context, c *Client, method, path string, query url.
 	defer func() { _ = response.Body.Close() }()
 	data, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != http.StatusNoContent {
-		err = json.Unmarshal(data, &out)
+		if json.Unmarshal(data, &out) != nil {
+			err = c.stranger(response)
+		}
 	}
 	return out, err
+}
+
+// stranger is the error for a success that no hutchd gives, such as a proxy's login page.
+func (c *Client) stranger(response *http.Response) error {
+	return &Error{response.StatusCode, fmt.Sprintf("what answers at %s is not hutchd (%.100q); check the URL", c.URL, response.Header.Get("Content-Type"))}
 }
 
 func waiting(wait time.Duration) url.Values { return url.Values{"wait": {wait.String()}} }
@@ -90,6 +99,12 @@ func machinePath(id string) string { return "machines/" + url.PathEscape(id) }
 // Submit has a command run. It returns when the request is stored, or with a wait, when the exec has
 // finished or that has passed. The server waits a minute at most.
 func (c *Client) Submit(ctx context.Context, request ExecRequest, wait time.Duration) (Exec, error) {
+	// Marshalling would replace what is not UTF-8, and another command would run.
+	if err := (wire.Request{ExecID: "-", Command: request.Command, Cwd: request.Cwd, Env: request.Env}).Validate(); err != nil {
+		return Exec{}, &Error{http.StatusUnprocessableEntity, err.Error()}
+	} else if !utf8.ValidString(request.Stdin) {
+		return Exec{}, &Error{http.StatusUnprocessableEntity, "Stdin is not UTF-8; use StdinBase64"}
+	}
 	return call[Exec](ctx, c, http.MethodPost, "execs", waiting(wait), request)
 }
 
@@ -132,6 +147,9 @@ func (c *Client) Read(ctx context.Context, id string, stream *Stream) (state Exe
 		return state, err
 	}
 	defer func() { _ = response.Body.Close() }()
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		return state, c.stranger(response)
+	}
 	lines, fields := bufio.NewReaderSize(response.Body, 64<<10), map[string][]byte{}
 	for {
 		silent.Reset(silence)

@@ -169,3 +169,26 @@ func TestTheReaper(t *testing.T) {
 		}
 	})
 }
+
+func TestTheReaperClearsAwayADeadMachineWhoseOwnerLives(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, f := newFakeApp(t)
+		a.body = func(ctx dbos.Context, _ string) (*wire.Result, error) {
+			m, _ := a.jobs.Create(ctx, machine.Spec{Policy: machine.DefaultPolicy()})
+			if _, err := a.jobs.Submit(ctx, m.ID, wire.Request{ExecID: "a\x00", Command: []string{"1"}}); err == nil {
+				t.Error("an id that PostgreSQL cannot store was taken")
+			}
+			_, err := dbos.Sleep(ctx, time.Hour)
+			return nil, err
+		}
+		a.start()
+		a.run("w", "")
+		for _, want := range []int{1, 0} {
+			time.Sleep(31 * time.Second)
+			if entries, _ := f.List(t.Context()); len(entries) != want {
+				t.Errorf("got %v, want %d", entries, want)
+			}
+			f.set(func() { f.life.State = machine.Dead })
+		}
+	})
+}

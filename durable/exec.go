@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
@@ -19,6 +21,11 @@ import (
 
 // maxID bounds an exec's id, which is a key in the database.
 const maxID = 1024
+
+// storable says whether every database takes id as a key.
+func storable(id string) bool {
+	return len(id) <= maxID && utf8.ValidString(id) && !strings.ContainsRune(id, 0)
+}
 
 // Submit starts a command in a machine, once, and gives the id to await. If the request has no ExecID, one
 // is made from the workflow's id and its place in the workflow. If the command cannot be started, or the
@@ -37,8 +44,8 @@ func (c *Client) Submit(ctx dbos.Context, machineID string, request wire.Request
 	}
 	if err := request.Validate(); err != nil {
 		return "", err
-	} else if len(request.ExecID) > maxID {
-		return "", fmt.Errorf("the exec's id is longer than %d bytes", maxID)
+	} else if !storable(request.ExecID) {
+		return "", fmt.Errorf("the exec's id is longer than %d bytes, or holds a NUL byte", maxID)
 	}
 	return step(ctx, "submit", func(ctx context.Context) (string, error) {
 		return request.ExecID, c.persist(ctx, "submit a command", request.ExecID, func() error { return c.submit(ctx, machineID, owner, request) })
@@ -46,6 +53,9 @@ func (c *Client) Submit(ctx dbos.Context, machineID string, request wire.Request
 }
 
 func (c *Client) submit(ctx context.Context, machineID, owner string, request wire.Request) error {
+	if x, err := c.db.Exec(ctx, request.ExecID); err == nil && x.Tenant != "" && x.Result != nil { // canceled while its machine waits
+		return nil
+	}
 	m, err := c.awaitMachine(ctx, machineID, func(m store.Machine) bool { return m.Ref != nil || m.Over() })
 	if err != nil {
 		return fmt.Errorf("machine %s: %w", machineID, err)
@@ -77,7 +87,13 @@ func (c *Client) submit(ctx context.Context, machineID, owner string, request wi
 	var refusal *client.Error
 	switch refused := errors.As(err, &refusal) && refusal.Signed; {
 	case err == nil:
-		return c.db.StartExec(ctx, x.ID)
+		if err = c.db.StartExec(ctx, x.ID); err == nil {
+			x, err = c.db.Exec(ctx, x.ID)
+		}
+		if err == nil && x.Result != nil && x.Started.IsZero() { // this host was paused, and another has called it canceled
+			_ = agent.Cancel(ctx, x.ID)
+		}
+		return err
 	case refused && x.Canceled && refusal.Status == http.StatusNotFound:
 		return c.db.Finish(ctx, x.ID, store.CanceledResult())
 	case refused && refusal.Status < http.StatusTooManyRequests:
@@ -133,6 +149,9 @@ func (c *Client) Events(ctx context.Context, execID string, since int64) ([]wire
 // database will do.
 func (c *Client) Callbacks() http.Handler {
 	return client.Door{Deliver: c.db.Push, Secret: func(ctx context.Context, execID string) (string, error) {
+		if !storable(execID) {
+			return "", nil
+		}
 		var m store.Machine
 		x, err := c.db.Exec(ctx, execID)
 		if err == nil {

@@ -26,7 +26,8 @@ const (
 // a time.
 //
 // The watchdog fails the execs of dead machines. The reaper removes machines whose owner has ended, or has
-// been unknown for the grace period, unless a live workflow awaits an exec in them.
+// been unknown for the grace period, unless a live workflow awaits an exec in them. It also removes what is
+// left of those that have died or were torn down.
 func (c *Client) Maintain(ctx dbos.Context) {
 	var chores sync.WaitGroup
 	var until atomic.Int64 // when this process stops leading, unless it renews
@@ -110,11 +111,22 @@ func (c *Client) reap(ctx dbos.Context) error {
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(entry machine.Entry) bool {
-		alive, known := live[entry.Owner]
-		return alive || !known && time.Since(entry.Created) < c.config.Grace
-	})
+	running, err := c.db.RunningMachines(ctx)
+	if err != nil {
+		return err
+	}
+	slices.Sort(running)
 	return each(entries, func(entry machine.Entry) error {
+		bounded, cancel := context.WithTimeout(ctx, 5*time.Minute)
+		defer cancel()
+		if _, runs := slices.BinarySearch(running, entry.ID); !runs {
+			if m, err := c.db.Machine(ctx, entry.ID); err == nil && m.Over() { // its owner may be waiting in a queue
+				return c.remove(bounded, entry.ID, "")
+			}
+		}
+		if alive, known := live[entry.Owner]; alive || !known && time.Since(entry.Created) < c.config.Grace {
+			return nil
+		}
 		awaiters, err := c.db.Awaiters(ctx, entry.ID)
 		if err != nil {
 			return err
@@ -124,9 +136,7 @@ func (c *Client) reap(ctx dbos.Context) error {
 			return err
 		}
 		c.config.Log.Info("removing a machine that has no owner", "id", entry.ID, "owner", entry.Owner)
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-		defer cancel()
-		return c.remove(ctx, entry.ID, "the machine was removed, since its owner had ended")
+		return c.remove(bounded, entry.ID, "the machine was removed, since its owner had ended")
 	})
 }
 

@@ -130,6 +130,8 @@ func TestBadRequests(t *testing.T) {
 	d.expect("GET /v1/execs/%00", "", 404, "no exec")
 	d.expect("GET /v1/execs/x?wait=soon", "", 422, "query.wait")
 	d.expect("GET /v1/execs?cursor=x", "", 422, "cursor")
+	d.expect("GET /v2/execs", "", 404, `"detail":"no route`)
+	d.expect("PUT /v1/execs", "", 405, `"detail":"no route`)
 }
 
 func TestEveryRouteButHealthNeedsAToken(t *testing.T) {

@@ -174,7 +174,7 @@ func TestAGracefulStopLeavesJobsRunningAndTheCLIRidesItOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	first.awaitOutput("j")
-	if first.stop(syscall.SIGTERM); !first.cmd.ProcessState.Success() || !alive(i.machines()[0]) {
+	if first.stop(syscall.SIGTERM); !first.cmd.ProcessState.Success() || !alive(i.machines()[0]) || strings.Contains(first.said(), "WARN") {
 		t.Fatalf("it ended with %v", first.cmd.ProcessState)
 	}
 	i.touch("go")

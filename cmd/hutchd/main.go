@@ -67,6 +67,7 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	flags.IntVar(&o.server.TenantMachines, "max-tenant-machines", 0, "let one tenant have `N` of them (default: all)")
 	flags.IntVar(&o.server.Queued, "max-queued", 1000, "answer 429 when `N` of a tenant's requests are waiting")
 	flags.IntVar(&o.server.Scripts, "max-scripts", 64, "run `N` scripts at once")
+	flags.IntVar(&o.server.TenantScripts, "max-tenant-scripts", 0, "let one tenant have `N` of them (default: all)")
 	flags.Var(policyflag.Value("DURATION", func(text string) (err error) {
 		o.server.Retention, err = units.ParseDuration(text)
 		return err

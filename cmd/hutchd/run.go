@@ -26,9 +26,14 @@ import (
 const shutdownGrace = 10 * time.Second
 
 func run(cmd *cobra.Command, o *options) (err error) {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	stoppers := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		stoppers = append(stoppers, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), stoppers...)
 	defer stop()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
+	// A log that nobody reads is no reason to die. Jobs would inherit a signal that is ignored, and not caught.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
 	config := o.server
 	config.Log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: o.level}))
 	if err := o.check(cmd); err != nil {
@@ -38,10 +43,11 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	if err != nil {
 		return err
 	}
-	if config.Tenants, err = o.loadTenants(data); err != nil {
+	o.database = cmp.Or(o.database, os.Getenv("HUTCH_DATABASE"), data.path("hutchd.db"))
+	if config.Tenants, err = o.loadTenants(data, cmd.Flag("policy").Value.String()); err != nil {
 		return err
 	}
-	if config.DB, err = store.Open(ctx, cmp.Or(o.database, os.Getenv("HUTCH_DATABASE"), data.path("hutchd.db"))); err != nil {
+	if config.DB, err = store.Open(ctx, o.database); err != nil {
 		return err
 	}
 	defer config.DB.Close()
@@ -102,8 +108,8 @@ func run(cmd *cobra.Command, o *options) (err error) {
 
 func (o *options) check(cmd *cobra.Command) error {
 	switch s := o.server; {
-	case s.Machines < 1 || s.Queued < 1 || s.Scripts < 1 || s.TenantMachines < 0:
-		return errors.New("--max-machines, --max-tenant-machines, --max-queued and --max-scripts must each be at least 1")
+	case s.Machines < 1 || s.Queued < 1 || s.Scripts < 1 || s.TenantMachines < 0 || s.TenantScripts < 0:
+		return errors.New("each of the --max flags must be at least 1")
 	case o.ceiling.CPUs < 0 || o.ceiling.GPUs < 0:
 		return errors.New("--cpus and --gpus must not be negative")
 	case (o.tlsCert == "") != (o.tlsKey == ""):

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/pem"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func (i *installation) refuses(part string, settings ...string) {
@@ -41,8 +43,8 @@ func TestRefusesToStart(t *testing.T) {
 		"tenants: {a: {tokens: [0123456789abcdef], workspace: ../up}}": "beneath --workspace",
 		"tenants: {a: {}, a: {}}":                                      "already defined",
 	} {
-		_ = os.WriteFile(i.workspace+"/tenants", []byte(text), 0o600)
-		i.refuses(part, "--tenants="+i.workspace+"/tenants")
+		_ = os.WriteFile(i.data+"/tenants", []byte(text), 0o600)
+		i.refuses(part, "--tenants="+i.data+"/tenants")
 	}
 
 	d := i.start()
@@ -57,6 +59,34 @@ func TestRefusesToStart(t *testing.T) {
 	_ = db.SetSetting(context.Background(), "version", "9999")
 	db.Close()
 	i.refuses("use a newer hutch")
+}
+
+func TestJobsCannotReachTheServersFiles(t *testing.T) {
+	t.Parallel()
+	i, dir := newInstallation(t), t.TempDir()
+	for name, text := range map[string]string{
+		i.workspace + "/token": "0123456789abcdef", i.workspace + "/policy": "{}", dir + "/policy": "{}",
+		dir + "/a": "tenants: {a: {tokenFile: " + i.workspace + "/token}}", dir + "/b": "tenants: {b: {tokens: [0123456789abcdef], policy: policy}}",
+	} {
+		_ = os.WriteFile(name, []byte(text), 0o600)
+	}
+	i.refuses("jobs could read "+i.workspace+"/token", "--tenants="+dir+"/a")
+	i.refuses("jobs could read "+dir+"/b", "--tenants="+dir+"/b", "--read="+dir)
+	i.refuses("jobs could read "+i.workspace+"/jobs.db", "HUTCH_DATABASE=sqlite:"+i.workspace+"/jobs.db")
+	i.refuses("jobs could rewrite the policy", "--policy="+i.workspace+"/policy")
+	i.refuses("jobs could rewrite the policy", "--tenants="+dir+"/b", "--write="+dir+"/policy")
+	i.start("--tenants="+dir+"/b", "--read="+dir+"/..", "--hide="+dir)
+}
+
+func TestUnderNohupAHangUpIsIgnored(t *testing.T) {
+	t.Parallel()
+	cmd := newInstallation(t).command()
+	cmd.Path, cmd.Args = testenv.Program(t, "nohup"), append([]string{"nohup"}, cmd.Args...)
+	d := launch(t, cmd)
+	_ = cmd.Process.Signal(syscall.SIGHUP)
+	if x := d.run(api.ExecRequest{Command: []string{"kill -HUP $$"}}); *x.ExitCode != 128+1 || strings.Contains(d.said(), "stopping") {
+		t.Errorf("got %+v", x.Result)
+	}
 }
 
 func TestAGrantNeverShowsTheDataDirectory(t *testing.T) {
@@ -105,6 +135,7 @@ func TestCLI(t *testing.T) {
 	check(0, "of output were not kept", "exec", "--output=1KiB", "seq", "1000")
 	check(127, "none: command not found", "exec", "none", "x")
 	check(125, "cannot name the host's files", "exec", "--read=/", "true")
+	check(125, "not UTF-8", "exec", "rm", "\xff")
 	check(125, "hutch: cannot enforce resources", "exec", "--cpus=1", "true")
 	check(0, "j\n", "exec", "--detach", "--id=j", "echo up; sleep 200")
 	check(125, "already used", "exec", "--id=j", "true")
@@ -123,6 +154,15 @@ func TestCLI(t *testing.T) {
 	elsewhere.Env = append(elsewhere.Env, "HUTCH_URL="+strings.Replace(d.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1))
 	if output, _ := elsewhere.CombinedOutput(); !strings.Contains(string(output), "token is missing") {
 		t.Errorf("got %q", output)
+	}
+	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) }))
+	defer page.Close()
+	for _, args := range [][]string{{"ps"}, {"wait", "j"}} {
+		cli := i.cli(args...)
+		cli.Env = append(cli.Env, "HUTCH_URL="+page.URL)
+		if output, _ := cli.CombinedOutput(); !strings.Contains(string(output), "is not hutchd") {
+			t.Errorf("%s: got %q", args, output)
+		}
 	}
 	d.stop(syscall.SIGTERM)
 	check(125, "start one with `hutchd`", "ps")

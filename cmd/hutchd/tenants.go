@@ -18,7 +18,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hutch-sandbox/hutch/internal/home"
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/server"
 	"github.com/hutch-sandbox/hutch/internal/textfile"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -45,7 +44,7 @@ type tenantEntry struct {
 }
 
 // loadTenants gives the default tenant, which the flags describe, and those in the file.
-func (o *options) loadTenants(data dataDir) (tenants []server.Tenant, err error) {
+func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server.Tenant, err error) {
 	first := server.Tenant{Name: defaultTenant, Ceiling: o.ceiling}
 	if first.Ceiling.Policy, err = o.policy.Policy(machine.DefaultPolicy()); err != nil {
 		return nil, err
@@ -62,22 +61,37 @@ func (o *options) loadTenants(data dataDir) (tenants []server.Tenant, err error)
 		}
 	}
 	first.Tokens = []string{token}
-	if err := o.complete(&first, "", data); err != nil {
+	if err := complete(&first, ""); err != nil {
 		return nil, err
 	}
 	entries, err := readTenants(o.tenants)
+	if err != nil {
+		return nil, err
+	}
 	tenants = []server.Tenant{first}
+	secret, rules := []string{o.tenants, o.tlsKey, sqliteFile(o.database)}, []string{policyFile}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		tenant, err := entries[name].tenant(name, first.Ceiling, filepath.Dir(o.tenants))
+		entry := entries[name]
+		entry.TokenFile, entry.Policy = beside(o.tenants, entry.TokenFile), beside(o.tenants, entry.Policy)
+		secret, rules = append(secret, entry.TokenFile), append(rules, entry.Policy)
+		tenant, err := entry.tenant(name, first.Ceiling)
 		if err == nil {
-			err = o.complete(&tenant, entries[name].SecretPrefix, data)
+			err = complete(&tenant, entry.SecretPrefix)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: tenant %.70q: %w", o.tenants, name, err)
 		}
 		tenants = append(tenants, tenant)
 	}
-	return tenants, err
+	return tenants, o.keepPrivate(tenants, data, secret, rules)
+}
+
+// beside resolves a name that the file has in it.
+func beside(file, name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(file), name)
 }
 
 var yamlType = regexp.MustCompile(` in type \S+.*|main\.tenantEntry|struct \{.*\}`)
@@ -111,17 +125,11 @@ func readTenants(name string) (map[string]tenantEntry, error) {
 
 var validTenant = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-// tenant lays the entry over the server's ceiling. Its files are named from dir.
-func (e tenantEntry) tenant(name string, ceiling machine.Ceiling, dir string) (t server.Tenant, err error) {
-	beside := func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return filepath.Join(dir, name)
-	}
+// tenant lays the entry over the server's ceiling.
+func (e tenantEntry) tenant(name string, ceiling machine.Ceiling) (t server.Tenant, err error) {
 	t = server.Tenant{Name: name, Tokens: e.Tokens, Ceiling: ceiling}
 	if e.TokenFile != "" {
-		token, err := readLine(beside(e.TokenFile))
+		token, err := readLine(e.TokenFile)
 		if t.Tokens = append(t.Tokens, token); err != nil {
 			return t, err
 		}
@@ -149,13 +157,13 @@ func (e tenantEntry) tenant(name string, ceiling machine.Ceiling, dir string) (t
 		t.Ceiling.Images = e.Images
 	}
 	if e.Policy != "" {
-		t.Ceiling.Policy, err = file.Load(beside(e.Policy), ceiling.Policy, nil)
+		t.Ceiling.Policy, err = file.Load(e.Policy, ceiling.Policy, nil)
 	}
 	return t, err
 }
 
 // complete checks a tenant, and reads its secrets from the environment.
-func (o *options) complete(t *server.Tenant, secretPrefix string, data dataDir) error {
+func complete(t *server.Tenant, secretPrefix string) error {
 	if slices.ContainsFunc(t.Tokens, func(token string) bool {
 		return token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
 	}) {
@@ -167,20 +175,6 @@ func (o *options) complete(t *server.Tenant, secretPrefix string, data dataDir) 
 		if t.Secrets[secret.Name] = value; !ok {
 			return fmt.Errorf("the secret %s is not set in the environment; export it first", secretPrefix+secret.Name)
 		}
-	}
-	// The data directory has the token and every machine's secret.
-	real := func(name string) string {
-		name, _ = filepath.Abs(name)
-		resolved, _ := filepath.EvalSymlinks(name)
-		return filepath.ToSlash(cmp.Or(resolved, name))
-	}
-	holdsData := func(name string) bool { return name != "" && plan.Within(real(string(data)), real(name)) }
-	files, b := &t.Ceiling.Policy.Files, o.backend
-	if slices.ContainsFunc(slices.Concat(files.Read, files.Write), holdsData) {
-		files.Hide = append(slices.Clip(files.Hide), string(data))
-	}
-	if holdsData(b.workspace) || b.kind != "kube" && (holdsData(b.libs) || holdsData(b.refs)) {
-		return fmt.Errorf("jobs could read the data directory %s, since it lies in --workspace, --libs or --refs; choose another with --data", data)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,6 +29,7 @@ import (
 func (s *Server) routes() http.Handler {
 	config := huma.DefaultConfig("hutchd", s.config.Version)
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Transformers = append(config.Transformers, briefFaults)
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[policy.Limits](), reflect.TypeFor[limits]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
@@ -64,6 +64,9 @@ func route[In, Out any](s *Server, routes huma.API, pattern, id, summary string,
 	op.Method, op.Path, _ = strings.Cut(pattern, " ")
 	for _, option := range options {
 		option(&op)
+	}
+	if _, takesJSON := reflect.TypeFor[In]().FieldByName("Body"); takesJSON {
+		op.Middlewares = append(op.Middlewares, s.guardBody)
 	}
 	huma.Register(routes, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
@@ -128,6 +131,8 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return huma.NewError(agent.Status, agent.Message)
 	case errors.Is(err, store.ErrConflict):
 		return huma.Error409Conflict("this id was already used for another request; choose a new one")
+	case errors.Is(err, store.ErrNotFound):
+		return huma.Error404NotFound("it has just passed the retention, and is being deleted")
 	case errors.Is(err, durable.ErrNotRunning):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrBusy):
@@ -173,14 +178,18 @@ func (s *Server) front(mux *http.ServeMux) http.Handler {
 			s.log.Log(r.Context(), level, "request", "method", r.Method, "path", fmt.Sprintf("%.300s", r.URL.Path), "status", answer.status,
 				"tenant", cmp.Or(tenant, &Tenant{}).Name, "ms", time.Since(began).Milliseconds())
 		}()
-		if tenant != nil || r.URL.Path == "/health" {
-			mux.ServeHTTP(answer, r)
-			return
+		if tenant == nil && r.ContentLength != 0 { // net/http would wait for ever for the rest of a stranger's body
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second))
 		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		w.Header().Set("Content-Type", "application/problem+json")
-		answer.WriteHeader(http.StatusUnauthorized)
-		_ = json.NewEncoder(w).Encode(huma.Error401Unauthorized("the bearer token is missing or wrong; it is the server's HUTCH_TOKEN, or else in the file token of its --data directory"))
+		switch _, pattern := mux.Handler(r); {
+		case tenant == nil && r.URL.Path != "/health":
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(answer, http.StatusUnauthorized, "the bearer token is missing or wrong; it is the server's HUTCH_TOKEN, or else in the file token of its --data directory")
+		case pattern == "":
+			mux.ServeHTTP(noRoute{answer}, r)
+		default:
+			mux.ServeHTTP(answer, r)
+		}
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/store"
 	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // The types that inputs embed are exported, or huma would not see their fields.
@@ -41,7 +42,9 @@ func (w *Waiting) Resolve(huma.Context) (faults []error) {
 			faults = append(faults, &huma.ErrorDetail{Location: "query.wait", Message: err.Error()})
 		}
 	}
-	w.wait = min(w.wait, time.Minute)
+	if w.wait == policy.Unlimited || w.wait > time.Minute {
+		w.wait = time.Minute
+	}
 	return faults
 }
 

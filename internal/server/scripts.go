@@ -31,6 +31,11 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (*b
 	if err := asked.WithDefaults().Validate(); err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
+	running := &s.usage[tenantOf(ctx)].scripts
+	defer running.Add(-1)
+	if most := int64(s.config.TenantScripts); running.Add(1) > most && most > 0 {
+		return nil, retryLater("too many of this tenant's scripts are running; try again later, or raise --max-tenant-scripts")
+	}
 	// What the request leaves out is a script's default, or the ceiling if that is lower.
 	ceiling, _ := scriptCeiling(ctx)
 	usual, _ := ceiling.Narrow(policy.Policy{Limits: policy.Default().Limits})

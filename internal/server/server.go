@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,9 +38,10 @@ type Config struct {
 	// Machines and TenantMachines bound how many exist at once, over all hosts. More wait, up to Queued for
 	// each tenant.
 	Machines, TenantMachines, Queued int
-	// Scripts bounds how many this host runs at once.
-	Scripts   int
-	Retention time.Duration
+	// Scripts bounds how many this host runs at once, and TenantScripts, unless it is 0, how many of one
+	// tenant's run or wait.
+	Scripts, TenantScripts int
+	Retention              time.Duration
 
 	Version string
 	Log     *slog.Logger
@@ -68,6 +70,7 @@ type Server struct {
 
 	tenants map[string]*Tenant
 	tokens  map[[sha256.Size]byte]*Tenant
+	usage   map[*Tenant]*usage
 
 	active   activity
 	draining context.Context // ends the requests that only wait
@@ -79,8 +82,9 @@ type Server struct {
 // New starts the workflows, and resumes those that this host had. ctx bounds only the start.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{config: config, db: config.DB, log: config.Log, metrics: metrics.NewSet(), tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}}
+	s.config.TenantMachines, s.usage = min(config.Machines, cmp.Or(config.TenantMachines, config.Machines)), map[*Tenant]*usage{}
 	for _, tenant := range config.Tenants {
-		s.tenants[tenant.Name] = &tenant
+		s.tenants[tenant.Name], s.usage[&tenant] = &tenant, new(usage)
 		for _, token := range tenant.Tokens {
 			digest := sha256.Sum256([]byte(token))
 			if other := s.tokens[digest]; other != nil && other != &tenant {
@@ -140,6 +144,14 @@ type quiet struct{ slog.Handler }
 
 func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {
 	return q.Handler.Enabled(ctx, level) && (level >= slog.LevelWarn || q.Handler.Enabled(ctx, slog.LevelDebug))
+}
+
+// Handle drops what DBOS says of each workflow that [Server.attend] leaves pending, as at every stop.
+func (q quiet) Handle(ctx context.Context, record slog.Record) error {
+	if strings.HasPrefix(record.Message, "Workflow ID conflict detected") {
+		return nil
+	}
+	return q.Handler.Handle(ctx, record)
 }
 
 func (q quiet) WithAttrs(attrs []slog.Attr) slog.Handler { return quiet{q.Handler.WithAttrs(attrs)} }

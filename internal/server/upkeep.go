@@ -83,12 +83,14 @@ func (s *Server) resume(ctx context.Context, workflows []dbos.WorkflowStatus) er
 	return nil
 }
 
-// sweep mends what a crash or a fault of the database leaves between two writes, and applies the retention.
+// sweep mends what a crash or a fault of the database leaves between two writes, ends the machines that
+// have expired, and applies the retention.
 func (s *Server) sweep(ctx context.Context) {
-	var idle map[string]bool
+	var idle, displaced map[string]bool
 	for pause := time.Duration(0); store.Sleep(ctx, pause, nil); {
 		began := time.Now()
-		if err := errors.Join(s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.forget(ctx)); err != nil && ctx.Err() == nil {
+		err := errors.Join(s.db.Expire(ctx), s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.resumeDisplaced(ctx, &displaced), s.forget(ctx))
+		if err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot sweep the workflows", "error", err)
 		}
 		pause = max(sweepInterval, min(50*time.Since(began), 20*time.Second)) // with many jobs it takes a while
@@ -137,6 +139,29 @@ func (s *Server) resumeIdle(ctx context.Context, idle *map[string]bool) error {
 		(*idle)[w.ID] = !running && !before[w.ID]
 		return running || !before[w.ID]
 	})))
+}
+
+// resumeDisplaced resumes, outside the queue, the workflows that were in it at this sweep and the last
+// although their machines exist. A restart or a takeover sends each workflow through the queue again, where
+// its place may go to another tenant, or be gone with a lower limit.
+func (s *Server) resumeDisplaced(ctx context.Context, displaced *map[string]bool) error {
+	before := *displaced
+	*displaced = map[string]bool{}
+	queued, err := s.list(ctx, dbos.WithFilterQueueName(machineQueue), dbos.WithFilterStatus(dbos.WorkflowStatusEnqueued))
+	if err != nil || len(queued) == 0 {
+		return err
+	}
+	owners, err := s.db.Owners(ctx)
+	slices.Sort(owners)
+	var due []dbos.WorkflowStatus
+	for _, w := range queued {
+		if _, owns := slices.BinarySearch(owners, w.ID); owns && before[w.ID] {
+			due = append(due, dbos.WorkflowStatus{ID: w.ID})
+		} else if owns {
+			(*displaced)[w.ID] = true
+		}
+	}
+	return errors.Join(err, s.resume(ctx, due))
 }
 
 // forget deletes the checkpoints of workflows that have ended. The records hold all that a caller can ask for.

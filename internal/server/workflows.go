@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,9 +30,8 @@ func (s *Server) launch() (err error) {
 	never := dbos.WithMaxRecoveryAttempts(math.MaxInt32 - 1) // a job of days may see many restarts
 	dbos.RegisterWorkflow(s.workflows, s.runExec, dbos.WithWorkflowName(execWorkflow), never)
 	dbos.RegisterWorkflow(s.workflows, s.runMachine, dbos.WithWorkflowName(machineWorkflow), never)
-	all := s.config.Machines
 	s.queue, err = dbos.RegisterQueue(s.workflows, machineQueue,
-		dbos.WithGlobalConcurrency(all), dbos.WithPartitionConcurrency(min(all, cmp.Or(s.config.TenantMachines, all))),
+		dbos.WithGlobalConcurrency(s.config.Machines), dbos.WithPartitionConcurrency(s.config.TenantMachines),
 		dbos.WithQueueBasePollingInterval(100*time.Millisecond), dbos.WithQueueOnConflict(dbos.QueueConflictAlwaysUpdate))
 	if err != nil {
 		return err
@@ -67,9 +65,12 @@ func (s *Server) runExec(ctx dbos.Context, id string) (struct{}, error) {
 			return err
 		}
 		if m.Job == id {
-			if err := s.create(ctx, m); err != nil {
-				return err
-			}
+			err = s.create(ctx, m)
+		} else if m.Ref == nil {
+			err = s.awaitTurn(ctx, x)
+		}
+		if err != nil {
+			return err
 		}
 		// A finished exec has no request any more, and Submit then does nothing, whatever it is given.
 		request, err := s.db.Request(ctx, id)
@@ -99,7 +100,7 @@ func (s *Server) runMachine(ctx dbos.Context, id string) (struct{}, error) {
 			err = s.create(ctx, m)
 		}
 		if err == nil {
-			_, err = dbos.RunAsStep(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.hold(ctx, m) }, dbos.WithStepName(holdStep))
+			_, err = dbos.RunAsStep(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.hold(ctx, id) }, dbos.WithStepName(holdStep))
 		}
 		if err == nil {
 			err = s.durable.Teardown(ctx, id)
@@ -110,6 +111,15 @@ func (s *Server) runMachine(ctx dbos.Context, id string) (struct{}, error) {
 
 // create succeeds even if the machine cannot be made. Its record and its execs then say why.
 func (s *Server) create(ctx dbos.Context, m store.Machine) error {
+	// The queue alone would let too many in once a workflow has lost its place; see [Server.resumeDisplaced].
+	for waits := m.State == store.Queued; waits; {
+		var err error
+		if waits, err = s.db.MustWait(ctx, m, s.config.Machines, s.config.TenantMachines); err != nil {
+			return err
+		} else if waits && !store.Sleep(ctx, time.Second, nil) {
+			return ctx.Err()
+		}
+	}
 	if tenant := s.tenants[m.Tenant]; tenant != nil {
 		m.Spec.Secrets = tenant.secretsOf(m.Spec.Policy)
 	}
@@ -121,19 +131,32 @@ func (s *Server) create(ctx dbos.Context, m store.Machine) error {
 	return err
 }
 
-// hold returns when the machine is over, or has expired.
-func (s *Server) hold(ctx context.Context, m store.Machine) error {
-	changed, stop := s.db.Subscribe(store.Life(m.Spec.ID))
+// awaitTurn returns when the exec's machine has started or is over, or the exec was canceled. Until then its
+// request, which may be large, stays out of memory.
+func (s *Server) awaitTurn(ctx context.Context, x store.Exec) error {
+	changed, stop := s.db.Subscribe(store.Life(x.Machine), store.Signals(x.ID))
 	defer stop()
 	for {
-		pause := time.Minute
-		if !m.Expires.IsZero() {
-			pause = min(pause, time.Until(m.Expires))
+		m, err := s.db.Machine(ctx, x.Machine)
+		if err == nil {
+			x, err = s.db.Exec(ctx, x.ID)
 		}
-		if now, err := s.db.Machine(ctx, m.Spec.ID); pause <= 0 || err == nil && now.Over() || errors.Is(err, store.ErrNotFound) {
+		if err != nil || m.Ref != nil || m.Over() || x.Result != nil {
+			return err
+		} else if !store.Sleep(ctx, 30*time.Second, changed) {
+			return ctx.Err()
+		}
+	}
+}
+
+// hold returns when the machine is over.
+func (s *Server) hold(ctx context.Context, id string) error {
+	changed, stop := s.db.Subscribe(store.Life(id))
+	defer stop()
+	for {
+		if m, err := s.db.Machine(ctx, id); err == nil && m.Over() || errors.Is(err, store.ErrNotFound) {
 			return nil
-		}
-		if !store.Sleep(ctx, pause, changed) {
+		} else if !store.Sleep(ctx, time.Minute, changed) {
 			return ctx.Err()
 		}
 	}

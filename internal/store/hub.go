@@ -34,22 +34,26 @@ type hub struct {
 }
 
 // Subscribe gives a channel that is ready after any change from now on.
-func (db *DB) Subscribe(to Topic) (changed <-chan struct{}, stop func()) {
+func (db *DB) Subscribe(topics ...Topic) (changed <-chan struct{}, stop func()) {
 	h, own := &db.hub, make(chan struct{}, 1)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.subscribers == nil {
 		h.subscribers = map[Topic]map[chan struct{}]struct{}{}
 	}
-	if h.subscribers[to] == nil {
-		h.subscribers[to] = map[chan struct{}]struct{}{}
+	for _, to := range topics {
+		if h.subscribers[to] == nil {
+			h.subscribers[to] = map[chan struct{}]struct{}{}
+		}
+		h.subscribers[to][own] = struct{}{}
 	}
-	h.subscribers[to][own] = struct{}{}
 	return own, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if delete(h.subscribers[to], own); len(h.subscribers[to]) == 0 {
-			delete(h.subscribers, to)
+		for _, to := range topics {
+			if delete(h.subscribers[to], own); len(h.subscribers[to]) == 0 {
+				delete(h.subscribers, to)
+			}
 		}
 	}
 }

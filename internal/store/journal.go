@@ -22,26 +22,25 @@ type Entry struct {
 	Data []byte
 }
 
+// maxEventBytes bounds the events of one exec, which its limit on output does not cover. Later ones are
+// counted as lost.
+const maxEventBytes = 64 << 20
+
 // Append adds a batch. It gives [ErrStale] unless the batch starts where the journal ends.
 func (db *DB) Append(ctx context.Context, id string, batch client.Batch) error {
-	from, seq := *batch.From.Output, batch.From.Seq
-	var entries []Entry
-	if batch.Lost > 0 {
-		entries = append(entries, Entry{Kind: LostKind, Pos: seq, Data: strconv.AppendInt(nil, batch.Lost, 10)})
-	}
-	for stream, data := range [][]byte{batch.Stdout, batch.Stderr} {
-		if name := []wire.Stream{wire.Stdout, wire.Stderr}[stream]; len(data) > 0 {
-			entries = append(entries, Entry{Kind: string(name), Pos: *from.Of(name), Data: data})
-		}
-	}
+	from, seq, size := *batch.From.Output, batch.From.Seq, int64(0)
 	for _, event := range batch.Events {
-		seq, entries = event.Seq, append(entries, Entry{Kind: EventKind, Pos: event.Seq, Data: append([]byte{}, event.Payload...)})
+		seq, size = event.Seq, size+int64(len(event.Payload))
 	}
 	return db.transact(ctx, func(t *tx) {
-		var last int64
-		if !t.get([]any{&last}, `UPDATE hutch_execs SET entries = entries + $5, seq = $6, stdout = stdout + $7, stderr = stderr + $8
+		var last, spent int64
+		if size > 0 && t.get([]any{&spent}, `SELECT event_bytes FROM hutch_execs WHERE id = $1`, id) && spent+size > maxEventBytes {
+			batch.Lost, batch.Events = batch.Lost+int64(len(batch.Events)), nil
+		}
+		entries := entriesOf(batch)
+		if !t.get([]any{&last}, `UPDATE hutch_execs SET entries = entries + $5, seq = $6, stdout = stdout + $7, stderr = stderr + $8, event_bytes = event_bytes + $9
 			WHERE id = $1 AND finished = 0 AND seq = $2 AND stdout = $3 AND stderr = $4 RETURNING entries`,
-			id, batch.From.Seq, from.StdoutBytes, from.StderrBytes, len(entries), seq, len(batch.Stdout), len(batch.Stderr)) {
+			id, batch.From.Seq, from.StdoutBytes, from.StderrBytes, len(entries), seq, len(batch.Stdout), len(batch.Stderr), size) {
 			t.fail(ErrStale)
 		}
 		for i, e := range entries {
@@ -49,6 +48,21 @@ func (db *DB) Append(ctx context.Context, id string, batch client.Batch) error {
 		}
 		t.topics = append(t.topics, Progress(id))
 	})
+}
+
+func entriesOf(batch client.Batch) (entries []Entry) {
+	if batch.Lost > 0 {
+		entries = append(entries, Entry{Kind: LostKind, Pos: batch.From.Seq, Data: strconv.AppendInt(nil, batch.Lost, 10)})
+	}
+	for stream, data := range [][]byte{batch.Stdout, batch.Stderr} {
+		if name := []wire.Stream{wire.Stdout, wire.Stderr}[stream]; len(data) > 0 {
+			entries = append(entries, Entry{Kind: string(name), Pos: *batch.From.Output.Of(name), Data: data})
+		}
+	}
+	for _, event := range batch.Events {
+		entries = append(entries, Entry{Kind: EventKind, Pos: event.Seq, Data: append([]byte{}, event.Payload...)})
+	}
+	return entries
 }
 
 func scanEntry(row scanner) (e Entry, err error) {
@@ -71,13 +85,20 @@ func (db *DB) Journal(ctx context.Context, id string, after int64) ([]Entry, err
 
 // Output gives some bytes of a stream from offset on, or [ErrNotFound] if there are none.
 func (db *DB) Output(ctx context.Context, id string, stream wire.Stream, offset int64) ([]byte, error) {
-	e, err := queryOne(ctx, db, scanEntry, `SELECT n, kind, pos, data FROM hutch_journal WHERE exec = $1 AND kind = $2 AND pos <= $3 ORDER BY pos DESC LIMIT 1`, id, string(stream), offset)
-	if err != nil {
-		return nil, err
-	} else if offset >= e.Pos+int64(len(e.Data)) {
-		return nil, ErrNotFound
+	const ofStream = ` FROM hutch_journal WHERE exec = $1 AND kind = $2`
+	// A trickle leaves many small entries, so those that follow closely come along.
+	entries, err := queryAll(ctx, db, scanEntry, `SELECT n, kind, pos, data`+ofStream+` AND pos >= (SELECT max(pos)`+ofStream+` AND pos <= $3) AND pos < $4 ORDER BY pos`,
+		id, string(stream), offset, offset+maxInline)
+	var data []byte
+	for _, e := range entries {
+		if skip := offset + int64(len(data)) - e.Pos; 0 <= skip && skip < int64(len(e.Data)) { // the retention leaves holes
+			data = append(data, e.Data[skip:]...)
+		}
 	}
-	return e.Data[offset-e.Pos:], nil
+	if err == nil && len(data) == 0 {
+		err = ErrNotFound
+	}
+	return data, err
 }
 
 // Events gives a page of the events after since.

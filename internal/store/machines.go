@@ -132,6 +132,24 @@ func (t *tx) insertMachine(m Machine) string {
 	return m.Spec.ID
 }
 
+// MustWait says whether a queued machine would be one too many, of all or of its tenant's. If not, it is
+// pending from now on.
+func (db *DB) MustWait(ctx context.Context, m Machine, all, each int) (waits bool, err error) {
+	err = db.transact(ctx, func(t *tx) {
+		if db.Shared() {
+			t.exec(`SELECT pg_advisory_xact_lock(hashtext('hutch machines'))`)
+		}
+		var exist, own int
+		t.get([]any{&exist, &own}, `SELECT count(*), count(*) FILTER (WHERE tenant = $1) FROM hutch_machines WHERE finished = 0 AND state <> 'queued'`, m.Tenant)
+		if exist < all && own < each {
+			t.exec(`UPDATE hutch_machines SET state = 'pending' WHERE id = $1 AND state = 'queued'`, m.Spec.ID)
+		} else {
+			waits = t.get([]any{new(string)}, `SELECT id FROM hutch_machines WHERE id = $1 AND state = 'queued'`, m.Spec.ID)
+		}
+	})
+	return waits, err
+}
+
 // BeginMachine records that the back end is being asked for the machine, and adds its record if there is none.
 func (db *DB) BeginMachine(ctx context.Context, spec machine.Spec) error {
 	return db.transact(ctx, func(t *tx) {

@@ -12,7 +12,7 @@ import (
 )
 
 // migrations bring a database from the version that is their index to the next. One that has been
-// released is never changed. Times are Unix milliseconds, and 0 is never.
+// released is never changed. Times are Unix milliseconds, and 0 is never. A timeout is in nanoseconds.
 var migrations = []string{`
 CREATE TABLE hutch_machines (
 	id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, job TEXT NOT NULL,
@@ -25,7 +25,7 @@ CREATE TABLE hutch_execs (
 	machine TEXT NOT NULL REFERENCES hutch_machines, owner TEXT NOT NULL, command TEXT NOT NULL, clamped TEXT,
 	timeout BIGINT NOT NULL, state TEXT NOT NULL, canceled BIGINT NOT NULL DEFAULT 0,
 	entries BIGINT NOT NULL DEFAULT 0, seq BIGINT NOT NULL DEFAULT 0, stdout BIGINT NOT NULL DEFAULT 0, stderr BIGINT NOT NULL DEFAULT 0,
-	created BIGINT NOT NULL, started BIGINT NOT NULL DEFAULT 0, finished BIGINT NOT NULL DEFAULT 0, exit BIGINT,
+	event_bytes BIGINT NOT NULL DEFAULT 0, created BIGINT NOT NULL, started BIGINT NOT NULL DEFAULT 0, finished BIGINT NOT NULL DEFAULT 0, exit BIGINT,
 	pushed TEXT, result TEXT, UNIQUE (tenant, name));
 CREATE INDEX hutch_execs_listed ON hutch_execs (tenant, created, id);
 CREATE INDEX hutch_execs_finished ON hutch_execs (finished, tenant, state);

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // clock is the database's time, which every host reads alike.
@@ -44,6 +46,22 @@ func (db *DB) Awaiters(ctx context.Context, machine string) ([]string, error) {
 func (db *DB) Waiting(ctx context.Context, before time.Time) ([]string, error) {
 	const queued = ` WHERE finished = 0 AND state = 'queued' AND tenant <> '' AND created < $1`
 	return queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_execs`+queued+` UNION ALL SELECT id FROM hutch_machines`+queued+` AND job = ''`, before.UnixMilli())
+}
+
+// Owners gives the id of hutchd's workflow for each machine that is pending or running.
+func (db *DB) Owners(ctx context.Context) ([]string, error) {
+	return queryAll(ctx, db, scanValue[string], `SELECT CASE job WHEN '' THEN id ELSE job END FROM hutch_machines WHERE finished = 0 AND state <> 'queued'`)
+}
+
+// Expire ends the machines whose time has passed, queued ones too.
+func (db *DB) Expire(ctx context.Context) error {
+	ids, err := queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_machines WHERE finished = 0 AND expires > 0 AND expires <= $1`, now())
+	for _, id := range ids {
+		if err == nil {
+			err = db.EndMachine(ctx, id, Removed, Ending{Failure: &wire.Failure{Reason: wire.SandboxDead, Detail: "the machine's ttlSeconds had passed"}})
+		}
+	}
+	return err
 }
 
 // Census counts the records that have not finished, as "execs" or "machines", by state.

@@ -26,6 +26,7 @@ type Door struct {
 }
 
 func (d Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Minute)) // anyone may knock
 	status, err := d.admit(w, r)
 	if err == nil {
 		w.WriteHeader(status)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // The limits of the protocol, in bytes.
@@ -41,6 +42,7 @@ type Request struct {
 // Validate says what is wrong with the request.
 func (r Request) Validate() error {
 	hasNUL := func(s string) bool { return strings.ContainsRune(s, 0) }
+	notText := func(s string) bool { return !utf8.ValidString(s) }
 	switch {
 	case strings.TrimSpace(r.ExecID) == "":
 		return errors.New("execId is required")
@@ -50,6 +52,8 @@ func (r Request) Validate() error {
 		return errors.New("command is required: an argv, or one string for sh -c")
 	case slices.ContainsFunc(r.Command, hasNUL) || hasNUL(r.Cwd):
 		return errors.New("command or cwd holds a NUL byte")
+	case slices.ContainsFunc(r.Command, notText) || notText(r.Cwd) || notText(r.ExecID):
+		return errors.New("command, cwd or execId is not UTF-8, so JSON cannot carry it; use an escape of the shell's, or a file")
 	case r.TimeoutSeconds < 0 || r.TimeoutSeconds > math.MaxInt32 || math.IsNaN(r.TimeoutSeconds):
 		return fmt.Errorf("timeoutSeconds must be from 0, which is no limit, to %d", math.MaxInt32)
 	case r.OutputLimit < 0:
@@ -58,6 +62,8 @@ func (r Request) Validate() error {
 	for name, value := range r.Env {
 		if name == "" || strings.Contains(name, "=") || hasNUL(name+value) {
 			return errors.New("env has a name that is empty or holds =, or holds a NUL byte")
+		} else if notText(name + "=" + value) {
+			return fmt.Errorf("env: %.100q is not UTF-8, so JSON cannot carry it", name)
 		}
 	}
 	return nil
