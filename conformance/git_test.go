@@ -21,6 +21,7 @@ const repository = `git init -q -b main; mkdir -p .git/hooks; echo : > .git/hook
 func whole(dir string) policy.Policy { return writable(dir) }
 
 func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
+	long(t)
 	needsNamespaces(t)
 	useGit(t)
 	denied(t, repository, whole, map[string]string{
@@ -72,6 +73,7 @@ func TestGitCommitsWork(t *testing.T) {
 }
 
 func TestGitHooksCanBeGrantedByName(t *testing.T) {
+	long(t)
 	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, repository)
@@ -86,6 +88,7 @@ func TestGitHooksCanBeGrantedByName(t *testing.T) {
 }
 
 func TestGitCannotBeSentToOtherHooks(t *testing.T) {
+	long(t)
 	needsNamespaces(t)
 	useGit(t)
 	const redirect = `cp -r .git other; echo ../other > .git/commondir

@@ -49,6 +49,7 @@ func TestRunnerKeepsItsOwnCopyOfThePolicy(t *testing.T) {
 }
 
 func TestRunCanNarrow(t *testing.T) {
+	long(t)
 	dir := tree(t, "mkdir a b; touch a/file b/file")
 	r := newRunner(t, writable(dir))
 	hiding := policy.Files{Hide: []string{dir + "/a"}}
@@ -68,6 +69,7 @@ func TestRunCanNarrow(t *testing.T) {
 }
 
 func TestRunCannotWiden(t *testing.T) {
+	long(t)
 	t.Setenv("HOST_TOKEN", "secret")
 	dir := tree(t, "mkdir -p in/hidden other; touch in/file in/hidden/file other/file")
 	r := newRunner(t, policy.Policy{
@@ -100,6 +102,7 @@ func withProvider(t *testing.T, provide hutch.Provider, options ...hutch.Option)
 }
 
 func TestProviderGivesEachTenantItsPolicy(t *testing.T) {
+	long(t)
 	dir := tree(t, "mkdir a b; echo a > a/file; echo b > b/file")
 	r := withProvider(t, func(ctx context.Context) (policy.Policy, error) {
 		return degrading(readable(dir + "/" + ctx.Value(tenantKey{}).(string))), nil
@@ -111,6 +114,7 @@ func TestProviderGivesEachTenantItsPolicy(t *testing.T) {
 }
 
 func TestFailedProviderGivesTheStrictestPolicy(t *testing.T) {
+	long(t)
 	dir := tree(t, "touch file")
 	generous := writable(dir)
 	generous.OnUnavailable = policy.Degrade

@@ -82,6 +82,7 @@ func TestPoolSeesAReplacedGrant(t *testing.T) {
 }
 
 func TestPoolGuardsANewRepository(t *testing.T) {
+	long(t)
 	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, "")

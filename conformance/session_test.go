@@ -23,6 +23,7 @@ func TestSessionSharesItsScratch(t *testing.T) {
 }
 
 func TestSessionRunsCommandsAtOnce(t *testing.T) {
+	long(t)
 	s := open(t, newRunner(t, policy.Default()))
 	const count = 50
 	n := newNap()

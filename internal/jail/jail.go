@@ -246,10 +246,8 @@ func (j *Jail) Dirs() (home, temp string) {
 
 // kill ends the whole sandbox, and says whether every process was seen to die.
 func (j *Jail) kill() bool {
-	if !j.shape.Namespaces { // only init, as their subreaper, can find the processes
-		if !j.init.Release() {
-			j.init.Kill()
-		}
+	if !j.shape.Namespaces { // only init, as their subreaper, can find the processes, so it lives however long that takes
+		j.init.Release()
 		return false
 	}
 	j.init.Kill()
