@@ -238,8 +238,8 @@ func (j *Jail) Dirs() (home, temp string) {
 	if j.temp != nil {
 		return j.temp.name + "/home", j.temp.name + "/tmp"
 	}
-	if j.shape.Inert { // it can list neither
-		return "/", "/tmp"
+	if j.shape.Inert { // it needs only a directory to stand in, where no relative name means a user's file
+		return "/dev", "/tmp"
 	}
 	return j.shape.Home, "/tmp"
 }
