@@ -77,8 +77,13 @@ func New(config Config) (*Client, error) {
 	return &Client{db: (*store.DB)(config.Database), config: config, agents: map[string]*client.Client{}}, nil
 }
 
-// ErrNotRunning says that a machine has not started, or is no more.
-var ErrNotRunning = errors.New("the machine is not running")
+// The errors of the methods that are no steps.
+var (
+	// ErrNotRunning says that a machine has not started, or is no more.
+	ErrNotRunning = errors.New("the machine is not running")
+	// ErrNotFound says that no machine or exec has the id, or that it has passed the retention.
+	ErrNotFound = store.ErrNotFound
+)
 
 // Agent gives a client for a running machine's files, and for its commands' input. It is no step.
 func (c *Client) Agent(ctx context.Context, machineID string) (*client.Client, error) {

@@ -127,6 +127,7 @@ func TestBadRequests(t *testing.T) {
 	d.expect("POST /v1/execs", `{"command":["`+strings.Repeat("a", 16<<20)+`"]}`, 413, "too large")
 	d.expect("POST /v1/execs?wait=1m", `{"command":["true"],"workspace":"link"}`, 202, "a symbolic link", "Content-Type", "application/x-www-form-urlencoded")
 	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none"}`, 404, "no machine")
+	d.expect("POST /v1/execs?wait=1m", `{"command":["true"],"env":{"LD_PRELOAD":"x"}}`, 202, `"denials":["LD_PRELOAD was dropped`)
 	d.expect("GET /v1/execs/%00", "", 404, "no exec")
 	d.expect("GET /v1/execs/x?wait=soon", "", 422, "query.wait")
 	d.expect("GET /v1/execs?cursor=x", "", 422, "cursor")

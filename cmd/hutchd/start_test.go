@@ -36,10 +36,11 @@ func TestRefusesToStart(t *testing.T) {
 	i.refuses("KEY is not set", "--secret=KEY@example.com")
 	i.refuses("jobs could read the data directory", "--data="+i.workspace+"/data")
 	for text, part := range map[string]string{
-		"tenants: {a: {token: x}}":                                     "line 1: field token not found; it has",
-		"tenants: {a: {tokens: [short]}}":                              "at least 16",
-		"tenants: {a: {tokens: [" + token + "]}}":                      "have the same token",
-		"tenants: {default: {}}":                                       "described by the flags",
+		"tenants: {a: {token: x}}":                "line 1: field token not found; it has",
+		"tenants: {a: {tokens: [short]}}":         "at least 16",
+		"tenants: {a: {tokens: [" + token + "]}}": "have the same token",
+		"":                       "is empty",
+		"tenants: {default: {}}": "described by the flags",
 		"tenants: {a: {tokens: [0123456789abcdef], workspace: ../up}}": "beneath --workspace",
 		"tenants: {a: {}, a: {}}":                                      "already defined",
 	} {

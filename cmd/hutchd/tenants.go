@@ -120,6 +120,9 @@ func readTenants(name string) (map[string]tenantEntry, error) {
 	if err := decoder.Decode(&more); err != io.EOF && (err != nil || more != nil) {
 		return nil, fmt.Errorf("%s has more than one document", name)
 	}
+	if top.Tenants == nil {
+		return nil, fmt.Errorf("%s is empty; for no tenants, leave out --tenants or write tenants: {}", name)
+	}
 	return top.Tenants, nil
 }
 

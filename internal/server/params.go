@@ -82,6 +82,7 @@ func name(tenant *Tenant, given, id string, request any) (store.Name, error) {
 	} else if !validName.MatchString(given) {
 		return store.Name{}, huma.Error422UnprocessableEntity("an id has up to 200 letters, digits and . _ - : @ =, and starts with a letter or a digit")
 	}
+	// The digest is stored, so a new field of a request must be left out when it is empty.
 	canonical, err := json.Marshal(request)
 	return store.Name{Tenant: tenant.Name, Name: given, Digest: fmt.Sprintf("%x", sha256.Sum256(canonical))}, err
 }

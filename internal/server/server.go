@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -100,8 +99,9 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := s.renew(ctx, leaseTerm); err != nil { // before any workflow can be this host's
 		return nil, err
 	}
+	s.draining, s.drain = context.WithCancel(context.Background())
 	settings := database.DBOSConfig("hutchd")
-	settings.ExecutorID, settings.Logger = config.Host, slog.New(quiet{s.log.Handler()})
+	settings.ExecutorID, settings.Logger = config.Host, slog.New(quiet{s.log.Handler(), s.draining})
 	if s.workflows, err = dbos.NewContext(context.WithoutCancel(ctx), settings); err != nil {
 		return nil, err
 	}
@@ -111,7 +111,6 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	scripts := cmp.Or(config.Scripts, 64)
 	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(scripts, 4*scripts)) // the options are valid
-	s.draining, s.drain = context.WithCancel(context.Background())
 	s.Handler = s.routes()
 
 	life, stop := context.WithCancel(context.Background())
@@ -139,19 +138,16 @@ func (s *Server) Close() error {
 	return dbos.Shutdown(s.workflows, 5*time.Second)
 }
 
-// quiet leaves out what DBOS says of its routine.
-type quiet struct{ slog.Handler }
+// quiet leaves out what DBOS says of its routine, and of the work that a stop cuts short.
+type quiet struct {
+	slog.Handler
+	draining context.Context
+}
 
 func (q quiet) Enabled(ctx context.Context, level slog.Level) bool {
-	return q.Handler.Enabled(ctx, level) && (level >= slog.LevelWarn || q.Handler.Enabled(ctx, slog.LevelDebug))
+	return q.Handler.Enabled(ctx, level) && (level >= slog.LevelWarn && q.draining.Err() == nil || q.Handler.Enabled(ctx, slog.LevelDebug))
 }
 
-// Handle drops what DBOS says of each workflow that [Server.attend] leaves pending, as at every stop.
-func (q quiet) Handle(ctx context.Context, record slog.Record) error {
-	if strings.HasPrefix(record.Message, "Workflow ID conflict detected") {
-		return nil
-	}
-	return q.Handler.Handle(ctx, record)
+func (q quiet) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return quiet{q.Handler.WithAttrs(attrs), q.draining}
 }
-
-func (q quiet) WithAttrs(attrs []slog.Attr) slog.Handler { return quiet{q.Handler.WithAttrs(attrs)} }

@@ -17,6 +17,9 @@ const (
 
 	leaseTerm, leaseRenewal = 10 * time.Second, 2 * time.Second
 	sweepInterval           = 2 * time.Second
+	// catchUp is how long after a start the machines that have expired are left, since their commands may have
+	// finished while no server was there to copy the results.
+	catchUp = time.Minute
 )
 
 func (s *Server) renew(ctx context.Context, term time.Duration) (err error) {
@@ -87,9 +90,10 @@ func (s *Server) resume(ctx context.Context, workflows []dbos.WorkflowStatus) er
 // have expired, and applies the retention.
 func (s *Server) sweep(ctx context.Context) {
 	var idle, displaced map[string]bool
-	for pause := time.Duration(0); store.Sleep(ctx, pause, nil); {
+	for pause, started := time.Duration(0), time.Now(); store.Sleep(ctx, pause, nil); {
 		began := time.Now()
-		err := errors.Join(s.db.Expire(ctx), s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.resumeDisplaced(ctx, &displaced), s.forget(ctx))
+		err := errors.Join(s.db.Expire(ctx, began.Sub(started) > catchUp),
+			s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.resumeDisplaced(ctx, &displaced), s.forget(ctx))
 		if err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot sweep the workflows", "error", err)
 		}

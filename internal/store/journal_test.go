@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/store"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -12,14 +13,14 @@ import (
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// withExec gives a database that has the exec "e".
+// withExec gives a database that has the exec "e", in the machine "m", whose time has passed.
 func withExec(t *testing.T) *store.DB {
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(db.Close)
-	own := &store.Machine{Spec: machine.Spec{Identity: machine.NewIdentity()}}
+	own := &store.Machine{Spec: machine.Spec{Identity: machine.Identity{ID: "m"}}, Expires: time.Now()}
 	if _, err := db.AddExec(t.Context(), store.NewExec{Request: wire.Request{ExecID: "e", Command: []string{"true"}}, Own: own}, 0); err != nil {
 		t.Fatal(err)
 	}
@@ -58,5 +59,17 @@ func TestEventsPastTheirLimitAreCountedAsLost(t *testing.T) {
 	got, err := db.Journal(t.Context(), "e", 0)
 	if err != nil || len(got) != 3 || got[0].Kind != store.EventKind || got[1].Kind != store.LostKind || string(got[2].Data) != "1" {
 		t.Errorf("got %d entries, %v", len(got), err)
+	}
+}
+
+func TestExpireCanSpareAMachineWhoseResultIsYetToBeCopied(t *testing.T) {
+	t.Parallel()
+	db := withExec(t)
+	_ = db.StartExec(t.Context(), "e")
+	for _, busy := range []bool{false, true} {
+		err := db.Expire(t.Context(), busy)
+		if x, _ := db.Exec(t.Context(), "e"); err != nil || (x.Result != nil) != busy {
+			t.Errorf("with busy %v: got %+v, %v", busy, x.Result, err)
+		}
 	}
 }

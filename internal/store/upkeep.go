@@ -53,9 +53,11 @@ func (db *DB) Owners(ctx context.Context) ([]string, error) {
 	return queryAll(ctx, db, scanValue[string], `SELECT CASE job WHEN '' THEN id ELSE job END FROM hutch_machines WHERE finished = 0 AND state <> 'queued'`)
 }
 
-// Expire ends the machines whose time has passed, queued ones too.
-func (db *DB) Expire(ctx context.Context) error {
-	ids, err := queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_machines WHERE finished = 0 AND expires > 0 AND expires <= $1`, now())
+// Expire ends the machines whose time has passed, queued ones too. Unless busy is set, it spares those with
+// an exec that is running.
+func (db *DB) Expire(ctx context.Context, busy bool) error {
+	ids, err := queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_machines m WHERE finished = 0 AND expires > 0 AND expires <= $1
+		AND ($2 OR NOT EXISTS (SELECT 1 FROM hutch_execs WHERE machine = m.id AND finished = 0 AND state = 'running'))`, now(), busy)
 	for _, id := range ids {
 		if err == nil {
 			err = db.EndMachine(ctx, id, Removed, Ending{Failure: &wire.Failure{Reason: wire.SandboxDead, Detail: "the machine's ttlSeconds had passed"}})

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 	"net"
 	"os"
 	"os/signal"
 	"path"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/envrule"
 	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -211,6 +214,11 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 	if !result.OK && k.view.Dead() { // this is no result of the command's, so the agent must end without giving one
 		k.end(death{State: machine.Dead, OOM: exit.OOM, Reason: "its sandbox was killed"})
 		<-ctx.Done()
+	}
+	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
+		if envrule.Dangerous(name) && len(exit.Denials) < 10 {
+			exit.Denials = append(exit.Denials, fmt.Sprintf("%.100s was dropped from the environment: it steers a loader or a runtime, so only the machine's policy may set it", name))
+		}
 	}
 	for _, denial := range result.Denials {
 		if denial.Layer != plan.Filesystem { // those are guesses at the host's files
