@@ -74,7 +74,7 @@ func leakFree(t *testing.T) {
 
 func (c census) exceeds(other census) bool {
 	return c.Descriptors > other.Descriptors || c.Goroutines > other.Goroutines || c.Processes > other.Processes || c.Mounts > other.Mounts ||
- c.Cgroups > other.Cgroups || c.TempFiles > other.TempFiles
+		c.Cgroups > other.Cgroups || c.TempFiles > other.TempFiles
 }
 
 func newRunner(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Runner {
