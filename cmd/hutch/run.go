@@ -46,7 +46,13 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 		if len(args) == 0 {
 			return refuse(errors.New("name a command, as in: hutch run -- python3 -c 'print(6*7)'"), *asJSON)
 		}
-		runner, err := newRunner(flags, base)
+		pol, err := flags.Policy(base)
+		if err != nil {
+			return refuse(err, *asJSON)
+		}
+		listening := make(chan chan os.Signal, 1)
+		go func() { listening <- listen() }() // each signal costs a round trip to another thread
+		runner, err := runnerFor(flags, pol)
 		if err != nil {
 			return refuse(err, *asJSON)
 		}
@@ -67,31 +73,26 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 		}
 		command := prepare(ctx, args[0], args[1:]...)
 		command.Env = flags.Overrides
-		return report(run(command, *asJSON), *asJSON)
+		return report(run(command, <-listening, *asJSON), *asJSON)
 	}
 	return cmd
 }
 
-func run(cmd *hutch.Cmd, capture bool) *hutch.Result {
+func run(cmd *hutch.Cmd, signals chan os.Signal, capture bool) *hutch.Result {
 	if cmd.Stdin = os.Stdin; !capture {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	}
-	signals, listening := make(chan os.Signal, 16), make(chan struct{})
-	go func() { // each signal costs a round trip to another thread, so this overlaps with the start
-		listen(signals)
-		close(listening)
-	}()
 	if cmd.Start() == nil {
 		go forward(signals, cmd)
 	}
-	<-listening
 	result, _ := cmd.Wait() // the error is in the result
 	return result
 }
 
 // listen catches the signals to forward, apart from those that the caller has ignored, as nohup does.
 // Catching SIGPIPE turns a closed stdout into an error, which the guest then gets as its own SIGPIPE.
-func listen(signals chan os.Signal) {
+func listen() chan os.Signal {
+	signals := make(chan os.Signal, 16)
 	for _, s := range []os.Signal{
 		syscall.SIGPIPE, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, sig.USR1, sig.USR2, sig.TSTP,
 	} {
@@ -99,6 +100,7 @@ func listen(signals chan os.Signal) {
 			signal.Notify(signals, s)
 		}
 	}
+	return signals
 }
 
 func forward(signals chan os.Signal, cmd *hutch.Cmd) {

@@ -18,6 +18,10 @@ func newRunner(flags *policyflag.Flags, base policy.Policy) (*hutch.Runner, erro
 	if err != nil {
 		return nil, err
 	}
+	return runnerFor(flags, pol)
+}
+
+func runnerFor(flags *policyflag.Flags, pol policy.Policy) (*hutch.Runner, error) {
 	if len(pol.Secrets) == 0 && !flags.HoldsSecrets { // a fork holds a copy of this process's memory, if out of the guest's reach
 		puppet.ForkDirectly()
 	}
