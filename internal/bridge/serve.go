@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 // A Request is a call or a notification from the peer.
@@ -38,6 +39,8 @@ func (c *Conn) dispatch(m message) (serve func(), err error) {
 		// An answer that nobody awaits belongs to a canceled call.
 		if answer := c.takeCall(string(m.id)); answer != nil {
 			answer <- m
+			// The caller would otherwise wait for another thread to wake, while this one reads on.
+			runtime.Gosched()
 		}
 	case !req.Notification:
 		if c.limits.Admit != nil {
