@@ -138,7 +138,10 @@ func launch(t testing.TB, cmd *exec.Cmd) *daemon {
 		close(d.ended)
 	}()
 	t.Cleanup(func() {
-		if d.stop(syscall.SIGKILL); t.Failed() {
+		d.stop(syscall.SIGKILL)
+		if _, report, raced := strings.Cut(d.said(), "WARNING: DATA RACE"); raced { // with HUTCH_TEST_BIN built for it
+			t.Errorf("hutchd has a data race:%.5000s", report)
+		} else if t.Failed() {
 			t.Logf("hutchd said:\n%.20000s", d.said())
 		}
 	})

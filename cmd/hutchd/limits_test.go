@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"net"
@@ -51,15 +52,15 @@ func TestWhatWaitsForAMachineCanBeCanceledOrExpire(t *testing.T) {
 	d.expect("POST /v1/machines?wait=1m", `{"ttlSeconds":1}`, 201, "ttlSeconds had passed")
 }
 
-// begin sends a request's head and the start of a longer body.
-func (d *daemon) begin(token, start string) net.Conn {
+// begin sends a request's head.
+func (d *daemon) begin(token string, length int) net.Conn {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(d.URL, "http://"))
 	if err != nil {
 		d.t.Fatal(err)
 	}
 	d.t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	_, _ = fmt.Fprintf(conn, "POST /v1/execs HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", token, len(start)+9, start)
+	_, _ = fmt.Fprintf(conn, "POST /v1/execs HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", token, length)
 	return conn
 }
 
@@ -76,30 +77,32 @@ func TestBodiesAreBounded(t *testing.T) {
 	d.expect("POST /v1/execs", `{"command":[`+strings.Repeat("0,", 100000)+`0]}`, 413, "JSON values")
 	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none","stdin":"`+strings.Repeat(`\",`, 200001)+`"}`, 404, "no machine")
 	d.expect("POST /v1/machines", strings.Repeat(" ", 1<<20), 413, "1 MiB")
-	if answer, err := io.ReadAll(d.begin("wrong", "{")); err != nil || !strings.Contains(string(answer), "401") {
+	if answer, err := io.ReadAll(d.begin("wrong", 1)); err != nil || !strings.Contains(string(answer), "401") {
 		t.Errorf("a stranger who stalls got %q, %v", answer, err)
 	}
 
 	large := `{"command":["true"],"machine":"none"}` + strings.Repeat(" ", 15<<20)
 	var stalled []net.Conn
-	for range 8 {
-		stalled = append(stalled, d.begin(token, large))
+	answers := make(chan string, 9)
+	for range cap(answers) { // one more than fit
+		conn := d.begin(token, len(large)+1)
+		stalled = append(stalled, conn)
+		go func() { _, _ = io.WriteString(conn, large) }()
+		go func() {
+			line, _ := bufio.NewReader(conn).ReadString('\n')
+			answers <- line
+		}()
 	}
-	answers := func(status string) func() bool {
-		return func() bool {
-			conn, line := d.begin(token, large), make([]byte, len("HTTP/1.1 200"))
-			defer func() { _ = conn.Close() }()
-			_, _ = conn.Write([]byte("         "))
-			_, _ = io.ReadFull(conn, line)
-			return strings.HasSuffix(string(line), status)
-		}
+	if first := <-answers; !strings.Contains(first, "429") {
+		t.Errorf("the first answer is %q", first)
 	}
-	testenv.Eventually(t, "a refusal", answers("429"))
-	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none"}`, 404, "no machine")
 	for _, conn := range stalled {
 		_ = conn.Close()
 	}
-	testenv.Eventually(t, "room again", answers("404"))
+	testenv.Eventually(t, "room again", func() bool {
+		_, err := d.Submit(t.Context(), api.ExecRequest{Command: []string{"true"}, Machine: "none", Stdin: strings.Repeat("a", 10<<20)}, 0)
+		return statusOf(err) == 404
+	})
 }
 
 func TestATenantsShareOfScripts(t *testing.T) {
