@@ -81,7 +81,7 @@ func TestBodiesAreBounded(t *testing.T) {
 		t.Errorf("a stranger who stalls got %q, %v", answer, err)
 	}
 
-	large := `{"command":["true"],"machine":"none"}` + strings.Repeat(" ", 15<<20)
+	large := `{"command":["true"],"machine":"none"}` + strings.Repeat(" ", 228<<16) // so that the bound is passed near the end of the last
 	var stalled []net.Conn
 	answers := make(chan string, 9)
 	for range cap(answers) { // one more than fit

@@ -39,6 +39,7 @@ func (s *Server) guardBody(ctx huma.Context, next func(huma.Context)) {
 		switch {
 		case held.Add(n) > maxHeld && err == nil: // a small request still passes
 			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Connection", "close") // or net/http holds the answer back until it has the rest
 			refuse(w, http.StatusTooManyRequests, "this tenant's requests in progress come to more than %d MiB; try again later", maxHeld>>20)
 		case int64(body.Len()) >= limit:
 			refuse(w, http.StatusRequestEntityTooLarge, "the body is too large; the limit is %d MiB", limit>>20)
