@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	chunk    = 128 << 10
-	tailSize = 4 << 10
+	chunk       = 128 << 10
+	tailSize    = 4 << 10
+	splicedPipe = 1 << 20
 	// drainLimit is more than a pipe holds. It bounds the last reads when another command of the same
 	// session has got hold of the pipe and keeps writing.
 	drainLimit = 2 << 20
@@ -63,6 +64,13 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			control(o.from, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 2*chunk) })
 			if splicing = o.stream != 0 && isPipe(to); splicing {
 				buffer = large[:tailSize]
+				for _, pipe := range []any{o.from, to} { // with less, the three processes take turns and none overlaps
+					control(pipe, func(fd int) {
+						if size, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); size < splicedPipe {
+							_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, splicedPipe)
+						}
+					})
+				}
 			}
 		}
 		if splicing && drained == 0 {
