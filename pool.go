@@ -105,7 +105,15 @@ func (r *Runner) refill(req request) {
 // prepare builds a sandbox for the pool, or gives nil. A run will meet the same error, and report it.
 func (r *Runner) prepare(req request) *sandbox {
 	box, _, err := r.obtain(req, false)
-	if err != nil || req.runtime == nil {
+	if err != nil {
+		return nil
+	}
+	if req.runtime == nil { // most runs have the ceiling's limits, and others only lower ones
+		if r.provider == nil && box.Limit(r.fixed.Limits) != nil {
+			box.Close()
+			return nil
+		}
+		box.StartClock()
 		return box
 	}
 	if box.runtime, err = req.runtime, box.Limit(req.policy.Limits); err == nil {

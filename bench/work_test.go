@@ -56,13 +56,13 @@ func BenchmarkSustained(b *testing.B) {
 	b.ReportMetric(took[1].Seconds()/took[0].Seconds(), "rate-ratio")
 }
 
-// besideUnsandboxed compares a command in dir under `hutch run --write dir` with the same outside.
-func besideUnsandboxed(b *testing.B, dir string, env []string, argv ...string) {
+// besideUnsandboxed compares a command under `hutch run --write dir` with the same outside, in other.
+func besideUnsandboxed(b *testing.B, dir, other string, env []string, argv ...string) {
 	sandboxed := []string{testenv.Binary(b, "hutch"), "run", "--write", dir}
 	for _, entry := range env {
 		sandboxed = append(sandboxed, "--env", entry)
 	}
-	testenv.Compare(b, pause, in(dir, nil, append(append(sandboxed, "--"), argv...)...), in(dir, env, argv...))
+	testenv.Compare(b, pause, in(dir, nil, append(append(sandboxed, "--"), argv...)...), in(other, env, argv...))
 }
 
 func in(dir string, env []string, argv ...string) func() error {
@@ -82,17 +82,22 @@ func BenchmarkGoBuild(b *testing.B) {
 	if err := os.WriteFile(dir+"/main.go", []byte("package main\nfunc main() {}\n"), 0o644); err != nil {
 		b.Fatal(err)
 	}
-	besideUnsandboxed(b, dir, []string{"CGO_ENABLED=0", "GOCACHE=" + dir + "/cache"}, "sh", "-c", "rm -rf cache main && go build main.go")
+	besideUnsandboxed(b, dir, dir, []string{"CGO_ENABLED=0", "GOCACHE=" + dir + "/cache"}, "sh", "-c", "rm -rf cache main && go build main.go")
 }
 
-// BenchmarkGitStatus has 20,000 files in 200 directories.
-func BenchmarkGitStatus(b *testing.B) {
+// largeRepository has 20,000 files in 200 directories. Each side needs its own: under root the files have
+// another owner inside, and git would refresh its index at every turn.
+func largeRepository(b *testing.B) string {
 	dir := b.TempDir()
 	if err := in(dir, nil, "sh", "-ec", `git init -q; for d in $(seq 200); do mkdir $d; (cd $d; seq 100 | xargs touch -d 2020-01-01); done
-		git add .; git -c user.name=a -c user.email=a@example.com commit -qm all; sleep 1; git status`)(); err != nil {
+		git add .; git -c user.name=a -c user.email=a@example.com -c gc.auto=0 commit -qm all; sleep 1; git status`)(); err != nil {
 		b.Fatal(err)
 	}
-	besideUnsandboxed(b, dir, nil, "git", "status")
+	return dir
+}
+
+func BenchmarkGitStatus(b *testing.B) {
+	besideUnsandboxed(b, largeRepository(b), largeRepository(b), nil, "git", "status")
 }
 
 // BenchmarkStdout has 1 GiB printed to a pipe that this process reads. Its ratio is of times.
@@ -114,4 +119,24 @@ func BenchmarkStdout(b *testing.B) {
 		}
 	}
 	testenv.Compare(b, pause, through(testenv.Binary(b, "hutch"), "run", "--"), through())
+}
+
+// BenchmarkGitStatusInSession leaves out the making of the sandbox.
+func BenchmarkGitStatusInSession(b *testing.B) {
+	dir, roomy := largeRepository(b), policy.Roomy()
+	roomy.Files.Write = []string{dir}
+	runner, err := hutch.New(roomy)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer func() { _ = runner.Close() }()
+	session, err := runner.Open(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	testenv.Compare(b, pause, func() error {
+		cmd := session.Command(b.Context(), "git", "status")
+		cmd.Dir = dir
+		return fullyEnforced(cmd.Run())
+	}, in(largeRepository(b), nil, "git", "status"))
 }

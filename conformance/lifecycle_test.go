@@ -7,12 +7,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -173,17 +170,6 @@ func TestRunnerCloseKillsEverything(t *testing.T) {
 	wantError(t, run(t, command(t, r, "true")), hutch.Canceled, 137, "closed")
 }
 
-// cgroupsOf gives the directories of the cgroups that a host process has made.
-func cgroupsOf(pid int) (dirs []string) {
-	_ = filepath.WalkDir("/sys/fs/cgroup", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && strings.HasPrefix(entry.Name(), fmt.Sprintf("hutch-%d-", pid)) {
-			dirs = append(dirs, name)
-		}
-		return nil
-	})
-	return dirs
-}
-
 // killHost starts a host with a busy sandbox, calls before, kills the host, and waits until all that it
 // started is dead.
 func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid int) {
@@ -222,14 +208,14 @@ func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 	testenv.Root(t)
 	alive := open(t, newRunner(t, policy.Default()))
 	pid := killHost(t, policy.Fail, func(pid int) {
-		if len(cgroupsOf(pid)) == 0 {
+		if len(testenv.CgroupsOf(pid)) == 0 {
 			lacks(t, "a cgroup")
 		}
 	})
 	r := newRunner(t, policy.Default())
 	succeeds(t, r, "true")
 	check(t, r.Close())
-	wantEqual(t, "cgroups left", strings.Join(cgroupsOf(pid), " "), "")
+	wantEqual(t, "cgroups left", strings.Join(testenv.CgroupsOf(pid), " "), "")
 	succeeds(t, alive, "true")
 }
 
@@ -290,6 +276,6 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 	check(t, r.Close())
 	wantEqual(t, "descriptors", descriptors(), files)
 	wantEqual(t, "children and zombies", len(children(os.Getpid())), 0)
-	wantEqual(t, "cgroups", strings.Join(cgroupsOf(os.Getpid()), " "), "")
+	wantEqual(t, "cgroups", strings.Join(testenv.CgroupsOf(os.Getpid()), " "), "")
 	eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
@@ -157,14 +156,14 @@ func (r *rig) logged() string {
 
 func (r *rig) awaitLog(text string) {
 	r.t.Helper()
-	eventually(r.t, "the log to have "+text, func() bool { return strings.Contains(r.logged(), text) })
+	testenv.Eventually(r.t, "the log to have "+text, func() bool { return strings.Contains(r.logged(), text) })
 }
 
 // awaitEvents waits until there have been so many events, and checks them.
 func (r *rig) awaitEvents(want ...plugin.EventKind) {
 	r.t.Helper()
 	var got []plugin.EventKind
-	eventually(r.t, fmt.Sprint("the events ", want), func() bool {
+	testenv.Eventually(r.t, fmt.Sprint("the events ", want), func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		got = slices.Clone(r.events)
@@ -264,15 +263,6 @@ func (o outcome) fails(code plugin.Code, message string) (stack string) {
 func wantError(t testing.TB, err error, code plugin.Code, message string) {
 	t.Helper()
 	outcome{t: t, err: err}.fails(code, message)
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-	}
 }
 
 // descendants gives the ids of every process beneath one.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -29,7 +30,7 @@ func TestLazyLoad(t *testing.T) {
 	if wantState(t, p, plugin.StateIdle); !slices.Contains(p.Status().Hooks, "count") {
 		t.Fatalf("the hooks are %v", p.Status().Hooks)
 	}
-	eventually(t, "the process to go", func() bool { return len(guests(os.Getpid())) == 0 })
+	testenv.Eventually(t, "the process to go", func() bool { return len(guests(os.Getpid())) == 0 })
 	var first sync.WaitGroup
 	for range 20 {
 		first.Go(func() { call(t, p, "count", nil) })
@@ -129,7 +130,7 @@ func TestWatch(t *testing.T) {
 	r.awaitLog("plugin reload failed")
 	call(t, p, "version", nil).is(`"one"`)
 	write(t, dir, "main.js", versioned("two"))
-	eventually(t, "the reload", func() bool { return call(t, p, "version", nil).value == `"two"` })
+	testenv.Eventually(t, "the reload", func() bool { return call(t, p, "version", nil).value == `"two"` })
 	p.Unload()
 	watching.Wait()
 }
@@ -154,7 +155,7 @@ func TestCrashesDegrade(t *testing.T) {
 
 	p = r.load(dir, plugin.Options{Limits: plugin.Limits{Crashes: 1, CrashWindow: 200 * time.Millisecond}})
 	call(t, p, "exit", nil).fails(plugin.Crashed, "")
-	eventually(t, "the window to pass", func() bool { return call(t, p, "count", nil).err == nil })
+	testenv.Eventually(t, "the window to pass", func() bool { return call(t, p, "count", nil).err == nil })
 }
 
 func TestUnload(t *testing.T) {
@@ -211,6 +212,6 @@ func TestPluginsDieWithTheirHost(t *testing.T) {
 		if _ = host.Wait(); line != "<nil>\n" || len(running) != 1 {
 			t.Fatalf("the host said %q, and had %d plugins", line, len(running))
 		}
-		eventually(t, "the plugin to die", func() bool { return !isGuest(running[0]) })
+		testenv.Eventually(t, "the plugin to die", func() bool { return !isGuest(running[0]) })
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 )
 
@@ -90,7 +91,7 @@ func TestStress(t *testing.T) {
 		t.Error("a call got another's answer, too few succeeded, or nothing was killed")
 	}
 	for _, p := range loaded {
-		eventually(t, p.ID()+" to serve", func() bool { return call(t, p, "tag", 1, newVisitor("")).err == nil })
+		testenv.Eventually(t, p.ID()+" to serve", func() bool { return call(t, p, "tag", 1, newVisitor("")).err == nil })
 		if n := p.Status().Calls; n != 0 {
 			t.Errorf("%s has %d calls in flight", p.ID(), n)
 		}
@@ -98,7 +99,7 @@ func TestStress(t *testing.T) {
 
 	_, _ = r.Close(), r.runner.Close()
 	defer func() { t.Logf("goroutines, descriptors and processes: %v before, %v after", before, census()) }()
-	eventually(t, "everything to be released", func() bool {
+	testenv.Eventually(t, "everything to be released", func() bool {
 		after := census()
 		return after[0] <= before[0] && after[1] <= before[1] && after[2] <= before[2]
 	})

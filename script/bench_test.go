@@ -94,7 +94,7 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 			if text != "1\n" {
 				return
 			}
-			for _, process := range descendants() {
+			for _, process := range testenv.Descendants() {
 				rollup, _ := os.ReadFile(process + "/smaps_rollup")
 				_, rest, _ := strings.Cut(string(rollup), "\nPss:")
 				var kib float64

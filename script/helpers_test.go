@@ -122,20 +122,6 @@ func tree(t testing.TB, files map[string]string) string {
 	return dir
 }
 
-// descendants gives the /proc directories of every process beneath this one.
-func descendants() (dirs []string) {
-	for queue := []string{"/proc/self"}; len(queue) > 0; queue = queue[1:] {
-		lists, _ := filepath.Glob(queue[0] + "/task/*/children")
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			for pid := range strings.FieldsSeq(string(children)) {
-				dirs, queue = append(dirs, "/proc/"+pid), append(queue, "/proc/"+pid)
-			}
-		}
-	}
-	return dirs
-}
-
 // onOutput is a console that calls a function with whatever is printed.
 type onOutput func(text string)
 

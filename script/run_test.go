@@ -14,6 +14,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -136,7 +137,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 	}
 	held := func() [3]int {
 		files, _ := os.ReadDir("/proc/self/fd")
-		return [3]int{len(files), runtime.NumGoroutine(), len(descendants())}
+		return [3]int{len(files), runtime.NumGoroutine(), len(testenv.Descendants())}
 	}
 	exercise() // the first use opens what a process keeps for good
 	before := held()

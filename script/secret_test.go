@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -26,7 +27,7 @@ import (
 // their sandboxes have of their own, by name.
 func exposed() map[string][]byte {
 	found := map[string][]byte{}
-	for _, process := range descendants() {
+	for _, process := range testenv.Descendants() {
 		found[process+"/cmdline"], _ = os.ReadFile(process + "/cmdline")
 		found[process+"/environ"], _ = os.ReadFile(process + "/environ")
 		if name, _ := os.ReadFile(process + "/root/etc/hostname"); string(name) != "hutch\n" {

@@ -19,6 +19,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/puppet"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -104,15 +105,6 @@ func shell(t *testing.T, c *Cell, script string) (Child, string) {
 }
 
 func wait(child Child) jail.Exit { return child.Process.Wait(nil, func() {}) }
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never saw that " + what)
-		}
-	}
-}
 
 func dead(pid string) bool {
 	number, _ := strconv.Atoi(pid)
@@ -246,7 +238,7 @@ func TestSupervisorSeesLimitsPassed(t *testing.T) {
 			t.Errorf("a limit was passed before %s", script)
 		}
 		must(t, child.Bridge.CloseWrite())
-		eventually(t, script+" passed its limit", func() bool { return passed(c) })
+		testenv.Eventually(t, script+" passed its limit", func() bool { return passed(c) })
 		child.Process.Kill()
 		if exit := wait(child); exit.Status.Signal() != syscall.SIGKILL {
 			t.Errorf("%s ended with %+v", script, exit)
@@ -278,7 +270,7 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 	must(t, host.Process.Kill())
 	_ = host.Wait()
 	pids := append(strings.Fields(line), "", "")
-	eventually(t, line+" died", func() bool { return dead(pids[0]) && dead(pids[1]) })
+	testenv.Eventually(t, line+" died", func() bool { return dead(pids[0]) && dead(pids[1]) })
 	if left() != 0 {
 		t.Error("a dead host's scratch space is still there")
 	}

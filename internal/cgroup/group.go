@@ -157,7 +157,10 @@ func (g *Group) RefusedForks() int64 { return g.number(pids, "pids.events", "max
 
 // number reads the value after key, or gives 0.
 func (g *Group) number(controller int, file, key string) int64 {
-	fd, err := unix.Open(g.path(controller, file), unix.O_CLOEXEC, 0)
+	if g.home.dirs[controller] != g.home.dirs[memory] {
+		file = g.path(controller, file)
+	}
+	fd, err := unix.Openat(g.dir, file, unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0
 	}

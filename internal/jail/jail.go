@@ -180,9 +180,12 @@ func (j *Jail) makeGroup() (err error) {
 	return nil
 }
 
-// Limit sets the limits of a sandbox that nothing has run in.
+// Limit sets the limits of a sandbox that nothing has run in. A second call may only lower them.
 func (j *Jail) Limit(limits policy.Limits) error {
-	j.limits = limits
+	before := j.limits
+	if j.limits = limits; limits.Memory == before.Memory && limits.Processes == before.Processes {
+		return nil
+	}
 	if j.group != nil && limits.Memory != policy.Unlimited {
 		if err := j.group.LimitMemory(int64(limits.Memory)); err != nil {
 			return fmt.Errorf("limit memory: %w", err)

@@ -33,7 +33,7 @@ func (m *meter) open() bool {
 func (j *Jail) StartClock() {
 	j.meter.Lock()
 	defer j.meter.Unlock()
-	if j.group != nil {
+	if j.group != nil && (j.meter.cpuBefore == 0 || j.parked == nil) { // a sandbox in which nothing has started uses none
 		j.meter.cpuBefore = j.group.CPU()
 	}
 }

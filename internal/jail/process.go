@@ -165,8 +165,8 @@ func (p *Process) Wait(stopped, failed func()) Exit {
 			}
 		}
 	}
-	if !p.shepherd && p.jail.shape.Namespaces {
-		p.jail.init.Kill() // the teardown can begin while the result is put together
+	if !p.shepherd && p.jail.shape.Namespaces && puppet.Direct() {
+		p.jail.init.Kill() // the CLI waits for the teardown, which can begin while the result is put together
 	}
 	p.jail.mu.Lock()
 	defer p.jail.mu.Unlock()

@@ -60,6 +60,9 @@ func ForkDirectly() {
 	}
 }
 
+// Direct says whether this process forks puppets itself, and so runs one sandbox.
+func Direct() bool { return direct != nil }
+
 // Forget adds the step that wipes the host's command line and environment from a new puppet.
 func Forget(p *Program) {
 	if direct != nil {

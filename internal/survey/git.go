@@ -70,7 +70,9 @@ func (g *guardian) search(top string) {
 			return
 		}
 		dir := queue[0]
-		g.seen[dir] = true
+		if g.seen[dir] = true; filepath.Base(dir) != ".git" && plainLeaf(dir) {
+			continue
+		}
 		entries, err := os.ReadDir(dir)
 		if errors.Is(err, os.ErrPermission) && dir != top {
 			g.guard(dir) // a guest could have closed it to slip a repository past this search

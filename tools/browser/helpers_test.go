@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
@@ -179,15 +178,6 @@ func (d driver) sees(text string) screen {
 		d.Fatalf("%v\n%s", err, d.call("getScreenTree", nil).Tree)
 	}
 	return result
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(15 * time.Second); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
 }
 
 func newRunner(t *testing.T) *hutch.Runner {

@@ -98,7 +98,7 @@ func TestNothingGoesRoundTheProxy(t *testing.T) {
 	guarded := driver{t, newBrowser(t, origins...)}.launchedAfter("")
 	guarded.open(url)
 	guarded.sees("All tried")
-	eventually(t, "a connection to the listed relay", func() bool { return relay.connections() > 0 })
+	testenv.Eventually(t, "a connection to the listed relay", func() bool { return relay.connections() > 0 })
 	guarded.call("wait", params{"ms": 300})
 	if names.has("") || udp.has("") || stranger.connections() > 0 {
 		t.Fatalf("a query: %t; a datagram: %t; connections to a relay that is not listed: %d", names.has(""), udp.has(""), stranger.connections())
@@ -106,9 +106,9 @@ func TestNothingGoesRoundTheProxy(t *testing.T) {
 
 	control := driver{t, newBrowser(t, origins...)}.launchedAfter(unguarded)
 	control.open(url)
-	eventually(t, "the control's datagram", func() bool { return udp.has("") })
-	eventually(t, "the control's connection", func() bool { return stranger.connections() > 0 })
+	testenv.Eventually(t, "the control's datagram", func() bool { return udp.has("") })
+	testenv.Eventually(t, "the control's connection", func() bool { return stranger.connections() > 0 })
 	for _, name := range []string{"by-socket", "by-stun", "by-turn", "by-prefetch", "by-preconnect"} {
-		eventually(t, "the control's query "+name, func() bool { return names.has(name) })
+		testenv.Eventually(t, "the control's query "+name, func() bool { return names.has(name) })
 	}
 }

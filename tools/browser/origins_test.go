@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // routes are the ways in which a page reaches the URL `to`. Each gives a promise of its end.
@@ -114,7 +116,7 @@ func TestOrigins(t *testing.T) {
 		friend.mu.Unlock()
 		notes = fmt.Sprint(d.open(home.page(everyRoute(stranger, friend))).Notes, d.sees("All tried").Notes)
 		for name := range routes {
-			eventually(d.T, "the control of "+name, func() bool { return friend.got("GET /"+name) || friend.got("POST /"+name) || name == "link" })
+			testenv.Eventually(d.T, "the control of "+name, func() bool { return friend.got("GET /"+name) || friend.got("POST /"+name) || name == "link" })
 		}
 		return notes
 	}

@@ -45,7 +45,7 @@ func TestLifetime(t *testing.T) {
 	if err := d.b.Close(); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the end of both browsers", func() bool { return !remains(first.process.dir) && !remains(second.process.dir) })
+	testenv.Eventually(t, "the end of both browsers", func() bool { return !remains(first.process.dir) && !remains(second.process.dir) })
 	d.refused("currentTarget", nil, codeUnavailable, "closed")
 }
 
@@ -73,7 +73,7 @@ func TestKilledHost(t *testing.T) {
 	if _ = host.Wait(); !seen {
 		t.Fatalf("the host said %q", dir)
 	}
-	eventually(t, "the end of the browser", func() bool { return !remains(dir) })
+	testenv.Eventually(t, "the end of the browser", func() bool { return !remains(dir) })
 }
 
 func TestBadProgram(t *testing.T) {

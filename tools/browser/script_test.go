@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
@@ -93,7 +94,7 @@ func TestScripts(t *testing.T) {
 	t.Run("under write, the same page sends it all", func(t *testing.T) {
 		run(t, script.CodeMode{Ceiling: script.Write}, eager, attempts, `["ok","ok","ok","w-form?q=xy"]`)
 		for _, request := range writes {
-			eventually(t, request, func() bool { return home.got(request) })
+			testenv.Eventually(t, request, func() bool { return home.got(request) })
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
@@ -114,7 +115,7 @@ func TestHangIsNoticedAfterTheRunEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { _, err := try(ctx, client, "freeze", marks); ended <- err }()
-	eventually(t, "the server to freeze", func() bool {
+	testenv.Eventually(t, "the server to freeze", func() bool {
 		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
 		return strings.Contains(string(stat), ") T ")
 	})

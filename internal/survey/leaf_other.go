@@ -1,0 +1,5 @@
+//go:build unix && !linux
+
+package survey
+
+func plainLeaf(string) bool { return false }
