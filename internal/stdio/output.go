@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	chunk       = 128 << 10
-	tailSize    = 4 << 10
+	chunk    = 128 << 10
+	tailSize = 4 << 10
+	// splicedPipe is how much output makes it worth splicing, and the size that both pipes then get.
 	splicedPipe = 1 << 20
 	// drainLimit is more than a pipe holds. It bounds the last reads when another command of the same
 	// session has got hold of the pipe and keeps writing.
@@ -33,7 +34,7 @@ type output struct {
 
 func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 	small := make([]byte, 512) // most commands print little, and never need a large buffer
-	buffer, drained, splicing := small, 0, false
+	buffer, drained, passed, splicing := small, 0, int64(0), false
 	for drained < drainLimit && !r.abandoned.Load() {
 		n, err := o.from.Read(buffer)
 		if errors.Is(err, os.ErrDeadlineExceeded) { // the command has ended: take what is there
@@ -61,22 +62,26 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			large := buffers.Get().(*[chunk]byte)
 			defer buffers.Put(large)
 			buffer = large[:]
-			control(o.from, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 2*chunk) })
-			if splicing = o.stream != 0 && isPipe(to); splicing {
-				buffer = large[:tailSize]
-				for _, pipe := range []any{o.from, to} { // with less, the three processes take turns and none overlaps
-					control(pipe, func(fd int) {
-						if size, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); size < splicedPipe {
-							_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, splicedPipe)
-						}
-					})
-				}
-			}
+			enlarge(o.from, 2*chunk)
+		}
+		if passed += int64(n); passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && isPipe(to) {
+			splicing, buffer = true, buffer[:min(len(buffer), tailSize)]
+			enlarge(o.from, splicedPipe) // with less room the three processes take turns, and none overlaps
+			enlarge(to, splicedPipe)
 		}
 		if splicing && drained == 0 {
 			o.splice(r, to)
 		}
 	}
+}
+
+// enlarge grows a pipe, if its user may have that much.
+func enlarge(pipe any, size int) {
+	control(pipe, func(fd int) {
+		if now, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); now < size {
+			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)
+		}
+	})
 }
 
 // splice moves the bulk of what the pipe holds to another pipe, without a copy. The end is left to be read,
