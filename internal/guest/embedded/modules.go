@@ -16,8 +16,8 @@ import (
 
 //go:generate go test -run TestBytecodeIsCurrent -update
 
-// precompiled holds the bytecode of the modules that nearly every run loads,
-// since parsing them would take most of the engine's start. It is only a cache:
+// precompiled holds the bytecode of the modules that nearly every run, or a fetch,
+// loads, since parsing them would take longer than running them. It is only a cache:
 // an entry made from other source, or by another engine, is passed over.
 //
 //go:embed bytecode

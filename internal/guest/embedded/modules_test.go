@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -13,7 +14,10 @@ var update = flag.Bool("update", false, "rewrite the files in bytecode")
 
 // TestBytecodeIsCurrent shows that the committed bytecode is exactly what its source compiles to.
 func TestBytecodeIsCurrent(t *testing.T) {
-	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "plugin.cjs", "web/process.cjs", "web/console.cjs"}
+	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "plugin.cjs"}
+	for name := range strings.FieldsSeq("process console fetch exchange request response headers body stream octets encoding events url host percent timers") {
+		names = append(names, "web/"+name+".cjs")
+	}
 	for _, name := range names {
 		m, err := findModule(name)
 		if err != nil {
