@@ -19,8 +19,8 @@ rules:
     resources: [secrets]
     verbs: [create, delete]
   - apiGroups: [networking.k8s.io]
-    resources: [networkpolicies]
-    verbs: [create, delete]
+    resources: [networkpolicies] # listed to find others' that select a machine
+    verbs: [create, list, delete]
   - apiGroups: [""]
     resources: [events] # why a pod does not start
     verbs: [list]

@@ -49,7 +49,10 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	}
 	unfenced := job.Annotations[annotationUnfenced]
 	if suspended(job) {
-		if unfenced, err = b.unfenced(ctx); err != nil {
+		if unfenced, err = b.unfenced(ctx); err == nil && unfenced == "" {
+			unfenced, err = b.widened(ctx, job)
+		}
+		if err != nil {
 			return machine.Ref{}, err
 		}
 	}

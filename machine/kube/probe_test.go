@@ -105,5 +105,10 @@ func TestEngineFindsOutWhetherNetworkPolicyIsEnforced(t *testing.T) {
 		if r := b.Start(t, spec).Report; !r.Enforced.Network || len(r.Downgrades) > 0 || r.Enforced.Resources || !strings.Contains(fmt.Sprint(r.Notes), "podPidsLimit") {
 			t.Errorf("got %+v", r)
 		}
+		spec.Identity = machine.NewIdentity()
+		c.Kubectl(t, fmt.Sprintf(`---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: dns},
+ spec: {podSelector: {matchLabels: {hutch/machine: %s}}, policyTypes: [Egress], egress: [{ports: [{port: 53}]}]}}`, spec.ID), "create", "--validate=false", "--filename", "-")
+		b.Refuses(t, spec, machine.Unenforceable, "the NetworkPolicy dns")
 	})
 }
