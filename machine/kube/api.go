@@ -9,6 +9,7 @@ import (
 
 	batch "k8s.io/api/batch/v1"
 	core "k8s.io/api/core/v1"
+	networking "k8s.io/api/networking/v1"
 	status "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -50,7 +51,7 @@ func connect(kubeconfig, namespace string) (a api, err error) {
 		return a, err
 	}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(core.AddToScheme(scheme), batch.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(core.AddToScheme(scheme), batch.AddToScheme(scheme), networking.AddToScheme(scheme)); err != nil {
 		return a, err
 	}
 	config.GroupVersion, config.NegotiatedSerializer = &core.SchemeGroupVersion, serializer.NewCodecFactory(scheme).WithoutConversion()

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -18,13 +17,8 @@ import (
 // add up, and the probe sees only those that open its own pods.
 func (b *Backend) widened(ctx context.Context, job *batch.Job) (string, error) {
 	var others networking.NetworkPolicyList
-	result := b.api.Get().AbsPath(b.api.path(policies)).Param("labelSelector", "!"+engine.LabelMachine).Do(ctx)
-	if err := result.Error(); err != nil {
+	if err := b.api.Get().AbsPath(b.api.path(policies)).Param("labelSelector", "!"+engine.LabelMachine).Do(ctx).Into(&others); err != nil {
 		return "", verdict(err)
-	}
-	body, _ := result.Raw()
-	if err := json.Unmarshal(body, &others); err != nil {
-		return "", err
 	}
 	for _, other := range others.Items {
 		selector, err := meta.LabelSelectorAsSelector(&other.Spec.PodSelector)
