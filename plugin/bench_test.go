@@ -89,9 +89,9 @@ func BenchmarkIdleMemory(b *testing.B) {
 	}
 	var ours, peers float64
 	for b.Loop() {
-		workers := descendants(node.pid)
+		workers := testenv.DescendantsOf(node.pid)
 		peers = proportional(workers) / count
-		ours = proportional(slices.DeleteFunc(descendants(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
+		ours = proportional(slices.DeleteFunc(testenv.DescendantsOf(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours, "MiB")

@@ -265,23 +265,9 @@ func wantError(t testing.TB, err error, code plugin.Code, message string) {
 	outcome{t: t, err: err}.fails(code, message)
 }
 
-// descendants gives the ids of every process beneath one.
-func descendants(pid int) (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for text := range strings.FieldsSeq(string(children)) {
-			var child int
-			_, _ = fmt.Sscan(text, &child)
-			pids = append(append(pids, child), descendants(child)...)
-		}
-	}
-	return pids
-}
-
 // guests gives the ids of the embedded runtimes beneath a process.
 func guests(pid int) []int {
-	return slices.DeleteFunc(descendants(pid), func(pid int) bool { return !isGuest(pid) })
+	return slices.DeleteFunc(testenv.DescendantsOf(pid), func(pid int) bool { return !isGuest(pid) })
 }
 
 func isGuest(pid int) bool {

@@ -25,7 +25,7 @@ func TestStress(t *testing.T) {
 		exit() { process.exit(1) },
 	}`
 	census := func() [3]int {
-		return [3]int{runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))(t)), len(descendants(os.Getpid()))}
+		return [3]int{runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))(t)), len(testenv.DescendantsOf(os.Getpid()))}
 	}
 	warm := newRig(t, plugin.Config{}) // what a program sets up once is no leak
 	warm.start("embedded", source)

@@ -5,21 +5,29 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
 // Descendants gives the directory in /proc of every process beneath this one.
 func Descendants() (dirs []string) {
-	for queue := []string{"/proc/self"}; len(queue) > 0; queue = queue[1:] {
-		lists, _ := filepath.Glob(queue[0] + "/task/*/children")
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			for pid := range strings.FieldsSeq(string(children)) {
-				dirs, queue = append(dirs, "/proc/"+pid), append(queue, "/proc/"+pid)
-			}
-		}
+	for _, pid := range DescendantsOf(os.Getpid()) {
+		dirs = append(dirs, fmt.Sprint("/proc/", pid))
 	}
 	return dirs
+}
+
+// DescendantsOf gives the ids of every process beneath one.
+func DescendantsOf(pid int) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for text := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(text)
+			pids = append(append(pids, child), DescendantsOf(child)...)
+		}
+	}
+	return pids
 }
 
 // CgroupsOf gives the directories of the cgroups that a host process has made.
