@@ -96,6 +96,7 @@ func TestBodiesAreBounded(t *testing.T) {
 	if first := <-answers; !strings.Contains(first, "429") {
 		t.Errorf("the first answer is %q", first)
 	}
+	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none"}`, 404, "no machine")
 	for _, conn := range stalled {
 		_ = conn.Close()
 	}
