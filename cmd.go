@@ -8,8 +8,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/sig"
-	"github.com/hutch-sandbox/hutch/internal/survey"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -54,7 +56,7 @@ type Cmd struct {
 	callerDir string
 	dir       string
 	began     time.Time
-	*child
+	*spawned
 	guest   *guest // set if the command is a language runtime
 	runtime *runtimeSpec
 	warm    bool // the runtime was booted ahead
@@ -65,7 +67,12 @@ type Cmd struct {
 // Command prepares a command that will run in a sandbox of its own. When ctx is done, every process in
 // the sandbox is killed.
 func (r *Runner) Command(ctx context.Context, name string, args ...string) *Cmd {
-	return &Cmd{Args: append([]string{name}, args...), runner: r, parent: ctx}
+	c := &Cmd{Args: append([]string{name}, args...), runner: r}
+	var driver launch.Driver
+	if driver, c.parent = launch.DriverOf(ctx); driver != nil {
+		c.guest = &guest{driver: driver}
+	}
+	return c
 }
 
 // Run starts the command and waits for it.
@@ -86,7 +93,7 @@ func (c *Cmd) Start() error {
 	}
 	c.done, c.shared = make(chan struct{}), c.session != nil
 	c.life, c.end = context.WithCancelCause(c.parent)
-	c.result = &Result{Denials: []Denial{}, Calls: []Call{}, Sandbox: newReport(policy.Policy{})}
+	c.result = &Result{Denials: []Denial{}, Calls: []Call{}, Sandbox: result.NewReport(policy.Policy{})}
 	if err := c.start(); err != nil {
 		c.finish(err)
 		return err

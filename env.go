@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/envrule"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -25,7 +26,7 @@ type environment map[string]string
 
 // newEnvironment gives the variables that a policy and a run's overrides ask for, and notes on those
 // that were dropped.
-func newEnvironment(rules policy.Env, overrides []string) (environment, []plan.Remark, error) {
+func newEnvironment(rules policy.Env, overrides []string) (environment, []advice.Remark, error) {
 	env := environment{"PATH": hostPath(), "USER": plan.UserName, "LOGNAME": plan.UserName}
 	for _, name := range append(strings.Fields(harmless), rules.Pass...) {
 		if value, ok := os.LookupEnv(name); ok {
@@ -33,14 +34,14 @@ func newEnvironment(rules policy.Env, overrides []string) (environment, []plan.R
 		}
 	}
 	maps.Copy(env, rules.Set)
-	var notes []plan.Remark
+	var notes []advice.Remark
 	for i, entry := range overrides {
 		name, value, ok := strings.Cut(entry, "=")
 		switch {
 		case !ok || name == "" || strings.ContainsRune(entry, 0):
 			return env, nil, fmt.Errorf("entry %d of Env is not NAME=VALUE, or holds a NUL byte", i)
 		case envrule.Dangerous(name):
-			notes = append(notes, plan.Remark{Layer: plan.Privilege, Text: name + " was dropped from the environment: it steers a loader or a runtime, so only a policy file or the Runner's policy may set it"})
+			notes = append(notes, advice.Remark{Layer: plan.Privilege, Text: name + " was dropped from the environment: it steers a loader or a runtime, so only a policy file or the Runner's policy may set it"})
 		default:
 			env[name] = value
 		}

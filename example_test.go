@@ -47,7 +47,7 @@ func ExampleCmd_narrow() {
 	fmt.Println(err)
 	fmt.Println(res.Error.Code, res.ExitCode, res.KillVerified)
 	// Output:
-	// ran longer than 100ms; raise --time
+	// ran longer than 100ms; raise limits.time
 	// time_limit 124 true
 }
 

@@ -3,18 +3,15 @@ package hutch
 import (
 	"errors"
 
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
-func init() {
-	launch.AsMachine = func(options any, machine launch.Machine) { options.(*SessionOptions).machine = &machine }
-	launch.ViewOf = func(session any) (launch.View, error) {
-		s := session.(*Session)
-		if !s.plan.Namespaces && len(s.machine.Places) > 0 {
-			return launch.View{}, errors.New("a workspace or a store needs user namespaces; see `hutch doctor`")
-		}
-		home, _ := s.box.Dirs()
-		root, err := s.box.OpenRoot()
-		return launch.View{Root: root, Home: home, UID: s.plan.HostUID, GID: s.plan.HostGID, Dead: s.box.Dead}, err
+func (s *Session) show() error {
+	if !s.plan.Namespaces && len(s.machine.Places) > 0 {
+		return errors.New("a workspace or a store needs user namespaces; see `hutch doctor`")
 	}
+	home, _ := s.box.Dirs()
+	root, err := s.box.OpenRoot()
+	s.machine.View = launch.View{Root: root, Home: home, UID: s.plan.HostUID, GID: s.plan.HostGID, Dead: s.box.Dead}
+	return err
 }

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
@@ -92,7 +93,7 @@ func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, 
 
 // denials gives what has been refused, or has failed upstream, since the last call. args are those of the
 // command that has ended.
-func (n *network) denials(args []string) (denials []Denial, notes []plan.Remark) {
+func (n *network) denials(args []string) (denials []Denial, notes []advice.Remark) {
 	if n.source == nil {
 		return nil, nil
 	}
@@ -107,10 +108,10 @@ func (n *network) denials(args []string) (denials []Denial, notes []plan.Remark)
 		denials = append(denials, networkDenial(e.WithPort(args)))
 	}
 	for _, e := range report.Failures {
-		notes = append(notes, plan.Remark{Layer: plan.Network, Text: "could not reach " + e.Target + ": " + e.Reason})
+		notes = append(notes, advice.Remark{Layer: plan.Network, Text: "could not reach " + e.Target + ": " + e.Reason})
 	}
 	if report.Omitted > 0 {
-		notes = append(notes, plan.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
+		notes = append(notes, advice.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
 	}
 	return denials, notes
 }
@@ -126,7 +127,7 @@ func (s *Session) unrouted(args []string, output string) (denials []Denial) {
 }
 
 func networkDenial(e egress.Entry) Denial {
-	return Denial{plan.Network, e.Target, "refused " + e.Target + ": " + e.Reason, e.Hint}
+	return denial(plan.Network, e.Target, "refused "+e.Target+": "+e.Reason, e.Hint)
 }
 
 // close ends every connection, once the guest is dead. What it had sent gets a moment to arrive.

@@ -12,7 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // connect binds the sandbox's traffic to the session's filter.
@@ -27,7 +27,7 @@ func (s *Session) connect() error {
 		if n.filter, err = egress.New(egress.Config{Observe: s.observe}); err != nil {
 			return err
 		}
-		refuser := egress.Refuse(puppet.Pollable(box.TakeResolver(), "resolver"), n.filter)
+		refuser := egress.Refuse(fds.Pollable(box.TakeResolver(), "resolver"), n.filter)
 		n.source, box.closeNetwork = refuser, refuser.Close
 		return nil
 	case s.plan.Secrets:
@@ -35,7 +35,8 @@ func (s *Session) connect() error {
 		if err == nil {
 			err = box.WriteBundle(bundle)
 		}
-		if n.env = env; err != nil {
+		n.env = env
+		if err != nil {
 			return fmt.Errorf("give the sandbox its certificates: %w", err)
 		}
 	}
@@ -52,7 +53,7 @@ func (s *Session) dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	socket := puppet.Pollable(fd, "guest")
+	socket := fds.Pollable(fd, "guest")
 	defer func() { _ = socket.Close() }()
 	if s.plan.Filtered {
 		if err := redirect.Inbound(fd); err != nil {

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -43,7 +44,7 @@ func (r *Runner) obtain(req request, warm bool) (*sandbox, *plan.Plan, error) {
 			if box := r.pool.take(p.Shape, req); box != nil {
 				return box, p, nil
 			}
-			p.Notes = append(p.Notes, plan.Remark{Layer: plan.Resources, Text: "started cold: the pool had no sandbox of this kind ready"})
+			p.Notes = append(p.Notes, advice.Remark{Layer: plan.Resources, Text: "started cold: the pool had no sandbox of this kind ready"})
 		}
 		box, err := r.build(p.Shape, req.options)
 		if err == nil {
@@ -88,7 +89,8 @@ func (r *Runner) refill(req request) {
 		}
 		p.turn.Unlock()
 		p.mu.Lock()
-		if p.building--; box != nil {
+		p.building--
+		if box != nil {
 			p.ready = append(p.ready, box)
 		}
 		if len(p.ready) > p.size {
@@ -116,7 +118,8 @@ func (r *Runner) prepare(req request) *sandbox {
 		box.StartClock()
 		return box
 	}
-	if box.runtime, err = req.runtime, box.Limit(req.policy.Limits); err == nil {
+	box.runtime, err = req.runtime, box.Limit(req.policy.Limits)
+	if err == nil {
 		box.booted, err = box.boot(req.runtime, req.runtime.ahead)
 	}
 	if err != nil {

@@ -1,193 +1,74 @@
 package hutch
 
 import (
-	"encoding/json"
 	"fmt"
-	"runtime"
+	"slices"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
-// Result is how a run ended. Its JSON form is what `hutch run --json` prints.
-type Result struct {
-	// OK says that the command exited with status 0 and nothing went wrong.
-	OK bool `json:"ok"`
-	// ExitCode is the command's own, or 128+N after signal N. With an Error it is 124 for the limits on
-	// time and CPU, 137 for the other limits and a cancel, 125 if hutch refused or failed, 126 if the
-	// command cannot be executed, and 127 if it was not found.
-	ExitCode int `json:"exitCode"`
-	// Stdout and Stderr hold the output that had no writer to go to.
-	Stdout string `json:"stdout"`
-	Stderr string `json:"stderr"`
-	// Value is what a script returned. It is null for a command.
-	Value json.RawMessage `json:"value"`
-	// Error is nil if the command ran to its own end, even with a status other than 0.
-	Error           *Error `json:"error,omitempty"`
-	OutputTruncated bool   `json:"outputTruncated"`
-	// KillVerified says that every process of the command was seen to be gone.
-	KillVerified bool     `json:"killVerified"`
-	Usage        Usage    `json:"usage"`
-	Denials      []Denial `json:"denials"`
-	Calls        []Call   `json:"calls"`
-	Sandbox      Report   `json:"sandbox"`
-}
-
-// Usage is what a run used. In a Session, memory is the peak of the whole sandbox.
-type Usage struct {
-	WallMs          int64 `json:"wallMs"`
-	CPUMs           int64 `json:"cpuMs"`
-	PeakMemoryBytes int64 `json:"peakMemoryBytes"`
-}
-
-// Denial is something that the sandbox refused. Those of the filesystem layer are inferred from what a
-// failed command printed, so they are hints and no audit trail.
-type Denial struct {
-	Layer  string `json:"layer"`
-	Target string `json:"target"`
-	Reason string `json:"reason"`
-	// Hint is the flag that would allow it, if there is one.
-	Hint string `json:"hint"`
-}
-
-// Call is one call that a script made to its host. A command makes none.
-type Call struct {
-	Seq  int    `json:"seq"`
-	Name string `json:"name"`
-	OK   bool   `json:"ok"`
-	Ms   int64  `json:"ms"`
-	// Code and Error are the code and the message of a call that failed or was refused.
-	Code  string `json:"code,omitempty"`
-	Error string `json:"error,omitempty"`
-}
-
-// Report states what was in force. If the run was refused, nothing was.
-type Report struct {
-	Platform string `json:"platform"`
-	// Requested is the run's effective policy, without the values of its environment variables.
-	Requested policy.Policy `json:"requested"`
-	Enforced  Layers        `json:"enforced"`
-	// Mechanisms names, for each layer, the means in use.
-	Mechanisms map[string]string `json:"mechanisms"`
-	Downgrades []Downgrade       `json:"downgrades"`
-	Notes      []Note            `json:"notes"`
-}
-
-// Layers says which layers are enforced in full.
-type Layers struct {
-	Resources  bool `json:"resources"`
-	Filesystem bool `json:"filesystem"`
-	Network    bool `json:"network"`
-	Privilege  bool `json:"privilege"`
-}
-
-// Downgrade is a part of the policy that the host cannot enforce.
-type Downgrade struct {
-	Layer  string `json:"layer"`
-	Reason string `json:"reason"`
-}
-
-// Note is something about a run that its caller may want to know.
-type Note struct {
-	Layer string `json:"layer"`
-	Note  string `json:"note"`
-}
-
-// Code says why a run did not end by itself.
-type Code string
+type (
+	// Result is how a run ended: OK, ExitCode, Stdout, Stderr, Value, Error, OutputTruncated, KillVerified,
+	// Usage, Denials, Calls and Sandbox. Its JSON form is what `hutch run --json` prints.
+	Result = result.Result
+	// Usage is what a run used. In a Session, memory is the peak of the whole sandbox.
+	Usage = result.Usage
+	// Denial is something that the sandbox refused.
+	Denial = result.Denial
+	// Call is one call that a script made to its host.
+	Call = result.Call
+	// Report states what was in force. If the run was refused, nothing was.
+	Report = result.Report
+	// Layers says which layers are enforced in full.
+	Layers = result.Layers
+	// Downgrade is a part of the policy that the host cannot enforce.
+	Downgrade = result.Downgrade
+	// Note is something about a run that its caller may want to know.
+	Note = result.Note
+	// Code says why a run did not end by itself.
+	Code = result.Code
+	// Error is why a run was refused or ended early. Its Message names the cause and the cure.
+	Error = result.Error
+)
 
 // The codes of an [Error].
 const (
-	TimeLimit          Code = "time_limit"
-	CPULimit           Code = "cpu_limit"
-	MemoryLimit        Code = "memory_limit"
-	ProcessLimit       Code = "process_limit"
-	OutputLimit        Code = "output_limit"
-	CallLimit          Code = "call_limit"
-	SandboxUnavailable Code = "sandbox_unavailable" // the host cannot enforce the policy, or has run out of something
-	SpawnFailed        Code = "spawn_failed"        // the policy, the command or its streams are at fault
-	Overloaded         Code = "overloaded"
-	ScriptError        Code = "script_error" // a script threw, or does not parse
-	NoResult           Code = "no_result"    // a script ended without a value
-	Canceled           Code = "canceled"
-)
-
-// Error is why a run was refused or ended early. Its message names the cause and the cure.
-type Error struct {
-	Code    Code   `json:"code"`
-	Message string `json:"message"`
-	Stack   string `json:"stack"`
-
-	status int // the exit code
-	cause  error
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Unwrap gives the underlying error, such as the context's.
-func (e *Error) Unwrap() error { return e.cause }
-
-// Exit codes that are hutch's own.
-const (
-	exitTimedOut      = 124
-	exitRefused       = 125
-	exitNotExecutable = 126
-	exitNotFound      = 127
-	exitSignal        = 128
-	exitKilled        = exitSignal + 9
+	TimeLimit          = result.TimeLimit
+	CPULimit           = result.CPULimit
+	MemoryLimit        = result.MemoryLimit
+	ProcessLimit       = result.ProcessLimit
+	OutputLimit        = result.OutputLimit
+	CallLimit          = result.CallLimit
+	SandboxUnavailable = result.SandboxUnavailable // the host cannot enforce the policy, or has run out of something
+	SpawnFailed        = result.SpawnFailed        // the policy, the command or its streams are at fault
+	Overloaded         = result.Overloaded
+	ScriptError        = result.ScriptError // a script threw, or does not parse
+	NoResult           = result.NoResult    // a script ended without a value
+	Canceled           = result.Canceled
 )
 
 func failure(code Code, format string, args ...any) *Error {
-	cause := fmt.Errorf(format, args...)
-	e := &Error{Code: code, Message: cause.Error(), cause: cause, status: exitRefused}
-	switch code {
-	case TimeLimit, CPULimit:
-		e.status = exitTimedOut
-	case MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled:
-		e.status = exitKilled
-	}
-	return e
+	return result.NewError(code, fmt.Errorf(format, args...))
 }
 
-func newReport(pol policy.Policy) Report {
-	pol = pol.WithDefaults() // a copy
-	for name := range pol.Env.Set {
-		pol.Env.Set[name] = "(set)"
-	}
-	return Report{Platform: runtime.GOOS, Requested: pol, Mechanisms: map[string]string{}, Downgrades: []Downgrade{}, Notes: []Note{}}
+// overLimit is the failure of a run that has passed a limit.
+func overLimit(code Code, limit advice.Setting, format string, args ...any) *Error {
+	return result.NewError(code, advice.Remarkf(plan.Resources, format, args...).With(advice.Raise(limit)))
 }
 
 // enforce records a plan that has been applied.
-func (r *Report) enforce(p *plan.Plan) {
-	r.downgrade(p.Downgrades)
-	r.note(p.Notes...)
+func enforce(r *Report, p *plan.Plan) {
+	result.AddDowngrades(r, p.Downgrades...)
+	result.AddNotes(r, p.Notes...)
 	full := func(layer string) bool {
-		for _, d := range p.Downgrades {
-			if d.Layer == layer {
-				return false
-			}
-		}
-		return true
+		return !slices.ContainsFunc(p.Downgrades, func(d advice.Remark) bool { return d.Layer == layer })
 	}
-	r.Enforced = Layers{full(plan.Resources), full(plan.Filesystem), full(plan.Network), full(plan.Privilege)}
+	r.Enforced = Layers{Resources: full(plan.Resources), Filesystem: full(plan.Filesystem), Network: full(plan.Network), Privilege: full(plan.Privilege)}
 	r.Mechanisms = p.Mechanisms
 }
 
-func (r *Report) downgrade(remarks []plan.Remark) {
-	for _, d := range remarks {
-		r.Downgrades = append(r.Downgrades, Downgrade{d.Layer, d.Text})
-	}
-}
-
-func (r *Report) note(remarks ...plan.Remark) {
-next:
-	for _, remark := range remarks {
-		note := Note{remark.Layer, remark.Text}
-		for _, known := range r.Notes {
-			if known == note {
-				continue next
-			}
-		}
-		r.Notes = append(r.Notes, note)
-	}
+func denial(layer, target, reason, flag string) Denial {
+	return Denial{Layer: layer, Target: target, Reason: reason, Hint: flag}
 }

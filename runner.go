@@ -7,8 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/survey"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -18,6 +20,7 @@ type Runner struct {
 	fixed    policy.Policy
 	provider Provider
 	secrets  SecretResolver
+	helper   string
 	builder  *builder
 	system   plan.Facts
 	pool     pool
@@ -50,6 +53,10 @@ func WithPool(n int) Option { return func(r *Runner) { r.pool.size = n } }
 func WithCapacity(live, queued int) Option {
 	return func(r *Runner) { r.live, r.maxQueued = live, queued }
 }
+
+// WithHelper names a hutch binary to execute for the Runner's helper processes and for the embedded runtime,
+// in place of the program's own. It is for a program whose initialisers cannot run in a sandbox.
+func WithHelper(path string) Option { return func(r *Runner) { r.helper = path } }
 
 // New makes a Runner. The policy is a ceiling: a run may narrow it, and can never widen it. Relative
 // paths in it are taken from the working directory now, and every path must exist.
@@ -104,11 +111,18 @@ func newRunner(options []Option) (*Runner, error) {
 	if r.pool.size < 0 || r.live < 1 || r.maxQueued < 0 {
 		return nil, fmt.Errorf("a pool of %d with a capacity of %d and a queue of %d: none may be negative, and the capacity is at least 1", r.pool.size, r.live, r.maxQueued)
 	}
+	if r.helper != "" {
+		var err error
+		if r.helper, err = helper.Find(r.helper); err != nil {
+			return nil, err
+		}
+	}
 	r.slots = make(chan struct{}, r.live)
 	r.life, r.end = context.WithCancelCause(context.Background())
 	var surveying sync.WaitGroup
 	surveying.Go(func() { r.system = survey.System() })
 	r.builder = newBuilder()
+	r.builder.UseHelper(r.helper)
 	surveying.Wait()
 	return r, nil
 }
@@ -167,12 +181,12 @@ func canceled(ctx context.Context) *Error {
 }
 
 // resolve gives the grants of one run and its ceiling, with notes on how they differ from what was asked for.
-func (r *Runner) resolve(ctx context.Context, narrow *policy.Policy) (grants survey.Grants, ceiling policy.Policy, notes []plan.Remark, err error) {
+func (r *Runner) resolve(ctx context.Context, narrow *policy.Policy) (grants survey.Grants, ceiling policy.Policy, notes []advice.Remark, err error) {
 	ceiling = r.fixed
 	if r.provider != nil {
 		if ceiling, err = r.provide(ctx); err != nil {
 			ceiling = policy.Default()
-			notes = append(notes, plan.Remark{Layer: policyLayer, Text: fmt.Sprintf("the policy provider failed (%v), so the strictest policy applies", err)})
+			notes = append(notes, advice.Remark{Layer: policyLayer, Text: fmt.Sprintf("the policy provider failed (%v), so the strictest policy applies", err)})
 		}
 	}
 	grants, err = survey.ResolveGrants(ceiling)
@@ -185,7 +199,7 @@ func (r *Runner) resolve(ctx context.Context, narrow *policy.Policy) (grants sur
 	}
 	grants, clamped := grants.Narrow(asked)
 	for _, text := range clamped {
-		notes = append(notes, plan.Remark{Layer: policyLayer, Text: text})
+		notes = append(notes, advice.Remark{Layer: policyLayer, Text: text})
 	}
 	return grants, ceiling, notes, grants.Real.Validate()
 }

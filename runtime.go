@@ -7,24 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/envrule"
-	"github.com/hutch-sandbox/hutch/internal/jail"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
-	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
 )
-
-func init() {
-	launch.Bind = func(cmd any, driver launch.Driver) {
-		c := cmd.(*Cmd)
-		c.guest = &guest{driver: driver}
-		if sealed, ok := driver.(launch.Sealed); ok {
-			c.seal = sealed.Seal
-		}
-	}
-}
 
 // guest is the state of a command that is a language runtime.
 type guest struct {
@@ -58,10 +50,11 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	}
 	limits.Time, limits.CPU, limits.Output = 0, 0, 0
 	c.Args = g.program.Argv
-	if req.unpooled = g.program.Unpooled; g.program.Bare {
+	req.unpooled = g.program.Unpooled
+	if g.program.EmptyEnv {
 		c.env = environment{"PATH": systemPath}
 	}
-	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, single: g.program.Single, env: environment{}, ahead: g.program.Ahead, streams: streams, limits: limits}
+	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, single: g.program.SingleProcess, env: environment{}, ahead: g.program.Ahead, streams: streams, limits: limits}
 	for name, value := range c.env { // the rest may be secret, and goes by the bridge
 		if envrule.Dangerous(name) || slices.Contains(readAtStart, name) {
 			c.runtime.env[name] = value
@@ -74,11 +67,11 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(g.program.Files)) {
 		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}
-	req.facts.NoExec, req.facts.Inert = g.program.Single, g.program.Inert()
-	if req.facts.Inert {
+	req.facts.NoExec, req.facts.Embedded = g.program.SingleProcess, g.program.Embedded
+	if req.facts.Embedded {
 		req.facts.System = slices.DeleteFunc(slices.Clone(req.facts.System), servesPrograms)
 	}
-	req.options = jail.Options{Session: g.program.Company, Self: g.program.Self || g.program.Company}
+	req.options = jail.Options{Session: g.program.Joinable, Self: g.program.Self || g.program.Joinable}
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
 	}
@@ -107,7 +100,7 @@ func grantCode(facts *plan.Facts, names []string) error {
 	for _, file := range code.Read {
 		if !slices.ContainsFunc(facts.Write, func(w plan.Path) bool { return plan.Within(file.Name, w.Name) }) {
 			facts.Read = append(facts.Read, file)
-			facts.Notes = append(slices.Clip(facts.Notes), plan.Remark{Layer: plan.Filesystem, Text: "the script's packages are granted for reading: " + file.Name})
+			facts.Notes = append(slices.Clip(facts.Notes), advice.Remark{Layer: plan.Filesystem, Text: "the script's packages are granted for reading: " + file.Name})
 		}
 	}
 	facts.Sockets = append(facts.Sockets, code.Sockets...)
@@ -115,12 +108,12 @@ func grantCode(facts *plan.Facts, names []string) error {
 }
 
 // boot starts a runtime. extra is laid over its environment.
-func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*child, error) {
+func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*spawned, error) {
 	env := maps.Clone(spec.env)
 	home, temp := b.Dirs()
 	env.fill("HOME="+home, "TMPDIR="+temp)
 	env.set(extra...)
-	exec := jail.Exec{Single: spec.single, Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
+	exec := jail.Exec{SingleProcess: spec.single, Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
 	if dir := b.FilesDir(); dir != "" {
 		for _, list := range [][]string{exec.Argv, exec.Env} {
 			for i := range list {
@@ -135,10 +128,10 @@ func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*child, error) {
 func (c *Cmd) spawnRuntime() (err error) {
 	s, g := c.session, c.guest
 	if !c.shared {
-		c.child, s.box.booted = s.box.booted, nil
+		c.spawned, s.box.booted = s.box.booted, nil
 	}
-	if c.warm = c.child != nil; !c.warm {
-		if c.child, err = s.box.boot(c.runtime, s.network.env); err != nil {
+	if c.warm = c.spawned != nil; !c.warm {
+		if c.spawned, err = s.box.boot(c.runtime, s.network.env); err != nil {
 			return err
 		}
 	}
@@ -150,7 +143,7 @@ func (c *Cmd) spawnRuntime() (err error) {
 		Bridge: c.bridge, Env: c.env, Dir: c.dir, AtHome: c.Dir == "" && c.dir == home,
 		Output: max(0, int64(s.policy.Limits.Output)),
 	}
-	if g.program.Company {
+	if g.program.Joinable {
 		process.Join = s.joinRuntime
 	}
 	g.driven = make(chan struct{})
@@ -191,10 +184,8 @@ func (c *Cmd) conclude(exit jail.Exit, scratchFull bool) (verdict *Error) {
 	if outcome.Err == nil {
 		res.Value, res.ExitCode = outcome.Value, outcome.ExitCode
 	} else {
-		verdict = failure(Code(outcome.Code), "%w", outcome.Err)
-		if verdict.Stack = outcome.Stack; verdict.Code == ScriptError || verdict.Code == NoResult {
-			verdict.status = 1
-		}
+		verdict = result.NewError(Code(outcome.Code), outcome.Err)
+		verdict.Stack = outcome.Stack
 	}
 	if verdict != nil || res.ExitCode != 0 {
 		c.suggest(exit, scratchFull, outcome.Complaint+"\n"+tail)

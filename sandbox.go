@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
-	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // This file and network_linux.go are Linux's side of the package. Whatever the other files use of them,
@@ -34,14 +34,14 @@ type sandbox struct {
 	closeNetwork func()
 
 	runtime *runtimeSpec // that was booted ahead, or nil
-	booted  *child       // until a command takes it
+	booted  *spawned     // until a command takes it
 }
 
-// child is a process that has been started, with the host's ends of its descriptors.
-type child struct {
+// spawned is a process that has been started, with the host's ends of its descriptors.
+type spawned struct {
 	process *jail.Process
 	relay   *stdio.Relay
-	bridge  puppet.Stream // only a runtime has one
+	bridge  fds.Stream // only a runtime has one
 }
 
 func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error) {
@@ -61,8 +61,8 @@ func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error)
 }
 
 // start forks and executes a process. A runtime gets a bridge, and self says that it is the host's binary.
-func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams, bridge, self bool) (_ *child, err error) {
-	c := new(child)
+func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams, bridge, self bool) (_ *spawned, err error) {
+	c := new(spawned)
 	if c.process, err = b.Fork(shape.NeedsPTY()); err != nil {
 		return nil, err
 	}
@@ -84,32 +84,33 @@ func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams
 		if err != nil {
 			return nil, fmt.Errorf("make the bridge: %w", err)
 		}
-		defer puppet.CloseAll(ends[1])
-		if exec.Files = append(exec.Files, ends[1]); exec.Single { // such a guest lives by its calls
-			c.bridge = puppet.Unpolled(ends[0], "bridge")
+		defer fds.CloseAll(ends[1])
+		exec.Files = append(exec.Files, ends[1])
+		if exec.SingleProcess { // such a guest lives by its calls
+			c.bridge = fds.Unpolled(ends[0], "bridge")
 		} else {
-			c.bridge = puppet.Pollable(ends[0], "bridge")
+			c.bridge = fds.Pollable(ends[0], "bridge")
 		}
 	}
 	if self {
-		if exec.Binary, err = jail.OpenSelf(); err != nil {
+		if exec.Binary, err = b.OpenSelf(); err != nil {
 			return nil, err
 		}
-		defer puppet.CloseAll(exec.Binary)
+		defer fds.CloseAll(exec.Binary)
 	}
 	return c, c.process.Exec(exec)
 }
 
 // hangUp ends the bridge of a dead guest, which may have left its end in flight on another socket, where
 // no death closes it.
-func (c *child) hangUp() {
+func (c *spawned) hangUp() {
 	if raw, err := c.bridge.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) })
 	}
 }
 
 // discard ends a process that no command will supervise.
-func (c *child) discard() {
+func (c *spawned) discard() {
 	c.process.Kill()
 	c.process.Wait(func() {}, func() {})
 	if c.relay != nil {

@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/cell"
-	"github.com/hutch-sandbox/hutch/internal/jail"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/cell"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
 
@@ -35,11 +35,11 @@ type sandbox struct {
 	options jail.Options
 
 	runtime *runtimeSpec // that was booted ahead, or nil
-	booted  *child       // until a command takes it
+	booted  *spawned     // until a command takes it
 }
 
-// child is a process that has been started, with the host's ends of its descriptors.
-type child struct {
+// spawned is a process that has been started, with the host's ends of its descriptors.
+type spawned struct {
 	process *cell.Process
 	relay   *cell.Relay
 	bridge  cell.Bridge // only a runtime has one
@@ -66,17 +66,17 @@ func (b *sandbox) FilesDir() string {
 	return temp
 }
 
-func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, _ stdio.Streams, bridge, self bool) (*child, error) {
+func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, _ stdio.Streams, bridge, self bool) (*spawned, error) {
 	started, err := b.Start(exec, shape, bridge, self)
 	if err != nil {
 		return nil, err
 	}
-	return &child{started.Process, started.Relay, started.Bridge}, nil
+	return &spawned{started.Process, started.Relay, started.Bridge}, nil
 }
 
 // hangUp ends the bridge of a dead guest, whose end a stray process may hold. On macOS that discards what
 // is unread, so the driver has a moment to reach the end by itself.
-func (c *child) hangUp() {
+func (c *spawned) hangUp() {
 	time.AfterFunc(time.Second, func() { _, _ = c.bridge.CloseRead(), c.bridge.CloseWrite() })
 }
 
@@ -99,3 +99,5 @@ func (*Session) connect() error { return nil }
 func (*Session) dial(context.Context, netip.AddrPort) (net.Conn, error) {
 	return nil, errors.ErrUnsupported
 }
+
+func (*Session) show() error { return errors.ErrUnsupported }

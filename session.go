@@ -3,17 +3,17 @@ package hutch
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/jail"
-	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/survey"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -60,7 +60,7 @@ type SessionOptions struct {
 	// Observe is told of each decision on the network, from any goroutine. It must not block.
 	Observe func(NetworkDecision)
 
-	seal    func(*policy.Limits) bool // see launch.Sealed
+	sealed  launch.Sealed
 	machine *launch.Machine
 }
 
@@ -72,8 +72,10 @@ func (r *Runner) Open(ctx context.Context) (*Session, error) {
 
 // OpenWith is [Runner.Open] with options.
 func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
+	options.machine, ctx = launch.MachineOf(ctx)
 	s, err := r.open(ctx, options, func(req *request) error {
-		if req.options.Session = true; options.machine != nil {
+		req.options.Session = true
+		if options.machine != nil {
 			return survey.Place(&req.facts, options.machine.Places)
 		}
 		return nil
@@ -81,13 +83,19 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 	if err != nil {
 		return nil, err
 	}
+	if options.machine != nil {
+		if err := s.show(); err != nil {
+			_ = s.Close()
+			return nil, failure(SandboxUnavailable, "%w", err)
+		}
+	}
 	return s, nil
 }
 
 // open starts a session, letting adapt complete the request. Even with an error it gives a Session,
 // for its report.
 func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request) error) (*Session, *Error) {
-	s := &Session{runner: r, machine: options.machine, report: newReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
+	s := &Session{runner: r, machine: options.machine, report: result.NewReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
 	if !r.begin() {
 		return s, failure(Canceled, "canceled: %w", errRunnerClosed)
 	}
@@ -134,13 +142,13 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		return canceled(s.life)
 	}
 	grants, ceiling, notes, err := r.resolve(s.life, options.Narrow)
-	sealed := err == nil && options.seal != nil && options.seal(&grants.Real.Limits)
+	sealed := err == nil && options.sealed != nil && options.sealed.Seal(&grants.Real.Limits)
 	if sealed {
 		pol := &grants.Real
 		pol.Files.Read, pol.Files.Write, pol.Network.Allow, pol.Secrets, ceiling.Network.Allow = nil, nil, nil, nil, nil
 	}
-	s.report = newReport(grants.Real)
-	s.report.note(notes...)
+	s.report = result.NewReport(grants.Real)
+	result.AddNotes(&s.report, notes...)
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}
@@ -151,17 +159,18 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if err = adapt(&s.request); err == nil {
 		config, err = s.networkConfig(options, ceiling.Network.Allow)
 	}
-	if s.observe = config.Observe; err == nil {
+	s.observe = config.Observe
+	if err == nil {
 		s.network.filter, err = egress.New(config)
 	}
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}
 	s.box, s.plan, err = r.obtain(s.request, true)
-	var refusal *plan.Refusal
+	var refusal *advice.Refusal
 	switch {
 	case errors.As(err, &refusal):
-		s.report.downgrade(refusal.Downgrades)
+		result.AddDowngrades(&s.report, refusal.Downgrades...)
 		return failure(SandboxUnavailable, "%w", err)
 	case err != nil && s.plan == nil:
 		return failure(SpawnFailed, "%w", err)
@@ -171,14 +180,15 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if s.box.booted == nil {
 		err = s.box.Limit(s.policy.Limits)
 	}
-	if s.box.StartClock(); err == nil {
+	s.box.StartClock()
+	if err == nil {
 		err = s.connect()
 	}
 	if err != nil {
 		s.box.Close()
 		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
 	}
-	s.report.enforce(s.plan)
+	enforce(&s.report, s.plan)
 	return nil
 }
 
@@ -191,12 +201,7 @@ func (s *Session) Command(ctx context.Context, name string, args ...string) *Cmd
 }
 
 // Report states what is in force in the session.
-func (s *Session) Report() Report {
-	report := s.report
-	report.Requested = report.Requested.WithDefaults()
-	report.Mechanisms, report.Downgrades, report.Notes = maps.Clone(report.Mechanisms), slices.Clone(report.Downgrades), slices.Clone(report.Notes)
-	return report
-}
+func (s *Session) Report() Report { return result.CloneReport(s.report) }
 
 // Close kills every command, and waits until the sandbox has been removed. Its error is always nil.
 func (s *Session) Close() error {
@@ -223,7 +228,8 @@ func (s *Session) join(c *Cmd) *Error {
 func (s *Session) leave(c *Cmd) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if delete(s.running, c); len(s.running) == 0 {
+	delete(s.running, c)
+	if len(s.running) == 0 {
 		s.stopWatching()
 	}
 	s.commands.Done()
@@ -255,13 +261,13 @@ func (s *Session) check() jail.Reading {
 	case reading.OverMemory && limits.Memory == policy.Unlimited:
 		verdict = failure(MemoryLimit, "was killed because the host ran out of memory")
 	case reading.OverMemory:
-		verdict = failure(MemoryLimit, "used more than %v of memory; raise --memory", limits.Memory)
+		verdict = overLimit(MemoryLimit, advice.Memory, "used more than %v of memory", limits.Memory)
 	case reading.OverProcesses && limits.Processes != policy.Unlimited:
-		verdict = failure(ProcessLimit, "needed more than %d processes and threads; raise --processes", limits.Processes)
+		verdict = overLimit(ProcessLimit, advice.Processes, "needed more than %d processes and threads", limits.Processes)
 	case reading.OverScratch: // which with namespaces is memory
-		verdict = failure(MemoryLimit, "put more than %v in its home and its temporary directory; raise --scratch", limits.Scratch)
+		verdict = overLimit(MemoryLimit, advice.Scratch, "put more than %v in its home and its temporary directory", limits.Scratch)
 	case limits.CPU != policy.Unlimited && reading.CPU > limits.CPU:
-		verdict = failure(CPULimit, "used more than %s of CPU time; raise --cpu", units.FormatDuration(limits.CPU))
+		verdict = overLimit(CPULimit, advice.CPU, "used more than %s of CPU time", units.FormatDuration(limits.CPU))
 	default:
 		return reading
 	}

@@ -13,11 +13,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
-	"github.com/hutch-sandbox/hutch/internal/survey"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -69,20 +72,20 @@ func (c *Cmd) streams() stdio.Streams {
 }
 
 func (c *Cmd) overflow(limit policy.Size) {
-	c.end(failure(OutputLimit, "printed more than %v; raise --output", limit))
+	c.end(overLimit(OutputLimit, advice.Output, "printed more than %v", limit))
 }
 
 // enter gives the command a sandbox that has its installation.
 func (c *Cmd) enter(streams stdio.Shape) *Error {
 	c.callerDir, _ = syscall.Getwd() // the real name; empty if it has been removed
-	var notes []plan.Remark
+	var notes []advice.Remark
 	locate := func(req *request) (err error) {
 		if c.env, notes, err = newEnvironment(req.policy.Env, c.Env); err == nil && c.guest != nil {
 			err = c.describeRuntime(req, streams)
 		}
 		if err == nil && (c.runtime == nil || !c.runtime.self) {
 			switch {
-			case c.guest != nil && c.guest.program.Foreign:
+			case c.guest != nil && c.guest.program.Untrusted:
 				c.found.Path = c.Args[0]
 			case c.shared && c.session.machine != nil:
 				c.found = survey.Toolchains(c.Args, hostPath(), req.facts)
@@ -95,16 +98,20 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 	}
 	var failed *Error
 	if !c.shared {
+		if c.guest != nil {
+			c.sealed, _ = c.guest.driver.(launch.Sealed)
+		}
 		var s *Session
 		s, failed = c.runner.open(c.parent, c.SessionOptions, locate)
-		if c.result.Sandbox = s.report; failed == nil {
+		c.result.Sandbox = s.report
+		if failed == nil {
 			c.session = s
 		}
 	} else {
 		c.result.Sandbox = c.session.Report()
 		failed = c.extend(locate)
 	}
-	c.result.Sandbox.note(notes...)
+	result.AddNotes(&c.result.Sandbox, notes...)
 	return failed
 }
 
@@ -131,14 +138,14 @@ func (c *Cmd) extend(locate func(*request) error) *Error {
 	if err == nil && wider.Override && !s.plan.Override {
 		c.override = true
 		c.result.Sandbox.Downgrades = []Downgrade{}
-		c.result.Sandbox.enforce(wider)
+		enforce(&c.result.Sandbox, wider)
 	}
 	if err == nil && !slices.ContainsFunc(wider.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Installed && !s.box.Added(m.Name) }) {
-		c.result.Sandbox.note(wider.Notes...)
+		result.AddNotes(&c.result.Sandbox, wider.Notes...)
 	} else if err == nil {
-		c.result.Sandbox.note(plan.Remark{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"})
+		result.AddNotes(&c.result.Sandbox, advice.Remark{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"})
 	}
-	if errors.As(err, new(*plan.Refusal)) {
+	if errors.As(err, new(*advice.Refusal)) {
 		return failure(SandboxUnavailable, "%w", err)
 	} else if err != nil {
 		return failure(SpawnFailed, "cannot bind the installation of %s: %w", c.Args[0], err)
@@ -156,10 +163,11 @@ func (c *Cmd) absolute(name string) string {
 // spawn forks and executes the command.
 func (c *Cmd) spawn(streams stdio.Streams) (err error) {
 	exec := c.describe()
-	if c.began = time.Now(); c.guest != nil {
+	c.began = time.Now()
+	if c.guest != nil {
 		return c.spawnRuntime()
 	}
-	c.child, err = c.session.box.start(exec, streams.Shape(), streams, false, false)
+	c.spawned, err = c.session.box.start(exec, streams.Shape(), streams, false, false)
 	return err
 }
 
@@ -196,12 +204,12 @@ func (c *Cmd) describe() jail.Exec {
 // explain turns a failure to start into its cause and cure.
 func (c *Cmd) explain(err error) *Error {
 	name := c.Args[0]
-	var step *puppet.Error
+	var step *child.Error
 	switch {
 	case c.session.life.Err() != nil:
 		return canceled(c.session.life)
 	case errors.Is(err, syscall.EAGAIN) && c.shared:
-		return failure(ProcessLimit, "the session already has %d processes and threads; raise --processes", c.session.policy.Limits.Processes)
+		return overLimit(ProcessLimit, advice.Processes, "the session already has %d processes and threads", c.session.policy.Limits.Processes)
 	case jail.Gone(err) && c.session.check().OverMemory:
 		return canceled(c.life)
 	case jail.Gone(err):
@@ -209,7 +217,8 @@ func (c *Cmd) explain(err error) *Error {
 	case !errors.As(err, &step) || step.Verb != jail.VerbChdir && step.Verb != jail.VerbExec:
 		return failure(SandboxUnavailable, "cannot start %s: %w", name, err)
 	case step.Verb == jail.VerbChdir:
-		return failure(SpawnFailed, "cannot start in %s: %w; if it is the host's, grant it with --read or --write", c.dir, step.Errno)
+		return result.NewError(SpawnFailed, advice.Remarkf(plan.Filesystem, "cannot start in %s: %w", c.dir, step.Errno).
+			With(advice.Cure{Text: "if it is the host's, grant it with {}", Setting: advice.Grant}))
 	}
 	var e *Error
 	unseen := step.Errno == syscall.EACCES && !c.session.plan.Namespaces && (c.found.Path != "" || !strings.Contains(name, "/")) // as Landlock says it
@@ -218,16 +227,14 @@ func (c *Cmd) explain(err error) *Error {
 	case step.Errno != syscall.ENOENT && !unseen:
 		e = failure(SpawnFailed, "%s: %w", name, step.Errno)
 	case c.found.Path != "":
-		e = failure(SpawnFailed, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox; grant that with --read", name, step.Errno, c.found.Path)
-		e.status = exitNotFound
-		return e
+		missing := advice.Remarkf(plan.Filesystem, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox", name, step.Errno, c.found.Path).
+			About(advice.NoInterpreter).With(advice.Cure{Text: "grant that with {}", Setting: advice.Read})
+		return result.WithExitCode(result.NewError(SpawnFailed, missing), result.ExitNotFound)
 	case statErr == nil && c.session.machine == nil && strings.Contains(name, "/") && (info.IsDir() || info.Mode()&0o111 == 0):
 		e = failure(SpawnFailed, "%s: %w: it is not an executable file", name, syscall.EACCES)
 	default:
-		e = failure(SpawnFailed, "%s: command not found", name)
-		e.status, e.cause = exitNotFound, step.Errno
-		return e
+		missing := advice.Remark{Text: name + ": command not found", Cause: step.Errno}
+		return result.WithExitCode(result.NewError(SpawnFailed, missing), result.ExitNotFound)
 	}
-	e.status = exitNotExecutable
-	return e
+	return result.WithExitCode(e, result.ExitNotExecutable)
 }

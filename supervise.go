@@ -6,11 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/hint"
-	"github.com/hutch-sandbox/hutch/internal/jail"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sig"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/plan/hint"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -22,7 +24,7 @@ func (c *Cmd) supervise() {
 	stopKilling := context.AfterFunc(c.life, c.process.Kill)
 	if limit := s.policy.Limits.Time; limit != policy.Unlimited {
 		timer := time.AfterFunc(limit-time.Since(c.began), func() {
-			c.end(failure(TimeLimit, "ran longer than %s; raise --time", units.FormatDuration(limit)))
+			c.end(overLimit(TimeLimit, advice.Time, "ran longer than %s", units.FormatDuration(limit)))
 		})
 		defer timer.Stop()
 	}
@@ -36,27 +38,29 @@ func (c *Cmd) supervise() {
 	} else if !c.shared {
 		exit.CPU = max(exit.CPU, reading.CPU)
 	}
-	if res.Usage.CPUMs, res.Usage.PeakMemoryBytes = exit.CPU.Milliseconds(), reading.PeakMemory; !s.plan.Cgroup || reading.PeakMemory == 0 {
+	res.Usage.CPUMs, res.Usage.PeakMemoryBytes = exit.CPU.Milliseconds(), reading.PeakMemory
+	if !s.plan.Cgroup || reading.PeakMemory == 0 {
 		res.Usage.PeakMemoryBytes = max(reading.PeakMemory, exit.MaxRSS)
 	}
-	if res.ExitCode = exit.Status.ExitStatus(); exit.Status.Signaled() {
-		res.ExitCode = exitSignal + int(exit.Status.Signal())
+	res.ExitCode = exit.Status.ExitStatus()
+	if exit.Status.Signaled() {
+		res.ExitCode = result.ExitSignal + int(exit.Status.Signal())
 	}
 	scratchFull := res.ExitCode != 0 && s.box.ScratchFull()
 	for _, name := range s.box.DisarmRepositories() {
-		res.Denials = append(res.Denials, Denial{plan.Filesystem, name, name + " was made during the run, and has been renamed: it would send git to other hooks", ""})
+		res.Denials = append(res.Denials, denial(plan.Filesystem, name, name+" was made during the run, and has been renamed: it would send git to other hooks", ""))
 	}
 	if s.box.Uncovered() {
 		res.Sandbox.Enforced.Filesystem = false
-		res.Sandbox.downgrade([]plan.Remark{{Layer: plan.Filesystem, Text: "the host removed or replaced a hidden or read-only path during the run, and whatever took its name was not protected"}})
+		result.AddDowngrades(&res.Sandbox, []advice.Remark{{Layer: plan.Filesystem, Text: "the host removed or replaced a hidden or read-only path during the run, and whatever took its name was not protected"}}...)
 	}
 	if exit.Swept && c.life.Err() == nil {
-		res.Denials = append(res.Denials, Denial{plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""})
+		res.Denials = append(res.Denials, denial(plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""))
 	}
 	if !c.quiet {
 		denials, notes := s.network.denials(c.Args)
 		res.Denials = append(res.Denials, denials...)
-		res.Sandbox.note(notes...)
+		result.AddNotes(&res.Sandbox, notes...)
 	}
 	s.leave(c)
 
@@ -91,13 +95,13 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 	s := c.session
 	limits := s.policy.Limits
 	deny := func(target, reason, flag string) {
-		c.result.Denials = append(c.result.Denials, Denial{plan.Resources, target, reason, flag})
+		c.result.Denials = append(c.result.Denials, denial(plan.Resources, target, reason, flag))
 	}
 	if scratchFull {
 		deny("scratch", "home, /tmp and /dev/shm are full at "+limits.Scratch.String(), "--scratch "+(2*limits.Scratch).String())
 	}
 	lower := strings.ToLower(output)
-	tooLarge := c.result.ExitCode == exitSignal+int(sig.XFSZ) || strings.Contains(lower, "file too large")
+	tooLarge := c.result.ExitCode == result.ExitSignal+int(sig.XFSZ) || strings.Contains(lower, "file too large")
 	if tooLarge && limits.FileSize != policy.Unlimited {
 		deny("fileSize", "a file may have at most "+limits.FileSize.String(), "--file-size "+(2*limits.FileSize).String())
 	}
@@ -105,7 +109,7 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 		deny("openFiles", "a process may have at most "+units.FormatCount(limits.OpenFiles)+" files open", "--open-files "+units.FormatCount(2*limits.OpenFiles))
 	}
 	if exit.Status.Signaled() && exit.Status.Signal() == sig.SYS {
-		c.result.Denials = append(c.result.Denials, Denial{plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""})
+		c.result.Denials = append(c.result.Denials, denial(plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""))
 	}
 	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}
 	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output)...)
@@ -119,17 +123,16 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 				h.Flag = "--allow-net HOST:PORT"
 			}
 		}
-		c.result.Denials = append(c.result.Denials, Denial{h.Layer, h.Target, h.Reason, h.Flag})
+		c.result.Denials = append(c.result.Denials, denial(h.Layer, h.Target, h.Reason, h.Flag))
 	}
 }
 
 // finish completes the Result. A sandbox of the command's own is removed in the background.
 func (c *Cmd) finish(verdict *Error) {
+	c.result.OK = c.result.ExitCode == 0
 	if verdict != nil {
-		own := *verdict // commands of one session can share a verdict
-		c.result.Error, c.result.ExitCode = &own, verdict.status
+		result.Fail(c.result, *verdict)
 	}
-	c.result.OK = c.result.ExitCode == 0 && verdict == nil
 	c.end(nil)
 	if !c.shared && c.session != nil {
 		c.session.end(nil)

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -50,10 +50,10 @@ type Machine struct {
 	// Reason says why it is pending, or is no more.
 	Reason string `json:"reason,omitempty"`
 	// Code goes with the Reason of a machine that is no more: one of package machine's, or of a wire.Failure.
-	Code    string        `json:"code,omitempty"`
-	Dir     string        `json:"dir,omitempty" doc:"Where commands start."`
-	Clamped []string      `json:"clamped,omitempty" doc:"What was asked for beyond the ceiling, and what holds instead."`
-	Sandbox *hutch.Report `json:"sandbox,omitempty" doc:"What is enforced."`
+	Code    string         `json:"code,omitempty"`
+	Dir     string         `json:"dir,omitempty" doc:"Where commands start."`
+	Clamped []string       `json:"clamped,omitempty" doc:"What was asked for beyond the ceiling, and what holds instead."`
+	Sandbox *result.Report `json:"sandbox,omitempty" doc:"What is enforced."`
 
 	CreatedAt  time.Time `json:"createdAt"`
 	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
@@ -91,8 +91,8 @@ type Exec struct {
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 
 	// Lists leave these two out.
-	Result  *wire.Result  `json:"result,omitempty" doc:"It holds the first 64 KiB of each stream."`
-	Sandbox *hutch.Report `json:"sandbox,omitempty"`
+	Result  *wire.Result   `json:"result,omitempty" doc:"It holds the first 64 KiB of each stream."`
+	Sandbox *result.Report `json:"sandbox,omitempty"`
 }
 
 // Page is a part of a list, newest first.

@@ -15,7 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -49,7 +49,8 @@ func (c *Client) send(ctx context.Context, method, path string, query url.Values
 		return nil, err
 	}
 	request.URL.RawQuery = query.Encode()
-	if request.Header.Set("Authorization", "Bearer "+c.Token); isRaw {
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if isRaw {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	} else if body != nil {
 		request.Header.Set("Content-Type", "application/json")
@@ -154,10 +155,12 @@ func (c *Client) Read(ctx context.Context, id string, stream *Stream) (state Exe
 	for {
 		silent.Reset(silence)
 		line, err := lines.ReadBytes('\n')
-		if silent.Stop(); err != nil { // a slow writer is not the server's silence
+		silent.Stop()
+		if err != nil { // a slow writer is not the server's silence
 			return state, fmt.Errorf("the stream was cut: %w", cmp.Or(context.Cause(ctx), err))
 		}
-		if name, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(": ")); len(line) > len("\r\n") {
+		name, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(": "))
+		if len(line) > len("\r\n") {
 			fields[string(name)] = value
 			continue
 		}
@@ -220,6 +223,6 @@ func (c *Client) Download(ctx context.Context, machine, path string, w io.Writer
 }
 
 // RunScript runs a script on the server. If the script fails, the Result says so, and the error is nil.
-func (c *Client) RunScript(ctx context.Context, request ScriptRequest) (*hutch.Result, error) {
-	return call[*hutch.Result](ctx, c, http.MethodPost, "scripts", nil, request)
+func (c *Client) RunScript(ctx context.Context, request ScriptRequest) (*result.Result, error) {
+	return call[*result.Result](ctx, c, http.MethodPost, "scripts", nil, request)
 }

@@ -245,7 +245,8 @@ func TestStartingDirectory(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	succeeds(t, r, sh(`test "$(pwd -P)" = "$HOME"`)...)
 	res := run(t, command(t, r, "cat", "analyze.sh"))
-	if wantFailed(t, res); len(res.Denials) != 1 || res.Denials[0].Hint != "--read ." {
+	wantFailed(t, res)
+	if len(res.Denials) != 1 || res.Denials[0].Hint != "--read ." {
 		t.Errorf("want the one hint --read ., got %+v", res.Denials)
 	}
 }

@@ -31,7 +31,7 @@ const patience = 30 * time.Second
 var self string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 2 && (os.Args[1] == "probe" || os.Args[1] == "embedded") {
+	if len(os.Args) > 2 && os.Args[1] == "probe" {
 		runProbe(os.Args[2], os.Args[3:])
 	}
 	var err error

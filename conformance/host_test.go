@@ -103,7 +103,8 @@ func withoutNamespaces(t *testing.T) bool {
 // rootWithoutNamespaces is the same for root.
 func rootWithoutNamespaces(t *testing.T) bool {
 	t.Helper()
-	if testenv.Root(t); bare {
+	testenv.Root(t)
+	if bare {
 		return true
 	}
 	ids := []syscall.SysProcIDMap{{Size: 65536}}
@@ -136,7 +137,8 @@ func wantDowngrade(t *testing.T, report hutch.Report, layers ...string) {
 }
 
 func TestCallerThatCannotLeaveRootIsRefused(t *testing.T) {
-	if needsNamespaces(t); !inChild(t, soleUser(0)) {
+	needsNamespaces(t)
+	if !inChild(t, soleUser(0)) {
 		return
 	}
 	wantError(t, run(t, command(t, newRunner(t, policy.Default()), "true")), hutch.SandboxUnavailable, 125, "ordinary user")

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -51,7 +51,7 @@ func TestLandlockRefusesWhatItCannotDo(t *testing.T) {
 		"read-only in writable": {policy.Policy{Files: policy.Files{Write: list{dir + "/app"}, Read: list{dir + "/app/vendor"}}}, "filesystem", "cannot be read-only"},
 		"hidden directory":      {policy.Policy{Files: policy.Files{Read: list{dir}, Hide: list{dir + "/keys"}}}, "filesystem", "can be listed"},
 		"git's hooks":           {writable(dir + "/repo"), "filesystem", "hooks"},
-		"small scratch":         {policy.Policy{Limits: policy.Limits{Scratch: policy.MiB}}, "resources", "--scratch"},
+		"small scratch":         {policy.Policy{Limits: policy.Limits{Scratch: policy.MiB}}, "resources", "limits.scratch"},
 		"allow-list":            {policy.Policy{Network: policy.Network{Allow: list{"example.test:443"}}}, "network", "allow-list"},
 		"socket":                {readable(sockets + "/socket"), "network", "no sockets"},
 	} {
@@ -267,7 +267,7 @@ func TestLandlockSamplesScratchSpace(t *testing.T) {
 	s := open(t, strict(t, policy.Policy{Limits: policy.Limits{Scratch: policy.GiB, FileSize: policy.GiB, Memory: 2 * policy.GiB}}))
 	succeeds(t, s, sh(`mkdir -m 300 closed; head -c 1000M /dev/zero > closed/file; ln closed/file link; rm link; sleep 0.3`)...)
 	res := run(t, command(t, s, sh(`exec 3> "$TMPDIR/nameless"; rm "$TMPDIR/nameless"; head -c 30M /dev/zero >&3; sleep 20`)...))
-	wantLimit(t, res, hutch.MemoryLimit, 137, "--scratch")
+	wantLimit(t, res, hutch.MemoryLimit, 137, "limits.scratch")
 	succeeds(t, s, sh("sleep 0.3; rm closed/file")...)
 }
 
@@ -275,7 +275,7 @@ func TestLandlockSamplesScratchSpace(t *testing.T) {
 type escaped []string
 
 func (e escaped) Describe(int64) (launch.Program, error) {
-	return launch.Program{Self: true, Argv: append([]string{"guest", "embedded"}, e[2:]...)}, nil
+	return launch.Program{Self: true, Embedded: true, Argv: append([]string{"guest", "probe"}, e[2:]...)}, nil
 }
 
 func (escaped) Drive(_ context.Context, p launch.Process) { _, _ = p.Bridge.Read(make([]byte, 1)) }
@@ -283,9 +283,7 @@ func (escaped) Drive(_ context.Context, p launch.Process) { _, _ = p.Bridge.Read
 func (escaped) Conclude(status int, _ string) launch.Outcome { return launch.Outcome{ExitCode: status} }
 
 func runEscaped(t *testing.T, r *hutch.Runner, argv []string) *hutch.Result {
-	cmd := command(t, r, "guest")
-	launch.Bind(cmd, escaped(argv))
-	res := run(t, cmd)
+	res := run(t, r.Command(launch.WithDriver(t.Context(), escaped(argv)), "guest"))
 	wantEqual(t, "enforced", res.Sandbox.Enforced, everyLayer)
 	return res
 }

@@ -37,7 +37,7 @@ func TestTimeLimit(t *testing.T) {
 	eachMode(t, policy.Policy{Limits: policy.Limits{Time: 700 * time.Millisecond}}, func(t *testing.T, in commander) {
 		n := newNap()
 		res := run(t, command(t, in, sh(`echo before; trap '' TERM; setsid sleep "$1" & sleep "$1"`, string(n))...))
-		wantLimit(t, res, hutch.TimeLimit, 124, "--time")
+		wantLimit(t, res, hutch.TimeLimit, 124, "limits.time")
 		wantEqual(t, "output", res.Stdout, "before\n")
 		wantEqual(t, "survivors", len(n.pids()), 0)
 	})
@@ -52,7 +52,8 @@ func TestCPULimit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			res := run(t, command(t, limited(t, policy.Limits{CPU: 200 * time.Millisecond}), sh(script)...))
-			if wantLimit(t, res, hutch.CPULimit, 124, "--cpu"); res.Usage.CPUMs < 200 {
+			wantLimit(t, res, hutch.CPULimit, 124, "limits.cpu")
+			if res.Usage.CPUMs < 200 {
 				t.Errorf("the usage is %+v", res.Usage)
 			}
 		})
@@ -78,11 +79,12 @@ func TestMemoryLimit(t *testing.T) {
 				return run(t, command(t, s, sh(script, self, seconds)...))
 			}
 			wantOK(t, load(roomy, "0"))
-			wantLimit(t, load(tight, "20"), hutch.MemoryLimit, 137, "--memory")
+			wantLimit(t, load(tight, "20"), hutch.MemoryLimit, 137, "limits.memory")
 		})
 	}
 	res := run(t, command(t, tight, probe("hog", "private", "128", "20s")...))
-	if wantLimit(t, res, hutch.MemoryLimit, 137, "--memory"); res.Usage.PeakMemoryBytes < 64<<20 {
+	wantLimit(t, res, hutch.MemoryLimit, 137, "limits.memory")
+	if res.Usage.PeakMemoryBytes < 64<<20 {
 		t.Errorf("the usage is %+v", res.Usage)
 	}
 }
@@ -101,7 +103,7 @@ func TestProcessLimit(t *testing.T) {
 	succeeds(t, limited(t, policy.Limits{Processes: 64}), sh(fork, "0.2")...)
 	eachMode(t, policy.Policy{Limits: policy.Limits{Processes: 16}}, func(t *testing.T, in commander) {
 		n := newNap()
-		wantLimit(t, run(t, command(t, in, sh(fork, string(n))...)), hutch.ProcessLimit, 137, "--processes")
+		wantLimit(t, run(t, command(t, in, sh(fork, string(n))...)), hutch.ProcessLimit, 137, "limits.processes")
 		wantEqual(t, "survivors", len(n.pids()), 0)
 	})
 }
@@ -109,7 +111,7 @@ func TestProcessLimit(t *testing.T) {
 func TestProcessLimitCountsThreads(t *testing.T) {
 	succeeds(t, limited(t, policy.Limits{Processes: 128}), probe("threads", "40", "100ms")...)
 	s := open(t, limited(t, policy.Limits{Processes: 24}))
-	wantLimit(t, run(t, command(t, s, probe("threads", "40", "20s")...)), hutch.ProcessLimit, 137, "--processes")
+	wantLimit(t, run(t, command(t, s, probe("threads", "40", "20s")...)), hutch.ProcessLimit, 137, "limits.processes")
 }
 
 func TestProcessLimitLeavesOutHutchsOwn(t *testing.T) {
@@ -160,11 +162,12 @@ func TestOutputLimit(t *testing.T) {
 		t.Errorf("output that just fits: %s", describe(res))
 	}
 	res := run(t, command(t, r, sh(`echo before; head -c 1M /dev/zero; sleep 20`)...))
-	if wantLimit(t, res, hutch.OutputLimit, 137, "--output"); !res.OutputTruncated || len(res.Stdout) != 1000 || !strings.HasPrefix(res.Stdout, "before\n") {
+	wantLimit(t, res, hutch.OutputLimit, 137, "limits.output")
+	if !res.OutputTruncated || len(res.Stdout) != 1000 || !strings.HasPrefix(res.Stdout, "before\n") {
 		t.Errorf("want the first 1000 bytes, got %d: %s", len(res.Stdout), describe(res))
 	}
 	res = run(t, command(t, r, sh(`head -c 600 /dev/zero; head -c 600 /dev/zero >&2; sleep 20`)...))
-	wantLimit(t, res, hutch.OutputLimit, 137, "--output")
+	wantLimit(t, res, hutch.OutputLimit, 137, "limits.output")
 	wantEqual(t, "bytes of both streams", len(res.Stdout)+len(res.Stderr), 1000)
 }
 

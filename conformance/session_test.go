@@ -86,14 +86,14 @@ func TestSessionSharesItsLimits(t *testing.T) {
 		check(t, hogs[len(hogs)-1].Start())
 	}
 	for _, cmd := range hogs {
-		wantLimit(t, wait(cmd), hutch.MemoryLimit, 137, "--memory")
+		wantLimit(t, wait(cmd), hutch.MemoryLimit, 137, "limits.memory")
 	}
 	succeeds(t, s, "sleep", "0.05") // the memory is free again
 }
 
 func TestSessionTimeLimitIsPerCommand(t *testing.T) {
 	s := open(t, limited(t, policy.Limits{Time: time.Second}))
-	wantLimit(t, run(t, command(t, s, "sleep", "20")), hutch.TimeLimit, 124, "--time")
+	wantLimit(t, run(t, command(t, s, "sleep", "20")), hutch.TimeLimit, 124, "limits.time")
 	succeeds(t, s, "true")
 }
 

@@ -72,7 +72,8 @@ func TestForbiddenSystemCalls(t *testing.T) {
 			} else if bare && name == "btrfs snapshot" {
 				want = "ENOTTY"
 			}
-			if wantEqual(t, "errno", field(guest, name), want); field(control, name) == want {
+			wantEqual(t, "errno", field(guest, name), want)
+			if field(control, name) == want {
 				lacks(t, "a control") // the call fails in that way without a sandbox too
 			}
 		})

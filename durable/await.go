@@ -9,7 +9,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
-	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -94,7 +94,8 @@ func (w *waiter) round(ctx context.Context) (*wire.Result, error) {
 	case errors.Is(err, errSignal), errors.Is(err, store.ErrStale):
 		return nil, nil
 	case errors.Is(err, client.ErrDeadline): // one failed request, as after a pause, is too little to go by
-		if w.lateRounds, w.watch.Deadline = w.lateRounds+1, time.Now().Add(stepTime); w.lateRounds < 3 {
+		w.lateRounds, w.watch.Deadline = w.lateRounds+1, time.Now().Add(stepTime)
+		if w.lateRounds < 3 {
 			return nil, nil
 		}
 		result = &wire.Result{ExitCode: new(124), TimedOut: true, Error: &wire.Problem{Code: "time_limit", Message: "the time limit has passed, and the machine's agent gives no result"}}
@@ -132,7 +133,8 @@ func (w *waiter) prepare(ctx context.Context, x store.Exec) error {
 	if x.Timeout > 0 && !x.Started.IsZero() {
 		w.watch.Deadline = x.Started.Add(x.Timeout + overtime)
 	}
-	if w.machine = m; m.Spec.Callback != "" {
+	w.machine = m
+	if m.Spec.Callback != "" {
 		w.callbacks = make(chan *wire.Result, 1)
 		w.watch.Callbacks = w.callbacks
 	}
@@ -161,7 +163,8 @@ func (w *waiter) advance(ctx context.Context, agent *client.Client) (*wire.Resul
 		select {
 		case <-ctx.Done():
 		case <-w.signals:
-			if w.ring(nil); w.callbacks == nil {
+			w.ring(nil)
+			if w.callbacks == nil {
 				cancel(errSignal)
 			}
 		}

@@ -74,7 +74,8 @@ func TestOnlyASignedCallbackCountsAndOnlyOnce(t *testing.T) {
 			if key != nil {
 				key.Sign(request.Header, "e", []byte(body), time.Now())
 			}
-			if a.jobs.Callbacks().ServeHTTP(answer, request); answer.Code != want {
+			a.jobs.Callbacks().ServeHTTP(answer, request)
+			if answer.Code != want {
 				t.Errorf("%s: got %d, want %d", body, answer.Code, want)
 			}
 		}
@@ -145,7 +146,8 @@ func TestTheReaper(t *testing.T) {
 				id, _ := a.jobs.Submit(ctx, "lender", wire.Request{Command: []string{"100"}})
 				return a.jobs.Await(ctx, id)
 			}
-			if _, err = a.jobs.Create(ctx, machine.Spec{Identity: machine.Identity{ID: role, Secret: "s"}, Policy: machine.DefaultPolicy()}); role == "live" {
+			_, err = a.jobs.Create(ctx, machine.Spec{Identity: machine.Identity{ID: role, Secret: "s"}, Policy: machine.DefaultPolicy()})
+			if role == "live" {
 				_, err = dbos.Sleep(ctx, time.Hour)
 			}
 			return nil, err
@@ -163,7 +165,8 @@ func TestTheReaper(t *testing.T) {
 			for _, entry := range entries {
 				ids = append(ids, entry.ID)
 			}
-			if slices.Sort(ids); fmt.Sprint(ids) != want {
+			slices.Sort(ids)
+			if fmt.Sprint(ids) != want {
 				t.Errorf("got %v, want %s", ids, want)
 			}
 		}

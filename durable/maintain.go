@@ -11,7 +11,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
-	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -34,10 +34,12 @@ func (c *Client) Maintain(ctx dbos.Context) {
 	repeat := func(what string, interval time.Duration, chore func() error) {
 		chores.Go(func() {
 			for pause := time.Duration(0); store.Sleep(ctx, pause, nil); {
-				if pause = leaseRenewal; c.db.Shared() && time.Now().UnixNano() > until.Load() {
+				pause = leaseRenewal
+				if c.db.Shared() && time.Now().UnixNano() > until.Load() {
 					continue
 				}
-				if pause = interval; ctx.Err() == nil {
+				pause = interval
+				if ctx.Err() == nil {
 					if err := chore(); err != nil && ctx.Err() == nil {
 						c.config.Log.Warn("cannot "+what, "error", err)
 					}
@@ -78,7 +80,8 @@ func each[T any](items []T, do func(T) error) error {
 			<-slots
 		})
 	}
-	if running.Wait(); first.Load() != nil {
+	running.Wait()
+	if first.Load() != nil {
 		return *first.Load()
 	}
 	return nil

@@ -74,10 +74,12 @@ func (c Ceiling) Clamp(r Request) (spec Spec, clamped []string, err error) {
 	if spec.CPUs = cmp.Or(r.CPUs, c.CPUs); c.CPUs > 0 && spec.CPUs > c.CPUs {
 		spec.CPUs, clamped = c.CPUs, append(clamped, fmt.Sprintf("cpus: %g is beyond the ceiling; using %g", r.CPUs, c.CPUs))
 	}
-	if spec.GPUs = r.GPUs; r.GPUs > c.GPUs {
+	spec.GPUs = r.GPUs
+	if r.GPUs > c.GPUs {
 		spec.GPUs, clamped = c.GPUs, append(clamped, fmt.Sprintf("gpus: %d is beyond the ceiling; using %d", r.GPUs, c.GPUs))
 	}
-	if spec.Image = r.Image; r.Image == "" && len(c.Images) > 0 {
+	spec.Image = r.Image
+	if r.Image == "" && len(c.Images) > 0 {
 		spec.Image = c.Images[0]
 	}
 	return spec, clamped, nil

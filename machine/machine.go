@@ -7,7 +7,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
 // Backend makes and removes the machines of one installation, and never sees another's. It holds no
@@ -48,7 +48,7 @@ type Ref struct {
 	// Dir is where commands start: the step directory, or scratch space if there is none.
 	Dir string `json:"dir"`
 	// Report states what the back end enforces.
-	Report hutch.Report `json:"report"`
+	Report result.Report `json:"report"`
 }
 
 // State is a stage of a machine's life.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 )
 
 // API is the table of what plugins may call. Join tables with slices.Concat.
@@ -105,7 +105,8 @@ func (m Method) compile() (*method, error) {
 	if at < 0 || at > 1 || t.IsVariadic() || len(out) == 0 || len(out) > 2 || out[len(out)-1] != reflect.TypeFor[error]() {
 		return nil, misshapen
 	}
-	if c.params = in[at+1:]; at == 1 {
+	c.params = in[at+1:]
+	if at == 1 {
 		c.instance = in[0]
 	}
 	if len(c.params) > maxParams {

@@ -72,7 +72,8 @@ func (a assets) delete(ctx context.Context, dest string) (bool, error) { return 
 func (h *Host) openVault(id string) (*vault.Vault, error) {
 	settings := h.config.Vault
 	config := vault.Config{ConsentTime: settings.ConsentTime, FileSize: settings.FileSize, TotalSize: settings.TotalSize}
-	if config.Network.Rules = h.rules; settings.Consent != nil {
+	config.Network.Rules = h.rules
+	if settings.Consent != nil {
 		config.Consent = func(ctx context.Context, r vault.Request) bool {
 			return settings.Consent(ctx, Download{Plugin: id, URL: r.URL, Dest: r.Dest, SHA256: r.SHA256, Reason: r.Reason})
 		}

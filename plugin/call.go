@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/units"
 )
 
 const (
@@ -88,7 +88,8 @@ func (proc *process) refusal(c *call, answer *bridge.Error) *Error {
 		Kind wire.Kind `json:"kind"`
 		Code Code      `json:"code"`
 	}
-	if _ = json.Unmarshal(answer.Data, &data); data.Kind == wire.KindTooLarge { // all of it is optional
+	_ = json.Unmarshal(answer.Data, &data)
+	if data.Kind == wire.KindTooLarge { // all of it is optional
 		return proc.tooLarge(c)
 	}
 	err := proc.thrown(guest.Reported(answer))
@@ -115,7 +116,8 @@ func (proc *process) finish(number int64, c *call) {
 	proc.meter.Reset()
 	proc.mu.Lock()
 	delete(proc.calls, number)
-	if c.end(errEnded); c.inHost > 0 {
+	c.end(errEnded)
+	if c.inHost > 0 {
 		c.settled = make(chan struct{})
 	}
 	proc.mu.Unlock()
@@ -134,7 +136,8 @@ var errEnded = errors.New("the call has ended")
 func (proc *process) watch() {
 	proc.mu.Lock()
 	defer proc.mu.Unlock()
-	if proc.watchdog = nil; len(proc.calls) == 0 || proc.life.Err() != nil {
+	proc.watchdog = nil
+	if len(proc.calls) == 0 || proc.life.Err() != nil {
 		return
 	}
 	limits := proc.limits

@@ -154,7 +154,8 @@ func TestCancelSparesNeighbours(t *testing.T) {
 		_, dropped := begin(ctx, t, p, "listen")
 		cancel()
 		o := <-dropped
-		if o.fails(plugin.Canceled, "canceled"); !errors.Is(o.err, context.Canceled) {
+		o.fails(plugin.Canceled, "canceled")
+		if !errors.Is(o.err, context.Canceled) {
 			t.Errorf("%v does not wrap the context's error", o.err)
 		}
 		r.awaitLog("text=aborted")

@@ -24,7 +24,8 @@ func TestOutputIsSplitAlikeHoweverItIsWritten(t *testing.T) {
 		for piece := range slices.Chunk(output, size) {
 			_, _ = stream.Write(piece)
 		}
-		if stream.flush(); log.String() != want {
+		stream.flush()
+		if log.String() != want {
 			t.Errorf("in writes of %d bytes: %q", size, strings.ReplaceAll(log.String(), long, "LONG"))
 		}
 	}

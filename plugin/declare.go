@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/hutch-sandbox/hutch/internal/toolschema"
+	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 )
 
 //go:embed preamble.d.ts

@@ -27,7 +27,8 @@ func wantState(t *testing.T, p *plugin.Plugin, want plugin.State) {
 func TestLazyLoad(t *testing.T) {
 	r := newRigUnder(t, policy.Default(), plugin.Config{}, hutch.WithPool(2))
 	p := r.load(folder(t, "p", "embedded", common), plugin.Options{Lazy: true})
-	if wantState(t, p, plugin.StateIdle); !slices.Contains(p.Status().Hooks, "count") {
+	wantState(t, p, plugin.StateIdle)
+	if !slices.Contains(p.Status().Hooks, "count") {
 		t.Fatalf("the hooks are %v", p.Status().Hooks)
 	}
 	testenv.Eventually(t, "the process to go", func() bool { return len(guests(os.Getpid())) == 0 })
@@ -176,7 +177,8 @@ func TestUnload(t *testing.T) {
 	if !slices.Equal(r.Plugins(), plugins[1:2]) || r.Plugin("a") != nil || len(guests(os.Getpid())) != 1 {
 		t.Errorf("%d plugins and %d processes are left, want 1", len(r.Plugins()), len(guests(os.Getpid())))
 	}
-	if _ = r.Close(); len(guests(os.Getpid())) != 0 {
+	_ = r.Close()
+	if len(guests(os.Getpid())) != 0 {
 		t.Error("a process outlived Close")
 	}
 	_, err = r.Load(t.Context(), folder(t, "d", "embedded", common), plugin.Options{})
@@ -209,7 +211,8 @@ func TestPluginsDieWithTheirHost(t *testing.T) {
 			_ = host.Process.Kill()
 		}
 		_ = stdin.Close()
-		if _ = host.Wait(); line != "<nil>\n" || len(running) != 1 {
+		_ = host.Wait()
+		if line != "<nil>\n" || len(running) != 1 {
 			t.Fatalf("the host said %q, and had %d plugins", line, len(running))
 		}
 		testenv.Eventually(t, "the plugin to die", func() bool { return !isGuest(running[0]) })

@@ -15,7 +15,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
 )
 
@@ -132,7 +132,8 @@ func eachMember(text []byte, example string, visit func(key string, value []byte
 				err = visit(key, value)
 			}
 		}
-		if seen[key] = true; err != nil {
+		seen[key] = true
+		if err != nil {
 			return fmt.Errorf("%.80q: %w", key, err)
 		}
 	}

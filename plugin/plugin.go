@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 )
 
 // Plugin is a loaded plugin. It outlives its processes, which it starts, replaces and retires.
@@ -106,7 +106,8 @@ func (p *Plugin) release(proc *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.calls--
-	if proc.users--; proc.users == 0 && proc != p.current {
+	proc.users--
+	if proc.users == 0 && proc != p.current {
 		proc.stop(errRetired)
 	} else if proc.users == 0 {
 		p.rest()
@@ -124,7 +125,8 @@ func (p *Plugin) retire() {
 // rest notes that the current process has nothing to do. The caller holds the lock.
 func (p *Plugin) rest() {
 	if limit := p.options.Limits.Idle; limit > 0 && p.life.Err() == nil {
-		if p.idleSince = time.Now(); p.idleTimer == nil {
+		p.idleSince = time.Now()
+		if p.idleTimer == nil {
 			p.idleTimer = time.AfterFunc(limit, p.checkIdle)
 		}
 	}
@@ -216,7 +218,8 @@ func (p *Plugin) Unload() {
 	if p.life.Err() == nil && p.version != nil {
 		p.emit(EventUnloaded, nil)
 	}
-	if p.end(errUnloaded()); p.idleTimer != nil {
+	p.end(errUnloaded())
+	if p.idleTimer != nil {
 		p.idleTimer.Stop()
 	}
 	p.mu.Unlock()
@@ -254,10 +257,12 @@ func (p *Plugin) stuck(proc *process) {
 func (p *Plugin) ended(proc *process, verdict *Error, blame bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if proc.verdict = verdict; proc != p.current {
+	proc.verdict = verdict
+	if proc != p.current {
 		return
 	}
-	if p.current = nil; !blame || p.life.Err() != nil {
+	p.current = nil
+	if !blame || p.life.Err() != nil {
 		return
 	}
 	p.crashes, p.lastCrash = append(p.recentCrashes(), time.Now()), p.attribute(verdict)

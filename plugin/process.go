@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/interpreter"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/interpreter"
-	"github.com/hutch-sandbox/hutch/internal/launch"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -90,10 +90,9 @@ func (proc *process) run() (err error) {
 			return fmt.Errorf("its runtime is not installed: %w", err)
 		}
 	}
-	cmd := runner.Command(proc.life, "plugin")
+	cmd := runner.Command(launch.WithDriver(proc.life, proc), "plugin")
 	stdout, stderr := proc.console.stream("stdout"), proc.console.stream("stderr")
 	cmd.Stdout, cmd.Stderr, cmd.Narrow = stdout, stderr, &policy.Policy{OnUnavailable: policy.Fail}
-	launch.Bind(cmd, proc)
 	_, err = cmd.Run()
 	stdout.flush()
 	stderr.flush()
@@ -108,22 +107,24 @@ func (proc *process) Seal(limits *policy.Limits) bool {
 
 func (proc *process) Describe(memory int64) (program launch.Program, err error) {
 	v := proc.version
-	if program.Argv = []string{v.load.File}; v.manifest.Runtime != executable {
+	program.Argv = []string{v.load.File}
+	if v.manifest.Runtime != executable {
 		if program, err = describe(guest.Runtime(v.manifest.Runtime), memory); err != nil {
 			return program, err
 		}
-		if program.Single = true; !program.Self {
-			program.Argv[0], program.Company = proc.interpreter, true
+		program.SingleProcess = true
+		if !program.Self {
+			program.Argv[0], program.Joinable = proc.interpreter, true
 		}
 	}
-	program.Foreign = v.manifest.Runtime == executable
-	program.Code, program.Bare, program.Unpooled = v.load.Roots, true, true
+	program.Untrusted = v.manifest.Runtime == executable
+	program.Code, program.EmptyEnv, program.Unpooled = v.load.Roots, true, true
 	return program, nil
 }
 
 func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
 	l, err := guest.Describe(runtime, launch.Dir, memory)
-	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files, Bare: true}, err
+	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files, Embedded: runtime == guest.Embedded, EmptyEnv: true}, err
 }
 
 func (proc *process) Drive(ctx context.Context, started launch.Process) {
@@ -138,7 +139,7 @@ func (proc *process) Drive(ctx context.Context, started launch.Process) {
 			if err != nil {
 				return nil, err
 			}
-			program.Single = true
+			program.SingleProcess = true
 			return started.Join(ctx, program)
 		}
 	}

@@ -28,7 +28,8 @@ func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
 			GidMappings: []syscall.SysProcIDMap{{ContainerID: 1000, HostID: os.Getegid(), Size: 1}},
 			AmbientCaps: []uintptr{unix.CAP_SYS_RESOURCE},
 		}
-		if output, err := child.CombinedOutput(); child.Process == nil {
+		output, err := child.CombinedOutput()
+		if child.Process == nil {
 			testenv.Lacks(t, "a user namespace: %v", err)
 		} else if err != nil {
 			t.Fatalf("%v\n%s", err, output)
@@ -49,7 +50,8 @@ func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
 		t.Fatalf("the control did not run degraded: %v, %+v", err, res.Sandbox)
 	}
 	_, err := r.Load(t.Context(), dir, plugin.Options{})
-	if wantError(t, err, plugin.Unavailable, "a plugin never runs degraded"); strings.Contains(r.logged(), "it ran") {
+	wantError(t, err, plugin.Unavailable, "a plugin never runs degraded")
+	if strings.Contains(r.logged(), "it ran") {
 		t.Error("the plugin ran")
 	}
 }

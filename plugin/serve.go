@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
@@ -55,13 +55,15 @@ func (proc *process) log(line wire.Log) {
 	proc.mu.Lock()
 	c, count := proc.calls[line.Call], 0
 	if c != nil {
-		if c.logs++; c.logs <= proc.limits.Logs {
+		c.logs++
+		if c.logs <= proc.limits.Logs {
 			c.active = time.Now()
 		}
 		count = c.logs
 	}
 	proc.mu.Unlock()
-	switch logger := proc.plugin.logger; {
+	logger := proc.plugin.logger
+	switch {
 	case c == nil:
 		proc.console.print(level, "late", line.Text)
 	case count <= proc.limits.Logs:
@@ -95,7 +97,8 @@ func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 		text, err = json.Marshal(result)
 	}
 	if failed := proc.leave(c, err); failed != nil {
-		if <-c.slots; c.ctx.Err() != nil {
+		<-c.slots
+		if c.ctx.Err() != nil {
 			return nil, tooLate(failed)
 		}
 		return nil, thrownAs(failed)
@@ -125,7 +128,8 @@ func (proc *process) admit(number int64) (*call, *Error) {
 	if c == nil || c.ctx.Err() != nil {
 		return nil, ended()
 	}
-	if c.apiCalls++; c.apiCalls > proc.limits.APICalls && c.verdict == nil {
+	c.apiCalls++
+	if c.apiCalls > proc.limits.APICalls && c.verdict == nil {
 		c.verdict = failure(Limit, "%s made more than %d API calls; raise Limits.APICalls", c.hook, proc.limits.APICalls)
 		c.end(c.verdict)
 		return nil, c.verdict
@@ -161,7 +165,8 @@ func (proc *process) leave(c *call, err error) (failed *Error) {
 	if failed != nil && c.ctx.Err() == nil && len(c.codes) < maxCodes && !slices.Contains(c.codes, failed.Code) {
 		c.codes = append(c.codes, failed.Code)
 	}
-	if c.inHost--; c.inHost == 0 && c.settled != nil {
+	c.inHost--
+	if c.inHost == 0 && c.settled != nil {
 		close(c.settled)
 	}
 	return failed

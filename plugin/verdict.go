@@ -6,8 +6,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -66,8 +67,8 @@ func (proc *process) thrown(reported *guest.Error) *Error {
 func reword(text string) string {
 	return strings.NewReplacer(
 		"use --runtime node", `set "runtime": "node" in `+manifestName,
-		", or accept less with --degrade (onUnavailable: degrade)", "; a plugin never runs degraded",
-		"outside the sandbox; grant that with --read", "outside the sandbox; use one of the system's, as in #!/usr/bin/env python3",
+		", or accept less with "+advice.Degrade.String(), "; a plugin never runs degraded",
+		"outside the sandbox; grant that with "+advice.Read.String(), "outside the sandbox; use one of the system's, as in #!/usr/bin/env python3",
 		"the script's value is not JSON", "the hook's value is not JSON",
 		"the script called process.exit", "it called process.exit",
 		") before it gave a value", ")",

@@ -53,7 +53,8 @@ func (p *Plugin) Watch(ctx context.Context) {
 func fingerprint(dir string) (sum uint64, newest time.Time) {
 	hash, count := fnv.New64a(), 0
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if count++; count > maxWatched {
+		count++
+		if count > maxWatched {
 			return fs.SkipAll
 		}
 		if err != nil || name == "." {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 )
 
 // String prints s as a policy file spells it: 256MiB, or unlimited.

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hutch-sandbox/hutch/internal/envrule"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 // Narrow returns the policy of one run under a ceiling. The result never allows what the ceiling does

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/envrule"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 func TestNarrowInherits(t *testing.T) {
@@ -20,7 +20,8 @@ func TestNarrowInherits(t *testing.T) {
 		if !reflect.DeepEqual(got, full()) || len(notes) > 0 {
 			t.Errorf("got %+v, %q", got, notes)
 		}
-		if scribble(got); !reflect.DeepEqual(ceiling, full()) || toJSON(t, run) != before {
+		scribble(got)
+		if !reflect.DeepEqual(ceiling, full()) || toJSON(t, run) != before {
 			t.Error("the result shares memory")
 		}
 	}

@@ -71,7 +71,8 @@ func TestWithDefaults(t *testing.T) {
 	if !reflect.DeepEqual(q, p) {
 		t.Errorf("a full policy gives %+v", q)
 	}
-	if scribble(q); !reflect.DeepEqual(p, full()) {
+	scribble(q)
+	if !reflect.DeepEqual(p, full()) {
 		t.Error("the copy shares memory")
 	}
 }

@@ -27,7 +27,8 @@ func nodeInBubblewrap(b *testing.B) func() error {
 		b.Fatal(err)
 	}
 	argv := []string{node, "-e", "1"}
-	if home := filepath.Dir(filepath.Dir(node)); !strings.HasPrefix(node, "/usr/") {
+	home := filepath.Dir(filepath.Dir(node))
+	if !strings.HasPrefix(node, "/usr/") {
 		argv = append([]string{"--ro-bind", home, home}, argv...)
 	}
 	return func() error { return testenv.Bubblewrap(b, argv...).Run() }
@@ -102,7 +103,8 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 				total += kib / 1024
 			}
 		})
-		if cancel(); total == 0 {
+		cancel()
+		if total == 0 {
 			b.Fatal("the script did not start, or its processes cannot be read")
 		}
 		most = max(most, total)

@@ -46,10 +46,10 @@ func TestATotalKillsTheRunAndKeepsItsTrace(t *testing.T) {
 		message  string
 	}{
 		{`for (let i = 0; i < 3; i++) await sleep(9000)`, script.Budget{Time: 2 * time.Second}, hutch.TimeLimit, 124, "2s"},
-		{spin.js, script.Budget{CPU: 300 * time.Millisecond}, hutch.CPULimit, 124, "--cpu"},
+		{spin.js, script.Budget{CPU: 300 * time.Millisecond}, hutch.CPULimit, 124, "limits.cpu"},
 		{`new Uint8Array(300 << 20)`, script.Budget{}, hutch.MemoryLimit, 137, "256MiB"},
 		{`for (let i = 0; i < 5; i++) console.log("x".repeat(1 << 20))`, script.Budget{}, hutch.OutputLimit, 137, "4MiB"},
-		{`return "x".repeat(2000)`, script.Budget{Output: 1000}, hutch.OutputLimit, 137, "--output"},
+		{`return "x".repeat(2000)`, script.Budget{Output: 1000}, hutch.OutputLimit, 137, "limits.output"},
 	} {
 		res := run(t, runner, sources{js: "await t.echo();" + c.source}.in(script.CodeMode{Budget: c.budget, Tools: []script.Tool{tool("echo", echo)}}, guest.Embedded))
 		wantError(t, res, c.code, c.exitCode, c.message)

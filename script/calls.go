@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/toolschema"
-	"github.com/hutch-sandbox/hutch/internal/units"
 )
 
 // The codes of the exceptions that the host throws in a script.
@@ -124,7 +124,8 @@ func (d *dispatcher) check(t *ticket) (refused *ToolError) {
 	if refused := t.tool.validate(args); refused != nil {
 		return refused
 	}
-	if t.Effect = t.tool.Effect; t.tool.Classify != nil {
+	t.Effect = t.tool.Effect
+	if t.tool.Classify != nil {
 		t.Effect, t.Kind = t.tool.Classify(t.Args)
 	}
 	if t.Effect == "" || t.Effect.rank() < 0 {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/toolschema"
 )
 
 // Declarations gives TypeScript that declares tools, with their descriptions, as a script in [CodeMode]

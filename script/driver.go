@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
 // driver is the host's side of one run. It implements launch.Driver.
@@ -45,7 +45,7 @@ func (d *driver) Describe(memory int64) (launch.Program, error) {
 	d.memory = memory
 	program, err := describe(d.runtime, memory)
 	program.Ahead = guest.Ahead(d.runtime, d.request)
-	program.Company = d.runtime == guest.Node || d.runtime == guest.Bun || d.runtime == guest.Deno
+	program.Joinable = d.runtime == guest.Node || d.runtime == guest.Bun || d.runtime == guest.Deno
 	if d.request.Packages != "" {
 		program.Code = []string{packageCode(d.request.Packages, d.runtime)}
 	}
@@ -54,14 +54,15 @@ func (d *driver) Describe(memory int64) (launch.Program, error) {
 
 func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
 	l, err := guest.Describe(runtime, launch.Dir, memory)
-	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files}, err
+	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files, Embedded: runtime == guest.Embedded}, err
 }
 
 func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	d.request.Env, d.request.Dir, d.atHome = process.Env, process.Dir, process.AtHome
-	if d.maxValue = maxValue; process.Output > 0 {
+	d.maxValue = maxValue
+	if process.Output > 0 {
 		d.maxValue = min(process.Output, maxValue)
 	}
 

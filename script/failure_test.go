@@ -69,7 +69,7 @@ func TestEachFailureHasItsOwnErrorAndTheConsoleSoFar(t *testing.T) {
 		},
 		{
 			name: "endless loop", sources: spin, limits: policy.Limits{CPU: 700 * time.Millisecond},
-			code: hutch.CPULimit, exitCode: 124, message: "raise --cpu",
+			code: hutch.CPULimit, exitCode: 124, message: "raise limits.cpu",
 		},
 		{
 			name: "heap hog", limits: small, code: hutch.MemoryLimit, exitCode: 137, message: "96MiB",
@@ -79,7 +79,7 @@ func TestEachFailureHasItsOwnErrorAndTheConsoleSoFar(t *testing.T) {
 			},
 		},
 		{
-			name: "buffer hog", limits: small, code: hutch.MemoryLimit, exitCode: 137, message: "raise --memory",
+			name: "buffer hog", limits: small, code: hutch.MemoryLimit, exitCode: 137, message: "raise limits.memory",
 			sources: sources{
 				js:     `const all = []; for (let i = 0; i < 300; i++) all.push(new Uint8Array(1 << 20).fill(1)); await new Promise((r) => setTimeout(r, 30e3, all))`,
 				python: "import time\nkept = b'x' * (300 << 20)\ntime.sleep(30)",
@@ -122,7 +122,7 @@ func TestTimeLimit(t *testing.T) {
 	t.Parallel()
 	each(t, allRuntimes, func(t *testing.T, rt guest.Runtime) {
 		runner := newRunner(t, policy.Policy{Limits: policy.Limits{Time: 200 * time.Millisecond}})
-		wantError(t, run(t, runner, sleep.on(rt)), hutch.TimeLimit, 124, "ran longer than 200ms; raise --time")
+		wantError(t, run(t, runner, sleep.on(rt)), hutch.TimeLimit, 124, "ran longer than 200ms; raise limits.time")
 	})
 }
 

@@ -36,7 +36,8 @@ func TestTheStrictestPolicyStillRunsAScriptWithItsPackages(t *testing.T) {
 			js:     `import a from "common"; import b from "modern"; import { one } from "sdk"; export default a * b * one`,
 			python: "import six, sdk\ndef main(): return six.n * 7 * sdk.one",
 		}.on(rt)
-		if s.Packages, s.Modules = dir, map[string]string{"sdk": "export const one = 1"}; rt == guest.Python {
+		s.Packages, s.Modules = dir, map[string]string{"sdk": "export const one = 1"}
+		if rt == guest.Python {
 			s.Packages, s.Modules = dir+"/site", map[string]string{"sdk": "one = 1"}
 		}
 		for _, res := range []*hutch.Result{run(t, runner, s), runWarm(t, runner, s)} {

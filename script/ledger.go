@@ -46,7 +46,8 @@ func (l *ledger) end(seq int, failure *ToolError) {
 	}
 	delete(l.pending, seq)
 	call := &l.calls[seq-1]
-	if call.OK, call.Ms = failure == nil, time.Since(began).Milliseconds(); failure != nil {
+	call.OK, call.Ms = failure == nil, time.Since(began).Milliseconds()
+	if failure != nil {
 		call.Code, call.Error = clip(failure.Code, maxToolName), clip(failure.Message, maxTraced)
 	}
 	if l.trace != nil {
@@ -76,7 +77,8 @@ func (l *ledger) attach(image Image) error {
 	case l.images >= l.maxImages:
 		return refusal(codeImage, "the limit on images in one run is %d", l.maxImages)
 	}
-	if l.images++; l.image != nil {
+	l.images++
+	if l.image != nil {
 		l.image(image)
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/hutch-sandbox/hutch/internal/toolschema"
+	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 )
 
 // NewTool makes a tool of a function, with the schemas of its types. A struct's fields are named by their

@@ -9,10 +9,11 @@ import (
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/launch"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
 const exitSignal = 128
@@ -27,7 +28,7 @@ func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 	case d.err == nil:
 		return launch.Outcome{Value: d.result.Value}
 	case errors.Is(d.err, errFlood), isGuests && failure.Kind == wire.KindTooLarge:
-		cure := "; raise --output"
+		cure := "; " + advice.Raise(advice.Output).String()
 		if d.maxValue == maxValue {
 			cure = ", which is the most that a value can be; write it to a file under --write"
 		}
@@ -73,7 +74,7 @@ func ending(exitCode int) string {
 func (d *driver) outOfMemory(failure *guest.Error) launch.Outcome {
 	message := "the script ran out of memory"
 	if d.memory > 0 {
-		message += ", of which it may use " + units.FormatSize(d.memory) + "; raise --memory"
+		message += ", of which it may use " + units.FormatSize(d.memory) + "; " + advice.Raise(advice.Memory).String()
 	}
 	if failure == nil {
 		return fail(hutch.MemoryLimit, "%s", message)

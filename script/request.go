@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/language"
-	"github.com/hutch-sandbox/hutch/internal/survey"
+	"github.com/hutch-sandbox/hutch/internal/guest/language"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
 
 // prepare checks s, and gives its runtime and all of its request that does not depend on the sandbox.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
 // Run runs s in a sandbox of its own, and waits until all of its processes are dead and its console is
@@ -21,15 +21,15 @@ import (
 func Run(ctx context.Context, runner *hutch.Runner, s Script) (res *hutch.Result, err error) {
 	d := &driver{}
 	d.runtime, d.request, d.invalid = s.prepare()
-	cmd := runner.Command(ctx, "script")
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
-	if s.CodeMode == nil {
-		launch.Bind(cmd, d)
-	} else {
-		sealed := seal(ctx, runner, cmd, d, *s.CodeMode)
-		launch.Bind(cmd, sealed)
+	var host launch.Driver = d
+	if s.CodeMode != nil {
+		sealed := seal(ctx, runner, d, *s.CodeMode)
 		defer func() { sealed.complete(res) }()
+		host = sealed
+		s.Stdout, s.Stderr = sealed.console.writers(s.Stdout, s.Stderr)
 	}
+	cmd := runner.Command(launch.WithDriver(ctx, host), "script")
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
 	res, err = cmd.Run()
 	if err != nil && res.Error.Code == hutch.SpawnFailed {
 		res.Error.Message += cure(d.runtime, res)

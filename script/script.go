@@ -16,10 +16,10 @@ import (
 	"path/filepath"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/language"
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/language"
 )
 
 // Script is a script and all that it is given. Running it does not change it.

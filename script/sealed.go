@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/interpreter"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/interpreter"
-	"github.com/hutch-sandbox/hutch/internal/launch"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -25,8 +25,8 @@ type sealedDriver struct {
 	interpreter string
 }
 
-// seal turns d, which is to drive cmd, into a driver for code mode.
-func seal(ctx context.Context, runner *hutch.Runner, cmd *hutch.Cmd, d *driver, mode CodeMode) *sealedDriver {
+// seal turns d into a driver for code mode.
+func seal(ctx context.Context, runner *hutch.Runner, d *driver, mode CodeMode) *sealedDriver {
 	s := &sealedDriver{driver: d}
 	if d.invalid == nil {
 		d.invalid = s.prepare(mode)
@@ -34,7 +34,6 @@ func seal(ctx context.Context, runner *hutch.Runner, cmd *hutch.Cmd, d *driver, 
 	if l, err := guest.Describe(d.runtime, launch.Dir, 0); d.invalid == nil && err == nil && !l.Self {
 		s.interpreter, d.invalid = interpreter.Find(ctx, runner, l.Argv[0])
 	}
-	cmd.Stdout, cmd.Stderr = s.console.writers(cmd.Stdout, cmd.Stderr)
 	return s
 }
 
@@ -68,7 +67,8 @@ func (s *sealedDriver) prepare(mode CodeMode) (err error) {
 }
 
 func (s *sealedDriver) Seal(limits *policy.Limits) bool {
-	if budget := s.mode.Budget; s.invalid == nil {
+	budget := s.mode.Budget
+	if s.invalid == nil {
 		lower(&limits.Time, budget.Time)
 		lower(&limits.CPU, budget.CPU)
 		lower(&limits.Memory, budget.Memory)
@@ -85,7 +85,8 @@ func lower[T ~int64](limit *T, budget T) {
 
 func (s *sealedDriver) Describe(memory int64) (launch.Program, error) {
 	program, err := s.driver.Describe(memory)
-	if program.Single = true; err == nil && !program.Self {
+	program.SingleProcess = true
+	if err == nil && !program.Self {
 		program.Argv[0] = s.interpreter
 	}
 	return program, err
@@ -98,7 +99,7 @@ func (s *sealedDriver) Drive(ctx context.Context, process launch.Process) {
 	process.Env = nil
 	if join := process.Join; join != nil {
 		process.Join = func(ctx context.Context, compiler launch.Program) (io.ReadWriteCloser, error) {
-			compiler.Single = true
+			compiler.SingleProcess = true
 			return join(ctx, compiler)
 		}
 	}
@@ -122,7 +123,8 @@ func (s *sealedDriver) complete(res *hutch.Result) {
 	c := &s.console
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String(); c.dropped {
+	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
+	if c.dropped {
 		res.OutputTruncated = true
 		res.Denials = append(res.Denials, hutch.Denial{
 			Layer: plan.Resources, Target: "console",

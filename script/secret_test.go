@@ -65,7 +65,8 @@ func TestSourceContextAndEnvironmentAreInNoArgvEnvironOrFile(t *testing.T) {
 			s := waiter.on(rt)
 			s.Source, s.Context, s.Env = s.Source+secret, secret, []string{"RUN=" + secret}
 			s.Stdout = onOutput(func(text string) {
-				if printed += text; places == nil {
+				printed += text
+				if places == nil {
 					places = exposed()
 				}
 				cancel()
@@ -102,7 +103,8 @@ func TestNothingReachesTheNextRunFromThePool(t *testing.T) {
 			shell:  `[ -e /tmp/left ] && state=used; echo "${TOKEN-none} ${state-new}"; : >/tmp/left`,
 		}.on(rt)
 		for _, token := range []string{"first", "none", "second", "none"} {
-			if s.Env = nil; token != "none" {
+			s.Env = nil
+			if token != "none" {
 				s.Env = []string{"TOKEN=" + token}
 			}
 			if res := runWarm(t, runner, s); res.Stdout != token+" new\n" {

@@ -161,7 +161,8 @@ func TestCallsRunConcurrentlyUpToTheBound(t *testing.T) {
 			js:     `return (await Promise.all(Array.from({ length: 1000 }, (_, i) => t.wait(i)))).every((n, i) => n === i)`,
 			python: "import asyncio\nasync def main(): return await asyncio.gather(*map(t.wait, range(1000))) == list(range(1000))",
 		}.in(mode, rt))
-		if wantValue(t, res, "true"); most.Load() != 0 || len(res.Calls) != calls {
+		wantValue(t, res, "true")
+		if most.Load() != 0 || len(res.Calls) != calls {
 			t.Errorf("%d calls were traced, and %d ran at once", len(res.Calls), most.Load())
 		}
 	})
@@ -199,7 +200,8 @@ func TestTheCeilingTheCapsAndTheHookComeBeforeATool(t *testing.T) {
 		{"", "ok tool_limit ok ok tool_limit denied ok", `"look"destructive "type"destructive "type"destructive "wipe"destructive`},
 	} {
 		mode.Ceiling, ran = c.ceiling, nil
-		if wantValue(t, run(t, runner, program.in(mode, guest.Embedded)), `"`+c.got+`"`); strings.Join(ran, " ") != c.ran {
+		wantValue(t, run(t, runner, program.in(mode, guest.Embedded)), `"`+c.got+`"`)
+		if strings.Join(ran, " ") != c.ran {
 			t.Errorf("under %q these ran: %v", c.ceiling, ran)
 		}
 	}
@@ -251,7 +253,8 @@ func TestImagesReachTheHostUpToTheirCap(t *testing.T) {
 		}),
 	}}
 	res := run(t, newRunner(t, policy.Default()), sources{js: `for (const size of [1, 17 << 20, 2, 3]) await code(t.show(size))`}.in(mode, guest.Embedded))
-	if wantTrace(t, res.Calls, "t.show t.show:image_limit t.show t.show:image_limit"); !slices.Equal(sizes, []int{1, 2}) {
+	wantTrace(t, res.Calls, "t.show t.show:image_limit t.show t.show:image_limit")
+	if !slices.Equal(sizes, []int{1, 2}) {
 		t.Errorf("the host got images of %v bytes", sizes)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
 // RunUnfenced is Run in code mode, but the guest is not told so. It keeps all of its runtime's means, as a
@@ -12,10 +12,10 @@ import (
 func RunUnfenced(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
 	d := &driver{}
 	d.runtime, d.request, d.invalid = s.prepare()
-	cmd := runner.Command(ctx, "script")
-	sealed := seal(ctx, runner, cmd, d, *s.CodeMode)
+	sealed := seal(ctx, runner, d, *s.CodeMode)
 	d.request.CodeMode = nil
-	launch.Bind(cmd, sealed)
+	cmd := runner.Command(launch.WithDriver(ctx, sealed), "script")
+	cmd.Stdout, cmd.Stderr = sealed.console.writers(nil, nil)
 	res, err := cmd.Run()
 	sealed.complete(res)
 	return res, err

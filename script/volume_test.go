@@ -57,6 +57,6 @@ func TestTheCompilerIsHeldToTheScriptsLimits(t *testing.T) {
 	source := "return " + strings.Repeat("[", depth) + strings.Repeat("]", depth)
 	each(t, []guest.Runtime{guest.Embedded, guest.Node}, func(t *testing.T, rt guest.Runtime) {
 		res := run(t, newRunner(t, policy.Policy{Limits: policy.Limits{Memory: 96 * policy.MiB}}), sources{js: source}.on(rt))
-		wantError(t, res, hutch.MemoryLimit, 137, "raise --memory")
+		wantError(t, res, hutch.MemoryLimit, 137, "raise limits.memory")
 	})
 }

@@ -165,7 +165,8 @@ func joinFilter(r *renderer, in any, args []any) (any, error) {
 		if i > 0 {
 			out.WriteString(separator)
 		}
-		if out.WriteString(s); out.Len() > maxOutput {
+		out.WriteString(s)
+		if out.Len() > maxOutput {
 			return nil, errTooLong()
 		}
 	}

@@ -58,7 +58,8 @@ func parse(src string) ([]part, *fault) {
 		}
 		p := parser{src: src, tokens: tokens}
 		expr := p.expression()
-		if p.expect("}}"); p.fault != nil {
+		p.expect("}}")
+		if p.fault != nil {
 			return nil, p.fault
 		}
 		parts = append(parts, part{at: plain, text: src[plain:open]}, part{at: open, expr: expr})
@@ -229,7 +230,8 @@ func (p *parser) operand() *node {
 	case t.kind == stringToken:
 		n.value = t.text
 	case t.kind == numberToken:
-		if n.value = json.Number(t.text); !json.Valid([]byte(t.text)) {
+		n.value = json.Number(t.text)
+		if !json.Valid([]byte(t.text)) {
 			p.fail(t.at, "a number has no leading zero; quote it to keep one")
 		}
 	case t.text == "true" || t.text == "false":

@@ -139,7 +139,8 @@ func memberRules(rules []*rule, name string) []*rule {
 func elementRules(rules []*rule, i int) []*rule {
 	out := make([]*rule, len(rules))
 	for j, s := range rules {
-		if out[j] = s.items; i < len(s.prefix) {
+		out[j] = s.items
+		if i < len(s.prefix) {
 			out[j] = s.prefix[i]
 		}
 	}

@@ -124,7 +124,8 @@ func (p *schemaParser) keyword(s *rule, key string, v any, pointer string, depth
 	case "else":
 		s.els = one()
 	case "type":
-		if s.types = list; !isList {
+		s.types = list
+		if !isList {
 			s.types = []any{v}
 		}
 	case "const":
@@ -221,7 +222,8 @@ func findClash(root *rule) error {
 			patterns, others, tuple = append(patterns, s.patterns...), append(others, s.additional), max(tuple, len(s.prefix))
 		}
 		for _, name := range slices.Sorted(maps.Keys(names)) {
-			if steps += len(patterns); steps <= maxSchemaSteps {
+			steps += len(patterns)
+			if steps <= maxSchemaSteps {
 				visit(memberRules(rules, name), at.member(name))
 			}
 		}

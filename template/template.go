@@ -146,7 +146,8 @@ func (r *renderer) spend(n int) error {
 	if n > maxOutput {
 		return errTooLong()
 	}
-	if r.work += n; r.work > maxWork {
+	r.work += n
+	if r.work > maxWork {
 		return fmt.Errorf("rendering handles more than %dMiB in all", maxWork>>20)
 	}
 	return nil

@@ -42,7 +42,7 @@ jobs:
         run: dist/hutch doctor || { test $? = 1 && test "$RUNNER_OS" = Windows; }
       - name: Conformance
         if: ${{ !cancelled() }}
-        run: go test -v ./conformance/portable ./internal/cell/... ./internal/seatbelt ./internal/jobobject
+        run: go test -v ./conformance/portable ./internal/sandbox/cell/... ./internal/sandbox/darwin/seatbelt ./internal/sandbox/windows/jobobject
       - name: Ordinary programs
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: |

@@ -53,7 +53,8 @@ func TestRunningOutOfDescriptors(t *testing.T) {
 			failures++
 		}
 	}
-	if _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual); failures == 0 {
+	_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual)
+	if failures == 0 {
 		t.Error("descriptors never ran out")
 	}
 	recovers()
@@ -61,7 +62,8 @@ func TestRunningOutOfDescriptors(t *testing.T) {
 
 // inOwnNamespaces runs the test again as root of a user and mount namespace, whose limits are its own to set.
 func inOwnNamespaces(t *testing.T) bool {
-	if testenv.Root(t); os.Getenv("OWN_NAMESPACES") != "" {
+	testenv.Root(t)
+	if os.Getenv("OWN_NAMESPACES") != "" {
 		return true
 	}
 	ids := []syscall.SysProcIDMap{{Size: 65536}}
@@ -115,7 +117,8 @@ func TestRootRunningOutOfDisk(t *testing.T) {
 	log, _ := os.Create(disk + "/log")
 	defer func() { _ = log.Close() }()
 	cmd := runner.Command(t.Context(), "head", "-c", "4M", "/dev/zero")
-	if cmd.Stdout = log; cmd.Start() != nil {
+	cmd.Stdout = log
+	if cmd.Start() != nil {
 		t.Fatal("it did not start")
 	}
 	if _, err := cmd.Wait(); err == nil || !strings.Contains(err.Error(), "no space left") {

@@ -29,7 +29,8 @@ func TestAThousandTenantsChecks(t *testing.T) {
 	certificate := t.TempDir() + "/mock.pem"
 	leakFree(t)
 	mock := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if time.Sleep(size(100*time.Millisecond, 2*time.Second)); r.Header.Get("Authorization") != "the-secret-of-tenant-"+r.FormValue("tenant") {
+		time.Sleep(size(100*time.Millisecond, 2*time.Second))
+		if r.Header.Get("Authorization") != "the-secret-of-tenant-"+r.FormValue("tenant") {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		_, _ = io.WriteString(w, r.FormValue("tenant"))
@@ -66,10 +67,12 @@ func TestAThousandTenantsChecks(t *testing.T) {
 		running.Go(func() {
 			tenant, started := n%tenants, time.Now()
 			got, _, err := script.Eval[string](context.WithValue(t.Context(), tenantKey{}, tenant), runner, script.Script{Source: source, Context: fmt.Sprint(mock.URL, "/?tenant=", tenant)})
-			if times[n], ends[n] = time.Since(started), time.Since(began); got != fmt.Sprint("200 ", tenant) {
+			times[n], ends[n] = time.Since(started), time.Since(began)
+			if got != fmt.Sprint("200 ", tenant) {
 				t.Errorf("check %d: got %q, %v", n, got, err)
 			}
-			if <-places; n == checks*3/4 {
+			<-places
+			if n == checks*3/4 {
 				memory.Store(int64(proportionalMiB()))
 			}
 		})

@@ -78,7 +78,8 @@ func TestEveryRunOfAMixGetsItsVerdict(t *testing.T) {
 		kind := kinds[random.IntN(len(kinds))]
 		ctx, cancel := context.WithCancel(t.Context())
 		cmd := runner.Command(ctx, "sh", "-c", kind.script)
-		if cmd.Narrow = (&policy.Policy{Limits: kind.limits}); kind.code == hutch.Canceled {
+		cmd.Narrow = (&policy.Policy{Limits: kind.limits})
+		if kind.code == hutch.Canceled {
 			cmd.Stdout = onOutput(cancel)
 		}
 		result, _ := cmd.Run()
@@ -113,7 +114,8 @@ func TestAHogDoesNotKeepOthersFromTheirDeadlines(t *testing.T) {
 		cmd := runner.Command(t.Context(), "sleep", "20")
 		cmd.Narrow = &policy.Policy{Limits: policy.Limits{Time: limit}}
 		result, _ := cmd.Run()
-		if late = append(late, time.Duration(result.Usage.WallMs)*time.Millisecond-limit); result.Error == nil || result.Error.Code != hutch.TimeLimit {
+		late = append(late, time.Duration(result.Usage.WallMs)*time.Millisecond-limit)
+		if result.Error == nil || result.Error.Code != hutch.TimeLimit {
 			t.Errorf("got %v", result.Error)
 		}
 	}

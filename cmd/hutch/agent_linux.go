@@ -72,7 +72,8 @@ func agentConfig(o agentOptions) (config agent.Config, address string, err error
 	if config.Key, err = wire.ParseKey(secret); err != nil {
 		return config, "", err
 	}
-	switch config.Callback = o.callback; {
+	config.Callback = o.callback
+	switch {
 	case transport != "" && transport != "poll" && transport != "callback":
 		return config, "", fmt.Errorf("SANDBOX_TRANSPORT is %q; it must be poll or callback", transport)
 	case transport == "callback" && o.callback == "" && base == "":
@@ -83,7 +84,8 @@ func agentConfig(o agentOptions) (config agent.Config, address string, err error
 	if u, err := url.Parse(config.Callback); config.Callback != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return config, "", errors.New("the callback's base is not an http or https URL")
 	}
-	if config.MaxExecs, config.OutputLimit = o.execs, o.output; o.execs < 1 {
+	config.MaxExecs, config.OutputLimit = o.execs, o.output
+	if o.execs < 1 {
 		return config, "", errors.New("--max-execs must be at least 1")
 	} else if o.output == policy.Unlimited {
 		config.OutputLimit = math.MaxInt64

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hutch-sandbox/hutch/internal/inside"
+	"github.com/hutch-sandbox/hutch/internal/agent/entrypoint"
 )
 
 // engineCommand is run in containers by the Docker and Kubernetes back ends, and never by hand.
 func engineCommand() *cobra.Command {
-	var entry inside.Entry
+	var entry entrypoint.Entry
 	enter := &cobra.Command{
 		Use:  "enter -- ARG...",
 		RunE: func(_ *cobra.Command, args []string) error { return entry.Enter(args) },
@@ -26,7 +26,7 @@ func engineCommand() *cobra.Command {
 		Use:  "gate",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var gate inside.Gate
+			var gate entrypoint.Gate
 			if err := json.NewDecoder(cmd.InOrStdin()).Decode(&gate); err != nil {
 				return fmt.Errorf("read the gate's settings: %w", err)
 			}
@@ -36,7 +36,7 @@ func engineCommand() *cobra.Command {
 		Use:  "reach HOST:PORT",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := fmt.Fprint(cmd.OutOrStdout(), inside.Reach(args[0]))
+			_, err := fmt.Fprint(cmd.OutOrStdout(), entrypoint.Reach(args[0]))
 			return err
 		},
 	})

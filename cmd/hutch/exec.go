@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch/api"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -52,7 +52,8 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 	}
 	flags.SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if request.Command = args; len(args) == 0 {
+		request.Command = args
+		if len(args) == 0 {
 			return errors.New("name a command, as in: hutch exec -- python3 -c 'print(6*7)'")
 		}
 		if err := narrowRequest(&request, grants); err != nil {

@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hutch-sandbox/hutch/internal/headstart"
-	"github.com/hutch-sandbox/hutch/internal/version"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/version"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/headstart"
 )
 
 // exitRefused is the status when hutch itself refuses or fails.
@@ -24,6 +25,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	advice.UseFlags()
 	err := rootCommand().Execute()
 	headstart.Undo()
 	status := exitStatus(0)

@@ -95,7 +95,8 @@ func status(ts *testscript.TestScript, neg bool, args []string) {
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
 		got, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(got) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
 }
@@ -109,7 +110,8 @@ func field(ts *testscript.TestScript, neg bool, args []string) {
 	for key := range strings.SplitSeq(args[0], ".") {
 		list, _ := value.([]any)
 		object, _ := value.(map[string]any)
-		if value = object[key]; list != nil {
+		value = object[key]
+		if list != nil {
 			if i, err := strconv.Atoi(key); err == nil && i < len(list) {
 				value = list[i]
 			}

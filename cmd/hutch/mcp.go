@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
@@ -145,7 +145,8 @@ func (f *toolsFlag) load() (servers []mcp.Server, err error) {
 		servers = append(servers, more...)
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			id := "(" + identity(name, info) + ")"
-			if chain += id; strings.Contains(outer, id) {
+			chain += id
+			if strings.Contains(outer, id) {
 				return nil, fmt.Errorf("%s starts hutch with that same file; keep the servers behind hutch in a file of their own", name)
 			}
 		}

@@ -159,7 +159,8 @@ func TestMCPBytes(t *testing.T) {
 		var lines []object
 		for j := range 12 {
 			cents := 100 + 37*i + 11*j
-			if lines = append(lines, object{"sku": fmt.Sprintf("P-%04d", i*12+j), "description": "Hex bolt, zinc plated, box of 100", "cents": cents}); i%3 == 0 {
+			lines = append(lines, object{"sku": fmt.Sprintf("P-%04d", i*12+j), "description": "Hex bolt, zinc plated, box of 100", "cents": cents})
+			if i%3 == 0 {
 				total += cents
 			}
 		}

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 // onIsland says whether the test is in a network with no uplink. If it is not, it has been run in one.

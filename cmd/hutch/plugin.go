@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -102,7 +102,8 @@ func pluginCallCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("--memory: %w", err)
 		}
-		if config.Limits.Memory = policy.Size(size); size < 0 || config.Limits.Call < 0 {
+		config.Limits.Memory = policy.Size(size)
+		if size < 0 || config.Limits.Call < 0 {
 			return errors.New("a plugin's --time and --memory cannot be unlimited; give a large value")
 		}
 		var instances []any
@@ -135,7 +136,7 @@ func withPlugin(ctx context.Context, dir string, config plugin.Config, use func(
 	if _, err := plugin.ReadManifest(dir); err != nil {
 		return err
 	}
-	puppet.ForkDirectly()
+	child.ForkDirectly()
 	runner, err := hutch.New(policy.Default())
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/policy/file"
 	"github.com/hutch-sandbox/hutch/template"

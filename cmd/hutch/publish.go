@@ -105,7 +105,8 @@ func (p *publisher) serve(ctx context.Context, session *hutch.Session) {
 func carry(to, from net.Conn) {
 	tcp := to.(*net.TCPConn)
 	source := &watchedReader{Reader: from}
-	if _, _ = io.Copy(struct{ io.Writer }{to}, source); source.err == io.EOF {
+	_, _ = io.Copy(struct{ io.Writer }{to}, source)
+	if source.err == io.EOF {
 		_ = tcp.CloseWrite()
 	} else if source.err != nil { // after a failed write, what the peer sent before it left is still to be read
 		_, _ = tcp.SetLinger(0), tcp.Close()

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/sig"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -79,7 +79,8 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 }
 
 func run(cmd *hutch.Cmd, signals chan os.Signal, capture bool) *hutch.Result {
-	if cmd.Stdin = os.Stdin; !capture {
+	cmd.Stdin = os.Stdin
+	if !capture {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	}
 	if cmd.Start() == nil {

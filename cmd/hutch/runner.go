@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/hint"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/plan/hint"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -23,7 +23,7 @@ func newRunner(flags *policyflag.Flags, base policy.Policy) (*hutch.Runner, erro
 
 func runnerFor(flags *policyflag.Flags, pol policy.Policy) (*hutch.Runner, error) {
 	if len(pol.Secrets) == 0 && !flags.HoldsSecrets { // a fork holds a copy of this process's memory, if out of the guest's reach
-		puppet.ForkDirectly()
+		child.ForkDirectly()
 	}
 	hint.LookAnywhere()
 	return hutch.New(pol, hutch.WithSecrets(secretFromEnvironment))

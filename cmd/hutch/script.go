@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/language"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/textfile"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/guest/language"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
@@ -127,7 +127,8 @@ func readStdin() (string, error) {
 
 func runScript(ctx context.Context, runner *hutch.Runner, s script.Script, asJSON bool) error {
 	if !asJSON {
-		if s.Stdout, s.Stderr = os.Stderr, os.Stderr; s.Language == script.Shell {
+		s.Stdout, s.Stderr = os.Stderr, os.Stderr
+		if s.Language == script.Shell {
 			s.Stdout = os.Stdout
 		}
 	}

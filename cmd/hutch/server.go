@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/api"
-	"github.com/hutch-sandbox/hutch/internal/home"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
 )
 
 // serverHelp ends the help of each command that is a client of hutchd.
@@ -34,22 +34,22 @@ type server struct{ answered bool }
 func locate() (*api.Client, error) {
 	c := &api.Client{URL: strings.TrimSpace(os.Getenv("HUTCH_URL")), Token: strings.TrimSpace(os.Getenv("HUTCH_TOKEN"))}
 	read := func(name string) string {
-		dir, err := home.Dir()
+		dir, err := datadir.Dir()
 		if err != nil {
 			return ""
 		}
 		text, _ := os.ReadFile(filepath.Join(dir, name))
 		return strings.TrimSpace(string(text))
 	}
-	local := cmp.Or(read(home.URLFile), "http://"+home.Address)
+	local := cmp.Or(read(datadir.URLFile), "http://"+datadir.Address)
 	if c.URL = strings.TrimRight(cmp.Or(c.URL, local), "/"); !strings.Contains(c.URL, "://") {
 		c.URL = "http://" + c.URL
 	}
 	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("HUTCH_URL is not a URL like http://" + home.Address)
+		return nil, errors.New("HUTCH_URL is not a URL like http://" + datadir.Address)
 	}
 	if c.Token == "" && strings.Replace(c.URL, "//localhost:", "//127.0.0.1:", 1) == local { // it goes to no other server
-		c.Token = read(home.TokenFile)
+		c.Token = read(datadir.TokenFile)
 	}
 	if strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("HUTCH_TOKEN holds a space or a character that no token has")

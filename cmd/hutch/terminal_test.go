@@ -93,7 +93,8 @@ func (c *console) expect(text string) string {
 			return before
 		}
 		n, err := c.master.Read(buffer)
-		if c.unread += string(buffer[:n]); err != nil {
+		c.unread += string(buffer[:n])
+		if err != nil {
 			c.Fatalf("waiting for %q after %q: %v", text, c.unread, err)
 		}
 	}
@@ -138,7 +139,8 @@ func inPlacements(t *testing.T, command string, test func(*console)) {
 			c.expect(prompt)
 			before := c.modes()
 			c.enter(fmt.Sprintf(format, "hutch run --time 2m -- "+command))
-			if test(c); c.modes() != before {
+			test(c)
+			if c.modes() != before {
 				t.Errorf("the terminal's mode went from %+v to %+v", before, c.modes())
 			}
 		})
@@ -256,7 +258,8 @@ func TestTerminalIsRestored(t *testing.T) {
 			c := newConsole(t)
 			before := c.modes()
 			c.enter(line)
-			if c.expect(prompt); c.modes() != before {
+			c.expect(prompt)
+			if c.modes() != before {
 				t.Errorf("the terminal's mode went from %+v to %+v", before, c.modes())
 			}
 		})

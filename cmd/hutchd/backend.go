@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/server"
-	"github.com/hutch-sandbox/hutch/internal/store"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/docker"
 	"github.com/hutch-sandbox/hutch/machine/kube"
@@ -115,7 +115,8 @@ func (b *backendOptions) open(ctx context.Context, db *store.DB, data dataDir, h
 	switch b.kind {
 	case "docker":
 		c := b.docker
-		if c.Installation, c.Dir, c.Workspace, c.Libs, c.Refs = installation, filepath.Join(here.Dir, "machines"), b.workspace, b.libs, b.refs; c.Agent == "" {
+		c.Installation, c.Dir, c.Workspace, c.Libs, c.Refs = installation, filepath.Join(here.Dir, "machines"), b.workspace, b.libs, b.refs
+		if c.Agent == "" {
 			if c.Agent, err = findAgent(); err != nil {
 				return nil, err
 			}

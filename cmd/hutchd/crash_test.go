@@ -174,12 +174,14 @@ func TestAGracefulStopLeavesJobsRunningAndTheCLIRidesItOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	first.awaitOutput("j")
-	if first.stop(syscall.SIGTERM); !first.cmd.ProcessState.Success() || !alive(i.machines()[0]) || strings.Contains(first.said(), "WARN") {
+	first.stop(syscall.SIGTERM)
+	if !first.cmd.ProcessState.Success() || !alive(i.machines()[0]) || strings.Contains(first.said(), "WARN") {
 		t.Fatalf("it ended with %v", first.cmd.ProcessState)
 	}
 	i.touch("go")
 	i.start("HUTCH_TOKEN=")
-	if _ = cli.Wait(); cli.ProcessState.ExitCode() != 7 || output.String() != "one\ntwo\n" {
+	_ = cli.Wait()
+	if cli.ProcessState.ExitCode() != 7 || output.String() != "one\ntwo\n" {
 		t.Errorf("got %v, %q", cli.ProcessState, output.String())
 	}
 }
@@ -214,7 +216,9 @@ func TestRootAFullDiskLosesNothing(t *testing.T) {
 		x, err := d.Submit(t.Context(), job(fmt.Sprint("late", n), "echo ran >>runs; echo late"), 0)
 		if statusOf(err) == 507 && strings.Contains(err.Error(), "disk is full") {
 			break
-		} else if accepted = append(accepted, x.ID); err != nil || n == 100 {
+		}
+		accepted = append(accepted, x.ID)
+		if err != nil || n == 100 {
 			t.Fatalf("request %d got %v", n, err)
 		}
 	}

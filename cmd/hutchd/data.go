@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/filelock"
-	"github.com/hutch-sandbox/hutch/internal/home"
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
+	"github.com/hutch-sandbox/hutch/internal/sys/filelock"
 )
 
 // dataDir is the data directory, by its absolute name.
@@ -19,7 +19,7 @@ type dataDir string
 
 func openData(dir string) (_ dataDir, err error) {
 	if dir == "" {
-		dir, err = home.Dir()
+		dir, err = datadir.Dir()
 	}
 	if err == nil {
 		dir, err = filepath.Abs(dir)
@@ -81,7 +81,8 @@ func (d dataDir) hostName() (name string, release func(), err error) {
 		if err = filelock.Try(file); err == nil {
 			return name, func() { _ = file.Close() }, nil
 		}
-		if _ = file.Close(); !errors.Is(err, filelock.ErrHeld) {
+		_ = file.Close()
+		if !errors.Is(err, filelock.ErrHeld) {
 			return "", nil, err
 		}
 	}

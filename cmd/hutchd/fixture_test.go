@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/api"
-	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -52,7 +52,8 @@ func TestEveryReleasesDatabaseResumes(t *testing.T) {
 		if m, err := d.Machine(t.Context(), "kept", 0); m.State != "dead" {
 			t.Errorf("%s: got %+v, %v", name, m, err)
 		}
-		if i.awaitNoMachines(); strings.Contains(d.said(), `"ERROR"`) {
+		i.awaitNoMachines()
+		if strings.Contains(d.said(), `"ERROR"`) {
 			t.Errorf("%s: a workflow did not replay", name)
 		}
 	}

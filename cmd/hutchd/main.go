@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hutch-sandbox/hutch/internal/home"
-	"github.com/hutch-sandbox/hutch/internal/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/server"
-	"github.com/hutch-sandbox/hutch/internal/units"
-	"github.com/hutch-sandbox/hutch/internal/version"
+	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
+	"github.com/hutch-sandbox/hutch/internal/config/version"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -57,7 +57,7 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see hutchd --help", err) })
 	flags := cmd.Flags()
-	flags.StringVar(&o.listen, "listen", home.Address, "serve the API on `ADDR`")
+	flags.StringVar(&o.listen, "listen", datadir.Address, "serve the API on `ADDR`")
 	flags.StringVar(&o.data, "data", "", "keep state in `DIR` (default $HUTCH_DATA, or ~/.local/state/hutch)")
 	flags.StringVar(&o.database, "database", "", "a postgres:// `URL` or a SQLite file (default $HUTCH_DATABASE, or hutchd.db in the data directory)")
 	flags.StringVar(&o.tenants, "tenants", "", "read further tenants from a YAML or JSON `FILE`")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/server"
 )
 
 // realNames gives the names that are not empty, absolute and without symbolic links.

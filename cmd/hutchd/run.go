@@ -17,9 +17,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hutch-sandbox/hutch/internal/home"
-	"github.com/hutch-sandbox/hutch/internal/server"
-	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 )
 
 // shutdownGrace is how long requests in progress get to finish.
@@ -83,7 +83,7 @@ func run(cmd *cobra.Command, o *options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := data.write(home.URLFile, url); err != nil {
+	if err := data.write(datadir.URLFile, url); err != nil {
 		config.Log.Warn("cannot tell the CLI where this server is, so set HUTCH_URL", "error", err)
 	}
 	if address := listener.Addr().(*net.TCPAddr); !address.IP.IsLoopback() && o.tlsCert == "" {

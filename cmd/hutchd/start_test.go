@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/api"
-	"github.com/hutch-sandbox/hutch/internal/store"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/hutch-sandbox/hutch/internal/home"
-	"github.com/hutch-sandbox/hutch/internal/server"
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy/file"
 )
@@ -56,7 +56,7 @@ func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server
 	}
 	token := strings.TrimSpace(os.Getenv("HUTCH_TOKEN"))
 	if token == "" {
-		if token, err = data.random(home.TokenFile); err != nil {
+		if token, err = data.random(datadir.TokenFile); err != nil {
 			return nil, fmt.Errorf("cannot get the token: %w", err)
 		}
 	}
@@ -133,11 +133,13 @@ func (e tenantEntry) tenant(name string, ceiling machine.Ceiling) (t server.Tena
 	t = server.Tenant{Name: name, Tokens: e.Tokens, Ceiling: ceiling}
 	if e.TokenFile != "" {
 		token, err := readLine(e.TokenFile)
-		if t.Tokens = append(t.Tokens, token); err != nil {
+		t.Tokens = append(t.Tokens, token)
+		if err != nil {
 			return t, err
 		}
 	}
-	if t.Ceiling.Workspace = ""; e.Workspace != "" {
+	t.Ceiling.Workspace = ""
+	if e.Workspace != "" {
 		t.Ceiling.Workspace = path.Clean(e.Workspace)
 	}
 	t.Ceiling.CPUs, t.Ceiling.GPUs = *cmp.Or(e.CPUs, &ceiling.CPUs), *cmp.Or(e.GPUs, &ceiling.GPUs)
@@ -175,7 +177,8 @@ func complete(t *server.Tenant, secretPrefix string) error {
 	t.Secrets = map[string]string{}
 	for _, secret := range t.Ceiling.Policy.Secrets {
 		value, ok := os.LookupEnv(secretPrefix + secret.Name)
-		if t.Secrets[secret.Name] = value; !ok {
+		t.Secrets[secret.Name] = value
+		if !ok {
 			return fmt.Errorf("the secret %s is not set in the environment; export it first", secretPrefix+secret.Name)
 		}
 	}

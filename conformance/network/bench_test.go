@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 

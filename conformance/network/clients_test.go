@@ -17,8 +17,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 // eachWebClient runs test with each program that fetches a URL, sending $TOKEN.
@@ -31,7 +31,8 @@ func eachWebClient(t *testing.T, test func(t *testing.T, fetch func(url string) 
 		"go":         goClient("get"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if needs(t); name != "go" {
+			needs(t)
+			if name != "go" {
 				needs(t, strings.Fields(name)[0])
 			}
 			test(t, func(url string) []string { return append(slices.Clone(argv), url) })

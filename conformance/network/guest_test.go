@@ -189,7 +189,8 @@ func pour(conn net.Conn, buf []byte) (err error) {
 func sink(conn net.Conn, buf []byte) (total int) {
 	for {
 		n, err := conn.Read(buf)
-		if total += n; err != nil {
+		total += n
+		if err != nil {
 			return total
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 // Each rule lets its probe through. The near miss does not, and its hint is a rule that does.
@@ -77,7 +77,8 @@ func TestRefusedNameIsNotLookedUp(t *testing.T) {
 	if world.wasAskedFor(name) {
 		t.Fatal("the name reached the host's name server")
 	}
-	if run(t, allowing(name), curl(name)...).prints("stranger"); !world.wasAskedFor(name) {
+	run(t, allowing(name), curl(name)...).prints("stranger")
+	if !world.wasAskedFor(name) {
 		t.Fatal("the name server does not see allowed names either")
 	}
 }

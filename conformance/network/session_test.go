@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -70,7 +70,8 @@ func TestAskWithinTheCeiling(t *testing.T) {
 	p.Network.Deny = []string{"denied.test"}
 	var asked, observed journal
 	s := open(t, newRunner(t, p), hutch.SessionOptions{Narrow: narrowed(), Observe: observed.add, Ask: func(_ context.Context, q hutch.NetworkDecision) bool {
-		if asked.add(q); q.Host == "panic.test" {
+		asked.add(q)
+		if q.Host == "panic.test" {
 			panic("in the hook")
 		}
 		return q.Host != "no.test"
@@ -107,7 +108,8 @@ func TestAskEndsWithTheRun(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		check(t, errors.Join(err, errors.New("the run was not canceled")))
 	}
-	if must(t, r.Close()); value != "tenant" {
+	must(t, r.Close())
+	if value != "tenant" {
 		t.Errorf("the hook's context had %v", value)
 	}
 }

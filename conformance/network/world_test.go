@@ -30,7 +30,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/net/websocket"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 var trustVariables = []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "npm_config_cafile"}

@@ -14,5 +14,5 @@ func Example() {
 	// latency.ts: healthy=false (took 340 ms)
 	// mistake.js: script_error: TypeError: cannot read property 'type' of undefined
 	//     at mistake.js:1:30
-	// slow.js: cpu_limit: used more than 1s of CPU time; raise --cpu
+	// slow.js: cpu_limit: used more than 1s of CPU time; raise limits.cpu
 }

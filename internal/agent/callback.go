@@ -61,7 +61,8 @@ func (a *Agent) post(id, kind string, makeBody func() []byte) {
 		a.config.Key.Sign(request.Header, id, body, time.Now())
 		response, err := a.callback.Do(request)
 		if err == nil {
-			if _ = response.Body.Close(); response.StatusCode < 300 {
+			_ = response.Body.Close()
+			if response.StatusCode < 300 {
 				return
 			}
 			err = errors.New(response.Status)
@@ -69,7 +70,8 @@ func (a *Agent) post(id, kind string, makeBody func() []byte) {
 		if a.life.Err() != nil {
 			return
 		}
-		if a.config.Log.Warn("a callback failed", "exec", id, "kind", kind, "error", err); response != nil && response.StatusCode < 500 {
+		a.config.Log.Warn("a callback failed", "exec", id, "kind", kind, "error", err)
+		if response != nil && response.StatusCode < 500 {
 			return
 		}
 		select {

@@ -138,7 +138,8 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.running--; a.life.Err() != nil {
+	a.running--
+	if a.life.Err() != nil {
 		return
 	}
 	a.retire(e)
@@ -232,7 +233,8 @@ func (e *exec) await(ctx context.Context, since int64, enough func(wire.Poll) bo
 		}
 		changed := e.changed
 		e.mu.Unlock()
-		if poll.Sizes, _ = e.output.State(); poll.Result != nil || ctx.Err() != nil || enough(poll) {
+		poll.Sizes, _ = e.output.State()
+		if poll.Result != nil || ctx.Err() != nil || enough(poll) {
 			return poll
 		}
 		select {

@@ -91,11 +91,13 @@ func (f *files) serve(route func(*query, []byte) (any, error), q *query, body []
 	if top, _ := f.locate(name); top == "" {
 		return nil, refuse(http.StatusForbidden, "%s is outside %s", name, strings.Join(f.outermost(), ", "))
 	}
-	if q.count("offset", 0); q.fault != nil {
+	q.count("offset", 0)
+	if q.fault != nil {
 		return nil, q.fault
 	}
 	var err error
-	if f.as(func() { out, err = route(q, body) }); err == nil {
+	f.as(func() { out, err = route(q, body) })
+	if err == nil {
 		return out, nil
 	}
 	status := http.StatusBadRequest
@@ -160,7 +162,8 @@ func (f *files) write(q *query, body []byte) (_ any, err error) {
 		return struct{}{}, nil
 	}
 	if offset == 0 {
-		if flags |= os.O_CREATE | os.O_TRUNC; name == "." {
+		flags |= os.O_CREATE | os.O_TRUNC
+		if name == "." {
 			return nil, errNotRegular
 		}
 		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
@@ -207,7 +210,8 @@ func (f *files) stat(q *query, _ []byte) (any, error) {
 	for batch := []string{""}; len(batch) > 0; {
 		batch, _ = dir.Readdirnames(4 * entriesPerPage)
 		names = slices.DeleteFunc(append(names, batch...), func(entry string) bool { return entry <= q.Get("after") })
-		if slices.Sort(names); len(names) > entriesPerPage {
+		slices.Sort(names)
+		if len(names) > entriesPerPage {
 			names, out.More = names[:entriesPerPage], true
 		}
 	}

@@ -29,7 +29,8 @@ func newInput(request wire.Request) (*input, error) {
 	in.turn.Lock()
 	go func() {
 		defer in.turn.Unlock()
-		if _, _ = in.host.Write(request.Stdin); !request.OpenStdin { // a command need not read it all
+		_, _ = in.host.Write(request.Stdin)
+		if !request.OpenStdin { // a command need not read it all
 			_ = in.host.Close()
 		}
 	}()
@@ -56,7 +57,8 @@ func (in *input) write(offset int64, data []byte, last bool) (int64, *refusal) {
 		}
 		_ = in.host.SetWriteDeadline(deadline)
 		n, err := in.host.Write(data)
-		if in.taken += int64(n); errors.Is(err, os.ErrDeadlineExceeded) {
+		in.taken += int64(n)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return in.taken, nil
 		} else if err != nil {
 			return 0, refuse(http.StatusGone, "the command has ended")

@@ -89,7 +89,8 @@ func copyPipe(to io.Writer, from *os.File) {
 	for left > 0 {
 		_ = from.SetReadDeadline(time.Now().Add(time.Second)) // in case another reader took it
 		n, err := from.Read(buffer[:min(left, len(buffer))])
-		if _, _ = to.Write(buffer[:n]); err != nil {
+		_, _ = to.Write(buffer[:n])
+		if err != nil {
 			return
 		}
 		left -= n

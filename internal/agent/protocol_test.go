@@ -78,7 +78,8 @@ func TestNewRoutesSignMethodPathAndQuery(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _ = response.Body.Close(); response.StatusCode != want {
+		_ = response.Body.Close()
+		if response.StatusCode != want {
 			t.Errorf("%s: got %d, want %d", route, response.StatusCode, want)
 		}
 	}

@@ -22,7 +22,8 @@ func TestWhatFinishedExecsKeep(t *testing.T) {
 		return string(data) == "out"
 	}
 	inline, copied := finish(false, maxDetails/2), finish(true, maxDetails/2)
-	if finish(false, 1); inline.events != nil || len(inline.result.Provenance.Incomplete) == 0 || !hasOutput(inline) || copied.events == nil {
+	finish(false, 1)
+	if inline.events != nil || len(inline.result.Provenance.Incomplete) == 0 || !hasOutput(inline) || copied.events == nil {
 		t.Error("too many details should cost the oldest exec its own, and nothing else")
 	}
 	for range maxFinished {

@@ -61,7 +61,8 @@ func (a *Agent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.status, out.body = refused.status, wire.ErrorBody{Error: refused.text}
 	}
 	body, raw := out.body.([]byte)
-	if w.Header().Set("Content-Type", "application/octet-stream"); !raw {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if !raw {
 		body, _ = json.Marshal(out.body) // none of the protocol's types fails
 		w.Header().Set("Content-Type", "application/json")
 	}

@@ -26,7 +26,8 @@ func (f *Filter) permit(ctx context.Context, t target) *Refusal {
 			yes := f.cfg.Ask(f.ctx, d)
 			f.mu.Lock()
 			defer f.mu.Unlock()
-			if q.yes = yes; !yes {
+			q.yes = yes
+			if !yes {
 				delete(f.questions, t)
 			}
 			close(q.answered)

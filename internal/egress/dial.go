@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 const (
@@ -158,7 +158,8 @@ func (f *Filter) race(ctx context.Context, addrs []netip.Addr, port uint16) (net
 		select {
 		case <-next:
 		case o := <-outcomes:
-			switch pending--; {
+			pending--
+			switch {
 			case o.err != nil:
 				errs = append(errs, o.err)
 			case winner == nil:

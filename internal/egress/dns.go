@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 // ResolvConf is the guest's /etc/resolv.conf. It names [Resolver], and no domain to search.

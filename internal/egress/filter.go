@@ -22,8 +22,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
 )
 
 // DefaultMaxConns is the most connections that a sandbox has open at once, unless told otherwise.

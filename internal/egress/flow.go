@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
 )
 
 // lastWords is how long the rest of what a dead peer sent may take to reach the other.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
 )
 
 // What follows is inferred from a policy or a command line, for cases in which traffic tells too little.

@@ -33,7 +33,8 @@ func newPump(dst, src net.Conn) *pump { return &pump{dst: dst, src: src} }
 
 func (p *pump) Write(b []byte) (int, error) {
 	n, err := p.dst.Write(b)
-	if p.moved += int64(n); err != nil {
+	p.moved += int64(n)
+	if err != nil {
 		return n, writeError{err}
 	}
 	return n, nil
@@ -60,7 +61,8 @@ func (p *pump) copy(n int64) error {
 	for n > 0 {
 		if p.splicer != nil {
 			moved, err := p.splicer.move(n)
-			if p.moved, n = p.moved+moved, n-moved; err != nil {
+			p.moved, n = p.moved+moved, n-moved
+			if err != nil {
 				return err
 			}
 			continue
@@ -71,7 +73,8 @@ func (p *pump) copy(n int64) error {
 				return err
 			}
 		}
-		if n -= int64(got); err != nil {
+		n -= int64(got)
+		if err != nil {
 			return err
 		}
 		if got == len(p.buf) {

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 // Route says whether TCP to some addresses and ports should be brought to the filter.

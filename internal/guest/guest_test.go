@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )

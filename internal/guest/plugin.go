@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 )
 
 // Call calls a method of a guest that serves many, as [bridge.Conn.Call] does.

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 // The four layers of a report.
@@ -62,14 +64,14 @@ type Facts struct {
 	Guards           []Path   // git's hooks and configuration
 	GitDirs          []string // the repositories' own directories, apart from those of linked work trees
 	Sockets          []Path   // that host processes are bound to
-	Shy              []Path   // parts of System that are shown only if something in them is granted
+	OptIn            []Path   // parts of System that are shown only if something in them is granted
 	GitConfig        string   // the guest's /etc/gitconfig
 	Files            []Text   // of a language runtime's own
 	ReadOnly, NoExec bool     // as a language runtime asks; see [Shape]
-	Inert            bool     // the same
+	Embedded         bool     // the same
 	Asks             bool     // a hook may allow connections that the policy's rules do not
 	Home             string   // the caller's
-	Notes            []Remark
+	Notes            []advice.Remark
 }
 
 // Host is what this machine can do. It starts out hopeful, and each Lacks field is set to the cause
@@ -90,9 +92,6 @@ type Host struct {
 	LacksChildren string // /proc does not list a process's children
 	Overrides     bool   // the caller has CAP_DAC_OVERRIDE
 }
-
-// Remark is a downgrade or a note.
-type Remark struct{ Layer, Text string }
 
 // Within says whether name is dir or lies beneath it.
 func Within(name, dir string) bool {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 // Mount is one step in building the guest's view of the host's files.
@@ -75,7 +77,7 @@ func (s *Shape) InScratch(name string) bool {
 
 func (p *Plan) planFiles(facts Facts, host Host) error {
 	if isProc := func(file Path) bool { return file.Name == "/proc" }; slices.ContainsFunc(facts.Read, isProc) {
-		p.ShowsProc, facts.Read = !p.Namespaces && !p.Inert, slices.DeleteFunc(slices.Clone(facts.Read), isProc)
+		p.ShowsProc, facts.Read = !p.Namespaces && !p.Embedded, slices.DeleteFunc(slices.Clone(facts.Read), isProc)
 		if p.Namespaces {
 			p.note(Filesystem, "the grant of /proc has no effect, since the sandbox has its own")
 		}
@@ -102,7 +104,7 @@ func (p *Plan) planFiles(facts Facts, host Host) error {
 			want(Mask, []Path{socket})
 		}
 	}
-	for _, dir := range facts.Shy {
+	for _, dir := range facts.OptIn {
 		if !slices.ContainsFunc(wanted, func(m Mount) bool { return m.Kind != System && (Within(m.Name, dir.Name) || Within(dir.Name, m.Name)) }) {
 			want(Mask, []Path{dir})
 		}
@@ -132,9 +134,9 @@ func (p *Plan) planFiles(facts Facts, host Host) error {
 // checkGrants refuses grants that would undo the sandbox, and links that a guest may have planted.
 func checkGrants(facts Facts) error {
 	for _, kind := range []Kind{Read, Write} {
-		grants, covering, flag := facts.Read, slices.Concat(facts.Read, facts.Write), "--read"
+		grants, covering, setting := facts.Read, slices.Concat(facts.Read, facts.Write), advice.Read
 		if kind == Write {
-			grants, covering, flag = facts.Write, facts.Write, "--write"
+			grants, covering, setting = facts.Write, facts.Write, advice.Write
 		}
 		for _, grant := range grants {
 			switch {
@@ -148,7 +150,8 @@ func checkGrants(facts Facts) error {
 				vouched := slices.ContainsFunc(covering, func(c Path) bool { return len(c.Via) == 0 && Within(grant.Name, c.Name) })
 				inside := slices.ContainsFunc(facts.Write, func(w Path) bool { return Within(link.Name, w.Name) && Within(grant.Name, w.Name) })
 				if planted && !vouched && !inside {
-					return fmt.Errorf("%s is a symbolic link in a writable grant, where a guest could have put it; if you mean its target, use %s %s", link.Name, flag, grant.Name)
+					return advice.Remarkf(Filesystem, "%s is a symbolic link in a writable grant, where a guest could have put it", link.Name).
+						With(advice.Cure{Text: "if you mean its target, use {}", Setting: setting.To(grant.Name)})
 				}
 			}
 		}
@@ -204,12 +207,12 @@ func (p *Plan) noteInstalls(installs []Install) {
 }
 
 // InstallNote tells which parts of an installation were bound.
-func InstallNote(root string, parts []string) Remark {
+func InstallNote(root string, parts []string) advice.Remark {
 	text := "the command's installation is bound read-only: " + root
 	if len(parts) != 1 || parts[0] != root {
 		text += " (" + strings.Join(parts, ", ") + ")"
 	}
-	return Remark{Filesystem, text}
+	return advice.Remark{Layer: Filesystem, Text: text}
 }
 
 // pin finds what must stay in place for each protected name to keep its meaning.

@@ -70,8 +70,8 @@ func TestMounts(t *testing.T) {
 		"installation in a grant":    {facts: Facts{Write: dirs("/p"), Installs: []Install{{"/p/v", dirs("/p/v/bin")}}}, want: "write /p"},
 		"socket beneath read":        {facts: Facts{Read: dirs("/p"), Sockets: socket}, want: "read /p; mask /p/s"},
 		"socket granted by name":     {facts: Facts{Read: append(dirs("/p"), socket...), Sockets: socket}, want: "read /p; read /p/s"},
-		"shy directory":              {facts: Facts{System: dirs("/usr"), Shy: dirs("/usr/src", "/usr/src/a")}, want: "system /usr; mask /usr/src"},
-		"project in a shy one":       {facts: Facts{System: dirs("/usr"), Shy: dirs("/usr/src", "/usr/src/a", "/usr/src/b"), Write: dirs("/usr/src/a")}, want: "system /usr; write /usr/src/a; mask /usr/src/b"},
+		"shy directory":              {facts: Facts{System: dirs("/usr"), OptIn: dirs("/usr/src", "/usr/src/a")}, want: "system /usr; mask /usr/src"},
+		"project in a shy one":       {facts: Facts{System: dirs("/usr"), OptIn: dirs("/usr/src", "/usr/src/a", "/usr/src/b"), Write: dirs("/usr/src/a")}, want: "system /usr; write /usr/src/a; mask /usr/src/b"},
 		"a closed one in the system": {root: true, facts: Facts{System: dirs("/usr"), Installs: []Install{{"/usr/t", append(dirs("/usr/t/bin"), Path{Name: "/usr/t/lib"})}}}, want: "system /usr; installed /usr/t/lib mapped"},
 		"root's grants are mapped":   {root: true, facts: Facts{System: dirs("/usr"), Read: dirs("/a"), Write: dirs("/b")}, want: "read /a mapped; write /b mapped; system /usr"},
 		"each owner has a mapping":   {root: true, facts: Facts{Write: append(dirs("/p"), Path{Name: "/p/a", UID: 7})}, want: "write /p mapped; write /p/a mapped"},
@@ -98,10 +98,10 @@ func TestGrantsThatAreRefused(t *testing.T) {
 		"terminals":              {Facts{Write: dirs("/dev/pts/0")}, "its own /proc"},
 		"writing to sys":         {Facts{Write: dirs("/sys/kernel")}, "the host's kernel"},
 		"reading sys":            {Facts{Read: dirs("/sys/kernel")}, ""},
-		"a planted link":         {Facts{Write: dirs("/p"), Read: linked("/secret", "/p/data")}, "use --read /secret"},
+		"a planted link":         {Facts{Write: dirs("/p"), Read: linked("/secret", "/p/data")}, "use files.read: /secret"},
 		"a link that stays in":   {Facts{Write: dirs("/p"), Read: linked("/p/real", "/p/data")}, ""},
 		"its target is granted":  {Facts{Write: dirs("/p"), Read: append(linked("/d", "/p/data"), dirs("/d")...)}, ""},
-		"but only for reading":   {Facts{Write: append(dirs("/p"), linked("/d", "/p/out")...), Read: dirs("/d")}, "use --write /d"},
+		"but only for reading":   {Facts{Write: append(dirs("/p"), linked("/d", "/p/out")...), Read: dirs("/d")}, "use files.write: /d"},
 		"a link out of its hand": {Facts{Read: append(dirs("/p"), linked("/d", "/p/data")...)}, ""},
 	} {
 		_, err := Make(policy.Default(), c.facts, asUser)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -46,21 +47,21 @@ func (p *Plan) planLandlock(facts Facts, host Host) error {
 	if !p.Seccomp {
 		p.lacking(Filesystem, "or seccomp, the workload can change the modes and times of its user's files")
 		p.lacking(Network, "or seccomp, the workload shares the host's network")
-	} else if !p.Inert {
+	} else if !p.Embedded {
 		p.note(Network, "%s there are no sockets, and so no loopback", noNamespaces)
 	}
-	if host.LacksChildren != "" && !p.Inert {
+	if host.LacksChildren != "" && !p.Embedded {
 		p.lacking(Resources, "hutch cannot find a command's descendants, to meter and to kill them (%s); use a kernel with CONFIG_PROC_CHILDREN", host.LacksChildren)
 	}
 	switch {
-	case p.Inert || p.ReadOnly || p.Scratch == policy.Unlimited:
+	case p.Embedded || p.ReadOnly || p.Scratch == policy.Unlimited:
 	case p.Scratch < SampledScratch:
-		p.lacking(Resources, "scratch space is a directory that hutch samples, and a guest could write many times %v between two samples; use --scratch %v or more", p.Scratch, SampledScratch)
+		p.lacking(Resources, "scratch space is a directory that hutch samples, and a guest could write many times %v between two samples; use %v or more", p.Scratch, advice.Scratch.To(SampledScratch))
 	default:
 		p.note(Resources, "%s scratch space is a directory that the supervisor samples, so a burst can overshoot", noNamespaces)
 	}
 	p.planAccess(host)
-	if !p.Inert {
+	if !p.Embedded {
 		var names []string
 		for _, m := range p.Mounts {
 			if !m.Nested && m.Kind < Mask {
@@ -95,14 +96,14 @@ func (p *Plan) planRights(facts Facts) {
 			p.lacking(Filesystem, "%s cannot be hidden in a writable grant; move it out, or grant only the directories beside it", m.Name)
 		case m.Kind == Hide && m.Nested && m.Type == Dir:
 			p.lacking(Filesystem, "the files in %s cannot be read, but they can be listed; grant only the directories beside it", m.Name)
-		case m.Kind != Read && m.Kind != Write || p.Inert:
+		case m.Kind != Read && m.Kind != Write || p.Embedded:
 		case m.Type == Socket:
 			p.lacking(Network, "the guest has no sockets, so it cannot connect to %s", m.Name)
 		case m.Type == Device:
 			p.note(Filesystem, "%s the device %s takes only the ioctls of a terminal", noNamespaces, m.Name)
 		}
 	}
-	if p.NoExec && !p.Inert && len(facts.Read) > 0 {
+	if p.NoExec && !p.Embedded && len(facts.Read) > 0 {
 		p.lacking(Filesystem, "a runtime cannot be kept from loading native code out of %s; use the embedded runtime", facts.Read[0].Name)
 	}
 }
@@ -123,7 +124,7 @@ func (p *Plan) planAccess(host Host) {
 	switch p.Override = host.Overrides && p.Landlock > 0 && p.Seccomp; {
 	case !p.Override:
 		p.lacking(Filesystem, "%s is open to the workload only as far as it is to user %d; run hutch as an ordinary user", name, p.UID)
-	case p.Inert:
+	case p.Embedded:
 		p.note(Privilege, "%s is closed to user %d, so the guest keeps CAP_DAC_OVERRIDE, with which it can only read its grants", name, p.UID)
 	default:
 		p.lacking(Privilege, "user %d can use %s only by keeping CAP_DAC_OVERRIDE, which also opens root's files in the system's directories; give it to that user, or run hutch as an ordinary one (docker run --user)", p.UID, name)

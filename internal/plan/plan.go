@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // Plan is a sandbox, down to each mount.
 type Plan struct {
 	Shape
-	Downgrades, Notes []Remark
+	Downgrades, Notes []advice.Remark
 	Mechanisms        map[string]string // by layer
 }
 
@@ -32,7 +33,7 @@ type Shape struct {
 	Scratch          policy.Size
 
 	// These are set only without namespaces.
-	Inert     bool // the guest is one program, and has no writable path, not even scratch space
+	Embedded  bool // the guest is one program, and has no writable path, not even scratch space
 	Override  bool // the workload keeps CAP_DAC_OVERRIDE, to get at root's grants
 	ShowsProc bool // the host's /proc is granted
 
@@ -46,31 +47,13 @@ type Shape struct {
 // Text is a file that hutch writes for the guest.
 type Text struct{ Name, Content string }
 
-// Refusal says that a policy cannot be enforced on this host.
-type Refusal struct {
-	Downgrades []Remark
-	// Obstacle is why the host has no namespaces, if it has none.
-	Obstacle string
-}
-
-func (r *Refusal) Error() string {
-	var reasons []string
-	for _, d := range r.Downgrades {
-		reasons = append(reasons, fmt.Sprintf("cannot enforce %s: %s", d.Layer, d.Text))
-	}
-	if r.Obstacle != "" {
-		reasons = append(reasons, "this host has no namespaces ("+r.Obstacle+")")
-	}
-	return strings.Join(reasons, "; ") + "; see `hutch doctor`, or accept less with --degrade (onUnavailable: degrade)"
-}
-
 // Make plans a sandbox. If a layer cannot be enforced and the policy does not allow degrading, the
 // error is a [*Refusal].
 func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	p := &Plan{Notes: slices.Clone(facts.Notes)}
 	p.Namespaces, p.Scratch, p.GitDirs = host.LacksNamespaces == "", pol.Limits.Scratch, facts.GitDirs
 	p.ReadOnly, p.NoExec = facts.ReadOnly, facts.NoExec
-	if p.Inert = facts.Inert && !p.Namespaces; p.Inert {
+	if p.Embedded = facts.Embedded && !p.Namespaces; p.Embedded {
 		facts.Read, facts.Write = slices.Concat(facts.Read, facts.Write), nil
 	}
 	p.planIsolation(host)
@@ -88,7 +71,11 @@ func Make(pol policy.Policy, facts Facts, host Host) (*Plan, error) {
 	p.Files = append(p.Files, facts.Files...)
 	p.announceMemory(pol.Limits.Memory)
 	if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
-		return nil, &Refusal{p.Downgrades, host.LacksNamespaces}
+		refusal := &advice.Refusal{Downgrades: p.Downgrades}
+		if host.LacksNamespaces != "" {
+			refusal.Obstacle.Text = "this host has no namespaces (" + host.LacksNamespaces + ")"
+		}
+		return nil, refusal
 	}
 	p.nameMechanisms(host)
 	return p, nil
@@ -121,7 +108,8 @@ func (p *Plan) nameMechanisms(host Host) {
 }
 
 func (p *Plan) planIsolation(host Host) {
-	if p.Landlock = host.Landlock; p.Namespaces && host.Landlock < 2 { // version 1 forbids every rename between directories
+	p.Landlock = host.Landlock
+	if p.Namespaces && host.Landlock < 2 { // version 1 forbids every rename between directories
 		p.Landlock = 0
 		p.note(Filesystem, "this kernel has no usable Landlock, so the mount namespace alone confines files")
 	}
@@ -133,7 +121,7 @@ func (p *Plan) planPrivilege(pol policy.Policy, host Host) {
 	case host.UID == 0 && host.LacksDrop == "":
 		p.Drop = true
 		p.UID, p.GID, p.HostUID, p.HostGID = pol.User.UID, pol.User.GID, pol.User.UID, pol.User.GID
-	case host.UID == 0 && p.Inert && p.Landlock > 0:
+	case host.UID == 0 && p.Embedded && p.Landlock > 0:
 		p.note(Privilege, "root cannot become user %d here (%s), so the guest keeps uid 0, with which it can only read its grants", pol.User.UID, host.LacksDrop)
 	case host.UID == 0:
 		p.downgrade(Privilege, "root cannot become user %d here (%s), so the workload has root's access to the files that it can see; run hutch as an ordinary user", pol.User.UID, host.LacksDrop)
@@ -167,9 +155,9 @@ func (p *Plan) announceMemory(limit policy.Size) {
 }
 
 func (p *Plan) downgrade(layer, format string, args ...any) {
-	p.Downgrades = append(p.Downgrades, Remark{layer, fmt.Sprintf(format, args...)})
+	p.Downgrades = append(p.Downgrades, advice.Remarkf(layer, format, args...))
 }
 
 func (p *Plan) note(layer, format string, args ...any) {
-	p.Notes = append(p.Notes, Remark{layer, fmt.Sprintf(format, args...)})
+	p.Notes = append(p.Notes, advice.Remarkf(layer, format, args...))
 }

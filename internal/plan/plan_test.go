@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -34,7 +35,7 @@ func TestWhatTheHostLacks(t *testing.T) {
 		"and noexec":              {host: Host{UID: 1, Landlock: 4, LacksNamespaces: cause}, facts: Facts{Read: dirs("/p"), NoExec: true}, missing: "filesystem"},
 		"nothing that an inert guest needs": {
 			host:  Host{Landlock: 1, LacksNamespaces: cause, LacksDrop: cause, LacksChildren: cause},
-			facts: Facts{Write: dirs("/p"), Guards: dirs("/p/.git/hooks"), NoExec: true, Inert: true}, mechanism: "uid 0",
+			facts: Facts{Write: dirs("/p"), Guards: dirs("/p/.git/hooks"), NoExec: true, Embedded: true}, mechanism: "uid 0",
 		},
 		"a mapping for writing": {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Write: dirs("/p")}, missing: "filesystem"},
 		"one for public files":  {host: Host{LacksIDMap: map[string]string{"/p": cause}}, facts: Facts{Read: dirs("/p")}},
@@ -42,9 +43,9 @@ func TestWhatTheHostLacks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			pol := policy.Default()
 			_, err := Make(pol, c.facts, c.host)
-			if refused := errors.As(err, new(*Refusal)); refused != (c.missing != "") {
+			if refused := errors.As(err, new(*advice.Refusal)); refused != (c.missing != "") {
 				t.Fatalf("without degrade: %v", err)
-			} else if refused && (!strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "--degrade")) {
+			} else if refused && (!strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "onUnavailable: degrade")) {
 				t.Errorf("the refusal lacks its cause or its cure: %v", err)
 			}
 			pol.OnUnavailable = policy.Degrade
@@ -56,7 +57,8 @@ func TestWhatTheHostLacks(t *testing.T) {
 			for _, d := range p.Downgrades {
 				layers = append(layers, d.Layer)
 			}
-			if slices.Sort(layers); strings.Join(slices.Compact(layers), " ") != c.missing {
+			slices.Sort(layers)
+			if strings.Join(slices.Compact(layers), " ") != c.missing {
 				t.Errorf("downgraded %v, want %s", p.Downgrades, c.missing)
 			}
 			named := p.Mechanisms[Resources] + p.Mechanisms[Filesystem] + p.Mechanisms[Privilege]

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // input feeds the guest's stdin.
@@ -122,5 +122,5 @@ func (in *input) close() {
 		<-in.done
 		_, _ = in.source.Seek(-min(in.read, in.read-in.written+in.unread()), io.SeekCurrent)
 	}
-	puppet.CloseAll(in.readEnd, in.wake)
+	fds.CloseAll(in.readEnd, in.wake)
 }

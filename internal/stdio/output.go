@@ -64,7 +64,8 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			buffer = large[:]
 			enlarge(o.from, 2*chunk)
 		}
-		if passed += int64(n); passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && isPipe(to) {
+		passed += int64(n)
+		if passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && isPipe(to) {
 			splicing, buffer = true, buffer[:min(len(buffer), tailSize)]
 			enlarge(o.from, splicedPipe) // with less room the three processes take turns, and none overlaps
 			enlarge(to, splicedPipe)

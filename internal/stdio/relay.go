@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // Relay joins a guest's descriptors to the caller's streams.
@@ -74,7 +74,7 @@ func isPipe(stream any) (pipe bool) {
 func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
 	r := &Relay{Guest: [3]int{-1, -1, -1}}
 	if shape.NeedsPTY() {
-		r.terminal = &terminal{shape: shape, master: puppet.Pollable(pty[0], "pty"), slave: pty[1], outer: -1, probe: -1}
+		r.terminal = &terminal{shape: shape, master: fds.Pollable(pty[0], "pty"), slave: pty[1], outer: -1, probe: -1}
 		r.outputs = append(r.outputs, &output{from: r.terminal.master, stream: 0})
 	}
 	for i := range r.Guest {
@@ -97,10 +97,10 @@ func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
 			_ = unix.Fchown(ends[0], uid, gid) // without it, only reopening fails
 		}
 		if i == 0 {
-			r.Guest[0], r.input = ends[0], &input{pipe: puppet.Pollable(ends[1], "stdin"), readEnd: ends[0], wake: -1}
+			r.Guest[0], r.input = ends[0], &input{pipe: fds.Pollable(ends[1], "stdin"), readEnd: ends[0], wake: -1}
 		} else {
 			r.Guest[i], r.theirs = ends[1], append(r.theirs, ends[1])
-			r.outputs = append(r.outputs, &output{from: puppet.Pollable(ends[0], "output"), stream: i})
+			r.outputs = append(r.outputs, &output{from: fds.Pollable(ends[0], "output"), stream: i})
 		}
 	}
 	return r, nil
@@ -116,7 +116,7 @@ func (r *Relay) Attach(s Streams) error {
 
 // Handed closes the host's copies of the guest's output descriptors.
 func (r *Relay) Handed() {
-	puppet.CloseAll(r.theirs...)
+	fds.CloseAll(r.theirs...)
 	r.theirs = nil
 }
 

@@ -96,7 +96,8 @@ func TestBytesPassUnchanged(t *testing.T) {
 			data := random(size)
 			g := start(t, Streams{source(t, data), &out, io.Discard}, math.MaxInt64)
 			_, err := io.Copy(struct{ io.Writer }{g.stdout}, struct{ io.Reader }{g.stdin})
-			if must(t, errors.Join(err, g.exit())); !bytes.Equal(out.Bytes(), data) {
+			must(t, errors.Join(err, g.exit()))
+			if !bytes.Equal(out.Bytes(), data) {
 				t.Errorf("%s: %d bytes became %d others", name, size, out.Len())
 			}
 		}
@@ -126,7 +127,8 @@ func TestOneWriterKeepsTheOrder(t *testing.T) {
 		write(t, g.stdout, "o")
 		write(t, g.stderr, "e")
 	}
-	if must(t, g.exit()); out.String() != strings.Repeat("oe", 500) {
+	must(t, g.exit())
+	if out.String() != strings.Repeat("oe", 500) {
 		t.Errorf("got %s", &out)
 	}
 }
@@ -147,7 +149,8 @@ func TestLimitCountsBothStreams(t *testing.T) {
 func TestTailIsTheEnd(t *testing.T) {
 	g := start(t, Streams{nil, io.Discard, io.Discard}, math.MaxInt64)
 	write(t, g.stdout, strings.Repeat("x", 1<<20)+"end")
-	if must(t, g.exit()); g.Tail() != strings.Repeat("x", tailSize-3)+"end\n" {
+	must(t, g.exit())
+	if g.Tail() != strings.Repeat("x", tailSize-3)+"end\n" {
 		t.Errorf("the tail has %d bytes", len(g.Tail()))
 	}
 }
@@ -167,7 +170,8 @@ func TestFailuresOfTheStreams(t *testing.T) {
 	}
 	g := start(t, Streams{iotest.ErrReader(broken), io.Discard, io.Discard}, 1)
 	_, err := io.ReadAll(g.stdin)
-	if must(t, err); !errors.Is(g.exit(), broken) {
+	must(t, err)
+	if !errors.Is(g.exit(), broken) {
 		t.Error("the reader's failure was lost")
 	}
 }
@@ -180,7 +184,8 @@ func TestBlockedWriterIsGivenUpOn(t *testing.T) {
 	write(t, g.stdout, "unread")
 	hurry := make(chan struct{})
 	close(hurry)
-	if must(t, g.Drain(hurry)); !g.Truncated() {
+	must(t, g.Drain(hurry))
+	if !g.Truncated() {
 		t.Error("the lost output is not reported")
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/puppet"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // terminal joins the guest's pty to the caller's terminal.
@@ -181,7 +181,8 @@ func (t *terminal) start() {
 			} else if time.Since(t.typed) < glance*time.Millisecond {
 				wait = 1 // more lines of a paste may be waiting
 			}
-			if _, _ = unix.Poll(fds, wait); fds[0].Revents != 0 || fds[1].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
+			_, _ = unix.Poll(fds, wait)
+			if fds[0].Revents != 0 || fds[1].Revents&(unix.POLLHUP|unix.POLLERR) != 0 {
 				return
 			}
 			if fds[1].Revents != 0 && t.adjust() && !t.forward(buffer) {
@@ -239,9 +240,10 @@ func (t *terminal) close() {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.closed = true; t.outer >= 0 {
+	t.closed = true
+	if t.outer >= 0 {
 		t.restore()
-		puppet.CloseAll(t.outer, t.wake, t.probe)
+		fds.CloseAll(t.outer, t.wake, t.probe)
 	}
-	puppet.CloseAll(t.slave)
+	fds.CloseAll(t.slave)
 }

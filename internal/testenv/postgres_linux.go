@@ -50,7 +50,8 @@ const nobody = 65534
 
 func (p *Postgres) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(p.bin, name), args...)
-	if cmd.Dir = p.dir; os.Geteuid() == 0 { // it refuses to run as root
+	cmd.Dir = p.dir
+	if os.Geteuid() == 0 { // it refuses to run as root
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return cmd

@@ -41,7 +41,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 		return machine.Ref{}, err
 	}
 	report, gated := judge(spec, p.info, b.config.Runtime)
-	if p.gated = gated; report.Refusal() != nil {
+	p.gated = gated
+	if report.Refusal() != nil {
 		return machine.Ref{}, report.Refusal()
 	} else if spec.Callback != "" && !gated {
 		return machine.Ref{}, engine.Errorf(machine.Invalid, "under this runtime the machine has no network for callbacks; use the poll transport")
@@ -56,7 +57,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	if existing != nil {
 		p.spec.Image = existing.Image // its name may have moved on
 	} else if sealed { // an earlier container was removed by hand
-		if sealed, err = false, b.Remove(ctx, spec.ID); err != nil {
+		sealed, err = false, b.Remove(ctx, spec.ID)
+		if err != nil {
 			return machine.Ref{}, err
 		}
 	}
@@ -97,7 +99,8 @@ func (p *blueprint) findImage(ctx context.Context) error {
 	if errdefs.IsInvalidArgument(err) {
 		return engine.Errorf(machine.ImageMissing, "the image %.200q: %s", p.spec.Image, engine.Tidy(err.Error()))
 	}
-	if p.image = found.ID; found.Config != nil {
+	p.image = found.ID
+	if found.Config != nil {
 		p.volumes = slices.Sorted(maps.Keys(found.Config.Volumes))
 	}
 	return err
@@ -134,7 +137,8 @@ func (p blueprint) launch(ctx context.Context, options client.ContainerCreateOpt
 	if err := engine.Mark(p.config.Workspace, p.spec); err != nil {
 		return detach, err
 	}
-	if dir := p.folder(p.name); fresh {
+	dir := p.folder(p.name)
+	if fresh {
 		if err = dir.make(); err == nil && p.gated {
 			err = dir.writeGateFiles()
 		}
@@ -213,7 +217,8 @@ func (p blueprint) await(ctx context.Context) error {
 			if err == nil && time.Since(began) > startTimeout {
 				err = engine.Errorf(machine.StartFailed, "the agent did not answer within %s: %v", startTimeout, unhealthy)
 			}
-			if looked = time.Now(); err != nil {
+			looked = time.Now()
+			if err != nil {
 				return err
 			}
 		}

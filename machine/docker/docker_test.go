@@ -90,7 +90,8 @@ func TestLiveness(t *testing.T) {
 		`"Status": "created", "Error": "no such device"`:          {State: machine.Dead},
 	} {
 		got, err := mock(t, "", 200, `{"Config": {}, "State": {`+state+`}}`).Liveness(t.Context(), "m")
-		if got.Reason = ""; err != nil || got != want {
+		got.Reason = ""
+		if err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", state, got, err)
 		}
 	}

@@ -93,7 +93,8 @@ func TestEngineKeepsTheAgentFromTheWorkload(t *testing.T) {
 func TestEngineIsNotMistakenForAnother(t *testing.T) {
 	dir := t.TempDir()
 	other := machinetest.Serve(t, "", func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("Api-Version", "1.44"); r.URL.Path != "/_ping" {
+		w.Header().Set("Api-Version", "1.44")
+		if r.URL.Path != "/_ping" {
 			http.Error(w, "No such container", http.StatusNotFound)
 		}
 	})
@@ -209,7 +210,8 @@ func TestEngineFiltersTheNetworkAndHidesSecrets(t *testing.T) {
 	m.Fails(t, get("http://bad.hutch.test/"), "bad address")
 	m.Prints(t, `grep -c `+strings.Split(string(certificate), "\n")[1]+` "$SSL_CERT_FILE"`, "1")
 	seen, _ := m.Try(t, "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /.hutch-*/gate/*")
-	if seen += cli(t, "inspect", m.Address, m.Address+".gate"); strings.Contains(seen, value) || strings.Contains(seen, "PRIVATE KEY") || !strings.Contains(seen, "TOKEN=hutch_") {
+	seen += cli(t, "inspect", m.Address, m.Address+".gate")
+	if strings.Contains(seen, value) || strings.Contains(seen, "PRIVATE KEY") || !strings.Contains(seen, "TOKEN=hutch_") {
 		t.Errorf("the secret or a key shows, or its placeholder does not: %.2000s", seen)
 	}
 	m.Prints(t, "cat /proc/[0-9]*/task/*/status | grep -E '^Cap(Prm|Eff)' | cut -f2 | sort -u", "0000000000000000")

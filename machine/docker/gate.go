@@ -15,9 +15,9 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/entrypoint"
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/inside"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
 )
@@ -48,7 +48,7 @@ func (p blueprint) gate() client.ContainerCreateOptions {
 // gateInput gives the gate's standard input, which is the only place that the secrets' values go.
 func (p blueprint) gateInput(ctx context.Context) ([]byte, error) {
 	rules := p.spec.Policy.Network
-	g := inside.Gate{Allow: slices.Clone(rules.Allow), Env: map[string]string{}, Dir: p.own(gateDir), User: gateUser}
+	g := entrypoint.Gate{Allow: slices.Clone(rules.Allow), Env: map[string]string{}, Dir: p.own(gateDir), User: gateUser}
 	if len(rules.Allow) > 0 {
 		g.Deny = rules.Deny
 	}
@@ -63,7 +63,7 @@ func (p blueprint) gateInput(ctx context.Context) ([]byte, error) {
 		if !ok {
 			return nil, engine.Errorf(machine.Invalid, "the secret %s has no value", s.Name)
 		}
-		g.Secrets = append(g.Secrets, inside.Secret{Name: s.Name, Value: value, Hosts: s.Hosts})
+		g.Secrets = append(g.Secrets, entrypoint.Secret{Name: s.Name, Value: value, Hosts: s.Hosts})
 	}
 	callback, err := engine.ResolveCallback(ctx, p.spec.Callback)
 	if err != nil {
@@ -91,7 +91,7 @@ func (f folder) writeGateFiles() error {
 			}
 		}
 	}
-	return errors.Join(f.write(f.path(gateDir, inside.RootsFile), roots), f.write(f.path(resolvFile), []byte(egress.ResolvConf)))
+	return errors.Join(f.write(f.path(gateDir, entrypoint.RootsFile), roots), f.write(f.path(resolvFile), []byte(egress.ResolvConf)))
 }
 
 func systemRoots() string {

@@ -58,7 +58,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	}
 	if unfenced != "" {
 		delete(report.Mechanisms, plan.Network)
-		if report.Downgrade(plan.Network, "%s", unfenced); report.Refusal() != nil {
+		report.Downgrade(plan.Network, "%s", unfenced)
+		if report.Refusal() != nil {
 			return machine.Ref{}, report.Refusal()
 		}
 	}
@@ -74,7 +75,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 func (p blueprint) judge() *engine.Report {
 	r, pol := engine.NewReport(p.spec), p.spec.Policy
 	r.Mechanisms[plan.Network] = "NetworkPolicy"
-	if r.Mechanisms[plan.Privilege] += ", the runtime's seccomp profile"; p.config.RuntimeClass != "" {
+	r.Mechanisms[plan.Privilege] += ", the runtime's seccomp profile"
+	if p.config.RuntimeClass != "" {
 		r.Mechanisms[plan.Privilege] += ", the RuntimeClass " + p.config.RuntimeClass
 	}
 	const noPids = "a pod has no limit on processes but the kubelet's podPidsLimit"

@@ -160,7 +160,8 @@ func TestEnginePods(t *testing.T) {
 		failed := make(chan error, 1)
 		go func() { _, err := b.Create(ctx, spec); failed <- err }()
 		l := b.Until(t, spec.ID, func(l machine.Liveness) bool { return strings.Contains(l.Reason, "Insufficient nvidia.com/gpu") })
-		if cancel(); l.State != machine.Pending || !errors.Is(<-failed, context.Canceled) {
+		cancel()
+		if l.State != machine.Pending || !errors.Is(<-failed, context.Canceled) {
 			t.Errorf("got %+v, or Create did not wait", l)
 		}
 		hasty := b

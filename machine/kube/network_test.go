@@ -9,7 +9,7 @@ import (
 	networking "k8s.io/api/networking/v1"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 

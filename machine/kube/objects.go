@@ -44,7 +44,8 @@ func (p blueprint) selector() map[string]string {
 
 func (p blueprint) labels() map[string]string {
 	labels := p.selector()
-	if labels[labelApp] = "hutch-machine"; p.probe != "" {
+	labels[labelApp] = "hutch-machine"
+	if p.probe != "" {
 		labels[labelProbe] = p.probe
 	}
 	return labels

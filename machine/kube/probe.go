@@ -133,7 +133,8 @@ func (m *probeMachine) comesTo(ctx context.Context, want bool, address string) (
 		case err != nil:
 			return false, err
 		case poll.Result.Stdout == fmt.Sprint(want):
-			if run++; run == needed {
+			run++
+			if run == needed {
 				return true, nil
 			}
 			continue

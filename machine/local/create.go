@@ -127,7 +127,8 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 		ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = keeper.Start()
-	if _, _ = theirs.Close(), lock.Close(); err != nil {
+	_, _ = theirs.Close(), lock.Close()
+	if err != nil {
 		return s, fmt.Errorf("start the machine's keeper: %w", err)
 	}
 	go func() { _ = keeper.Wait() }()

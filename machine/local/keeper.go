@@ -23,9 +23,9 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
-	"github.com/hutch-sandbox/hutch/internal/envrule"
-	"github.com/hutch-sandbox/hutch/internal/launch"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -83,7 +83,8 @@ func keep() int {
 	}
 	answer := os.NewFile(answerFD, "answer")
 	_ = json.NewEncoder(answer).Encode(s) // nobody may be listening any more
-	if _ = answer.Close(); s.Ref == nil {
+	_ = answer.Close()
+	if s.Ref == nil {
 		return 1
 	}
 	go k.watch(ctx)
@@ -158,7 +159,8 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	var downgrades []hutch.Downgrade
 	if k.Spec.CPUs > 0 || k.Spec.GPUs > 0 {
 		const reason = "a local machine has no share of processors and no GPUs of its own; use limits.cpu, or the docker back end"
-		if downgrades = append(downgrades, hutch.Downgrade{Layer: plan.Resources, Reason: reason}); asked.OnUnavailable != policy.Degrade {
+		downgrades = append(downgrades, hutch.Downgrade{Layer: plan.Resources, Reason: reason})
+		if asked.OnUnavailable != policy.Degrade {
 			return report, final(machine.Unenforceable, "cannot enforce resources: %s; or accept less with --degrade (onUnavailable: degrade)", reason)
 		}
 	}
@@ -167,18 +169,15 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	if k.runner, err = hutch.New(held); err != nil {
 		return report, final(machine.Invalid, "%v", err)
 	}
-	options := hutch.SessionOptions{Secrets: k.Secrets}
-	launch.AsMachine(&options, launch.Machine{Places: k.Places})
-	if k.session, err = k.runner.OpenWith(context.Background(), options); err != nil {
+	opened := launch.Machine{Places: k.Places}
+	ctx := launch.WithMachine(context.Background(), &opened)
+	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets}); err != nil {
 		if refusal := (*hutch.Error)(nil); errors.As(err, &refusal) && refusal.Code == hutch.SandboxUnavailable {
 			return report, final(machine.Unenforceable, "%v", err)
 		}
 		return report, final(machine.Invalid, "%v", err)
 	}
-	if k.view, err = launch.ViewOf(k.session); err != nil {
-		return report, final(machine.Unenforceable, "%v", err)
-	}
-	report = k.session.Report()
+	k.view, report = opened.View, k.session.Report()
 	report.Requested.Limits, report.Downgrades = asked.Limits, append(report.Downgrades, downgrades...)
 	report.Enforced.Resources = report.Enforced.Resources && len(downgrades) == 0
 	return report, nil
@@ -207,7 +206,8 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 	result, _ := cmd.Run() // the error is in the result
 	exit := agent.Exit{Code: result.ExitCode}
 	if e := result.Error; e != nil {
-		if exit.Error, exit.OOM = (&wire.Problem{Code: string(e.Code), Message: e.Message}), e.Code == hutch.MemoryLimit; e.Code == hutch.SpawnFailed {
+		exit.Error, exit.OOM = (&wire.Problem{Code: string(e.Code), Message: e.Message}), e.Code == hutch.MemoryLimit
+		if e.Code == hutch.SpawnFailed {
 			exit.Code = 127
 		}
 	}

@@ -106,7 +106,8 @@ type rationed struct {
 }
 
 func (r *rationed) ReadAt(data []byte, offset int64) (int, error) {
-	if r.left -= len(data); r.left < 0 {
+	r.left -= len(data)
+	if r.left < 0 {
 		return 0, errTooMany()
 	}
 	return r.file.ReadAt(data, offset)

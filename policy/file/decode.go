@@ -76,7 +76,8 @@ func (d *decoder) resolve(n *yaml.Node) (*yaml.Node, error) {
 }
 
 func (d *decoder) spend(line, bytes int) error {
-	if d.expanded += bytes; d.expanded > maxExpanded {
+	d.expanded += bytes
+	if d.expanded > maxExpanded {
 		return errorAt(line, "aliases and templates expand the file to more than %s", policy.Size(maxExpanded))
 	}
 	return nil

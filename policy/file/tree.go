@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 )
 
 // The tags of yaml.Node, which stands for JSON values too.
@@ -131,7 +131,8 @@ func explainYAML(err error, text []byte) error {
 	// The line that the parser names is often where the enclosing block starts, so look on from there.
 	number := 0
 	for source := range strings.Lines(string(text)) {
-		if number++; number >= line {
+		number++
+		if number >= line {
 			if cure := slip(source); cure != "" {
 				return errorAt(number, "not valid YAML: %s", cure)
 			}
@@ -205,7 +206,8 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 	case string:
 		n.Tag = stringTag
 	case json.Delim:
-		if n.Kind, n.Tag, n.Value = yaml.SequenceNode, listTag, ""; token == '{' {
+		n.Kind, n.Tag, n.Value = yaml.SequenceNode, listTag, ""
+		if token == '{' {
 			n.Kind, n.Tag = yaml.MappingNode, mapTag
 		}
 		for r.dec.More() {

@@ -141,10 +141,12 @@ func (w *Watch) listen(ctx context.Context) {
 
 // miss counts a poll that failed, and gives a result if the machine is dead.
 func (w *Watch) miss(ctx context.Context, last bool) *wire.Result {
-	if w.missed++; w.missed < misses && !last {
+	w.missed++
+	if w.missed < misses && !last {
 		return nil
 	}
-	if w.missed = 0; w.pushed != nil && (w.Cursor.Output == nil || *w.Cursor.Output == w.pushed.Sizes) {
+	w.missed = 0
+	if w.pushed != nil && (w.Cursor.Output == nil || *w.Cursor.Output == w.pushed.Sizes) {
 		return w.pushed
 	}
 	if w.Dead == nil {
@@ -179,16 +181,19 @@ func (c *Client) deliver(ctx context.Context, w *Watch, poll wire.Poll) (news bo
 				batch.Stderr, err = c.fetch(ctx, w.ExecID, wire.Stderr, next.Output, poll.Sizes)
 			}
 		}
-		if bytes += len(batch.Stdout) + len(batch.Stderr); err != nil || len(batch.Events)+len(batch.Stdout)+len(batch.Stderr) == 0 {
+		bytes += len(batch.Stdout) + len(batch.Stderr)
+		if err != nil || len(batch.Events)+len(batch.Stdout)+len(batch.Stderr) == 0 {
 			w.trickle = bytes > 0 && bytes < wire.MaxChunk/8
 			return news, err
 		}
-		if batch.From = w.Cursor; w.Sink != nil {
+		batch.From = w.Cursor
+		if w.Sink != nil {
 			if err := w.Sink(ctx, batch); err != nil {
 				return news, sinkError{err}
 			}
 		}
-		if w.Cursor, batch, news = next, (Batch{}), true; w.Release && bytes > 0 {
+		w.Cursor, batch, news = next, (Batch{}), true
+		if w.Release && bytes > 0 {
 			_ = c.Release(ctx, w.ExecID, *next.Output) // a later one makes up for it
 		}
 	}

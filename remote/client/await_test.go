@@ -180,7 +180,8 @@ func TestTheDoor(t *testing.T) {
 		if key, err := wire.ParseKey(c.sent.secret); err == nil {
 			key.Sign(request.Header, "e", []byte(c.sent.body), time.Now().Add(-c.sent.age))
 		}
-		if door.ServeHTTP(answer, request); answer.Code != c.status || delivered != (c.status == 204) {
+		door.ServeHTTP(answer, request)
+		if answer.Code != c.status || delivered != (c.status == 204) {
 			t.Errorf("%s %+v: got %d, delivered %v", c.path, c.sent, answer.Code, delivered)
 		}
 	}

@@ -214,7 +214,8 @@ func (c *Client) Stdin(ctx context.Context, execID string, offset int64, data []
 			return err
 		}
 		n := max(0, min(taken.Offset-offset, int64(len(part))))
-		if data, offset = data[n:], offset+n; len(data) == 0 {
+		data, offset = data[n:], offset+n
+		if len(data) == 0 {
 			return nil
 		}
 	}

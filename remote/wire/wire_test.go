@@ -36,7 +36,8 @@ func TestPublishedSignatures(t *testing.T) {
 			t.Fatal(err)
 		}
 		header := http.Header{}
-		if key.Sign(header, c.id, []byte(c.body), time.Unix(c.at, 0)); header.Get(wire.SignatureHeader) != c.want {
+		key.Sign(header, c.id, []byte(c.body), time.Unix(c.at, 0))
+		if header.Get(wire.SignatureHeader) != c.want {
 			t.Errorf("%s: got %s", c.id, header.Get(wire.SignatureHeader))
 		}
 	}

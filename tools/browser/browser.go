@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/script"
 )
 

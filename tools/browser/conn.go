@@ -100,7 +100,8 @@ func (c *conn) send(to, method string, p params, reply chan *cdproto.Message) (i
 	}
 	c.mu.Lock()
 	c.lastID++
-	if msg.ID = c.lastID; reply != nil {
+	msg.ID = c.lastID
+	if reply != nil {
 		c.pending[msg.ID] = pendingCall{to, reply}
 	}
 	c.mu.Unlock()

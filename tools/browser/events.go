@@ -69,7 +69,8 @@ func (s *session) follow(t *tab, from, method string, e *event) {
 		}
 		t.shown = t.shown || e.Frame.URL != "about:blank"
 	case "Inspector.targetCrashed":
-		if s.conn.abandon(from); from == t.target {
+		s.conn.abandon(from)
+		if from == t.target {
 			s.refuseNavigation(nil, fail(codeNavigation, "the page crashed, and its tab was closed; navigate again"))
 			s.closeTab(t)
 		}

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/egress/island"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 // An ear is a UDP server that keeps what it hears. It answers each datagram as a name server that knows no name.

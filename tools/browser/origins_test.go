@@ -48,7 +48,8 @@ func TestOrigins(t *testing.T) {
 	b := newBrowser(t, home.URL, friend.URL, "friend.test")
 	run := func(name string, test func(d driver)) {
 		t.Run(name, func(t *testing.T) {
-			if test(driver{t, b}); stranger.connections() > 0 {
+			test(driver{t, b})
+			if stranger.connections() > 0 {
 				t.Fatal("the origin that is not listed was reached")
 			}
 		})

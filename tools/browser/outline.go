@@ -52,7 +52,8 @@ func (s *session) screen(ctx context.Context, t *tab, args screenArgs) (screen, 
 			}
 			return found == nil
 		})
-		if items = found; found == nil {
+		items = found
+		if found == nil {
 			return screen{}, stale(args.Ref)
 		}
 	}
@@ -76,7 +77,8 @@ func outline(items []*item, offset int, refs *refs) screen {
 	result, index, size := screen{Nodes: []node{}}, -1, 0
 	var tree strings.Builder
 	visit(items, 0, func(it *item, depth int) bool {
-		if index++; index < offset {
+		index++
+		if index < offset {
 			return true
 		}
 		n := node{Role: it.role, Name: clip(it.name, maxProse), Value: clip(it.value, maxProse), URL: it.element.link, States: it.states}
@@ -84,7 +86,8 @@ func outline(items []*item, offset int, refs *refs) screen {
 			n.Ref = refs.name(it.element)
 		}
 		line := strings.Repeat("  ", min(depth, maxIndent)) + n.line()
-		if size += len(line) + len(n.URL); size > maxOutline && index > offset {
+		size += len(line) + len(n.URL)
+		if size > maxOutline && index > offset {
 			result.NextOffset = index
 			fmt.Fprintf(&tree, "(more follows: getScreenTree({offset: %d}))\n", index)
 			return false

@@ -27,7 +27,8 @@ func remains(dir string) bool {
 
 func TestLifetime(t *testing.T) {
 	d := driver{t, newBrowser(t)}
-	if d.refused("act", navigate("https://example.com"), codeOrigin, "--origin https://example.com"); d.b.live != nil {
+	d.refused("act", navigate("https://example.com"), codeOrigin, "--origin https://example.com")
+	if d.b.live != nil {
 		t.Fatal("Chromium was started before it was needed")
 	}
 	d.call("currentTarget", nil)
@@ -70,7 +71,8 @@ func TestKilledHost(t *testing.T) {
 	dir = strings.TrimSpace(dir)
 	seen := filepath.IsAbs(dir) && remains(dir)
 	_ = host.Process.Kill()
-	if _ = host.Wait(); !seen {
+	_ = host.Wait()
+	if !seen {
 		t.Fatalf("the host said %q", dir)
 	}
 	testenv.Eventually(t, "the end of the browser", func() bool { return !remains(dir) })

@@ -85,7 +85,8 @@ func (b *Browser) Tools() []script.Tool {
 		},
 	}}
 	for i := range tools {
-		if tools[i].Namespace = "browser"; tools[i].Effect == "" {
+		tools[i].Namespace = "browser"
+		if tools[i].Effect == "" {
 			tools[i].Effect = script.Read
 		}
 	}

@@ -123,7 +123,8 @@ func (r *reader) frame(ctx context.Context, f *frame) (items []*item, err error)
 
 // inner reads the frame that an element holds. One that cannot be read is shown empty.
 func (r *reader) inner(ctx context.Context, parent *frame, node int64) []*item {
-	if r.frames++; r.frames > maxFrames {
+	r.frames++
+	if r.frames > maxFrames {
 		return nil
 	}
 	var reply struct{ Node struct{ FrameID string } }
@@ -184,7 +185,8 @@ func condense(n *axNode, f *frame, children []*item) []*item {
 	}
 	it.states, it.children = states(n), joinText(children)
 	if len(it.children) == 1 && it.children[0].role == "text" { // say it once
-		if text := it.children[0].name; it.name == "" && !it.control {
+		text := it.children[0].name
+		if it.name == "" && !it.control {
 			it.name, it.children = text, nil
 		} else if text == it.name {
 			it.children = nil
@@ -226,7 +228,8 @@ func joinText(children []*item) (joined []*item) {
 
 func states(n *axNode) (list []string) {
 	for _, p := range n.Properties {
-		switch value := p.Value.String(); p.Name {
+		value := p.Value.String()
+		switch p.Name {
 		case "checked", "pressed", "selected", "expanded", "disabled", "required", "readonly", "invalid":
 			switch value {
 			case "true":

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/textfile"
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/policy/file"
 )
@@ -48,7 +48,8 @@ func (e *entry) read(m member) (enabled bool, err error) {
 		}
 	}
 	for _, k := range keys {
-		if e.line = k.line; err == nil {
+		e.line = k.line
+		if err == nil {
 			err = e.readKey(k)
 		}
 		if err != nil {
@@ -181,7 +182,8 @@ func duration(k member) (time.Duration, error) {
 	text := strings.Trim(string(k.value), `"`)
 	d, err := units.ParseDuration(text)
 	if n, notNumber := strconv.ParseFloat(text, 64); notNumber == nil && n > 0 && n < 1e12 {
-		if d, err = time.Duration(n*float64(time.Millisecond)), nil; n <= 3600 {
+		d, err = time.Duration(n*float64(time.Millisecond)), nil
+		if n <= 3600 {
 			d *= 1000
 		}
 	}

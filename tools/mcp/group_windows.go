@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/jobobject"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/jobobject"
 )
 
 // inherited are the variables that the official SDKs, and so most editors, hand to a server.

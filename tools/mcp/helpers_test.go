@@ -17,7 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/hutch-sandbox/hutch/internal/sig"
+	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/hutch-sandbox/hutch/internal/textfile"
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 )
 
 const maxFile = 16 << 20 // Claude Code keeps its history in the same file
@@ -133,10 +133,12 @@ func (m member) members() (list []member, err error) {
 		}
 		start := int(decoder.InputOffset()) - len(next.value)
 		line, counted = line+bytes.Count(m.value[counted:start], []byte("\n")), start
-		if next.line = line; seen[next.key] && !isComment(next) {
+		next.line = line
+		if seen[next.key] && !isComment(next) {
 			return nil, errorAt(line, "%.128q is there twice; remove one", next.key)
 		}
-		if seen[next.key] = true; string(next.value) != "null" && !isComment(next) {
+		seen[next.key] = true
+		if string(next.value) != "null" && !isComment(next) {
 			list = append(list, next)
 		}
 	}

@@ -58,7 +58,10 @@ func TestLoad(t *testing.T) {
 		got, err := Load(filepath.Join(project(t, map[string]string{"mcp.json": test.file}), "mcp.json"))
 		if err != nil || len(got) != 1 {
 			t.Errorf("%s: got %v, %v", name, got, err)
-		} else if got[0].substituted = nil; !reflect.DeepEqual(got[0], test.want) {
+			continue
+		}
+		got[0].substituted = nil
+		if !reflect.DeepEqual(got[0], test.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got[0], test.want)
 		}
 	}

@@ -173,7 +173,8 @@ func (c catalog) summary() string {
 	var names []string
 	counts := map[string]int{}
 	for _, entry := range c.entries {
-		if counts[entry.Namespace]++; counts[entry.Namespace] == 1 {
+		counts[entry.Namespace]++
+		if counts[entry.Namespace] == 1 {
 			names = append(names, entry.Namespace)
 		}
 	}

@@ -143,7 +143,8 @@ func (s *service) runCode(ctx context.Context, _ *sdk.CallToolRequest, input run
 	var images album
 	run, mode := s.base, *s.base.CodeMode
 	mode.Image = func(image script.Image) {
-		if images.add(image); s.base.CodeMode.Image != nil {
+		images.add(image)
+		if s.base.CodeMode.Image != nil {
 			s.base.CodeMode.Image(image)
 		}
 	}

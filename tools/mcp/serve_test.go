@@ -115,7 +115,8 @@ func TestRunCode(t *testing.T) {
 		"for (let i = 0; i < 120; i++) await test.pid(); await test.refuse()": {`"seq":99,`, `!"seq":100,`, `"seq":121,`},
 	} {
 		got, result := m.ask("run_code", "code", code)
-		if mentions(t, got, want...); result.IsError != strings.Contains(got, `{"ok":false`) {
+		mentions(t, got, want...)
+		if result.IsError != strings.Contains(got, `{"ok":false`) {
 			t.Errorf("isError is %t for %s", result.IsError, got)
 		}
 	}
@@ -139,7 +140,8 @@ func TestServeEndsItsRuns(t *testing.T) {
 		go func() {
 			_, _ = m.CallTool(t.Context(), &sdk.CallToolParams{Name: "run_code", Arguments: map[string]string{"code": "await test.block({})"}})
 		}()
-		if <-started; want == nil {
+		<-started
+		if want == nil {
 			_ = m.input.Close()
 		} else {
 			cancel()

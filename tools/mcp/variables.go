@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/envrule"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 )
 
 const maxExpanded = 1 << 20 // bytes that variables add to one entry
@@ -31,7 +31,8 @@ func (e *entry) expand(key, text string, escape func(string) string) (string, er
 		case !known: // such as a shell's ${1%.txt}
 			value = "${" + inside + "}"
 		default:
-			if e.expanded += len(value); e.expanded > maxExpanded {
+			e.expanded += len(value)
+			if e.expanded > maxExpanded {
 				return "", errors.New("its variables add up to more than 1MiB")
 			}
 			value = escape(value)

@@ -34,7 +34,8 @@ func TestLongNamesAreBounded(t *testing.T) {
 		}
 		changes, changed := o.Changes(true)
 		event, _ := json.Marshal(changes)
-		if total += len(event); !changed || !changes.Incomplete || len(event) > maxListed+100 || len(changes.Added)+len(changes.Modified) == 0 {
+		total += len(event)
+		if !changed || !changes.Incomplete || len(event) > maxListed+100 || len(changes.Added)+len(changes.Modified) == 0 {
 			t.Fatalf("event %d has %d bytes", round, len(event))
 		}
 	}
@@ -44,7 +45,8 @@ func TestLongNamesAreBounded(t *testing.T) {
 
 	fd, _ := OpenDir(nil, dir)
 	walk := walker{names: maxNames - 10*len(dir)}
-	if walk.walk(fd, dir, 0); !walk.overflow || walk.entries > 10 {
+	walk.walk(fd, dir, 0)
+	if !walk.overflow || walk.entries > 10 {
 		t.Errorf("the walk went on for %d entries", walk.entries)
 	}
 }

@@ -54,7 +54,8 @@ func (t *touched) add(name string, by layers) bool {
 		if t.bytes+size > maxListed {
 			return false
 		}
-		if t.bytes += size; t.names == nil {
+		t.bytes += size
+		if t.names == nil {
 			t.names = map[string]layers{}
 		}
 	}
@@ -120,7 +121,8 @@ func (o *Observation) note(name string, mask uint32) {
 		o.record(&o.writes, name, byInotify)
 		o.rewritten.add(name, byInotify)
 	}
-	if o.dirty = o.dirty || mask&unix.IN_CLOSE_NOWRITE == 0; len(o.watcher.watching) > 1 {
+	o.dirty = o.dirty || mask&unix.IN_CLOSE_NOWRITE == 0
+	if len(o.watcher.watching) > 1 {
 		o.gaps[shared] = true
 	}
 }

@@ -131,7 +131,8 @@ func (w *Watcher) watchTree(fd int, name string, file func(string, stamp)) strin
 		w.dirs[watch] = name
 		return true
 	}
-	switch walk.walk(fd, name, 0); {
+	walk.walk(fd, name, 0)
+	switch {
 	case walk.overflow:
 		return tooMany
 	case walk.closed:
@@ -194,7 +195,8 @@ func (w *Watcher) adopt(name string) {
 		}
 	}
 	w.tell(name, func(o *Observation) {
-		if o.dirty = true; gap != "" {
+		o.dirty = true
+		if gap != "" {
 			o.gaps[gap], o.blind = true, true
 		}
 		if used {

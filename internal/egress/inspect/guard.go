@@ -132,7 +132,8 @@ func (g *Guard) need(n int) error {
 			g.buf = slices.Grow(g.buf, 4096)
 		}
 		got, err := g.Client.Read(g.buf[len(g.buf):cap(g.buf)])
-		if g.buf = g.buf[:len(g.buf)+got]; err != nil && got == 0 {
+		g.buf = g.buf[:len(g.buf)+got]
+		if err != nil && got == 0 {
 			return err
 		}
 	}

@@ -73,14 +73,16 @@ func (g *Guard) fields(at int) (map[string]string, int, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		if at = next; line == "" {
+		at = next
+		if line == "" {
 			return found, at, g.checkAuthority(found["host"])
 		}
 		name, value, ok := strings.Cut(line, ":")
 		if !ok || !httpguts.ValidHeaderFieldName(name) {
 			return nil, 0, malformed("an HTTP header is not valid")
 		}
-		if value = strings.Trim(value, " \t"); g.Header != nil {
+		value = strings.Trim(value, " \t")
+		if g.Header != nil {
 			g.Header(value)
 		}
 		switch name = strings.ToLower(name); name {

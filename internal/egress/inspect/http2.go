@@ -34,7 +34,8 @@ func (g *Guard) frames() error {
 	var refusal error
 	var unpacked int // bytes in this block of headers; a few on the wire can stand for many
 	decoder := hpack.NewDecoder(initialTable, func(f hpack.HeaderField) {
-		if unpacked += int(f.Size()); unpacked > MaxHead {
+		unpacked += int(f.Size())
+		if unpacked > MaxHead {
 			if refusal == nil {
 				refusal = malformed("HTTP/2 headers are too long")
 			}
@@ -99,7 +100,8 @@ func (g *Guard) headerBlock() (block []byte, at int, err error) {
 		if bad || padding > len(c.rest) {
 			return nil, 0, malformed("an HTTP/2 frame is not valid")
 		}
-		if block = append(block, c.rest[:len(c.rest)-padding]...); flags&flagEndHeaders != 0 {
+		block = append(block, c.rest[:len(c.rest)-padding]...)
+		if flags&flagEndHeaders != 0 {
 			return block, at, nil
 		}
 	}

@@ -87,7 +87,8 @@ func serveOrders() error {
 		var o order
 		var output, rights []byte
 		made := -1
-		switch err = json.Unmarshal(buf[:n], &o); {
+		err = json.Unmarshal(buf[:n], &o)
+		switch {
 		case o.Socket != nil:
 			if made, err = unix.Socket(o.Socket.Domain, o.Socket.Type, o.Socket.Proto); err == nil {
 				rights = unix.UnixRights(made)

@@ -21,7 +21,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 // Limits on the secrets of one [Vault].

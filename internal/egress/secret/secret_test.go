@@ -132,7 +132,10 @@ func readMessages(t *testing.T, r io.Reader) (messages []string) {
 		}
 		if first&wsControl != 0 {
 			messages = append(messages, text)
-		} else if open += text; first&wsFinal != 0 {
+			continue
+		}
+		open += text
+		if first&wsFinal != 0 {
 			messages, open = append(messages, open), ""
 		}
 	}

@@ -74,7 +74,8 @@ func readFrameHeader(src io.Reader) (first byte, size int64, err error) {
 		_, err = io.ReadFull(src, b[:2])
 		size = int64(binary.BigEndian.Uint16(b[:]))
 	case 127:
-		if _, err = io.ReadFull(src, b[:]); b[0] >= 0x40 {
+		_, err = io.ReadFull(src, b[:])
+		if b[0] >= 0x40 {
 			return 0, 0, errFrame
 		}
 		size = int64(binary.BigEndian.Uint64(b[:]))

@@ -32,7 +32,8 @@ func checkpoints(mappings string) []Checkpoint {
 			continue
 		}
 		bits |= digit & 31 << shift
-		if shift += 5; digit&32 != 0 {
+		shift += 5
+		if digit&32 != 0 {
 			continue
 		}
 		if field >= 1 && field <= len(now.Base) {

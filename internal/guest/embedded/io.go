@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/spin"
+	"github.com/hutch-sandbox/hutch/internal/sys/spin"
 )
 
 // The guest has one thread of its own, and makes its system calls directly:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/stack"
+	"github.com/hutch-sandbox/hutch/internal/sys/stack"
 )
 
 // Available reports whether this platform has the embedded guest.

@@ -21,8 +21,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/bridge"
-	"github.com/hutch-sandbox/hutch/internal/envrule"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -135,7 +135,8 @@ func run(ctx context.Context, req wire.Request) (int, error) {
 		}
 	}
 
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err = cmd.Run()
+	if cmd.ProcessState == nil {
 		return 0, fmt.Errorf("start the shell: %w", err)
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -100,7 +100,8 @@ func (b Backend) Again(t testing.TB) Backend {
 // Spec describes a small machine, which is removed when the test ends.
 func (b Backend) Spec(t testing.TB) machine.Spec {
 	spec := machine.Spec{Identity: machine.NewIdentity(), Owner: t.Name(), Image: b.Image, Policy: machine.DefaultPolicy()}
-	if spec.Policy.Limits.Memory = 128 * policy.MiB; b.Degrade {
+	spec.Policy.Limits.Memory = 128 * policy.MiB
+	if b.Degrade {
 		spec.Policy.OnUnavailable = policy.Degrade
 	}
 	t.Cleanup(func() {
@@ -163,7 +164,8 @@ func (b Backend) Until(t testing.TB, id string, wanted func(machine.Liveness) bo
 	t.Helper()
 	for ctx := bounded(t); ; time.Sleep(100 * time.Millisecond) {
 		l, err := b.Liveness(ctx, id)
-		if must(t, err); wanted(l) {
+		must(t, err)
+		if wanted(l) {
 			return l
 		}
 	}

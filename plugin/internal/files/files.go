@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/hutch-sandbox/hutch/internal/units"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
 
@@ -98,7 +98,8 @@ func Read(root *os.Root, name string, offset int64, length *int64) ([]byte, erro
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	if size = max(size-offset, 0); length != nil {
+	size = max(size-offset, 0)
+	if length != nil {
 		size = min(size, *length)
 	}
 	if size > MaxRead {

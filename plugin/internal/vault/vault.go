@@ -22,7 +22,7 @@ import (
 	"unicode"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/filelock"
+	"github.com/hutch-sandbox/hutch/internal/sys/filelock"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
 )
@@ -187,7 +187,8 @@ func (v *Vault) room(root *os.Root, name string) (int64, error) {
 		if err != nil || found == name {
 			return err
 		}
-		if entries++; entries > maxEntries {
+		entries++
+		if entries > maxEntries {
 			return fault.New(fault.Limit, "the vault has the %d files and folders that it may have; free some with deleteAsset", maxEntries)
 		}
 		info, err := entry.Info()

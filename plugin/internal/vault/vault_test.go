@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
 
@@ -73,7 +73,8 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/half":
 		out.Header().Set("Content-Length", "8")
 		_, _ = fmt.Fprint(out, "half")
-		if out.(http.Flusher).Flush(); r.URL.RawQuery == "wait" {
+		out.(http.Flusher).Flush()
+		if r.URL.RawQuery == "wait" {
 			w.halfway <- struct{}{}
 			<-r.Context().Done()
 		}
@@ -219,7 +220,8 @@ func TestConsentThatNeverComes(t *testing.T) {
 		func(context.Context, Request) bool { panic("broken") },
 	} {
 		w := newWorld(t, Config{Consent: consent, ConsentTime: 20 * time.Millisecond})
-		if w.get(Request{URL: site + "/1", Dest: "a"}, fault.Denied); w.dials.Load() > 0 {
+		w.get(Request{URL: site + "/1", Dest: "a"}, fault.Denied)
+		if w.dials.Load() > 0 {
 			t.Error("it was fetched all the same")
 		}
 	}
@@ -241,7 +243,8 @@ func TestUnfinishedDownloadLeavesNothing(t *testing.T) {
 	<-w.halfway
 	reopen()
 	w.holds("files lock partial") // nothing for the plugin to see, and not swept while it is alive
-	if cancel(); <-ended == nil {
+	cancel()
+	if <-ended == nil {
 		t.Error("half a file was taken")
 	}
 	w.holds("files lock")

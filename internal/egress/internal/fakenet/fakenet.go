@@ -26,7 +26,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
 // Net maps made-up names and addresses to real listeners.

@@ -1,0 +1,48 @@
+package advice
+
+import "fmt"
+
+// Setting is something that a caller chooses, under each of its names.
+type Setting struct {
+	Key   string // in a policy, or the field of a Go struct
+	Flag  string
+	Value string // that is advised, or ""
+}
+
+// The settings of a policy.
+var (
+	Time      = Setting{Key: "limits.time", Flag: "--time"}
+	CPU       = Setting{Key: "limits.cpu", Flag: "--cpu"}
+	Memory    = Setting{Key: "limits.memory", Flag: "--memory"}
+	Processes = Setting{Key: "limits.processes", Flag: "--processes"}
+	Output    = Setting{Key: "limits.output", Flag: "--output"}
+	Scratch   = Setting{Key: "limits.scratch", Flag: "--scratch"}
+	Read      = Setting{Key: "files.read", Flag: "--read"}
+	Write     = Setting{Key: "files.write", Flag: "--write"}
+	Grant     = Setting{Key: "files.read or files.write", Flag: "--read or --write"}
+	Degrade   = Setting{Key: "onUnavailable: degrade", Flag: "--degrade (onUnavailable: degrade)"}
+)
+
+// byFlag is set in a program whose users type flags.
+var byFlag bool
+
+// UseFlags has this program name each setting by its flag. Call it first thing in main.
+func UseFlags() { byFlag = true }
+
+// To gives s with a value.
+func (s Setting) To(value any) Setting {
+	s.Value = fmt.Sprint(value)
+	return s
+}
+
+// String names the setting as this program's reader knows it.
+func (s Setting) String() string {
+	name, separator := s.Key, ": "
+	if byFlag {
+		name, separator = s.Flag, " "
+	}
+	if s.Value == "" {
+		return name
+	}
+	return name + separator + s.Value
+}

@@ -1,0 +1,96 @@
+package bridge
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"strconv"
+)
+
+// A nesting follows the depth of JSON text that arrives in pieces. It doesn't
+// validate the text.
+type nesting struct {
+	depth             int
+	inString, escaped bool
+}
+
+// step consumes one byte.
+func (n *nesting) step(c byte) {
+	switch {
+	case n.escaped:
+		n.escaped = false
+	case n.inString:
+		n.escaped = c == '\\'
+		n.inString = c != '"'
+	case c == '"':
+		n.inString = true
+	case c == '{' || c == '[':
+		n.depth++
+	case c == '}' || c == ']':
+		n.depth--
+	}
+}
+
+// within consumes text, and reports whether the depth stayed at or below limit.
+func (n *nesting) within(text []byte, limit int) bool {
+	for _, c := range text {
+		n.step(c)
+		if n.depth > limit {
+			return false
+		}
+	}
+	return true
+}
+
+// members yields the names and values of an object, which must be valid JSON.
+// For any other value it yields nothing. Unlike json.Unmarshal it copies no
+// value and matches no name loosely, so a message has only one reading.
+func members(object []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		object = bytes.TrimSpace(object)
+		if len(object) == 0 || object[0] != '{' {
+			return
+		}
+		var n nesting
+		start, colon := 1, 0
+		for i, c := range object {
+			if n.depth == 1 && !n.inString {
+				switch {
+				case c == ':':
+					colon = i
+				case (c == ',' || c == '}') && colon > start:
+					name, _ := unquote(bytes.TrimSpace(object[start:colon]))
+					if !yield(name, bytes.TrimSpace(object[colon+1:i:i])) {
+						return
+					}
+					start = i + 1
+				}
+			}
+			n.step(c)
+		}
+	}
+}
+
+// unquote decodes a valid JSON value, if it is a string.
+func unquote(value []byte) (s string, ok bool) {
+	if len(value) < 2 || value[0] != '"' {
+		return "", false
+	}
+	if bytes.IndexByte(value, '\\') < 0 {
+		return string(value[1 : len(value)-1]), true
+	}
+	err := json.Unmarshal(value, &s)
+	return s, err == nil
+}
+
+// isID reports whether a valid JSON value can identify a request.
+func isID(value []byte) bool {
+	if len(value) == 0 || len(value) > maxName {
+		return false
+	}
+	if value[0] == '"' {
+		return true
+	}
+	_, err := strconv.ParseInt(string(value), 10, 64)
+	return err == nil
+}

@@ -1,0 +1,206 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+func (s *Server) submitExec(ctx context.Context, in *struct {
+	Waiting
+	Body api.ExecRequest
+},
+) (*body[api.Exec], error) {
+	x, err := s.newExec(ctx, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	id, err := s.db.AddExec(ctx, x, s.config.Queued)
+	if err != nil {
+		return nil, err
+	} else if id == x.Request.ExecID {
+		s.begin(id, tenantOf(ctx), x.Own != nil)
+	}
+	return s.awaitExec(ctx, id, in.wait)
+}
+
+// newExec checks a request, and gives its record.
+func (s *Server) newExec(ctx context.Context, r api.ExecRequest) (x store.NewExec, err error) {
+	tenant, id := tenantOf(ctx), "x-"+strings.ToLower(rand.Text()[:20])
+	x.Owner, x.Request = id, wire.Request{
+		ExecID: id, Command: r.Command, Cwd: r.Cwd, Env: r.Env, TimeoutSeconds: r.TimeoutSeconds, Stdin: append(r.StdinBase64, r.Stdin...), OpenStdin: r.OpenStdin,
+	}
+	if err := x.Request.Validate(); err != nil {
+		return x, huma.Error422UnprocessableEntity(err.Error())
+	} else if r.Stdin != "" && len(r.StdinBase64) > 0 {
+		return x, huma.Error422UnprocessableEntity("give stdin or stdinBase64, and not both")
+	} else if encoded, _ := json.Marshal(x.Request); len(encoded) > wire.MaxBody-1024 {
+		return x, huma.NewError(http.StatusRequestEntityTooLarge, "the command, its environment and its input come to more than 16 MiB once encoded; upload the input as a file")
+	}
+	if x.Name, err = name(tenant, r.ID, id, r); err != nil {
+		return x, err
+	}
+	m, err := s.machineFor(ctx, &x, r)
+	if err != nil {
+		return x, err
+	}
+	// The machine's limits on time and output hold for each exec.
+	asked := policy.Limits{Time: r.Policy.Limits.Time, Output: r.Policy.Limits.Output}
+	if x.Own != nil {
+		asked = policy.Limits{}
+	}
+	if r.TimeoutSeconds > 0 {
+		asked.Time = max(time.Millisecond, time.Duration(r.TimeoutSeconds*float64(time.Second)))
+	}
+	held, clamped := m.Spec.Policy.Narrow(policy.Policy{Limits: asked})
+	x.Request.TimeoutSeconds, x.Request.OutputLimit = max(0, held.Limits.Time.Seconds()), max(0, int64(held.Limits.Output))
+	x.Clamped = append(x.Clamped, clamped...)
+	if x.Request.Validate() != nil {
+		return x, huma.Error422UnprocessableEntity("the limit on time is too long; use unlimited")
+	}
+	return x, nil
+}
+
+// machineFor gives the machine that r names, or one of the exec's own, and notes it in x.
+func (s *Server) machineFor(ctx context.Context, x *store.NewExec, r api.ExecRequest) (store.Machine, error) {
+	if r.Machine == "" {
+		m, err := s.newMachine(tenantOf(ctx), r.MachineOptions)
+		m.Name, m.Job, m.Spec.Owner = store.Name{Tenant: x.Tenant, Name: m.Spec.ID}, x.Owner, x.Owner
+		x.Own, x.Clamped = &m, m.Clamped
+		return m, err
+	}
+	r.Policy.Limits.Time, r.Policy.Limits.Output = 0, 0
+	if !reflect.ValueOf(r.MachineOptions).IsZero() {
+		return store.Machine{}, huma.Error422UnprocessableEntity("a machine keeps what it was made with; an exec in one can set only the limits on time and output")
+	}
+	m, err := lookUp(ctx, "machine", r.Machine, s.db.NamedMachine)
+	x.Machine = m.Spec.ID
+	if err == nil && m.Over() { // unless this is a repeat
+		if _, err = s.db.NamedExec(ctx, x.Tenant, x.Name.Name); errors.Is(err, store.ErrNotFound) {
+			err = huma.Error409Conflict(fmt.Sprintf("the machine %s is no more: %s", r.Machine, showMachine(m).Reason))
+		}
+	}
+	return m, err
+}
+
+func (s *Server) awaitExec(ctx context.Context, id string, wait time.Duration) (*body[api.Exec], error) {
+	x, err := await(ctx, s, wait, store.Progress(id), func() (store.Exec, error) { return s.db.Exec(ctx, id) },
+		func(x store.Exec) bool { return x.Result != nil })
+	if err != nil {
+		return nil, err
+	}
+	out, err := s.describeExec(ctx, x)
+	return &body[api.Exec]{out}, err
+}
+
+func showExec(x store.Exec) api.Exec {
+	return api.Exec{
+		ID: x.Name.Name, Machine: x.MachineName, Command: x.Command, State: x.State, ExitCode: x.ExitCode, Clamped: x.Clamped, Sizes: x.Sizes,
+		CreatedAt: x.Created, StartedAt: x.Started, FinishedAt: x.Finished,
+	}
+}
+
+// describeExec adds what lists leave out.
+func (s *Server) describeExec(ctx context.Context, x store.Exec) (api.Exec, error) {
+	out := showExec(x)
+	m, err := s.db.Machine(ctx, x.Machine)
+	out.Sandbox = showMachine(m).Sandbox
+	if m.State == store.Pending {
+		out.Reason = s.pendingReason(ctx, x.Machine)
+	}
+	if err == nil && x.Result != nil {
+		if out.Result, err = s.db.Inline(ctx, x); err == nil {
+			out.Result.ExecID = out.ID
+		}
+	}
+	return out, err
+}
+
+type execAndWait struct {
+	ByID
+	Waiting
+}
+
+func (s *Server) getExec(ctx context.Context, in *execAndWait) (*body[api.Exec], error) {
+	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+	if err != nil {
+		return nil, err
+	}
+	return s.awaitExec(ctx, x.ID, in.wait)
+}
+
+func (s *Server) cancelExec(ctx context.Context, in *execAndWait) (*body[api.Exec], error) {
+	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+	if err == nil {
+		err = s.durable.Cancel(ctx, x.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.awaitExec(ctx, x.ID, in.wait)
+}
+
+func (s *Server) listExecs(ctx context.Context, in *struct {
+	Paging
+	State string `query:"state" enum:"queued,running,completed,failed"`
+},
+) (*body[api.Page[api.Exec]], error) {
+	return page(ctx, in.Paging, in.State, s.db.Execs, func(x store.Exec) (time.Time, string) { return x.Created, x.ID }, showExec)
+}
+
+type fromOffset struct {
+	ByID
+	Offset int64 `query:"offset" minimum:"0"`
+}
+
+func (s *Server) rawOutput(stream wire.Stream) func(context.Context, *fromOffset) (*huma.StreamResponse, error) {
+	return func(ctx context.Context, in *fromOffset) (*huma.StreamResponse, error) {
+		x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+		return sendBytes(func(w io.Writer) error {
+			_, err := s.durable.Output(ctx, w, x.ID, stream, in.Offset)
+			return err
+		}), err
+	}
+}
+
+func (s *Server) writeStdin(ctx context.Context, in *struct {
+	ByID
+	Raw
+	Offset int64 `query:"offset" minimum:"0" doc:"How many bytes earlier calls wrote. A repeated call writes nothing twice."`
+	Close  bool  `query:"close"`
+},
+) (*struct{}, error) {
+	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+	if err == nil {
+		x, err = await(ctx, s, time.Minute, store.Progress(x.ID), func() (store.Exec, error) { return s.db.Exec(ctx, x.ID) },
+			func(x store.Exec) bool { return x.State != store.Queued })
+	}
+	if err != nil {
+		return nil, err
+	} else if x.State != store.Running {
+		return nil, huma.Error409Conflict("the exec is not running")
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(in.body), wire.MaxBody))
+	if err != nil {
+		return nil, err
+	}
+	agent, err := s.durable.Agent(ctx, x.Machine)
+	if err != nil {
+		return nil, err
+	}
+	return nil, agent.Stdin(ctx, x.ID, in.Offset, data, in.Close)
+}

@@ -1,0 +1,190 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/remote/client"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// maxUpload bounds one file.
+const maxUpload = 64 << 30
+
+// newMachine gives the record for a request, clamped to the tenant's ceiling, without a name or an owner.
+func (s *Server) newMachine(tenant *Tenant, o api.MachineOptions) (m store.Machine, err error) {
+	m.Spec, m.Clamped, err = tenant.Ceiling.Clamp(machine.Request{
+		Policy: narrowing(o.Policy), CPUs: o.CPUs, GPUs: o.GPUs, Image: o.Image, Workspace: o.Workspace, Step: o.Step,
+	})
+	m.Spec.Identity, m.Spec.Callback = machine.NewIdentity(), s.config.Callback
+	return m, err
+}
+
+func (s *Server) createMachine(ctx context.Context, in *struct {
+	Waiting
+	Body api.MachineRequest
+},
+) (*body[api.Machine], error) {
+	tenant := tenantOf(ctx)
+	m, err := s.newMachine(tenant, in.Body.MachineOptions)
+	if err != nil {
+		return nil, err
+	}
+	if m.Name, err = name(tenant, in.Body.ID, m.Spec.ID, in.Body); err != nil {
+		return nil, err
+	}
+	m.Spec.Owner = m.Spec.ID
+	if in.Body.TTLSeconds > 0 {
+		m.Expires = time.Now().Add(time.Duration(in.Body.TTLSeconds) * time.Second)
+	}
+	id, err := s.db.AddMachine(ctx, m, s.config.Queued)
+	if err != nil {
+		return nil, err
+	} else if id == m.Spec.ID {
+		s.begin(id, tenant, true)
+	}
+	return s.awaitMachine(ctx, id, in.wait)
+}
+
+// begin starts the workflow of a request that has been accepted. If it cannot, the sweep will.
+func (s *Server) begin(id string, tenant *Tenant, makesMachine bool) {
+	if err := s.start(id, tenant.Name, makesMachine); err != nil {
+		s.log.Warn("cannot start a workflow yet", "id", id, "error", err)
+	}
+}
+
+func (s *Server) awaitMachine(ctx context.Context, id string, wait time.Duration) (*body[api.Machine], error) {
+	m, err := await(ctx, s, wait, store.Life(id), func() (store.Machine, error) { return s.db.Machine(ctx, id) },
+		func(m store.Machine) bool { return m.Ref != nil || m.Over() })
+	out := showMachine(m)
+	if m.State == store.Pending {
+		out.Reason = s.pendingReason(ctx, id)
+	}
+	return &body[api.Machine]{out}, err
+}
+
+func (s *Server) pendingReason(ctx context.Context, id string) string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if life, err := s.config.Backend.Liveness(ctx, id); err == nil && life.State == machine.Pending {
+		return life.Reason
+	}
+	return ""
+}
+
+func showMachine(m store.Machine) api.Machine {
+	out := api.Machine{ID: m.Name.Name, State: m.State, Clamped: m.Clamped, CreatedAt: m.Created, ExpiresAt: m.Expires, FinishedAt: m.Finished}
+	if m.Ref != nil {
+		out.Dir, out.Sandbox = m.Ref.Dir, &m.Ref.Report
+	}
+	if e := m.Ending.Error; e != nil {
+		out.Code, out.Reason = string(e.Code), e.Message
+	} else if f := m.Ending.Failure; f != nil {
+		out.Code, out.Reason = f.Reason, f.Detail
+	}
+	return out
+}
+
+func (s *Server) getMachine(ctx context.Context, in *struct {
+	ByID
+	Waiting
+},
+) (*body[api.Machine], error) {
+	m, err := lookUp(ctx, "machine", in.ID, s.db.NamedMachine)
+	if err != nil {
+		return nil, err
+	}
+	return s.awaitMachine(ctx, m.Spec.ID, in.wait)
+}
+
+func (s *Server) listMachines(ctx context.Context, in *struct {
+	Paging
+	State string `query:"state" enum:"queued,pending,running,failed,dead,removed"`
+},
+) (*body[api.Page[api.Machine]], error) {
+	return page(ctx, in.Paging, in.State, s.db.Machines, func(m store.Machine) (time.Time, string) { return m.Created, m.Spec.ID }, showMachine)
+}
+
+func (s *Server) deleteMachine(ctx context.Context, in *ByID) (*struct{}, error) {
+	m, err := lookUp(ctx, "machine", in.ID, s.db.NamedMachine)
+	if err == nil {
+		err = s.db.EndMachine(ctx, m.Spec.ID, store.Removed, store.Ending{Failure: &wire.Failure{Reason: wire.SandboxDead, Detail: "the machine was deleted"}})
+	}
+	if err == nil && m.Ref != nil { // its workflow does this too, but the caller wants it gone on return
+		err = s.config.Backend.Remove(ctx, m.Spec.ID)
+	}
+	return nil, err
+}
+
+// ByPath is the part of an input that names a machine's file.
+type ByPath struct {
+	ByID
+	Path string `query:"path" required:"true" maxLength:"4096" doc:"Relative to the machine's directory, or absolute in its workspace or stores."`
+}
+
+func (s *Server) agentOf(ctx context.Context, name string) (*client.Client, error) {
+	m, err := lookUp(ctx, "machine", name, s.db.NamedMachine)
+	if err != nil {
+		return nil, err
+	}
+	return s.durable.Agent(ctx, m.Spec.ID)
+}
+
+func (s *Server) stat(ctx context.Context, in *struct {
+	ByPath
+	After string `query:"after" maxLength:"255" doc:"List the entries whose names follow this one."`
+},
+) (*body[wire.File], error) {
+	agent, err := s.agentOf(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	file, err := agent.Stat(ctx, in.Path, in.After)
+	return &body[wire.File]{file}, err
+}
+
+func (s *Server) upload(ctx context.Context, in *struct {
+	ByPath
+	Raw
+	Executable bool `query:"executable"`
+},
+) (*struct{}, error) {
+	agent, err := s.agentOf(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return nil, agent.Upload(ctx, in.Path, http.MaxBytesReader(nil, io.NopCloser(in.body), maxUpload), in.Executable)
+}
+
+func (s *Server) download(ctx context.Context, in *ByPath) (*huma.StreamResponse, error) {
+	agent, err := s.agentOf(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	file, err := agent.Stat(ctx, in.Path, "")
+	if err != nil {
+		return nil, err
+	} else if file.Type != "file" {
+		return nil, huma.Error400BadRequest(strconv.Quote(in.Path) + " is not a regular file")
+	}
+	return sendBytes(func(w io.Writer) error { return agent.Download(ctx, in.Path, w) }), nil
+}
+
+// sendBytes answers with what write gives. If that fails, the connection is broken, so that the caller
+// cannot take a part for the whole.
+func sendBytes(write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		ctx.SetHeader("Content-Type", "application/octet-stream")
+		if write(ctx.BodyWriter()) != nil {
+			panic(http.ErrAbortHandler)
+		}
+	}}
+}

@@ -1,0 +1,147 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"reflect"
+	"time"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// heartbeat keeps proxies from closing a quiet stream, and lets a client tell it from a dead one.
+const heartbeat = 15 * time.Second
+
+func eventStream(routes huma.API) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		data := &huma.Schema{}
+		for _, kind := range []any{api.Chunk{}, wire.TreeEvent{}, lost{}, api.Exec{}} {
+			data.AnyOf = append(data.AnyOf, routes.OpenAPI().Components.Schemas.Schema(reflect.TypeOf(kind), true, ""))
+		}
+		op.Responses = map[string]*huma.Response{
+			"200": {
+				Description: "Server-sent events: stdout and stderr with a Chunk, event with a change of files, lost with a count of events, and last " +
+					"result with the Exec. Without follow, an exec that has not finished ends with state instead.",
+				Content: map[string]*huma.MediaType{"text/event-stream": {Schema: data}},
+			},
+			"204": {Description: "Last-Event-ID is the result's, so there is nothing more."},
+		}
+	}
+}
+
+type lost struct {
+	Count json.Number `json:"count"`
+}
+
+func (s *Server) streamExec(ctx context.Context, in *struct {
+	ByID
+	LastEventID int64 `header:"Last-Event-ID" minimum:"0"`
+	After       int64 `query:"after" minimum:"0" doc:"In place of Last-Event-ID."`
+	Follow      bool  `query:"follow" default:"true"`
+},
+) (*huma.StreamResponse, error) {
+	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		if x.Result != nil && in.LastEventID > x.Entries { // which stops a browser from reconnecting
+			response.SetStatus(http.StatusNoContent)
+			return
+		}
+		response.SetHeader("Content-Type", "text/event-stream")
+		response.SetHeader("Cache-Control", "no-store")
+		response.SetHeader("X-Accel-Buffering", "no")
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.draining, cancel)()
+		w := response.BodyWriter().(http.ResponseWriter)
+		_ = s.stream(ctx, &sender{w: w, control: http.NewResponseController(w)}, x, max(in.LastEventID, in.After), in.Follow) // the client resumes
+	}}, err
+}
+
+// stream sends the journal after an entry, and then the exec's state.
+func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after int64, follow bool) error {
+	changed, stop := s.db.Subscribe(store.Progress(x.ID))
+	defer stop()
+	for {
+		x, err := s.db.Exec(ctx, x.ID)
+		for err == nil && after < x.Entries {
+			var entries []store.Entry
+			if entries, err = s.db.Journal(ctx, x.ID, after); err == nil && len(entries) == 0 {
+				err = store.ErrNotFound // it has passed the retention
+			}
+			for _, entry := range entries {
+				after = entry.N
+				if err == nil {
+					err = out.entry(entry, x.Name.Name)
+				}
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if x.Result != nil || !follow {
+			state, err := s.describeExec(ctx, x)
+			if err != nil {
+				return err
+			} else if x.Result == nil {
+				return out.send(after, "state", state)
+			}
+			return out.send(x.Entries+1, "result", state)
+		}
+		if err := out.flush(); err != nil || !store.Sleep(ctx, heartbeat/3, changed) {
+			return err
+		}
+	}
+}
+
+// sender writes server-sent events. JSON holds no line break, so a command's output cannot forge one.
+type sender struct {
+	w       http.ResponseWriter
+	control *http.ResponseController
+	last    time.Time
+}
+
+func (s *sender) send(id int64, kind string, value any) error {
+	s.last = time.Now()
+	_, _ = fmt.Fprintf(s.w, "id: %d\nevent: %s\ndata: ", id, kind)
+	encoder := json.NewEncoder(s.w)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := s.w.Write([]byte{'\n'})
+	return err
+}
+
+func (s *sender) entry(e store.Entry, execName string) error {
+	switch e.Kind {
+	case store.LostKind:
+		return s.send(e.N, e.Kind, lost{json.Number(e.Data)})
+	case store.EventKind:
+		var event map[string]any
+		_ = json.Unmarshal(e.Data, &event)
+		if event != nil {
+			event["execId"] = execName // the agent knows it by another
+		}
+		return s.send(e.N, e.Kind, event)
+	}
+	if utf8.Valid(e.Data) && bytes.IndexByte(e.Data, 0) < 0 {
+		return s.send(e.N, e.Kind, api.Chunk{Offset: e.Pos, Text: string(e.Data)})
+	}
+	return s.send(e.N, e.Kind, api.Chunk{Offset: e.Pos, Base64: e.Data})
+}
+
+func (s *sender) flush() error {
+	if time.Since(s.last) > heartbeat*2/3 {
+		s.last = time.Now()
+		_, _ = s.w.Write([]byte(":\n\n"))
+	}
+	return s.control.Flush()
+}

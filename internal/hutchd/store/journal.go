@@ -1,0 +1,111 @@
+package store
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/hutch-sandbox/hutch/remote/client"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// The kinds of an entry, besides the two streams.
+const (
+	EventKind = "event"
+	LostKind  = "lost" // its data is a count, in decimal
+)
+
+// Entry is one item of an exec's journal, which holds its output and events in the order of their arrival.
+type Entry struct {
+	N    int64 // counts from 1
+	Kind string
+	Pos  int64 // the offset in a stream, or an event's Seq
+	Data []byte
+}
+
+// maxEventBytes bounds the events of one exec, which its limit on output does not cover. Later ones are
+// counted as lost.
+const maxEventBytes = 64 << 20
+
+// Append adds a batch. It gives [ErrStale] unless the batch starts where the journal ends.
+func (db *DB) Append(ctx context.Context, id string, batch client.Batch) error {
+	from, seq, size := *batch.From.Output, batch.From.Seq, int64(0)
+	for _, event := range batch.Events {
+		seq, size = event.Seq, size+int64(len(event.Payload))
+	}
+	return db.transact(ctx, func(t *tx) {
+		var last, spent int64
+		if size > 0 && t.get([]any{&spent}, `SELECT event_bytes FROM hutch_execs WHERE id = $1`, id) && spent+size > maxEventBytes {
+			batch.Lost, batch.Events = batch.Lost+int64(len(batch.Events)), nil
+		}
+		entries := entriesOf(batch)
+		if !t.get([]any{&last}, `UPDATE hutch_execs SET entries = entries + $5, seq = $6, stdout = stdout + $7, stderr = stderr + $8, event_bytes = event_bytes + $9
+			WHERE id = $1 AND finished = 0 AND seq = $2 AND stdout = $3 AND stderr = $4 RETURNING entries`,
+			id, batch.From.Seq, from.StdoutBytes, from.StderrBytes, len(entries), seq, len(batch.Stdout), len(batch.Stderr), size) {
+			t.fail(ErrStale)
+		}
+		for i, e := range entries {
+			t.exec(`INSERT INTO hutch_journal VALUES ($1, $2, $3, $4, $5)`, id, last-int64(len(entries)-1-i), e.Kind, e.Pos, e.Data)
+		}
+		t.topics = append(t.topics, Progress(id))
+	})
+}
+
+func entriesOf(batch client.Batch) (entries []Entry) {
+	if batch.Lost > 0 {
+		entries = append(entries, Entry{Kind: LostKind, Pos: batch.From.Seq, Data: strconv.AppendInt(nil, batch.Lost, 10)})
+	}
+	for stream, data := range [][]byte{batch.Stdout, batch.Stderr} {
+		name := []wire.Stream{wire.Stdout, wire.Stderr}[stream]
+		if len(data) > 0 {
+			entries = append(entries, Entry{Kind: string(name), Pos: *batch.From.Output.Of(name), Data: data})
+		}
+	}
+	for _, event := range batch.Events {
+		entries = append(entries, Entry{Kind: EventKind, Pos: event.Seq, Data: append([]byte{}, event.Payload...)})
+	}
+	return entries
+}
+
+func scanEntry(row scanner) (e Entry, err error) {
+	err = row.Scan(&e.N, &e.Kind, &e.Pos, &e.Data)
+	return e, err
+}
+
+// Journal gives the next entries after the one numbered after: about a chunk's worth of bytes.
+func (db *DB) Journal(ctx context.Context, id string, after int64) ([]Entry, error) {
+	sizes, err := queryAll(ctx, db, scanValue[int], `SELECT length(data) FROM hutch_journal WHERE exec = $1 AND n > $2 ORDER BY n LIMIT 256`, id, after)
+	count := 0
+	for bytes := 0; count < len(sizes) && bytes < wire.MaxChunk; count++ {
+		bytes += sizes[count]
+	}
+	if count == 0 {
+		return nil, err
+	}
+	return queryAll(ctx, db, scanEntry, `SELECT n, kind, pos, data FROM hutch_journal WHERE exec = $1 AND n > $2 ORDER BY n LIMIT $3`, id, after, count)
+}
+
+// Output gives some bytes of a stream from offset on, or [ErrNotFound] if there are none.
+func (db *DB) Output(ctx context.Context, id string, stream wire.Stream, offset int64) ([]byte, error) {
+	const ofStream = ` FROM hutch_journal WHERE exec = $1 AND kind = $2`
+	// A trickle leaves many small entries, so those that follow closely come along.
+	entries, err := queryAll(ctx, db, scanEntry, `SELECT n, kind, pos, data`+ofStream+` AND pos >= (SELECT max(pos)`+ofStream+` AND pos <= $3) AND pos < $4 ORDER BY pos`,
+		id, string(stream), offset, offset+maxInline)
+	var data []byte
+	for _, e := range entries {
+		if skip := offset + int64(len(data)) - e.Pos; 0 <= skip && skip < int64(len(e.Data)) { // the retention leaves holes
+			data = append(data, e.Data[skip:]...)
+		}
+	}
+	if err == nil && len(data) == 0 {
+		err = ErrNotFound
+	}
+	return data, err
+}
+
+// Events gives a page of the events after since.
+func (db *DB) Events(ctx context.Context, id string, since int64) ([]wire.Event, error) {
+	return queryAll(ctx, db, func(row scanner) (e wire.Event, err error) {
+		err = row.Scan(&e.Seq, (*[]byte)(&e.Payload))
+		return e, err
+	}, `SELECT pos, data FROM hutch_journal WHERE exec = $1 AND kind = 'event' AND pos > $2 ORDER BY pos LIMIT 100`, id, since)
+}

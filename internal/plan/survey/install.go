@@ -1,0 +1,261 @@
+//go:build unix
+
+package survey
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// Lookup finds a command as a shell in dir would, and follows its links and interpreters to their
+// installations. It also adds the recognised toolchains of programs that the command is likely to start:
+// those named in the arguments of a shell or a wrapper such as env, those granted by name, and, for a
+// build tool or a shell script in a granted directory, all that are on the search path.
+func Lookup(argv []string, searchPath, dir string, facts plan.Facts) Command {
+	f := finder{facts: facts, searchPath: searchPath}
+	f.Path = f.onPath(argv[0])
+	if strings.Contains(argv[0], "/") {
+		f.Path = join(dir, argv[0])
+	}
+	if !executable(f.Path) {
+		return Command{}
+	}
+	f.follow(f.Path, true)
+	if name := filepath.Base(argv[0]); among(shells, name) || among(wrappers, name) {
+		f.followArguments(argv, dir)
+	}
+	for _, grant := range facts.Read {
+		for _, link := range append([]plan.Link{{Name: grant.Name}}, grant.Via...) {
+			if grant.Type == plan.File && among("bin shims", filepath.Base(filepath.Dir(link.Name))) {
+				f.follow(link.Name, false)
+			}
+		}
+	}
+	if f.openEnded && f.granted(dir) {
+		f.addToolchains(dir)
+	}
+	return f.Command
+}
+
+const (
+	shells     = "sh bash dash zsh ksh fish"
+	wrappers   = "env timeout nice nohup time xargs stdbuf strace"
+	buildTools = "make gmake ninja cmake just"
+)
+
+func among(list, name string) bool {
+	for word := range strings.FieldsSeq(list) {
+		if word == name {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *finder) followArguments(argv []string, dir string) {
+	inline := slices.ContainsFunc(argv[1:], func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
+	})
+	for _, word := range append(commandWords(argv[1:]), filepath.Base(argv[0])) {
+		f.openEnded = f.openEnded || among(shells, word) && !inline // it reads a script, or a person
+		if !strings.Contains(word, "/") {
+			f.follow(f.onPath(word), false)
+		} else if name := join(dir, word); f.granted(name) {
+			if filepath.Base(name) == "activate" {
+				name = filepath.Dir(name) + "/python"
+			}
+			f.follow(name, false)
+		}
+	}
+}
+
+// addToolchains binds the recognised toolchains on the search path, and the base of the project's
+// virtual environment.
+func (f *finder) addToolchains(project string) {
+	for entry := range strings.SplitSeq(f.searchPath, ":") {
+		if !filepath.IsAbs(entry) {
+			continue
+		}
+		dir, err := Resolve(entry)
+		if err != nil || Secret(dir.Name) {
+			continue
+		}
+		if executable(dir.Name + "/rustup") {
+			f.follow(entry+"/rustup", false)
+		}
+		if f.bind(dir.Name+"/any", false) {
+			f.Links = append(f.Links, dir.Via...)
+		}
+	}
+	f.follow(project+"/.venv/bin/python", false)
+	f.follow(project+"/venv/bin/python", false)
+}
+
+// commandWords gives the first distinct words that could name a command.
+func commandWords(args []string) (words []string) {
+	const most = 64
+	for _, arg := range args {
+		for word := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()`'\"", r) }) {
+			if len(words) == most {
+				return words
+			}
+			if word[0] != '-' && !strings.ContainsAny(word, "=$<>*{}[]") && !slices.Contains(words, word) {
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
+
+type finder struct {
+	Command
+	facts      plan.Facts
+	searchPath string
+	seen       []string
+	openEnded  bool // the command starts programs that its arguments do not name
+}
+
+func (f *finder) onPath(name string) string {
+	for dir := range strings.SplitSeq(f.searchPath, ":") {
+		if candidate := filepath.Join(dir, name); filepath.IsAbs(dir) && !strings.Contains(name, "/") && executable(candidate) {
+			return candidate
+		}
+	}
+	return ""
+}
+
+func executable(name string) bool {
+	var stat unix.Stat_t
+	return unix.Stat(name, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Mode&0o111 != 0
+}
+
+// follow binds what the program at name needs. named says that the caller chose it. Otherwise it may be
+// a guest's choice, made with a link or a #! line, and only a recognised toolchain is bound.
+func (f *finder) follow(name string, named bool) {
+	const most = 128
+	if slices.Contains(f.seen, name) || len(f.seen) == most || !executable(name) {
+		return
+	}
+	f.seen = append(f.seen, name)
+	file, err := Resolve(name)
+	if err != nil || Secret(file.Name) {
+		return
+	}
+	for _, link := range file.Via {
+		if executable(link.Name) {
+			f.bind(link.Name, false) // a virtual environment's python is a link to its base
+		}
+		named = named && !f.granted(link.Name)
+	}
+	if !f.bind(file.Name, named) {
+		return
+	}
+	f.Links = append(f.Links, file.Via...)
+	f.openEnded = f.openEnded || among(buildTools, filepath.Base(name))
+	if among("cargo rustc rustdoc rustfmt rustup", filepath.Base(name)) && executable(filepath.Dir(name)+"/rustup") {
+		f.addRustup()
+	}
+	line, isScript := strings.CutPrefix(head(file.Name, 256), "#!")
+	line, _, _ = strings.Cut(line, "\n")
+	words := strings.Fields(line)
+	if !isScript || len(words) == 0 || !filepath.IsAbs(words[0]) {
+		return
+	}
+	f.follow(words[0], false)
+	interpreter := filepath.Base(words[0])
+	if rest := commandWords(words[1:]); interpreter == "env" && len(rest) > 0 {
+		interpreter = rest[0]
+		f.follow(f.onPath(interpreter), true) // the caller's PATH chooses it
+	}
+	f.openEnded = f.openEnded || among(shells, interpreter) && f.granted(file.Name)
+}
+
+// granted says whether name lies in a grant, once the links above it are followed.
+func (f *finder) granted(name string) bool {
+	if beneath(name, f.facts.Read) || beneath(name, f.facts.Write) {
+		return true
+	}
+	if len(f.facts.Read)+len(f.facts.Write) == 0 {
+		return false
+	}
+	dir, err := Resolve(filepath.Dir(name))
+	name = filepath.Join(dir.Name, filepath.Base(name))
+	return err == nil && (beneath(name, f.facts.Read) || beneath(name, f.facts.Write))
+}
+
+// bind adds the installation of the program at name, and says whether the guest will see the program.
+func (f *finder) bind(name string, named bool) bool {
+	// /usr/local/go/bin/go shows anyway, but is an installation for the report to name.
+	local := strings.HasPrefix(name, "/usr/local/") && strings.Count(name, "/") > 4
+	system := beneath(name, f.facts.System) && !beneath(name, f.facts.OptIn)
+	if system && !local {
+		return true
+	}
+	root, parts, recognised := layout(name, f.facts.Home)
+	granted := f.granted(name)
+	if recognised || named && !granted {
+		f.add(root, parts)
+		f.addCompanions(name, root)
+	}
+	return recognised || named || granted || system
+}
+
+// add binds those of parts that root has. A part that is a link is recreated and never followed.
+func (f *finder) add(root string, parts []string) {
+	if slices.ContainsFunc(f.Installs, func(i plan.Install) bool { return i.Root == root }) {
+		return
+	}
+	install := plan.Install{Root: root}
+	top, _ := Resolve(root) // if it is gone, so are its parts
+	for _, part := range parts {
+		name := filepath.Join(root, part)
+		var stat unix.Stat_t
+		if unix.Lstat(name, &stat) != nil || f.facts.Home != "" && plan.Within(f.facts.Home, name) {
+			continue
+		}
+		if kind := stat.Mode & unix.S_IFMT; kind == unix.S_IFDIR || kind == unix.S_IFREG {
+			file := describe(name, &stat, nil)
+			file.Enclosed = top.Enclosed || name != root && !top.Public
+			install.Parts = append(install.Parts, file)
+		} else if target, err := os.Readlink(name); err == nil {
+			f.Links = append(f.Links, plan.Link{Name: name, Target: target})
+		}
+	}
+	f.Installs = append(f.Installs, install)
+}
+
+// addCompanions binds what an installation keeps elsewhere.
+func (f *finder) addCompanions(name, root string) {
+	home := f.facts.Home
+	for line := range strings.Lines(head(root+"/pyvenv.cfg", 4096)) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {
+			f.follow(filepath.Join("/", strings.TrimSpace(value), "python3"), false)
+		}
+	}
+	switch {
+	case home == "":
+	case filepath.Dir(name) == home+"/.local/bin" && strings.Contains(head(name, 256), "python"):
+		f.add(home+"/.local", []string{"lib"}) // pip install --user
+	case filepath.Base(filepath.Dir(name)) == "shims" && exists(root+"/installs"):
+		f.add(home+"/.tool-versions", []string{"."})
+	}
+}
+
+// addRustup binds the toolchains that rustup's proxies start. Rustup insists that its working
+// directories exist, although it writes nothing there.
+func (f *finder) addRustup() {
+	dir := cmp.Or(os.Getenv("RUSTUP_HOME"), f.facts.Home+"/.rustup")
+	if rustup, err := Resolve(dir); err == nil && filepath.IsAbs(dir) {
+		f.add(rustup.Name, strings.Fields("toolchains settings.toml update-hashes downloads tmp"))
+		if entry := "RUSTUP_HOME=" + rustup.Name; !slices.Contains(f.Env, entry) {
+			f.Env = append(f.Env, entry)
+		}
+	}
+}

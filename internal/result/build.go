@@ -1,0 +1,80 @@
+package result
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// These are functions and no methods, since the types are part of the public API.
+
+// Exit codes that are hutch's own.
+const (
+	ExitTimedOut      = 124
+	ExitRefused       = 125
+	ExitNotExecutable = 126
+	ExitNotFound      = 127
+	ExitSignal        = 128
+	ExitKilled        = ExitSignal + 9
+)
+
+// NewError words cause, which it keeps, and has the usual exit code for code.
+func NewError(code Code, cause error) *Error {
+	e := &Error{Code: code, Message: cause.Error(), cause: cause, status: ExitRefused}
+	switch code {
+	case TimeLimit, CPULimit:
+		e.status = ExitTimedOut
+	case MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled:
+		e.status = ExitKilled
+	case ScriptError, NoResult:
+		e.status = 1
+	}
+	return e
+}
+
+// WithExitCode gives e another exit code than the usual one.
+func WithExitCode(e *Error, status int) *Error {
+	e.status = status
+	return e
+}
+
+// Fail makes e the end of a run. It takes a copy, since the commands of a session can share a verdict.
+func Fail(r *Result, e Error) { r.Error, r.ExitCode, r.OK = &e, e.status, false }
+
+// NewReport gives the report of a run in which nothing is enforced yet.
+func NewReport(pol policy.Policy) Report {
+	pol = pol.WithDefaults() // a copy
+	for name := range pol.Env.Set {
+		pol.Env.Set[name] = "(set)"
+	}
+	return Report{Platform: runtime.GOOS, Requested: pol, Mechanisms: map[string]string{}, Downgrades: []Downgrade{}, Notes: []Note{}}
+}
+
+// CloneReport gives a copy that shares nothing with r.
+func CloneReport(r Report) Report {
+	r.Requested, r.Mechanisms = r.Requested.WithDefaults(), maps.Clone(r.Mechanisms)
+	r.Downgrades, r.Notes, r.remarks = slices.Clone(r.Downgrades), slices.Clone(r.Notes), slices.Clone(r.remarks)
+	return r
+}
+
+// AddDowngrades words remarks, and lists them in r.
+func AddDowngrades(r *Report, remarks ...advice.Remark) {
+	for _, remark := range remarks {
+		r.Downgrades = append(r.Downgrades, Downgrade{remark.Layer, remark.Error()})
+	}
+}
+
+// AddNotes words remarks, and lists those that r lacks.
+func AddNotes(r *Report, remarks ...advice.Remark) {
+	for _, remark := range remarks {
+		if note := (Note{remark.Layer, remark.Error()}); !slices.Contains(r.Notes, note) {
+			r.Notes, r.remarks = append(r.Notes, note), append(r.remarks, remark)
+		}
+	}
+}
+
+// Remarks gives the notes of a report that was made in this process, as values.
+func Remarks(r Report) []advice.Remark { return r.remarks }

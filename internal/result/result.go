@@ -1,0 +1,130 @@
+// Package result defines how a run ended. It links no sandbox, so a client of hutchd can use it. Package
+// hutch has an alias for each type.
+package result
+
+import (
+	"encoding/json"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Result is how a run ended. Its JSON form is what `hutch run --json` prints.
+type Result struct {
+	// OK says that the command exited with status 0 and nothing went wrong.
+	OK bool `json:"ok"`
+	// ExitCode is the command's own, or 128+N after signal N. With an Error it is 124 for the limits on
+	// time and CPU, 137 for the other limits and a cancel, 125 if hutch refused or failed, 126 if the
+	// command cannot be executed, and 127 if it was not found.
+	ExitCode int `json:"exitCode"`
+	// Stdout and Stderr hold the output that had no writer to go to.
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+	// Value is what a script returned. It is null for a command.
+	Value json.RawMessage `json:"value"`
+	// Error is nil if the command ran to its own end, even with a status other than 0.
+	Error           *Error `json:"error,omitempty"`
+	OutputTruncated bool   `json:"outputTruncated"`
+	// KillVerified says that every process of the command was seen to be gone.
+	KillVerified bool     `json:"killVerified"`
+	Usage        Usage    `json:"usage"`
+	Denials      []Denial `json:"denials"`
+	Calls        []Call   `json:"calls"`
+	Sandbox      Report   `json:"sandbox"`
+}
+
+// Usage is what a run used. In a Session, memory is the peak of the whole sandbox.
+type Usage struct {
+	WallMs          int64 `json:"wallMs"`
+	CPUMs           int64 `json:"cpuMs"`
+	PeakMemoryBytes int64 `json:"peakMemoryBytes"`
+}
+
+// Denial is something that the sandbox refused. Those of the filesystem layer are inferred from what a
+// failed command printed, so they are hints and no audit trail.
+type Denial struct {
+	Layer  string `json:"layer"`
+	Target string `json:"target"`
+	Reason string `json:"reason"`
+	// Hint is the flag that would allow it, if there is one.
+	Hint string `json:"hint"`
+}
+
+// Call is one call that a script made to its host. A command makes none.
+type Call struct {
+	Seq  int    `json:"seq"`
+	Name string `json:"name"`
+	OK   bool   `json:"ok"`
+	Ms   int64  `json:"ms"`
+	// Code and Error are the code and the message of a call that failed or was refused.
+	Code  string `json:"code,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// Report states what was in force. If the run was refused, nothing was.
+type Report struct {
+	Platform string `json:"platform"`
+	// Requested is the run's effective policy, without the values of its environment variables.
+	Requested policy.Policy `json:"requested"`
+	Enforced  Layers        `json:"enforced"`
+	// Mechanisms names, for each layer, the means in use.
+	Mechanisms map[string]string `json:"mechanisms"`
+	Downgrades []Downgrade       `json:"downgrades"`
+	Notes      []Note            `json:"notes"`
+
+	remarks []advice.Remark // the Notes, before they were worded
+}
+
+// Layers says which layers are enforced in full.
+type Layers struct {
+	Resources  bool `json:"resources"`
+	Filesystem bool `json:"filesystem"`
+	Network    bool `json:"network"`
+	Privilege  bool `json:"privilege"`
+}
+
+// Downgrade is a part of the policy that the host cannot enforce.
+type Downgrade struct {
+	Layer  string `json:"layer"`
+	Reason string `json:"reason"`
+}
+
+// Note is something about a run that its caller may want to know.
+type Note struct {
+	Layer string `json:"layer"`
+	Note  string `json:"note"`
+}
+
+// Code says why a run did not end by itself.
+type Code string
+
+// The codes of an [Error].
+const (
+	TimeLimit          Code = "time_limit"
+	CPULimit           Code = "cpu_limit"
+	MemoryLimit        Code = "memory_limit"
+	ProcessLimit       Code = "process_limit"
+	OutputLimit        Code = "output_limit"
+	CallLimit          Code = "call_limit"
+	SandboxUnavailable Code = "sandbox_unavailable" // the host cannot enforce the policy, or has run out of something
+	SpawnFailed        Code = "spawn_failed"        // the policy, the command or its streams are at fault
+	Overloaded         Code = "overloaded"
+	ScriptError        Code = "script_error" // a script threw, or does not parse
+	NoResult           Code = "no_result"    // a script ended without a value
+	Canceled           Code = "canceled"
+)
+
+// Error is why a run was refused or ended early. Its message names the cause and the cure.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Stack   string `json:"stack"`
+
+	status int // the exit code
+	cause  error
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap gives the underlying error, such as the context's.
+func (e *Error) Unwrap() error { return e.cause }

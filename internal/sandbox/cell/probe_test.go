@@ -1,0 +1,32 @@
+package cell
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+func TestJudge(t *testing.T) {
+	checks := []check{{layer: plan.Filesystem, what: "read in", granted: true}, {layer: plan.Filesystem, what: "read out"}, {layer: plan.Network, what: "dial"}}
+	for _, test := range []struct {
+		outcomes string
+		control  error
+		want     string
+	}{
+		{"+--", nil, "[]"},
+		{"+-+", nil, "[{network hutch's own probe could dial}]"},
+		{"-+-", nil, "[{filesystem hutch's own probe could not read in, and could read out}]"},
+		{"+?-", nil, "[{filesystem hutch's own probe could read out}]"},
+		{"+--", errors.New("down"), "[{network hutch's own probe cannot dial even outside the sandbox (down), so it proves nothing}]"},
+	} {
+		var breaches []struct{ layer, text string }
+		for _, breach := range judge(checks, []error{nil, nil, test.control}, test.outcomes) {
+			breaches = append(breaches, struct{ layer, text string }{breach.Layer, breach.Text})
+		}
+		if got := fmt.Sprint(breaches); got != test.want {
+			t.Errorf("%s gave %s, want %s", test.outcomes, got, test.want)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package launch
+
+import (
+	"context"
+	"os"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// Machine makes a Session one whose commands come from strangers. Nothing in a command can then bring a
+// file of the host's into the sandbox, apart from the recognised toolchains on the host's PATH.
+type Machine struct {
+	// Places are grants under other names. They need namespaces, whether the policy degrades or not.
+	Places []plan.Place
+	// View is set when the Session has been opened. The caller closes its Root.
+	View View
+}
+
+// View is a Session's files as its commands see them.
+type View struct {
+	Root     *os.File // good only as the start of a path
+	Home     string
+	UID, GID int // the workload's, on the host
+	// Dead says whether the sandbox has been killed from outside.
+	Dead func() bool
+}
+
+type machineContext struct {
+	context.Context
+	machine *Machine
+}
+
+// WithMachine gives the context for Runner.OpenWith that has it open a machine.
+func WithMachine(ctx context.Context, machine *Machine) context.Context {
+	return machineContext{ctx, machine}
+}
+
+// MachineOf undoes [WithMachine]. For any other context the Machine is nil.
+func MachineOf(ctx context.Context) (*Machine, context.Context) {
+	if with, ok := ctx.(machineContext); ok {
+		return with.machine, with.Context
+	}
+	return nil, ctx
+}

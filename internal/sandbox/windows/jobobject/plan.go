@@ -1,0 +1,72 @@
+// Package jobobject holds processes in Windows Job Objects, under a restricted token. What it promises
+// for a policy, and how it words an environment and a command, are pure and tested on every system.
+package jobobject
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Plan says what a job and a restricted token enforce of a policy. There are always downgrades.
+func Plan(pol policy.Policy, facts plan.Facts) *plan.Plan {
+	p := &plan.Plan{
+		Shape:      plan.Shape{Scratch: pol.Limits.Scratch},
+		Mechanisms: map[string]string{plan.Resources: "Job Object", plan.Privilege: "restricted token"},
+		Downgrades: []advice.Remark{
+			{Layer: plan.Filesystem, Text: "on Windows the workload can read and write every file that its user can"},
+			{Layer: plan.Network, Text: "on Windows the workload shares the host's network, and gets no secrets"},
+			{Layer: plan.Privilege, Text: "a restricted token does not keep the workload from controlling other processes of its user, or from having them act outside the job"},
+		},
+		Notes: []advice.Remark{{Layer: plan.Resources, Text: "a job limits committed memory, and processes without their threads; CPU time and scratch space are sampled"}},
+	}
+	if pol.Limits.OpenFiles != policy.Unlimited || pol.Limits.FileSize != policy.Unlimited {
+		p.Downgrades = append(p.Downgrades, advice.Remark{Layer: plan.Resources, Text: "Windows has no limit on open files or on a file's size"})
+	}
+	for _, grant := range slices.Concat(facts.Read, facts.Write) { // they only decide where a command starts
+		p.Mounts = append(p.Mounts, plan.Mount{Path: grant, Kind: plan.Write})
+	}
+	return p
+}
+
+// essential are the host's variables without which programs do not start. They describe the system.
+const essential = "SystemRoot SystemDrive windir ComSpec PATHEXT OS PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS " +
+	"ProgramFiles ProgramFiles(x86) ProgramData"
+
+// Environment completes a guest's NAME=VALUE entries with what Windows programs expect. Names ignore
+// case, and a later entry beats an earlier one.
+func Environment(entries []string, home, temp string, getenv func(string) string) []string {
+	all := []string{"USERPROFILE=" + home, "APPDATA=" + home, "LOCALAPPDATA=" + home, "TEMP=" + temp, "TMP=" + temp}
+	for name := range strings.FieldsSeq(essential) {
+		if value := getenv(name); value != "" {
+			all = append(all, name+"="+value)
+		}
+	}
+	byName := map[string]string{}
+	for _, entry := range append(all, entries...) {
+		name, _, _ := strings.Cut(entry, "=")
+		byName[strings.ToUpper(name)] = entry
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b string) int { return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
+}
+
+// CheckArguments refuses what would not reach a program as text. Windows hands the command line of a
+// batch file to cmd.exe, which has no quoting that is safe for every character.
+func CheckArguments(program string, args []string) error {
+	name := strings.ToLower(strings.TrimRight(program, ". ")) // as Windows trims it
+	if !strings.HasSuffix(name, ".bat") && !strings.HasSuffix(name, ".cmd") {
+		return nil
+	}
+	for i, arg := range args {
+		if at := strings.IndexAny(arg, "\"%!^&|<>\r\n"); at >= 0 {
+			return fmt.Errorf("it is a batch file, so cmd.exe would act on the %q in argument %d; run the program that it starts", arg[at], i+1)
+		}
+	}
+	return nil
+}
