@@ -1,10 +1,8 @@
 package browser
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,10 +10,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-)
 
-//go:embed reaper.sh
-var reaperScript string
+	"github.com/hutch-sandbox/hutch/internal/sys/watchdog"
+)
 
 // The size of the page, in CSS pixels.
 const viewWidth, viewHeight = 1280, 800
@@ -53,16 +50,14 @@ func arguments(profile, webProxy, socketProxy string, root bool) []string {
 	return append(args, "about:blank")
 }
 
-// process is a running Chromium, and the shell that cleans up after it even if the host is killed.
+// process is a running Chromium, and the watchdog that cleans up after it even if the host is killed.
 type process struct {
 	dir      string
 	chromium *exec.Cmd
 	commands *os.File
 	replies  *os.File
 	stderr   tail
-
-	reaper   *exec.Cmd
-	lifeline io.WriteCloser
+	watchdog *watchdog.Watchdog
 	exited   chan struct{}
 }
 
@@ -78,12 +73,7 @@ func launch(program, webProxy, socketProxy string) (p *process, err error) {
 	if p.dir, err = os.MkdirTemp(base, "hutch-browser-"); err != nil {
 		return nil, err
 	}
-	p.reaper = exec.Command("/bin/sh", "-c", reaperScript, "hutch-browser-reaper", p.dir)
-	p.reaper.Env, p.reaper.Dir, p.reaper.SysProcAttr = []string{"PATH=" + searchPath()}, "/", ownGroup()
-	if p.lifeline, err = p.reaper.StdinPipe(); err == nil {
-		err = p.reaper.Start()
-	}
-	if err != nil {
+	if p.watchdog, err = watchdog.Start(p.dir); err != nil {
 		return nil, errors.Join(err, os.Remove(p.dir))
 	}
 	if err = p.furnish(); err == nil {
@@ -94,8 +84,6 @@ func launch(program, webProxy, socketProxy string) (p *process, err error) {
 	}
 	return p, nil
 }
-
-func searchPath() string { return strings.TrimPrefix(os.Getenv("PATH")+":/usr/bin:/bin", ":") }
 
 // furnish writes the profile, and shadows the programs to which Chromium hands links such as mailto:.
 func (p *process) furnish() error {
@@ -127,8 +115,9 @@ func (p *process) run(program string, args []string) error {
 	defer func() { _ = out.Close() }()
 	p.replies = replies
 
+	searchPath := strings.TrimPrefix(os.Getenv("PATH")+":/usr/bin:/bin", ":")
 	cmd := exec.Command(program, args...)
-	cmd.Env = []string{"HOME=" + p.dir, "TMPDIR=" + p.dir, "PATH=" + filepath.Join(p.dir, "bin") + ":" + searchPath()}
+	cmd.Env = []string{"HOME=" + p.dir, "TMPDIR=" + p.dir, "PATH=" + filepath.Join(p.dir, "bin") + ":" + searchPath}
 	for _, name := range []string{"LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -140,10 +129,10 @@ func (p *process) run(program string, args []string) error {
 		return err
 	}
 	p.chromium, p.exited = cmd, make(chan struct{})
-	_, err = fmt.Fprintln(p.lifeline, cmd.Process.Pid)
+	err = p.watchdog.Watch(cmd.Process.Pid)
 	go func() {
 		_ = cmd.Wait()
-		_ = p.lifeline.Close() // now, while the group's number cannot yet be another's
+		p.watchdog.Trigger() // now, while the group's number cannot yet be another's
 		close(p.exited)
 	}()
 	return err
@@ -151,10 +140,10 @@ func (p *process) run(program string, args []string) error {
 
 func (p *process) stop() error {
 	_, _ = p.commands.Close(), p.replies.Close()
-	_ = p.lifeline.Close()
-	_ = p.reaper.Wait()
+	p.watchdog.Trigger()
+	p.watchdog.Wait()
 	if p.chromium != nil {
-		_ = p.chromium.Process.Kill() // in case the reaper was killed
+		_ = p.chromium.Process.Kill() // in case the watchdog was killed
 		<-p.exited
 	}
 	return os.RemoveAll(p.dir)

@@ -1,0 +1,6 @@
+package watchdog
+
+import "syscall"
+
+func ownSession() *syscall.SysProcAttr { return nil }
+func ownGroup() *syscall.SysProcAttr   { return nil }
