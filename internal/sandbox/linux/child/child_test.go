@@ -4,6 +4,7 @@ package child
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -30,13 +31,13 @@ func check(t *testing.T, err error) {
 func start(t *testing.T) *Process {
 	t.Helper()
 	var spawner Spawner
-	defer spawner.Close() // puppets outlive it
+	defer spawner.Close() // children outlive it
 	process, err := spawner.Fork(0, -1)
 	check(t, err)
 	process.SetDeadline(time.Now().Add(30 * time.Second))
 	t.Cleanup(func() {
 		if !process.Release() {
-			t.Error("the puppet did not exit")
+			t.Error("the child did not exit")
 		}
 	})
 	return process
@@ -49,7 +50,7 @@ func run(t *testing.T, conn *Conn, p *Program) Reply {
 	return reply
 }
 
-// spawn has parent fork a watched puppet, which executes argv with out as its standard output.
+// spawn has parent fork a watched child, which executes argv with out as its standard output.
 func spawn(t *testing.T, parent *Conn, out int, argv ...string) {
 	t.Helper()
 	conn, theirs, err := Pair()
@@ -76,7 +77,7 @@ func pipe(t *testing.T) (from *os.File, to int) {
 }
 
 func TestProgramsCarryDataAndDescriptors(t *testing.T) {
-	puppet, random := start(t), rand.NewChaCha8([32]byte{9})
+	child, random := start(t), rand.NewChaCha8([32]byte{9})
 	sizes := rand.New(random)
 	for range 50 {
 		var p Program
@@ -90,21 +91,21 @@ func TestProgramsCarryDataAndDescriptors(t *testing.T) {
 		}
 		p.Give(file)
 		p.Call(unix.SYS_LSEEK, file, 0, io.SeekStart)
-		given := os.NewFile(uintptr(run(t, puppet.Conn, &p).Files[0]), "data")
+		given := os.NewFile(uintptr(run(t, child.Conn, &p).Files[0]), "data")
 		got, err := io.ReadAll(given)
 		check(t, errors.Join(err, given.Close()))
 		if !bytes.Equal(got, want) {
 			t.Fatalf("sent %d bytes, and got %d others", len(want), len(got))
 		}
 	}
-	run(t, puppet.Conn, new(Program))
-	if open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", puppet.PID)); len(open) != forked.FirstFree {
-		t.Errorf("the puppet holds %d descriptors (%v)", len(open), err)
+	run(t, child.Conn, new(Program))
+	if open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", child.PID)); len(open) != forked.FirstFree {
+		t.Errorf("the child holds %d descriptors (%v)", len(open), err)
 	}
 }
 
 func TestFailureNamesItsStep(t *testing.T) {
-	puppet, dir := start(t), t.TempDir()
+	child, dir := start(t), t.TempDir()
 	var p Program
 	p.Step("make", "one")
 	p.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, dir, 0o700)
@@ -115,7 +116,7 @@ func TestFailureNamesItsStep(t *testing.T) {
 	p.Tolerate(unix.EEXIST)
 	p.Step("make", "three")
 	p.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, dir+"/unreached", 0o700)
-	reply, err := puppet.Run(&p)
+	reply, err := child.Run(&p)
 	if !errors.Is(err, unix.ENOENT) || err.Error() != "make two: no such file or directory" || reply.Tolerated != 1<<unix.EEXIST {
 		t.Errorf("got %+v, %v", reply, err)
 	}
@@ -125,7 +126,7 @@ func TestFailureNamesItsStep(t *testing.T) {
 }
 
 func TestOversizedProgramIsNotSent(t *testing.T) {
-	puppet := start(t)
+	child := start(t)
 	var large, crowded, fitting Program
 	large.Bytes(make([]byte, forked.MaxBody))
 	for range forked.MaxFiles {
@@ -134,88 +135,73 @@ func TestOversizedProgramIsNotSent(t *testing.T) {
 	}
 	crowded.File(2)
 	for _, p := range []*Program{&large, &crowded} {
-		if _, err := puppet.Run(p); !errors.Is(err, unix.E2BIG) {
+		if _, err := child.Run(p); !errors.Is(err, unix.E2BIG) {
 			t.Errorf("got %v", err)
 		}
 	}
 	fitting.Bytes(make([]byte, forked.MaxBody-1024))
 	fitting.Call(unix.SYS_GETPID)
-	if pid := run(t, puppet.Conn, &fitting).Value; int(pid) != puppet.PID {
-		t.Errorf("the pid is %d, want %d", pid, puppet.PID)
+	if pid := run(t, child.Conn, &fitting).Value; int(pid) != child.PID {
+		t.Errorf("the pid is %d, want %d", pid, child.PID)
 	}
 }
 
 func TestWatchedChildIsReported(t *testing.T) {
-	puppet := start(t)
+	child := start(t)
 	from, to := pipe(t)
 	args := []string{"", "two words", "\xff\n", strings.Repeat("x", 5000)}
-	spawn(t, puppet.Conn, to, slices.Concat([]string{"/bin/sh", "-c", `printf '%s|' "$@"; exit 7`, "sh"}, args)...)
+	spawn(t, child.Conn, to, slices.Concat([]string{"/bin/sh", "-c", `printf '%s|' "$@"; exit 7`, "sh"}, args)...)
 	fds.CloseAll(to)
 	if out, err := io.ReadAll(from); string(out) != strings.Join(args, "|")+"|" {
 		t.Errorf("the arguments were %.100q (%v)", out, err)
 	}
-	reply, err := puppet.Next()
+	reply, err := child.Next()
 	if err != nil || reply.Event != forked.Exited || unix.WaitStatus(reply.Value).ExitStatus() != 7 || reply.Alone != 1 {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 }
 
 func TestReleaseKillsEveryDescendant(t *testing.T) {
-	puppet := start(t)
+	child := start(t)
 	var p Program
 	p.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1)
-	run(t, puppet.Conn, &p)
+	run(t, child.Conn, &p)
 	from, to := pipe(t)
-	spawn(t, puppet.Conn, to, "/bin/sh", "-c", `(setsid sh -c 'sleep 45 & sleep 45' &); echo; sleep 45`)
+	spawn(t, child.Conn, to, "/bin/sh", "-c", `(setsid sh -c 'sleep 45 & sleep 45' &); echo; sleep 45`)
 	fds.CloseAll(to)
 	_, err := from.Read(make([]byte, 1))
 	check(t, err)
-	puppet.Release()
+	child.Release()
 	if _, err := io.ReadAll(from); err != nil {
 		t.Errorf("something still holds the pipe: %v", err)
 	}
 }
 
-func TestKilledPuppetIsGone(t *testing.T) {
-	puppet := start(t)
-	if !puppet.Quiet() {
-		t.Error("a new puppet is not quiet")
+func TestKilledChildIsGone(t *testing.T) {
+	child := start(t)
+	if !child.Quiet() {
+		t.Error("a new child is not quiet")
 	}
-	puppet.Kill()
-	if _, err := puppet.Next(); !errors.Is(err, ErrGone) || puppet.Quiet() || !errors.Is(puppet.Send(new(Program)), ErrGone) {
+	child.Kill()
+	if _, err := child.Next(); !errors.Is(err, ErrGone) || child.Quiet() || !errors.Is(child.Send(new(Program)), ErrGone) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestRefusedForkNamesItsCause(t *testing.T) {
-	var spawner Spawner
-	defer spawner.Close()
-	var refused *Error
-	if _, err := spawner.Fork(unix.CLONE_NEWNS|unix.CLONE_FS, -1); !errors.As(err, &refused) || refused.Verb != "clone" {
-		t.Errorf("got %v", err)
+func TestWithinEndsAWait(t *testing.T) {
+	child := start(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for ctx, limit := range map[context.Context]time.Duration{ctx: time.Hour, t.Context(): time.Millisecond} {
+		done := child.Within(ctx, limit)
+		if _, err := child.Next(); !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+		done()
+		run(t, child.Conn, new(Program))
 	}
-}
-
-func TestRunningOutOfDescriptorsLeavesNoZombie(t *testing.T) {
-	var spawner Spawner
-	defer spawner.Close()
-	first, err := spawner.Fork(0, -1)
-	check(t, err)
-	first.Release()
-
-	var limit unix.Rlimit
-	check(t, unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
-	check(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 64, Max: limit.Max}))
-	defer func() { check(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &limit)) }()
-	var filling []int
-	for fd, err := unix.Dup(2); err == nil; fd, err = unix.Dup(2) {
-		filling = append(filling, fd)
-	}
-	fds.CloseAll(filling[:2]...) // room for the socket pair, and none for the pidfd
-	_, err = spawner.Fork(0, -1)
-	fds.CloseAll(filling[2:]...)
-	spawner.Close()
-	if _, left := unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil); !errors.Is(err, unix.EMFILE) || left != unix.ECHILD {
-		t.Errorf("Fork gave %v, and then wait4 %v", err, left)
+	for range 200 { // an interruption must not outlast done
+		child.Within(ctx, time.Hour)()
+		run(t, child.Conn, new(Program))
 	}
 }

@@ -3,6 +3,7 @@
 package child
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
-// Conn is the host's end of a puppet's socket. Closing it makes the puppet kill its descendants and
+// Conn is the host's end of a child's socket. Closing it makes the child kill its descendants and
 // exit. Any goroutine may send, but only one at a time may receive.
 type Conn struct {
 	file    *os.File
@@ -26,13 +27,13 @@ type Conn struct {
 	events  []Reply // that arrived ahead of an answer
 }
 
-// Reply is a message from a puppet, with the descriptors that it gave.
+// Reply is a message from a child, with the descriptors that it gave.
 type Reply struct {
 	forked.Reply
 	Files []int
 }
 
-// Pair makes a socket for a new puppet. The caller closes theirs once the puppet has it.
+// Pair makes a socket for a new child. The caller closes theirs once the child has it.
 func Pair() (ours *Conn, theirs int, err error) { return pair(unix.SOCK_STREAM) }
 
 func pair(kind int) (*Conn, int, error) {
@@ -40,18 +41,37 @@ func pair(kind int) (*Conn, int, error) {
 	if err != nil {
 		return nil, -1, fmt.Errorf("make a socket pair: %w", err)
 	}
-	file := fds.Pollable(ends[0], "puppet")
+	file := fds.Pollable(ends[0], "child")
 	raw, _ := file.SyscallConn() // fails only for a nil file
 	return &Conn{file: file, raw: raw}, ends[1], nil
 }
 
-// Close lets the puppet go.
+// Close lets the child go.
 func (c *Conn) Close() { _ = c.file.Close() }
 
-// SetDeadline bounds all waiting on the puppet.
+// SetDeadline bounds all waiting on the child.
 func (c *Conn) SetDeadline(t time.Time) { _ = c.file.SetDeadline(t) }
 
-// Quiet says whether the puppet is alive and has sent nothing.
+// Within bounds all waiting on the child by ctx and by limit, until done is called. A wait that either
+// cuts short gives [os.ErrDeadlineExceeded], and may leave a program half sent or unanswered.
+func (c *Conn) Within(ctx context.Context, limit time.Duration) (done func()) {
+	c.SetDeadline(time.Now().Add(limit))
+	var interrupting sync.WaitGroup
+	interrupting.Add(1)
+	stop := context.AfterFunc(ctx, func() {
+		c.SetDeadline(time.Unix(1, 0))
+		interrupting.Done()
+	})
+	return func() {
+		if stop() {
+			interrupting.Done()
+		}
+		interrupting.Wait() // or a late interruption would hit the next wait
+		c.SetDeadline(time.Time{})
+	}
+}
+
+// Quiet says whether the child is alive and has sent nothing.
 func (c *Conn) Quiet() (quiet bool) {
 	_ = c.raw.Control(func(fd uintptr) {
 		_, _, err := unix.Recvfrom(int(fd), make([]byte, 1), unix.MSG_PEEK)

@@ -1,4 +1,4 @@
-// Package child is the host's side of package forked: it starts puppets, writes programs of system
+// Package child is the host's side of package forked: it starts children, writes programs of system
 // calls for them, and turns a failed call into an error that names the step.
 package child
 
@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// ErrGone says that the puppet has exited, was killed, or has become another program.
+// ErrGone says that the child has exited, was killed, or has become another program.
 var ErrGone = errors.New("the sandbox's process is gone")
 
 // Error is a failed call.

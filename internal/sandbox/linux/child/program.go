@@ -9,7 +9,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child/forked"
 )
 
-// Arg is an argument that is only known inside the puppet: an address, a result or a descriptor.
+// Arg is an argument that is only known inside the child: an address, a result or a descriptor.
 type Arg struct {
 	kind  forked.Kind
 	value uint64
@@ -135,7 +135,7 @@ func (p *Program) File(fd int) Arg {
 	return Arg{forked.File, uint64(len(p.files) - 1)}
 }
 
-// Give sends a descriptor of the puppet's back with the reply.
+// Give sends a descriptor of the child's back with the reply.
 func (p *Program) Give(fd Arg) { p.Call(forked.OpGive, fd) }
 
 // encode gives the header and the body.

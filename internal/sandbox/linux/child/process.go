@@ -1,0 +1,69 @@
+//go:build linux
+
+package child
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// exitPatience is how long a process that was killed or let go is waited for.
+const exitPatience = 5 * time.Second
+
+// Process is a forked child whose parent is this process.
+type Process struct {
+	*Conn
+	PID     int
+	pidfd   *os.File
+	helper  *helper // that forked it, if one did
+	release sync.Once
+	exited  bool
+}
+
+// Exited says, without waiting, whether the child has ended.
+func (p *Process) Exited() bool {
+	ready := 0
+	raw, _ := p.pidfd.SyscallConn()
+	return raw.Control(func(fd uintptr) { ready, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0) }) != nil || ready > 0
+}
+
+// Kill sends SIGKILL.
+func (p *Process) Kill() {
+	raw, _ := p.pidfd.SyscallConn()
+	_ = raw.Control(func(fd uintptr) { _ = unix.PidfdSendSignal(int(fd), unix.SIGKILL, nil, 0) })
+}
+
+// Release closes the child's socket, and says whether it then exited. For the init of a pid namespace,
+// that means that every process in the namespace has. One that is stuck in the kernel, as on a dead
+// network file system, is given up on after a while. Release may be called more than once.
+func (p *Process) Release() bool {
+	p.Close()
+	p.release.Do(func() {
+		_ = p.pidfd.SetReadDeadline(time.Now().Add(exitPatience))
+		if p.exited = p.reap(); !p.exited {
+			_ = p.pidfd.SetReadDeadline(time.Time{})
+			go p.reap()
+		}
+	})
+	return p.exited
+}
+
+func (p *Process) reap() bool {
+	raw, _ := p.pidfd.SyscallConn()
+	if raw.Read(func(fd uintptr) bool {
+		var info unix.Siginfo
+		// An error is ECHILD: a host that reaps all of its children got there first.
+		err := unix.Waitid(unix.P_PIDFD, int(fd), &info, unix.WEXITED|unix.WNOHANG|unix.WALL, nil)
+		return err != nil || info.Signo != 0
+	}) != nil {
+		return false
+	}
+	_ = p.pidfd.Close()
+	if p.helper != nil {
+		p.helper.delivered.CompareAndDelete(p.PID, p)
+	}
+	return true
+}

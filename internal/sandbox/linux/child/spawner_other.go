@@ -1,6 +1,0 @@
-//go:build !linux
-
-package child
-
-// ForkDirectly does nothing, since only Linux has puppets.
-func ForkDirectly() {}
