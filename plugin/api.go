@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 )
 
@@ -139,9 +140,11 @@ func (m *method) invoke(ctx context.Context, instances []any, args []json.RawMes
 	if m.instance != nil {
 		i := slices.IndexFunc(instances, func(v any) bool { return v != nil && reflect.TypeOf(v).AssignableTo(m.instance) })
 		if i < 0 && m.instance == reflect.TypeFor[assets]() {
-			return nil, failure(Unavailable, "api.%s is not available: the application keeps no vault", m.Name)
+			lack := advice.Remarkf("", "api.%s is not available: the application keeps no vault", m.Name)
+			return nil, failure(Unavailable, "%w", lack.With(advice.AddFlag("--vault DIR")))
 		} else if i < 0 {
-			return nil, failure(Unavailable, "api.%s is not available in this call: the application passed no instance for it", m.Name)
+			lack := advice.Remarkf("", "api.%s is not available in this call: the application passed no instance for it", m.Name)
+			return nil, failure(Unavailable, "%w", lack.With(advice.AddFlag("--resource DIR")))
 		}
 		in = append(in, reflect.ValueOf(instances[i]))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
@@ -157,7 +158,7 @@ func (proc *process) watch() {
 	}
 	first.verdict = failure(Timeout, "%s showed no activity for %s; log its progress, or raise Limits.Watchdog", first.hook, units.FormatDuration(limits.Watchdog))
 	if time.Since(first.began) >= limits.Call {
-		first.verdict = failure(Timeout, "%s ran longer than %s; raise Limits.Call", first.hook, units.FormatDuration(limits.Call))
+		first.verdict = failure(Timeout, "%s ran longer than %s; %v", first.hook, units.FormatDuration(limits.Call), advice.Raise(advice.PluginTime))
 	}
 	proc.stop(first.verdict)
 }

@@ -31,7 +31,7 @@ type Plugin struct {
 	idleSince     time.Time
 	idleTimer     *time.Timer // nil unless it is set
 	crashes       []time.Time
-	lastCrash     error
+	lastCrash     *Error
 	degradedUntil time.Time
 }
 
@@ -265,8 +265,8 @@ func (p *Plugin) ended(proc *process, verdict *Error, blame bool) {
 	if !blame || p.life.Err() != nil {
 		return
 	}
-	p.crashes, p.lastCrash = append(p.recentCrashes(), time.Now()), p.attribute(verdict)
-	p.emit(EventCrashed, p.lastCrash)
+	p.crashes, p.lastCrash = append(p.recentCrashes(), time.Now()), verdict
+	p.emit(EventCrashed, p.attribute(verdict))
 	if limits := p.options.Limits; len(p.crashes) >= limits.Crashes {
 		p.degradedUntil = time.Now().Add(limits.CrashWindow)
 		p.emit(EventDegraded, p.attribute(p.degradation()))
@@ -285,7 +285,7 @@ func (p *Plugin) degraded() bool {
 func (p *Plugin) degradation() *Error {
 	limits := p.options.Limits
 	return failure(Degraded, "it crashed %d times in %s, and is not started for that long unless it is reloaded; the last time: %s",
-		limits.Crashes, units.FormatDuration(limits.CrashWindow), strings.TrimPrefix(p.lastCrash.Error(), "plugin "+p.id+": "))
+		limits.Crashes, units.FormatDuration(limits.CrashWindow), p.lastCrash.Message)
 }
 
 func (p *Plugin) emit(kind EventKind, err error) { p.host.events.add(Event{p.id, kind, err}) }

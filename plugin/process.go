@@ -224,7 +224,5 @@ func (proc *process) judge(err error) (verdict *Error, blame bool) {
 	case refusal.Code == hutch.Canceled:
 		return failure(Unloaded, "%w", err), false
 	}
-	verdict = failure(Unavailable, "it cannot be started: %w", err)
-	verdict.Message = reword(verdict.Message)
-	return verdict, false
+	return unstartable(err), false
 }

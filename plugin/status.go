@@ -39,7 +39,10 @@ func (p *Plugin) Status() Status {
 	v := p.version
 	s := Status{
 		State: StateIdle, Manifest: v.manifest, Hooks: slices.Clone(v.hooks), Granted: slices.Clone(v.granted),
-		Calls: p.calls, Crashes: len(p.recentCrashes()), LastCrash: p.lastCrash,
+		Calls: p.calls, Crashes: len(p.recentCrashes()),
+	}
+	if p.lastCrash != nil {
+		s.LastCrash = p.attribute(p.lastCrash)
 	}
 	s.Manifest.Permissions = maps.Clone(s.Manifest.Permissions)
 	switch {

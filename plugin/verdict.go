@@ -45,7 +45,7 @@ func (proc *process) death() *Error {
 }
 
 func (proc *process) outOfMemory() *Error {
-	return failure(Limit, "it ran out of memory, of which it may use %v; raise Limits.Memory", proc.limits.Memory)
+	return failure(Limit, "it ran out of memory, of which it may use %v; %v", proc.limits.Memory, advice.Raise(advice.PluginMemory))
 }
 
 // thrown restates a failure that the guest has described.
@@ -53,25 +53,28 @@ func (proc *process) thrown(reported *guest.Error) *Error {
 	if reported.Kind == wire.KindMemory {
 		return proc.outOfMemory()
 	}
-	message := reported.Message
-	if reported.Name != "" && (reported.Name != "Error" || message == "") {
-		message = strings.TrimSuffix(reported.Name+": "+message, ": ")
-	}
+	message := reported.Headline()
 	if reported.Line > 0 && (reported.Kind == wire.KindSyntax || reported.Kind == wire.KindImport) {
 		message = fmt.Sprintf("%s:%d:%d: %s", reported.File, reported.Line, reported.Column, message)
 	}
-	return &Error{Code: Exception, Message: reword(message), Stack: reword(reported.Stack)}
+	return &Error{Code: Exception, Message: message, Stack: reported.Stack}
 }
 
-// reword turns what the guest and the Runner say of a script and its flags into advice for a plugin.
-func reword(text string) string {
-	return strings.NewReplacer(
-		"use --runtime node", `set "runtime": "node" in `+manifestName,
-		", or accept less with "+advice.Degrade.String(), "; a plugin never runs degraded",
-		"outside the sandbox; grant that with "+advice.Read.String(), "outside the sandbox; use one of the system's, as in #!/usr/bin/env python3",
-		"the script's value is not JSON", "the hook's value is not JSON",
-		"the script called process.exit", "it called process.exit",
-		") before it gave a value", ")",
-		"; give the script's value with return or export default", "; give the hooks with export default",
-	).Replace(text)
+// useNode is how the author of a plugin gets what the embedded runtime lacks.
+const useNode = `set "runtime": "node" in ` + manifestName
+
+// unstartable words why a process could not be started. A plugin has no policy, so it has cures of its own.
+func unstartable(err error) *Error {
+	why := err.Error()
+	refusal, _ := errors.AsType[*advice.Refusal](err)
+	remark, _ := errors.AsType[advice.Remark](err)
+	switch {
+	case refusal != nil && len(refusal.Downgrades) > 0:
+		why = refusal.Reasons() + "; see `hutch doctor`; a plugin never runs degraded"
+	case remark.Topic == advice.NoInterpreter:
+		why = remark.With(advice.Do("use one of the system's, as in #!/usr/bin/env python3")).Error()
+	case remark.Cure == guest.UseNode:
+		why = remark.With(advice.Do(useNode)).Error()
+	}
+	return &Error{Code: Unavailable, Message: "it cannot be started: " + why, cause: err}
 }

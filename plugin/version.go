@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/plugin/internal/vault"
@@ -53,6 +54,7 @@ func (p *Plugin) readVersion() (*version, error) {
 		}
 	}
 	v.load = wire.Load{File: filepath.Join(dir, m.Main), Roots: []string{dir}, Methods: p.host.names, MaxResult: int64(p.options.Limits.Result)}
+	v.load.Terms = wire.Terms{UseNode: useNode, Memory: advice.PluginMemory.String()}
 	if config.Vault.Dir != "" && slices.Contains(v.granted, downloadCapability) {
 		if v.vault, err = p.host.openVault(p.id); err != nil {
 			return nil, failure(Unavailable, "open the vault: %w", err)

@@ -25,7 +25,7 @@ func TestOneCallTooManyKillsTheRun(t *testing.T) {
 		runner := newRunner(t, policy.Default())
 		s.Context = 41
 		res := run(t, runner, s)
-		wantError(t, res, hutch.CallLimit, 137, "more than 40 calls; raise --max-calls")
+		wantError(t, res, hutch.CallLimit, 137, "more than 40 calls; raise Budget.Calls")
 		wantTrace(t, res.Calls, "t.nope:unknown_tool "+strings.Repeat("t.count ", 39)+"t.count:call_limit")
 		if ran.Load() != 39 || res.Stdout != "" {
 			t.Errorf("the tool ran %d times, and the script printed %q", ran.Load(), res.Stdout)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
@@ -132,7 +133,7 @@ func (d *dispatcher) check(t *ticket) (refused *ToolError) {
 		t.Effect = Destructive
 	}
 	if t.Effect.rank() > d.mode.Ceiling.rank() {
-		return refusal(codeEffect, "%s: the effect of this call is %s, and the run allows only %s; raise --effect", t.tool.fullName, t.Effect, d.mode.Ceiling)
+		return refusal(codeEffect, "%s: the effect of this call is %s, and the run allows only %s; %v", t.tool.fullName, t.Effect, d.mode.Ceiling, advice.Raise(advice.Effect))
 	}
 	return t.tool.count(t.Kind, d.mode.Budget.PerTool)
 }

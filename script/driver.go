@@ -24,7 +24,6 @@ type driver struct {
 
 	memory   int64
 	maxValue int64
-	atHome   bool
 
 	result guest.Result
 	err    error
@@ -60,7 +59,7 @@ func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
 func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	d.request.Env, d.request.Dir, d.atHome = process.Env, process.Dir, process.AtHome
+	d.request.Env, d.request.Dir, d.request.AtHome = process.Env, process.Dir, process.AtHome
 	d.maxValue = maxValue
 	if process.Output > 0 {
 		d.maxValue = min(process.Output, maxValue)

@@ -180,20 +180,20 @@ func TestRefusals(t *testing.T) {
 	t.Parallel()
 	runner, empty := newRunner(t, policy.Default()), tree(t, nil)
 	for message, s := range map[string]script.Script{
-		`unknown runtime "python"`:    {Runtime: "python"},
-		`unknown language "ruby"`:     {Language: "ruby"},
-		"--runtime is for JavaScript": {Name: "a.py", Runtime: script.Node},
-		"has no modules or packages":  {Language: script.Shell, Packages: empty},
-		"install the packages first":  {Packages: empty},
-		"the context is not JSON":     {Context: func() {}},
-		"is not UTF-8":                {Source: "\xff"},
-		"the limit is 8388608":        {Source: strings.Repeat(" ", 8<<20+1)},
-		"is named like a file":        {Modules: map[string]string{"./a": ""}},
-		"is not NAME=VALUE":           {Env: []string{"A"}},
-		"printable UTF-8":             {Name: "a\nb"},
+		`unknown runtime "python"`:   {Runtime: "python"},
+		`unknown language "ruby"`:    {Language: "ruby"},
+		"Runtime is for JavaScript":  {Name: "a.py", Runtime: script.Node},
+		"has no modules or packages": {Language: script.Shell, Packages: empty},
+		"install the packages first": {Packages: empty},
+		"the context is not JSON":    {Context: func() {}},
+		"is not UTF-8":               {Source: "\xff"},
+		"the limit is 8388608":       {Source: strings.Repeat(" ", 8<<20+1)},
+		"is named like a file":       {Modules: map[string]string{"./a": ""}},
+		"is not NAME=VALUE":          {Env: []string{"A"}},
+		"printable UTF-8":            {Name: "a\nb"},
 	} {
 		wantError(t, run(t, runner, s), hutch.SpawnFailed, 125, message)
 	}
 	s := script.Script{Runtime: script.Deno, Env: []string{"PATH=" + empty}}
-	wantError(t, run(t, runner, s), hutch.SpawnFailed, 127, "deno: command not found; put it on PATH, or use --runtime embedded")
+	wantError(t, run(t, runner, s), hutch.SpawnFailed, 127, "deno: command not found; put it on PATH, or use Runtime: embedded")
 }

@@ -84,11 +84,11 @@ func TestNeighboursNeedAGrantThatTheErrorNames(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.Runtime = runtime
-		wantError(t, run(t, newRunner(t, policy.Default()), s), hutch.ScriptError, 1, "--read "+dir+"/src")
+		wantError(t, run(t, newRunner(t, policy.Default()), s), hutch.ScriptError, 1, "files.read: "+dir+"/src")
 		wantValue(t, run(t, newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir + "/src"}}}), s), "1")
 
 		s.Name = file[len("/link/"):]
-		if res := run(t, newRunner(t, policy.Default()), s); res.Error == nil || !strings.HasSuffix(res.Error.Message, "--read .") {
+		if res := run(t, newRunner(t, policy.Default()), s); res.Error == nil || !strings.HasSuffix(res.Error.Message, "files.read: .") {
 			t.Errorf("with a relative name the error is %v", res.Error)
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"syscall"
 
@@ -30,7 +29,7 @@ func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 	case errors.Is(d.err, errFlood), isGuests && failure.Kind == wire.KindTooLarge:
 		cure := "; " + advice.Raise(advice.Output).String()
 		if d.maxValue == maxValue {
-			cure = ", which is the most that a value can be; write it to a file under --write"
+			cure = ", which is the most that a value can be; write it to a file under " + advice.Write.String()
 		}
 		return fail(hutch.OutputLimit, "the script's value, or what it wrote to descriptor 3, is larger than %s%s", units.FormatSize(d.maxValue), cure)
 	case errors.Is(d.err, errStray):
@@ -86,15 +85,7 @@ func (d *driver) outOfMemory(failure *guest.Error) launch.Outcome {
 
 // scriptFailed reports a failure that the guest has described.
 func (d *driver) scriptFailed(failure *guest.Error) launch.Outcome {
-	message, stack := failure.Message, failure.Stack
-	if failure.Kind == wire.KindImport && d.atHome {
-		cured := grantCallerDir(message, d.request.Dir)
-		message, stack = cured, strings.Replace(stack, message, cured, 1)
-	}
-	if failure.Name != "" && (failure.Name != "Error" || message == "") {
-		message = strings.TrimSuffix(failure.Name+": "+message, ": ")
-	}
-	message = cmp.Or(message, "the script failed with no message")
+	message, stack := cmp.Or(failure.Headline(), "the script failed with no message"), failure.Stack
 	// Python's traceback has no columns.
 	if place := fmt.Sprintf("%s:%d:%d", failure.File, failure.Line, failure.Column); failure.Line > 0 && !strings.Contains(stack, place) {
 		stack += "\n    at " + place
@@ -104,18 +95,4 @@ func (d *driver) scriptFailed(failure *guest.Error) launch.Outcome {
 		outcome.Complaint = stack
 	}
 	return outcome
-}
-
-// grantCallerDir corrects the advice of a guest that looked for a neighbour from its home, which it started
-// in only because the caller's directory is not granted.
-func grantCallerDir(message, home string) string {
-	const flag = "--read "
-	at := strings.LastIndex(message, flag)
-	if at < 0 {
-		return message
-	}
-	if dir := message[at+len(flag):]; dir == path.Dir(home) || strings.HasPrefix(dir+"/", home+"/") {
-		return message[:at] + flag + "."
-	}
-	return message
 }

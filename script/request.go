@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/language"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
@@ -23,7 +24,7 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 		return "", req, err
 	}
 	if runtime == guest.Shell && (len(s.Modules) > 0 || s.Packages != "") {
-		return "", req, errors.New("a shell script has no modules or packages; grant what it needs with --read")
+		return "", req, fmt.Errorf("a shell script has no modules or packages; grant what it needs with %v", advice.Read)
 	}
 	req = guest.Request{Source: s.Source, File: fileName(s.Name, lang), Modules: s.Modules}
 	if req.Context, err = encode(s.Context); err != nil {
@@ -31,7 +32,7 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 	}
 	if s.Packages != "" {
 		if req.Packages, err = findPackages(s.Packages, runtime); err != nil {
-			return "", req, err
+			return "", req, fmt.Errorf("%v: %w", advice.Packages.To(s.Packages), err)
 		}
 	}
 	return runtime, req, nil
@@ -44,10 +45,10 @@ func chooseRuntime(lang Language, runtime Runtime) (guest.Runtime, error) {
 		case "", Embedded, Node, Bun, Deno:
 			return guest.Runtime(cmp.Or(runtime, Embedded)), nil
 		}
-		return "", fmt.Errorf("unknown runtime %.80q; choose embedded, node, bun or deno, or for Python and shell use --language", runtime)
+		return "", fmt.Errorf("unknown runtime %.80q; choose embedded, node, bun or deno, or for Python and shell use %v", runtime, advice.Language)
 	case Python, Shell:
 		if runtime != "" {
-			return "", fmt.Errorf("--runtime is for JavaScript and TypeScript, and this script's language is %s", lang)
+			return "", fmt.Errorf("%v is for JavaScript and TypeScript, and this script's language is %s", advice.Runtime, lang)
 		}
 		return guest.Runtime(lang), nil
 	}
@@ -80,7 +81,7 @@ func encode(value any) (json.RawMessage, error) {
 func findPackages(given string, runtime guest.Runtime) (string, error) {
 	dir, err := survey.Absolute(given)
 	if err != nil {
-		return "", fmt.Errorf("--packages %s: %w", given, err)
+		return "", err
 	}
 	if runtime != guest.Python && filepath.Base(dir) == "node_modules" {
 		dir = filepath.Dir(dir)
@@ -89,11 +90,11 @@ func findPackages(given string, runtime guest.Runtime) (string, error) {
 	info, err := os.Stat(code)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
-		return "", fmt.Errorf("--packages %s: there is no %s; install the packages first", given, code)
+		return "", fmt.Errorf("there is no %s; install the packages first", code)
 	case err != nil:
-		return "", fmt.Errorf("--packages %s: %w", given, err)
+		return "", err
 	case !info.IsDir():
-		return "", fmt.Errorf("--packages %s: %s is not a directory", given, code)
+		return "", fmt.Errorf("%s is not a directory", code)
 	}
 	return dir, nil
 }

@@ -8,7 +8,9 @@ import (
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
@@ -31,10 +33,12 @@ func Run(ctx context.Context, runner *hutch.Runner, s Script) (res *hutch.Result
 	cmd := runner.Command(launch.WithDriver(ctx, host), "script")
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
 	res, err = cmd.Run()
-	if err != nil && res.Error.Code == hutch.SpawnFailed {
-		res.Error.Message += cure(d.runtime, res)
+	if err == nil || res.Error.Code != hutch.SpawnFailed {
+		return res, err
 	}
-	return res, err
+	remark := advice.Remarkf("", "%w", err).With(cure(d.runtime, res))
+	res.Error = result.WithExitCode(result.NewError(hutch.SpawnFailed, remark), res.ExitCode)
+	return res, res.Error
 }
 
 // Eval is [Run], and then decodes the value as by json.Unmarshal. A value that does not fit T is the
@@ -66,17 +70,16 @@ func misfit(err error) string {
 	return fmt.Sprintf("the script's value is not what the host expects: %s has %.100s in place of %v", where, mismatch.Value, mismatch.Type)
 }
 
-// cure completes the message for a runtime that could not be executed.
-func cure(runtime guest.Runtime, res *hutch.Result) string {
-	const notExecutable, notFound = 126, 127
+// cure gives the cure, if there is one, for a runtime that could not be executed.
+func cure(runtime guest.Runtime, res *hutch.Result) advice.Cure {
 	self := runtime == guest.Embedded || runtime == guest.Shell
 	switch {
-	case self && res.ExitCode == notExecutable && errors.Is(res.Error, syscall.EACCES):
-		return "; the runtime is this program's own binary, so let the sandbox's user execute that: chmod a+rx"
-	case self || res.ExitCode != notFound:
-		return ""
+	case self && res.ExitCode == result.ExitNotExecutable && errors.Is(res.Error, syscall.EACCES):
+		return advice.Do("the runtime is this program's own binary, so let the sandbox's user execute that: chmod a+rx")
+	case self || res.ExitCode != result.ExitNotFound:
+		return advice.Cure{}
 	case runtime == guest.Python:
-		return "; install Python 3.9 or later, and put it on PATH"
+		return advice.Do("install Python 3.9 or later, and put it on PATH")
 	}
-	return "; put it on PATH, or use --runtime embedded"
+	return advice.Cure{Text: "put it on PATH, or use {}", Setting: advice.Runtime.To(Embedded)}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/interpreter"
@@ -108,7 +109,7 @@ func (s *sealedDriver) Drive(ctx context.Context, process launch.Process) {
 
 func (s *sealedDriver) Conclude(exitCode int, tail string) launch.Outcome {
 	if errors.Is(s.err, errCallLimit) {
-		return fail(hutch.CallLimit, "made more than %d calls; raise --max-calls", s.mode.Budget.Calls)
+		return fail(hutch.CallLimit, "made more than %d calls; %v", s.mode.Budget.Calls, advice.Raise(advice.Calls))
 	}
 	return s.driver.Conclude(exitCode, tail)
 }

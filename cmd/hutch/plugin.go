@@ -169,10 +169,7 @@ func reportPlugin(err error) error {
 	if !ok {
 		return err
 	}
-	say("%s: %s", failure.Code, strings.NewReplacer(
-		"Limits.Call", "--time", "Limits.Memory", "--memory", "a rule in its Vault.Allow", "--allow-net",
-		"passed no instance for it", "passed no instance for it; add --resource DIR", "keeps no vault", "keeps no vault; add --vault DIR",
-	).Replace(failure.Message))
+	say("%s: %s", failure.Code, failure.Message)
 	printStack(failure.Stack)
 	caught, wasInterrupted := errors.AsType[interrupted](err)
 	_, refused := errors.AsType[*hutch.Error](err)

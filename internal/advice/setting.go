@@ -23,11 +23,35 @@ var (
 	Degrade   = Setting{Key: "onUnavailable: degrade", Flag: "--degrade (onUnavailable: degrade)"}
 )
 
+// The settings of a script, and of its code mode.
+var (
+	Language = Setting{Key: "Language", Flag: "--language"}
+	Runtime  = Setting{Key: "Runtime", Flag: "--runtime"}
+	Packages = Setting{Key: "Packages", Flag: "--packages"}
+	Effect   = Setting{Key: "CodeMode.Ceiling", Flag: "--effect"}
+	Calls    = Setting{Key: "Budget.Calls", Flag: "--max-calls"}
+)
+
+// The settings of a host of plugins.
+var (
+	PluginTime   = Setting{Key: "Limits.Call", Flag: "--time"}
+	PluginMemory = Setting{Key: "Limits.Memory", Flag: "--memory"}
+	VaultRule    = Setting{Key: "a rule in its Vault.Allow", Flag: "--allow-net"}
+)
+
 // byFlag is set in a program whose users type flags.
 var byFlag bool
 
 // UseFlags has this program name each setting by its flag. Call it first thing in main.
 func UseFlags() { byFlag = true }
+
+// AddFlag gives the cure of adding a flag for which Go has no setting. A Go caller is told no cure.
+func AddFlag(flag string) Cure {
+	if !byFlag {
+		return Cure{}
+	}
+	return Do("add " + flag)
+}
 
 // To gives s with a value.
 func (s Setting) To(value any) Setting {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
@@ -16,6 +17,17 @@ const (
 	maxMessage = 8 << 10
 	maxStack   = 32 << 10
 )
+
+// UseNode is the cure for what the embedded runtime lacks.
+var UseNode = advice.Cure{Text: "use {}", Setting: advice.Runtime.To(Node)}
+
+// scriptTerms gives the terms of this program's reader.
+func scriptTerms() wire.Terms {
+	return wire.Terms{
+		UseNode: UseNode.String(), Memory: advice.Memory.String(), Packages: advice.Packages.To("DIR").String(),
+		Read: advice.Read.String(), ReadDir: advice.Read.To("{}").String(),
+	}
+}
 
 // An Error says why a script gave no value. Its text comes from the guest, and
 // is no more to be trusted than the script.
@@ -33,6 +45,17 @@ func (e *Error) Error() string {
 		text = fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, text)
 	}
 	return text
+}
+
+// Headline gives the message after the name of what was thrown, unless that name adds nothing.
+func (e *Error) Headline() string {
+	switch {
+	case e.Message == "":
+		return e.Name
+	case e.Name == "" || e.Name == "Error":
+		return e.Message
+	}
+	return e.Name + ": " + e.Message
 }
 
 // Code returns the error's code for a run's report. A kill by the host looks

@@ -264,7 +264,7 @@ var fetchEndings = []guesttest.Case{
 	{
 		Name: "what is lacking says so", Only: onlyEmbedded,
 		Source: `return Promise.all([async () => (await get("/mislabelled/br")).text(), () => get("/", { integrity: "sha256-x" })]
-			.map(async (f) => (await thrown(f)).cause.message.endsWith("use --runtime node")))`,
+			.map(async (f) => (await thrown(f)).cause.message.endsWith("use Runtime: node")))`,
 		Value: `[true, true]`,
 	},
 	{Name: "a value ends the run", Source: `get("/silent"); return (await get("/held")).status`, Value: `200`},

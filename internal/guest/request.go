@@ -28,7 +28,7 @@ const (
 // checkRequest validates req and fills in its defaults. Its errors never quote
 // an environment value.
 func checkRequest(req Request) (Request, error) {
-	req.File = cmp.Or(req.File, "script")
+	req.File, req.Terms = cmp.Or(req.File, "script"), scriptTerms()
 	if len(req.Context) == 0 {
 		req.Context = json.RawMessage("null")
 	}

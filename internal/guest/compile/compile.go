@@ -36,6 +36,9 @@ type Request struct {
 	Roots []string `json:"roots"`
 	// Confined lets a script import only Modules and Packages.
 	Confined bool `json:"confined"`
+	// Home is the run's working directory, if it has [wire.Request.AtHome].
+	Home  string     `json:"home"`
+	Terms wire.Terms `json:"terms"`
 }
 
 // A Bundle is compiled code, or the reason that there is none.

@@ -60,7 +60,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		case ".txt":
 			return api.OnLoadResult{Contents: &source, Loader: api.LoaderText}, nil
 		case ".node":
-			return api.OnLoadResult{}, fmt.Errorf("%s is a native addon, which only a package can load; %s", file, useNode)
+			return api.OnLoadResult{}, fmt.Errorf("%s is a native addon, which only a package can load; %s", file, b.Terms.UseNode)
 		default:
 			return api.OnLoadResult{}, fmt.Errorf("%s is not JavaScript, TypeScript, JSON or text", file)
 		}

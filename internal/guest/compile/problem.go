@@ -12,8 +12,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
-const useNode = "use --runtime node"
-
 func isMisplacedReturn(m api.Message) bool {
 	return strings.HasPrefix(m.Text, "Top-level return")
 }
@@ -64,15 +62,23 @@ func (b *build) unresolved(specifier, dir string) string {
 		} else {
 			dir = specifier
 		}
-		why = "there is no such file, or its folder is not granted; grant it with --read " + path.Dir(dir)
+		why = "there is no such file, or its folder is not granted; grant it with " + b.grant(path.Dir(dir))
 	case isBuiltin(specifier):
-		why = "the embedded runtime has none of Node's modules; " + useNode
+		why = "the embedded runtime has none of Node's modules; " + b.Terms.UseNode
 	case strings.Contains(specifier, ":"):
-		why = "nothing is fetched or installed for a script; install the package, and pass --packages DIR"
+		why = "nothing is fetched or installed for a script; install the package, and pass " + b.Terms.Packages
 	case b.Packages == "":
-		why = "there is no such package; pass --packages DIR, where DIR holds node_modules"
+		why = "there is no such package; pass " + b.Terms.Packages + ", where DIR holds node_modules"
 	default:
 		why = "it is not in " + path.Join(b.Packages, "node_modules") + ", or its package doesn't export it"
 	}
 	return fmt.Sprintf("cannot import %q: %s", specifier, why)
+}
+
+// grant names the setting that lets a script read dir. The guest's home stands in for the caller's directory.
+func (b *build) grant(dir string) string {
+	if b.Home != "" && (dir == path.Dir(b.Home) || strings.HasPrefix(dir+"/", b.Home+"/")) {
+		dir = "."
+	}
+	return strings.Replace(b.Terms.ReadDir, "{}", dir, 1)
 }

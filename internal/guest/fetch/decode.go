@@ -17,7 +17,7 @@ const maxCodings = 5
 
 // decode undoes a response's Content-Encoding. As on Node, a body with a coding
 // that nobody knows is left as it is.
-func decode(res *http.Response) (io.Reader, error) {
+func decode(res *http.Response, useNode string) (io.Reader, error) {
 	header := strings.ToLower(strings.Join(res.Header.Values("Content-Encoding"), ","))
 	codings := strings.FieldsFunc(header, func(r rune) bool { return r == ',' || r == ' ' })
 	unknown := func(coding string) bool {
@@ -40,7 +40,7 @@ func decode(res *http.Response) (io.Reader, error) {
 		case strings.HasSuffix(coding, "gzip"):
 			body, err = gzip.NewReader(coded)
 		case coding != "deflate":
-			err = fmt.Errorf("the embedded runtime can't decode %s; leave it out of Accept-Encoding, or use --runtime node", coding)
+			err = fmt.Errorf("the embedded runtime can't decode %s; leave it out of Accept-Encoding, or %s", coding, useNode)
 		case first[0]&0x0f == 8:
 			body, err = zlib.NewReader(coded)
 		default: // some servers leave out zlib's wrapper

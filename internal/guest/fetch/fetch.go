@@ -118,7 +118,7 @@ func (e *exchange) run(transport http.RoundTripper, headJSON string, body []byte
 	}
 	defer func() { _ = res.Body.Close() }()
 	e.emitJSON(embedded.FetchHead, headOf(res))
-	decoded, err := decode(res)
+	decoded, err := decode(res, head.UseNode)
 	if err != nil {
 		return err
 	}

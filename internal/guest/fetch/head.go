@@ -16,6 +16,7 @@ type requestHead struct {
 	Headers  [][2]string `json:"headers"`
 	Streamed bool        `json:"streamed"`
 	Length   int64       `json:"length"`
+	UseNode  string      `json:"useNode"` // as in wire.Terms
 }
 
 // responseHead is ResponseHead in js/types.d.ts.

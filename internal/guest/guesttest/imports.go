@@ -62,8 +62,8 @@ var imports = []Case{
 	{Name: "a neighbour doesn't parse", Source: `import "./a.js"`, Files: map[string]string{"a.js": "\nlet §1"}, Kind: wire.KindSyntax},
 	{Name: "a neighbour lacks the name", Source: `import { §b } from "./a.js"; b()`, Files: map[string]string{"a.js": "export {}"}, Kind: wire.KindImport},
 	{Name: "a neighbour is not code", Source: `import §"./a.css"`, Files: map[string]string{"a.css": ""}, Kind: wire.KindImport, Message: "not JavaScript"},
-	{Name: "a neighbour is missing", Source: `import §"./lib/a.js"`, Kind: wire.KindImport, Message: "--read $DIR/lib"},
-	{Name: "a computed import is missing", Source: `const a = "./a.js"; await import(a)`, Kind: wire.KindImport, Message: "--read $DIR"},
+	{Name: "a neighbour is missing", Source: `import §"./lib/a.js"`, Kind: wire.KindImport, Message: "files.read: $DIR/lib"},
+	{Name: "a computed import is missing", Source: `const a = "./a.js"; await import(a)`, Kind: wire.KindImport, Message: "files.read: $DIR"},
 	{Name: "a missing import can be caught", Source: `return import("./a.js").catch(() => "caught")`, Value: `"caught"`},
 	{
 		Name: "helper module", Source: `import { defineCheck } from "@acme/sdk"; export default defineCheck((c) => c)`,
@@ -85,7 +85,7 @@ var imports = []Case{
 		Name: "a package throws", Files: packages, Source: `import c from "common"; c.§fail()`, Kind: wire.KindException,
 		Stack: []string{"node_modules/common/lib/main.js:1:"},
 	},
-	{Name: "a package is missing", Source: `import §"absent"`, Kind: wire.KindImport, Message: "--packages DIR"},
+	{Name: "a package is missing", Source: `import §"absent"`, Kind: wire.KindImport, Message: "Packages: DIR"},
 	{Name: "a package is not among them", Files: packages, Source: `import §"absent"`, Kind: wire.KindImport, Message: "$DIR/packages/node_modules"},
 	{Name: "nothing is installed", Source: `import §"npm:absent"`, Kind: wire.KindImport, Message: "nothing is fetched"},
 	{
@@ -93,6 +93,6 @@ var imports = []Case{
 		Source: `import path, { basename } from "node:path"; import text from "files"; export default [path.join("a", "b"), basename("a/b"), text]`,
 	},
 	{Name: "what a package leaves out of browsers", Only: onlyEmbedded, Files: packages, Source: `return require("portable")`, Value: `[{},{},{},{}]`},
-	{Name: "no Node modules", Only: onlyEmbedded, Source: `import §"node:fs"`, Kind: wire.KindImport, Message: "--runtime node"},
-	{Name: "a package needs Node", Only: onlyEmbedded, Files: packages, Source: `import "files"`, Kind: wire.KindImport, Message: "--runtime node"},
+	{Name: "no Node modules", Only: onlyEmbedded, Source: `import §"node:fs"`, Kind: wire.KindImport, Message: "Runtime: node"},
+	{Name: "a package needs Node", Only: onlyEmbedded, Files: packages, Source: `import "files"`, Kind: wire.KindImport, Message: "Runtime: node"},
 }

@@ -100,9 +100,9 @@ var failures = []Case{
 	{Name: "early exit", Source: `console.log("a"); process.§exit(0); console.log("b")`, Kind: wire.KindExit, Message: "process.exit(0)", Stdout: "a\n"},
 	{Name: "caught exit", Source: `try { process.exit(3) } catch {} return 1`, Kind: wire.KindExit, Message: "process.exit(3)"},
 	{Name: "endless recursion", Source: `"use strict"; function f() { return f() } f()`, Kind: wire.KindRecursion, Stack: []string{"at f (script:1:"}},
-	{Name: "a global that is lacking", Only: onlyEmbedded, Source: `new §Intl.NumberFormat()`, Kind: wire.KindException, Message: "--runtime node"},
-	{Name: "a locale", Only: onlyEmbedded, Source: `1e3.toLocaleString("de")`, Kind: wire.KindException, Message: "--runtime node"},
-	{Name: "crypto.subtle", Only: onlyEmbedded, Source: `await crypto.subtle.digest()`, Kind: wire.KindException, Message: "--runtime node"},
+	{Name: "a global that is lacking", Only: onlyEmbedded, Source: `new §Intl.NumberFormat()`, Kind: wire.KindException, Message: "Runtime: node"},
+	{Name: "a locale", Only: onlyEmbedded, Source: `1e3.toLocaleString("de")`, Kind: wire.KindException, Message: "Runtime: node"},
+	{Name: "crypto.subtle", Only: onlyEmbedded, Source: `await crypto.subtle.digest()`, Kind: wire.KindException, Message: "Runtime: node"},
 }
 
 // positions tries each expression on each way that a script is loaded.

@@ -28,7 +28,7 @@ var python = []Case{
 		Stack: []string{`File "a.py", line 3, in main`, "json.loads('{')", "JSONDecodeError"},
 	},
 	{Name: "syntax", File: "a.py", Source: "x = 1\ny = §)", Kind: wire.KindSyntax},
-	{Name: "missing module", File: "a.py", Source: "§import absent", Kind: wire.KindImport, Message: "--read $DIR"},
+	{Name: "missing module", File: "a.py", Source: "§import absent", Kind: wire.KindImport, Message: "files.read: $DIR"},
 	{Name: "cycle", Source: "def main(c):\n  a = []; a.append(a); return a", Kind: wire.KindNotJSON, Message: "Circular"},
 	{Name: "set", Source: "def main(c): return {1}", Kind: wire.KindNotJSON, Message: "type set"},
 	{Name: "NaN", Source: "def main(c): return float('nan')", Kind: wire.KindNotJSON},

@@ -60,7 +60,7 @@ for (const [type, name, plain] of /** @type {[any, string, number][]} */ ([
   const method = type.prototype[name];
   type.prototype[name] = function (/** @type {unknown[]} */ ...args) {
     if (args[plain] === undefined && args[plain + 1] === undefined) return method.apply(this, args);
-    throw new Error(`${name} with a locale needs Intl, which the embedded runtime lacks; use --runtime node`);
+    throw new Error(`${name} with a locale needs Intl, which the embedded runtime lacks; ${natives.useNode()}`);
   };
 }
 
@@ -69,23 +69,24 @@ const { parse, stringify } = JSON;
 const afterTurn = [];
 let expectingHost = true;
 
+/** @type {Platform} */
+const platform = {
+  engine: "quickjs",
+  write: (text) => natives.write(3, text),
+  exit: natives.exit,
+  expectHost: (expecting) => void (expectingHost = expecting),
+  afterTurn: (callback) => void afterTurn.push(callback),
+  addEnv: (env) => void (natives.addedEnv = env), // few scripts read it
+  cwd: natives.cwd,
+  chdir: natives.chdir,
+  evaluate: natives.evaluate,
+  evaluateModule: natives.evaluateModule,
+  compile: (request) => parse(natives.compile(stringify(request))),
+  onOutOfMemory: natives.onOutOfMemory,
+};
 /** @type {Guest} */
-const guest = load("./run.cjs")(
-  /** @satisfies {Platform} */ ({
-    engine: "quickjs",
-    write: (text) => natives.write(3, text),
-    exit: natives.exit,
-    expectHost: (expecting) => void (expectingHost = expecting),
-    afterTurn: (callback) => void afterTurn.push(callback),
-    addEnv: (env) => void (natives.addedEnv = env), // few scripts read it
-    cwd: natives.cwd,
-    chdir: natives.chdir,
-    evaluate: natives.evaluate,
-    evaluateModule: natives.evaluateModule,
-    compile: (request) => parse(natives.compile(stringify(request))),
-    onOutOfMemory: natives.onOutOfMemory,
-  }),
-);
+const guest = load("./run.cjs")(platform);
+natives.useNode = () => platform.terms?.useNode;
 natives.fail = guest.fail;
 
 // Each turn runs the microtasks, and then one task.

@@ -62,10 +62,11 @@ function headline(thrown) {
  * @param {string} kind
  * @param {any} thrown
  * @param {Map<string, Unit>} units
- * @param {Platform["engine"]} engine
+ * @param {Platform} platform
  * @returns {Failure}
  */
-function explain(kind, thrown, units, engine) {
+function explain(kind, thrown, units, platform) {
+  const { engine, terms } = platform;
   if (kind === "not_json") {
     const { value, error } = thrown;
     let why = `it is a ${typeof value}`;
@@ -74,8 +75,8 @@ function explain(kind, thrown, units, engine) {
     } catch {
       why = "";
     }
-    if (why) return { kind, message: `the script's value is not JSON: ${why}` };
-    return explain("exception", error, units, engine); // a getter or a toJSON threw
+    if (why) return { kind, message: `the ${terms?.plugin ? "hook" : "script"}'s value is not JSON: ${why}` };
+    return explain("exception", error, units, platform); // a getter or a toJSON threw
   }
   if (thrown instanceof CompileError) {
     if (thrown.failure.line) return thrown.failure;
@@ -87,17 +88,22 @@ function explain(kind, thrown, units, engine) {
     if (/^(Maximum call stack size exceeded|stack overflow)/.test(message)) {
       [kind, name, message] = ["recursion", "RangeError", "the call stack overflowed: recursion is too deep, or has no end"];
     } else if (/^(out of memory|array buffer allocation failed)/i.test(message)) {
-      [kind, name, message] = ["memory", undefined, "the script ran out of memory; raise --memory"];
+      [kind, name, message] = ["memory", undefined, `the script ran out of memory; raise ${terms?.memory}`];
     }
   } else if (name === "ReferenceError") {
     message = message.replace(/^'(.+)' is not defined$/, "$1 is not defined");
     const global = message.replace(/ is not defined$/, "");
-    if (engine === "quickjs" && LACKING.has(global)) message += ": the embedded runtime lacks it; use --runtime node";
-    if (global === "module" || global === "exports") message += "; give the script's value with return or export default";
+    if (engine === "quickjs" && LACKING.has(global)) message += `: the embedded runtime lacks it; ${terms?.useNode}`;
+    if (global === "module" || global === "exports") {
+      message += terms?.plugin ? "; give the hooks with export default" : "; give the script's value with return or export default";
+    }
   }
   const trace = frames(thrown, units, engine);
   if (message === "not a function" && trace[0]?.callee) message = `${trace[0].callee} is ${message}`; // QuickJS doesn't say what
-  if (kind === "exit") name = undefined;
+  if (kind === "exit") {
+    name = undefined;
+    message = terms?.plugin ? `it called ${message}` : `the script called ${message} before it gave a value`;
+  }
   if (kind === "unhandled_rejection") message = `unhandled promise rejection: ${message}`;
 
   let stack = format(name, message, trace);
@@ -113,11 +119,11 @@ function explain(kind, thrown, units, engine) {
  * Gives the JSON text of the error that answers a run.
  * @type {(...args: Parameters<typeof explain>) => string}
  */
-function describe(kind, thrown, units, engine) {
+function describe(kind, thrown, units, platform) {
   /** @type {Failure} */
   let failure;
   try {
-    failure = explain(kind, thrown, units, engine);
+    failure = explain(kind, thrown, units, platform);
   } catch {
     failure = { kind, message: "the script failed with a value that can't be described" };
   }

@@ -11,8 +11,9 @@ const compileError = (failure) => new (require("./failure.cjs").CompileError)(fa
  * @param {Map<string, Unit>} units
  * @returns {Promise<Program>}
  */
-module.exports = ({ source, file, modules, packages, codeMode }, platform, bridge, units) => {
-  const { loader } = platform;
+module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, platform, bridge, units) => {
+  const { loader, terms } = platform;
+  const home = atHome ? dir : undefined;
   const cwd = platform.cwd();
   const script = file.startsWith("/") ? file : `${cwd}/${file}`;
   /** @type {Map<string, Promise<Program>>} */
@@ -31,7 +32,7 @@ module.exports = ({ source, file, modules, packages, codeMode }, platform, bridg
    */
   function nativeRequire(specifier) {
     if (codeMode) throw missing(`cannot require "${specifier}" in code mode; use the tools`);
-    if (!loader) throw missing(`cannot require "${specifier}": the embedded runtime needs a literal name; use --runtime node`);
+    if (!loader) throw missing(`cannot require "${specifier}": the embedded runtime needs a literal name; ${terms?.useNode}`);
     const beside = !packages || specifier.startsWith(".");
     return loader.requireFrom(beside ? script.slice(0, script.lastIndexOf("/")) : packages)(specifier);
   }
@@ -56,7 +57,7 @@ module.exports = ({ source, file, modules, packages, codeMode }, platform, bridg
    * @returns {Promise<Program>}
    */
   async function link(what) {
-    const request = { ...what, modules, packages, native: Boolean(loader), confined: Boolean(codeMode) };
+    const request = { ...what, modules, packages, home, terms, native: Boolean(loader), confined: Boolean(codeMode) };
     /** @type {Bundle} */
     const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
     if (bundle.problem) throw compileError(bundle.problem);

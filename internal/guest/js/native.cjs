@@ -68,7 +68,7 @@ process.on("uncaughtException", (error) => guest.fail("exception", error));
 process.on("unhandledRejection", (reason) => guest.fail("unhandled_rejection", reason));
 process.on("beforeExit", guest.idle);
 process.exit = (code) => {
-  const error = new Error(`the script called process.exit(${code ?? ""}) before it gave a value`);
+  const error = new Error(`process.exit(${code ?? ""})`);
   guest.fail("exit", error);
   throw error; // stops the script while the answer is on its way
 };

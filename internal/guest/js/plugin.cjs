@@ -16,6 +16,7 @@ const CANCELED = -32002;
  * @property {string[]} methods
  * @property {number} maxResult
  * @property {Bundle} [snapshot]
+ * @property {Terms} terms
  */
 
 /**
@@ -63,7 +64,7 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
    * @param {any} thrown
    */
   function describe(kind, thrown) {
-    const error = JSON.parse(require("./failure.cjs").describe(kind, thrown, units, platform.engine));
+    const error = JSON.parse(require("./failure.cjs").describe(kind, thrown, units, platform));
     try {
       if (typeof thrown.code === "string") error.data.code = thrown.code.slice(0, 64);
     } catch {
@@ -202,6 +203,7 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
 
   delete methods.run;
   delete methods.load;
+  platform.terms = { ...request.terms, plugin: true };
   platform.onOutOfMemory?.('{"jsonrpc":"2.0","method":"fatal","params":{"code":-32000,"message":"","data":{"kind":"memory"}}}\n');
   load().then(
     (loaded) => bridge.answer(loadId, "result", loaded),

@@ -38,7 +38,7 @@ module.exports = (platform) => {
   /** @type {Guest["fail"]} */
   function fail(kind, thrown) {
     if (failPlugin) return failPlugin(kind, thrown);
-    finish("error", require("./failure.cjs").describe(kind, thrown, units, platform.engine));
+    finish("error", require("./failure.cjs").describe(kind, thrown, units, platform));
   }
 
   /**
@@ -75,7 +75,7 @@ module.exports = (platform) => {
     try {
       if (dir) platform.chdir(dir);
     } catch {
-      throw new Error(`can't work in ${dir}; grant it with --read`);
+      throw new Error(`can't work in ${dir}; grant it with ${request.terms?.read}`);
     }
     const mode = request.codeMode;
     if (mode) require("./fence.cjs")(mode, platform, require("./tools.cjs")(mode, bridge));
@@ -105,10 +105,10 @@ module.exports = (platform) => {
   function run(request, id) {
     delete methods.run;
     running = id;
+    platform.terms = request.terms;
     bridge.listen(false);
     platform.onOutOfMemory?.(
-      `{"jsonrpc":"2.0","id":${stringify(id)},"error":{"code":-32000,` +
-        `"message":"the script ran out of memory; raise --memory","data":{"kind":"memory"}}}\n`,
+      `{"jsonrpc":"2.0","id":${stringify(id)},"error":{"code":-32000,"message":"the script ran out of memory","data":{"kind":"memory"}}}\n`,
     );
     evaluate(request).then(succeed, (error) => fail("exception", error));
   }

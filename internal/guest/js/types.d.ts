@@ -26,6 +26,17 @@ interface Platform {
     requireFrom(dir: string): (specifier: string) => any;
     importFile(file: string): Promise<object>;
   };
+  /** The guest sets this to those of its run or its plugin. */
+  terms?: Terms;
+}
+
+/** wire.Terms in Go, as far as JavaScript reads it. */
+interface Terms {
+  useNode: string;
+  memory: string;
+  read?: string;
+  /** Not from Go: the guest serves a plugin. */
+  plugin?: boolean;
 }
 
 /** What an entry point tells the guest. */
@@ -64,6 +75,8 @@ interface RunRequest {
   modules?: Record<string, string>;
   packages?: string;
   codeMode?: CodeMode;
+  atHome?: boolean;
+  terms?: Terms;
 }
 
 /** wire.CodeMode in Go. */
@@ -130,6 +143,7 @@ interface RequestHead {
   streamed: boolean;
   /** The body's length, or -1 if that isn't known. */
   length: number;
+  useNode?: string;
 }
 
 /** The head of a response, from package fetch. */
@@ -182,8 +196,9 @@ interface Natives {
   fetchCancel(id: number): void;
   /** Takes the oldest event. While there is one, read doesn't wait. */
   fetchEvent(): FetchEvent | undefined;
-  /** Not from Go: the entry point puts it here for the modules in web. */
+  /** Not from Go: the entry point puts these here for the modules in web. */
   fail: Guest["fail"];
+  useNode(): string | undefined;
 }
 
 /** In scope in the modules of the embedded runtime. */

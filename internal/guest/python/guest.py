@@ -172,7 +172,7 @@ class Run:
             try:
                 os.chdir(request["dir"])
             except OSError:
-                self._fail("exception", f"can't work in {request['dir']}; grant it with --read")
+                self._fail("exception", f"can't work in {request['dir']}; grant it with {request['terms']['read']}")
         file, context = request["file"], request["context"]
         sys.argv = [file]
         sys.path[:0] = filter(None, [os.path.dirname(os.path.abspath(file)), request.get("packages")])
@@ -221,7 +221,7 @@ class Run:
 
     def _fail_with(self, error: BaseException, kind: str = "exception") -> NoReturn:
         if isinstance(error, MemoryError):
-            self._fail("memory", "the script ran out of memory; raise --memory")
+            self._fail("memory", "the script ran out of memory")
         import linecache
         import traceback
 
@@ -242,7 +242,7 @@ class Run:
             data.update(file=error.filename, line=error.lineno, column=error.offset or 1)
         elif isinstance(error, ModuleNotFoundError):
             kind = "import"
-            message += f"; if it is beside the script, grant its folder with --read {sys.path[0]}"
+            message += f"; if it is beside the script, grant its folder with {self._grant(sys.path[0])}"
         elif isinstance(error, RecursionError):
             kind, message = "recursion", "the call stack overflowed: recursion is too deep, or has no end"
         elif isinstance(error, SystemExit):
@@ -251,6 +251,13 @@ class Run:
         elif kind == "unhandled_rejection":
             message = f"a task failed, and nothing awaited it: {message}"
         self._fail(kind, message, **data)
+
+    def _grant(self, folder: str) -> str:
+        """Names the setting that grants a folder. The guest's home stands in for the caller's directory."""
+        home = self._request.get("dir", "")
+        if self._request.get("atHome") and (folder == os.path.dirname(home) or f"{folder}/".startswith(f"{home}/")):
+            folder = "."
+        return str(self._request["terms"]["readDir"]).replace("{}", str(folder))
 
     def _fail(self, kind: str, message: str, **data: object) -> NoReturn:
         error = {"code": -32000, "message": message[:MAX_MESSAGE], "data": {"kind": kind, **data}}

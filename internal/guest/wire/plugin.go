@@ -24,6 +24,7 @@ type Load struct {
 	MaxResult int64 `json:"maxResult"`
 	// Snapshot is what this version's first process gave, if this is a later one.
 	Snapshot json.RawMessage `json:"snapshot,omitempty"`
+	Terms    Terms           `json:"terms"`
 }
 
 // Loaded is the result of MethodLoad.

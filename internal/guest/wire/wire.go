@@ -59,6 +59,21 @@ type Request struct {
 	Packages string `json:"packages,omitempty"`
 	// CodeMode, if set, gives the script tools in place of the runtime's own means.
 	CodeMode *CodeMode `json:"codeMode,omitempty"`
+	// AtHome says that Dir is the guest's home, because the caller's directory is
+	// not granted. A neighbour that is missing there is really missing from ".".
+	AtHome bool `json:"atHome,omitempty"`
+	// Terms is filled in by the host as it sends the request.
+	Terms Terms `json:"terms"`
+}
+
+// Terms are the words in which a guest names a cure. They depend on who will
+// read its errors: a Go caller, a user of the CLI, or the author of a plugin.
+type Terms struct {
+	UseNode  string `json:"useNode"`            // the advice to run on Node
+	Memory   string `json:"memory"`             // the limit on memory
+	Read     string `json:"read,omitempty"`     // the setting that grants reading
+	ReadDir  string `json:"readDir,omitempty"`  // that setting, with {} for a directory
+	Packages string `json:"packages,omitempty"` // the setting for packages, with DIR as its value
 }
 
 // A Result is the result of MethodRun.

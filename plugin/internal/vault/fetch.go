@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
@@ -93,7 +94,7 @@ func explain(err error) error {
 		err = failed.Err
 	}
 	if _, refused := errors.AsType[*egress.Refusal](err); refused { // its reason may tell what a private name resolves to
-		return fault.New(fault.Denied, "the application does not allow downloads from %.300s; a private address needs a rule in its Vault.Allow", where)
+		return fault.New(fault.Denied, "the application does not allow downloads from %.300s; a private address needs %v", where, advice.VaultRule)
 	}
 	return fault.New(fault.Failed, "the download from %.300s failed: %.500v", where, err)
 }

@@ -31,7 +31,7 @@ const crypto = {
   subtle: Object.fromEntries(
     "decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey"
       .split(" ")
-      .map((name) => [name, () => Promise.reject(new Error("the embedded runtime lacks crypto.subtle; use --runtime node"))]),
+      .map((name) => [name, () => Promise.reject(new Error(`the embedded runtime lacks crypto.subtle; ${natives.useNode()}`))]),
   ),
 };
 

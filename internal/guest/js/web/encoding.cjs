@@ -52,7 +52,7 @@ class TextDecoder {
   /** @param {{ fatal?: boolean, ignoreBOM?: boolean }} [options] */
   constructor(label = "utf-8", options) {
     if (!/^\s*(unicode-1-1-)?utf-?8\s*$/i.test(label)) {
-      throw new RangeError(`the embedded runtime decodes only UTF-8, not "${label}"; use --runtime node`);
+      throw new RangeError(`the embedded runtime decodes only UTF-8, not "${label}"; ${natives.useNode()}`);
     }
     this.#fatal = Boolean(options?.fatal);
     this.#ignoreBOM = Boolean(options?.ignoreBOM);

@@ -32,7 +32,7 @@ class Exchange {
   #onAbort = () => this.cancel(this.#signal?.reason);
 
   /**
-   * @param {Omit<RequestHead, "streamed">} head
+   * @param {Omit<RequestHead, "streamed" | "useNode">} head
    * @param {import("./body.cjs").Content | null} content
    * @param {import("./request.cjs").Signal} [signal]
    */
@@ -41,7 +41,8 @@ class Exchange {
     const streamed = content !== null && !(bytes && bytes.length <= PIECE);
     if (!bytes) this.#upload = content?.stream.getReader();
     else if (streamed) this.#unsent = bytes;
-    this.#id = natives.fetchStart(stringify({ ...head, streamed }), bytes && !streamed ? bytes.slice().buffer : NOTHING);
+    const text = stringify({ ...head, streamed, useNode: natives.useNode() });
+    this.#id = natives.fetchStart(text, bytes && !streamed ? bytes.slice().buffer : NOTHING);
     this.#signal = signal;
     signal?.addEventListener("abort", this.#onAbort);
     active.set(this.#id, this);

@@ -56,7 +56,7 @@ function redirect(request, status, location) {
 /** @param {RequestState} request */
 async function follow(request) {
   const { integrity, redirect: mode } = request.options;
-  if (integrity) throw new Error("the embedded runtime can't check integrity; use --runtime node");
+  if (integrity) throw new Error(`the embedded runtime can't check integrity; ${natives.useNode()}`);
   for (let redirects = 0; ; redirects++) {
     if (request.signal?.aborted) throw request.signal.reason;
     const exchange = send(request);

@@ -31,7 +31,7 @@ const process = {
   /** @type {(callback: Function, ...args: unknown[]) => void} */
   nextTick: (callback, ...args) => require("./timers.cjs").queueMicrotask(() => callback(...args)),
   /** @param {number} [code] */
-  exit: (code) => natives.fail("exit", new Error(`the script called process.exit(${code ?? ""}) before it gave a value`)),
+  exit: (code) => natives.fail("exit", new Error(`process.exit(${code ?? ""})`)),
 };
 
 module.exports = { process };

@@ -213,7 +213,7 @@ class ReadableStream {
 
   /** @param {{ mode?: string }} [options] */
   getReader(options) {
-    if (options?.mode) throw new TypeError(`the embedded runtime lacks "${options.mode}" readers; use --runtime node`);
+    if (options?.mode) throw new TypeError(`the embedded runtime lacks "${options.mode}" readers; ${natives.useNode()}`);
     return new Reader(this.#state);
   }
 
