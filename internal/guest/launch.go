@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
@@ -63,7 +64,7 @@ func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 	switch rt {
 	case Embedded, Shell:
 		if rt == Embedded && !embedded.Available {
-			return Launch{}, fmt.Errorf("there is no embedded runtime for %s/%s; use --runtime node", runtime.GOOS, runtime.GOARCH)
+			return Launch{}, advice.Remarkf("", "there is no embedded runtime for %s/%s", runtime.GOOS, runtime.GOARCH).With(UseNode)
 		}
 		l.Self = true
 		l.Argv = []string{"hutch-guest", string(rt), strconv.FormatInt(memory, 10)}

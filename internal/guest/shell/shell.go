@@ -117,7 +117,7 @@ func run(ctx context.Context, req wire.Request) (int, error) {
 	}
 	if req.Dir != "" {
 		if err := os.Chdir(req.Dir); err != nil {
-			return 0, fmt.Errorf("can't work in %s; grant it with --read: %w", req.Dir, errors.Unwrap(err))
+			return 0, fmt.Errorf("can't work in %s; grant it with %s: %w", req.Dir, req.Terms.Read, errors.Unwrap(err))
 		}
 	}
 	commands, env := parcel(req)
