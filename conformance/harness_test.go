@@ -13,13 +13,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -114,10 +114,10 @@ func run(t *testing.T, cmd *hutch.Cmd) *hutch.Result {
 	if res == nil || (err == nil) != (res.Error == nil) {
 		t.Fatalf("Run gave the result %+v with the error %v", res, err)
 	}
-	if res.Error != nil && res.Error.Code == hutch.SandboxUnavailable && len(res.Sandbox.Downgrades) > 0 && !isChild(t) && !bare {
+	if res.Error != nil && res.Error.Code == hutch.SandboxUnavailable && len(res.Sandbox.Downgrades) > 0 && !testenv.IsChild(t) && !bare {
 		testenv.Lacks(t, "a full sandbox: %v", err)
 	}
-	if want, got := os.Getenv("HUTCH_TEST_RESOURCES"), res.Sandbox.Mechanisms["resources"]; got != "" && !isChild(t) && !strings.HasPrefix(got, want) {
+	if want, got := os.Getenv("HUTCH_TEST_RESOURCES"), res.Sandbox.Mechanisms["resources"]; got != "" && !testenv.IsChild(t) && !strings.HasPrefix(got, want) {
 		t.Fatalf("resources are held by %s, not by %s: %v", got, want, res.Sandbox.Notes)
 	}
 	return res
@@ -278,10 +278,7 @@ type nap string
 func newNap() nap { return nap(fmt.Sprintf("45.%09d", rand.IntN(1e9))) }
 
 func (n nap) pids() []int {
-	return processes(func(dir string) bool {
-		line, _ := os.ReadFile(dir + "/cmdline")
-		return string(line) == "sleep\x00"+string(n)+"\x00"
-	})
+	return slices.DeleteFunc(procfs.All(), func(pid int) bool { return !testenv.Runs(pid, "sleep", string(n)) })
 }
 
 func (n nap) await(t *testing.T, count int) {
@@ -289,55 +286,9 @@ func (n nap) await(t *testing.T, count int) {
 	eventually(t, fmt.Sprint(count, " processes sleep"), func() bool { return len(n.pids()) == count })
 }
 
-func processes(match func(dir string) bool) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && match("/proc/"+entry.Name()) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// children gives the processes whose parent is pid, zombies included.
-func children(pid int) []int {
-	return processes(func(dir string) bool {
-		status, _ := os.ReadFile(dir + "/status")
-		return field(string(status), "PPid") == strconv.Itoa(pid)
-	})
-}
-
 // field gives a value from the text of a file such as /proc/self/status.
 func field(text, key string) string {
 	_, rest, _ := strings.Cut("\n"+text, "\n"+key+":")
 	value, _, _ := strings.Cut(rest, "\n")
 	return strings.Join(strings.Fields(value), " ")
-}
-
-const childVariable = "CONFORMANCE_CHILD"
-
-func isChild(t *testing.T) bool {
-	top, _, _ := strings.Cut(t.Name(), "/")
-	return os.Getenv(childVariable) == top
-}
-
-// inChild runs the test again in a process of its own, started with attributes. It reports whether the
-// caller is that process.
-func inChild(t *testing.T, attributes *syscall.SysProcAttr) bool {
-	t.Helper()
-	if isChild(t) {
-		return true
-	}
-	cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.timeout=2m", "-test.run=^"+t.Name()+"$")
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), childVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0"), attributes
-	out, err := cmd.CombinedOutput()
-	switch {
-	case cmd.Process == nil:
-		testenv.Lacks(t, "a way to start the test's own namespaces: %v", err)
-	case err == nil && strings.Contains(string(out), "--- SKIP"):
-		testenv.Lacks(t, "something:\n%s", out)
-	case err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()):
-		t.Fatalf("%v:\n%s", err, out)
-	}
-	return false
 }

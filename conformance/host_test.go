@@ -77,27 +77,16 @@ func TestHostIsAsDeclared(t *testing.T) {
 	succeeds(t, newRunner(t, policy.Default()), "true") // run checks HUTCH_TEST_RESOURCES
 }
 
-// soleUser describes a user namespace in which the caller is id, and nobody else exists.
-func soleUser(id int) *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{
-		Cloneflags:  unix.CLONE_NEWUSER,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: id, HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: id, HostID: os.Getegid(), Size: 1}},
-	}
-}
-
 // withoutNamespaces is inChild, as an ordinary user of a host that has no user namespaces.
 func withoutNamespaces(t *testing.T) bool {
 	t.Helper()
 	switch {
 	case bare && os.Geteuid() == 0:
-		return inChild(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 1000, Gid: 1000}})
+		return testenv.InChild(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 1000, Gid: 1000}})
 	case bare:
 		return true
 	}
-	attributes := soleUser(1000)
-	attributes.AmbientCaps = []uintptr{unix.CAP_SYS_RESOURCE}
-	return inChild(t, attributes) && switchOffNamespaces(t, "1")
+	return testenv.InChild(t, testenv.SoleUser(1000, unix.CAP_SYS_RESOURCE)) && switchOffNamespaces(t)
 }
 
 // rootWithoutNamespaces is the same for root.
@@ -107,17 +96,11 @@ func rootWithoutNamespaces(t *testing.T) bool {
 	if bare {
 		return true
 	}
-	ids := []syscall.SysProcIDMap{{Size: 65536}}
-	attributes := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true}
-	return inChild(t, attributes) && switchOffNamespaces(t, "65536")
+	return testenv.InChild(t, testenv.EveryUser()) && switchOffNamespaces(t)
 }
 
-// switchOffNamespaces changes the setting of the test's own user namespace, which has that many users.
-func switchOffNamespaces(t *testing.T, users string) bool {
-	if ids := strings.Fields(content(t, "/proc/self/uid_map")); len(ids) != 3 || ids[2] != users {
-		t.Fatal("this is not the test's own user namespace")
-	}
-	check(t, os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0))
+func switchOffNamespaces(t *testing.T) bool {
+	check(t, testenv.Sysctl("user/max_user_namespaces", "0"))
 	bare = true
 	return true
 }
@@ -138,7 +121,7 @@ func wantDowngrade(t *testing.T, report hutch.Report, layers ...string) {
 
 func TestCallerThatCannotLeaveRootIsRefused(t *testing.T) {
 	needsNamespaces(t)
-	if !inChild(t, soleUser(0)) {
+	if !testenv.InChild(t, testenv.SoleUser(0)) {
 		return
 	}
 	wantError(t, run(t, command(t, newRunner(t, policy.Default()), "true")), hutch.SandboxUnavailable, 125, "ordinary user")

@@ -68,7 +68,7 @@ func TestWholeTreeDiesWithTheMainProcess(t *testing.T) {
 	control := newNap()
 	outside(t, sh(script, string(control))...)
 	control.await(t, 1)
-	check(t, syscall.Kill(control.pids()[0], syscall.SIGKILL))
+	check(t, testenv.SignalOrphan(control.pids()[0], os.Kill, "sleep", string(control)))
 
 	eachMode(t, policy.Default(), func(t *testing.T, in commander) {
 		n := newNap()
@@ -183,22 +183,19 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 	n.await(t, 3)
 	pid = cmd.Process.Pid
 	before(pid)
-	helpers := children(pid)
+	helpers := testenv.Children(pid)
 	check(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	n.await(t, 0)
 	for _, helper := range helpers {
-		eventually(t, "the host's helpers are dead", func() bool {
-			status, err := os.ReadFile(procFile(helper, "status"))
-			return err != nil || strings.HasPrefix(field(string(status), "State"), "Z")
-		})
+		eventually(t, "the host's helpers are dead", func() bool { return testenv.Dead(helper) })
 	}
 	return pid
 }
 
 func TestSandboxDiesWithItsHost(t *testing.T) {
 	killHost(t, policy.Fail, func(pid int) {
-		if len(children(pid)) < 2 {
+		if len(testenv.Children(pid)) < 2 {
 			t.Error("the host should have a spawner and a sandbox")
 		}
 	})
@@ -223,9 +220,9 @@ func TestKilledSpawnerIsReplaced(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
 	var killed []string
-	for _, pid := range children(os.Getpid()) {
+	for _, pid := range testenv.Children(os.Getpid()) {
 		if name := content(t, procFile(pid, "comm")); name != "hutch-init" {
-			check(t, syscall.Kill(pid, syscall.SIGKILL))
+			check(t, testenv.Signal(pid, os.Kill))
 			killed = append(killed, name)
 		}
 	}
@@ -235,7 +232,7 @@ func TestKilledSpawnerIsReplaced(t *testing.T) {
 }
 
 func TestNothingLeaksAfterClose(t *testing.T) {
-	if !inChild(t, nil) { // so that no other test's goroutines are counted
+	if !testenv.InChild(t, nil) { // so that no other test's goroutines are counted
 		return
 	}
 	dir := tree(t, project)
@@ -270,12 +267,12 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 		})
 	}
 	load.Wait()
-	if descriptors() <= files || len(children(os.Getpid())) == 0 {
+	if descriptors() <= files || len(testenv.Children(os.Getpid())) == 0 {
 		t.Fatal("an open Runner should hold descriptors and processes")
 	}
 	check(t, r.Close())
 	wantEqual(t, "descriptors", descriptors(), files)
-	wantEqual(t, "children and zombies", len(children(os.Getpid())), 0)
+	wantEqual(t, "children and zombies", len(testenv.Children(os.Getpid())), 0)
 	wantEqual(t, "cgroups", strings.Join(testenv.CgroupsOf(os.Getpid()), " "), "")
 	eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
 }

@@ -4,11 +4,11 @@ package conformance_test
 
 import (
 	"os"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -18,8 +18,8 @@ const cold = "started cold"
 func parked(t *testing.T) (init int) {
 	t.Helper()
 	eventually(t, "a sandbox is parked", func() bool {
-		for _, init = range children(os.Getpid()) {
-			for _, waiting := range children(init) {
+		for _, init = range testenv.Children(os.Getpid()) {
+			for _, waiting := range testenv.Children(init) {
 				if name, _ := os.ReadFile(procFile(waiting, "comm")); string(name) == "hutch-init\n" {
 					return true
 				}
@@ -112,10 +112,7 @@ func TestPoolNeverShowsAReplacedHiddenFile(t *testing.T) {
 func TestPoolPassesOverADeadSandbox(t *testing.T) {
 	r := newRunner(t, policy.Default(), hutch.WithPool(1))
 	pid := parked(t)
-	init, err := os.FindProcess(pid)
-	check(t, err)
-	defer func() { _ = init.Release() }()
-	check(t, init.Kill())
-	eventually(t, "init is dead", func() bool { return strings.HasPrefix(field(content(t, procFile(pid, "status")), "State"), "Z") })
+	check(t, testenv.Signal(pid, os.Kill))
+	eventually(t, "init is dead", func() bool { return testenv.Dead(pid) })
 	succeeds(t, r, "true")
 }

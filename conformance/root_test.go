@@ -63,24 +63,24 @@ func TestRootDeviceInAGrantIsInert(t *testing.T) {
 func TestRootNoMountReachesASharedHost(t *testing.T) {
 	needsNamespaces(t)
 	testenv.Root(t)
-	if !inChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
+	if !testenv.InChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
 		return
 	}
 	mount := func(from, to, kind string, flags uintptr) {
 		t.Helper()
-		check(t, unix.Mount(from, to, kind, flags, ""))
+		check(t, testenv.Mount(from, to, kind, flags, ""))
 	}
 	dir, copied := tree(t, ""), tree(t, "")
 	mount(dir, dir, "", unix.MS_BIND)
-	defer func() { _ = unix.Unmount(dir, unix.MNT_DETACH) }()
+	defer func() { _ = testenv.Unmount(dir) }()
 	mount("", "/", "", unix.MS_SHARED|unix.MS_REC) // the namespace is private, so these are new peer groups
 	outside(t, shIn(dir, project+";"+toolchain)...)
 
 	mount(dir, copied, "", unix.MS_BIND)
 	mount("/dev/null", copied+"/lock", "", unix.MS_BIND)
 	wantEqual(t, "a file under the control's mount", content(t, dir+"/lock"), "")
-	check(t, unix.Unmount(copied+"/lock", 0))
-	check(t, unix.Unmount(copied, 0))
+	check(t, testenv.Unmount(copied+"/lock"))
+	check(t, testenv.Unmount(copied))
 
 	before := content(t, "/proc/self/mountinfo")
 	guarded, bare := open(t, newRunner(t, guardedProject(dir))), open(t, newRunner(t, policy.Default()))
@@ -96,12 +96,12 @@ func TestRootNoMountReachesASharedHost(t *testing.T) {
 func TestRootMountsBeneathAReadGrantAreReadOnly(t *testing.T) {
 	needsNamespaces(t)
 	testenv.Root(t)
-	if !inChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
+	if !testenv.InChild(t, &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}) {
 		return
 	}
 	dir := tree(t, "mkdir sub")
-	check(t, unix.Mount("tmpfs", dir+"/sub", "tmpfs", 0, ""))
-	defer func() { _ = unix.Unmount(dir+"/sub", unix.MNT_DETACH) }()
+	check(t, testenv.Mount("tmpfs", dir+"/sub", "tmpfs", 0, ""))
+	defer func() { _ = testenv.Unmount(dir + "/sub") }()
 	r := newRunner(t, readable(dir))
 	blocked(t, r, "touch", dir+"/sub/file")
 	succeeds(t, r, "cat", dir+"/sub/file")

@@ -1,10 +1,7 @@
 package plugin_test
 
 import (
-	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -19,27 +16,10 @@ import (
 // can then keep Node from native code.
 func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
 	testenv.Program(t, "node")
-	const role = "HUTCH_TEST_NO_NAMESPACES"
-	if os.Getenv(role) == "" {
-		child := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^"+t.Name()+"$")
-		child.Env, child.SysProcAttr = append(os.Environ(), role+"=1"), &syscall.SysProcAttr{
-			Cloneflags:  unix.CLONE_NEWUSER,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: 1000, HostID: os.Geteuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: 1000, HostID: os.Getegid(), Size: 1}},
-			AmbientCaps: []uintptr{unix.CAP_SYS_RESOURCE},
-		}
-		output, err := child.CombinedOutput()
-		if child.Process == nil {
-			testenv.Lacks(t, "a user namespace: %v", err)
-		} else if err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+	if !testenv.InChild(t, testenv.SoleUser(1000, unix.CAP_SYS_RESOURCE)) {
 		return
 	}
-	if ids := strings.Fields(string(must(os.ReadFile("/proc/self/uid_map"))(t))); len(ids) != 3 || ids[2] != "1" {
-		t.Fatal("this is not the test's own user namespace")
-	}
-	if err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0); err != nil {
+	if err := testenv.Sysctl("user/max_user_namespaces", "0"); err != nil {
 		t.Fatal(err)
 	}
 	r := newRigUnder(t, policy.Policy{OnUnavailable: policy.Degrade}, plugin.Config{})

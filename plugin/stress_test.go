@@ -108,14 +108,5 @@ func TestStress(t *testing.T) {
 // killGuest kills one of this process's own plugins.
 func killGuest(choice uint32) bool {
 	running := guests(os.Getpid())
-	if len(running) == 0 {
-		return false
-	}
-	pid := running[choice%uint32(len(running))]
-	process, err := os.FindProcess(pid) // from here on it is held by a descriptor, so the id cannot be reused
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	return slices.Contains(guests(os.Getpid()), pid) && process.Kill() == nil
+	return len(running) > 0 && testenv.Signal(running[choice%uint32(len(running))], os.Kill) == nil
 }

@@ -5,7 +5,6 @@ package load_test
 import (
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,17 +62,9 @@ func TestRunningOutOfDescriptors(t *testing.T) {
 // inOwnNamespaces runs the test again as root of a user and mount namespace, whose limits are its own to set.
 func inOwnNamespaces(t *testing.T) bool {
 	testenv.Root(t)
-	if os.Getenv("OWN_NAMESPACES") != "" {
-		return true
-	}
-	ids := []syscall.SysProcIDMap{{Size: 65536}}
-	child := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), "OWN_NAMESPACES=1")
-	child.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS, UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true}
-	if output, err := child.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
-	return false
+	attributes := testenv.EveryUser()
+	attributes.Cloneflags |= syscall.CLONE_NEWNS
+	return testenv.InChild(t, attributes)
 }
 
 func TestRootRunningOutOfNamespaces(t *testing.T) {
@@ -81,9 +72,9 @@ func TestRootRunningOutOfNamespaces(t *testing.T) {
 		return
 	}
 	for _, kind := range []string{"user", "pid", "mnt", "net"} {
-		runner, setting := newRunner(t, policy.Default()), "/proc/sys/user/max_"+kind+"_namespaces"
+		runner, setting := newRunner(t, policy.Default()), "user/max_"+kind+"_namespaces"
 		same, recovers := baseline(t, runner)
-		if err := os.WriteFile(setting, []byte("4"), 0); err != nil {
+		if err := testenv.Sysctl(setting, "4"); err != nil {
 			t.Fatal(err)
 		}
 		var held []*hutch.Session
@@ -98,7 +89,7 @@ func TestRootRunningOutOfNamespaces(t *testing.T) {
 			_ = session.Close()
 		}
 		recovers()
-		_, _ = runner.Close(), os.WriteFile(setting, []byte("1000"), 0)
+		_, _ = runner.Close(), testenv.Sysctl(setting, "1000")
 	}
 }
 
@@ -107,10 +98,10 @@ func TestRootRunningOutOfDisk(t *testing.T) {
 		return
 	}
 	disk := t.TempDir()
-	if err := syscall.Mount("small", disk, "tmpfs", 0, "size=1m"); err != nil {
+	if err := testenv.Mount("small", disk, "tmpfs", 0, "size=1m"); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) }()
+	defer func() { _ = testenv.Unmount(disk) }()
 	t.Setenv("TMPDIR", disk)
 	runner := newRunner(t, policy.Default())
 	_, recovers := baseline(t, runner)

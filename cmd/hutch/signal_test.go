@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // start runs a command line in a process group of its own, and gives its output.
@@ -77,7 +79,7 @@ func TestNohup(t *testing.T) {
 	t.Parallel()
 	cmd, out := start(t, "nohup", "hutch", "run", "--", "sh", "-c", "trap 'sleep 0.2; exit 7' USR1; sleep 100 & echo ready; wait")
 	readLine(t, out, "ready")
-	must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP))
+	must(t, testenv.SignalGroup(cmd, syscall.SIGHUP))
 	must(t, cmd.Process.Signal(syscall.SIGUSR1))
 	if status := shellStatus(cmd); status != 7 {
 		t.Errorf("status %d, want 7", status)

@@ -36,7 +36,7 @@ type doomed struct {
 
 func (d doomed) at(stage string) {
 	if stage == d.stage {
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		_ = testenv.Signal(os.Getpid(), os.Kill)
 		select {}
 	}
 }
@@ -134,7 +134,7 @@ func TestAKilledMachineIsATypedFailure(t *testing.T) {
 			d := i.start()
 			d.submit(job("j", "echo so far; sleep 200"))
 			d.awaitOutput("j")
-			_ = syscall.Kill(keeperOf(i.machines()[0]), syscall.SIGKILL)
+			killKeeper(t, i.machines()[0])
 			if got := d.await("j"); got.stdout != "so far\n" || got.Result.SyntheticFailure.Reason != wire.SandboxDead || got.Result.ExitCode != nil {
 				t.Errorf("got %q, %+v", got.stdout, got.Result)
 			}

@@ -37,8 +37,7 @@ func newInstallation(t testing.TB, flags ...string) *installation {
 	i.flags = append([]string{"--listen=127.0.0.1:0", "--data=" + i.data, "--workspace=" + i.workspace}, flags...)
 	t.Cleanup(func() {
 		for _, dir := range i.machines() {
-			if pid := keeperOf(dir); pid > 0 && alive(dir) {
-				_ = syscall.Kill(pid, syscall.SIGTERM)
+			if signalKeeper(dir, syscall.SIGTERM) == nil {
 				testenv.Eventually(t, "a keeper's end", func() bool { return !alive(dir) })
 			}
 		}
@@ -60,9 +59,17 @@ func keeperOf(dir string) int {
 }
 
 // alive says whether the machine's keeper is running.
-func alive(dir string) bool {
-	line, _ := os.ReadFile(procOf(keeperOf(dir), "cmdline"))
-	return string(line) == "hutch-keeper\x00"+filepath.Base(dir)+"\x00"
+func alive(dir string) bool { return testenv.Runs(keeperOf(dir), "hutch-keeper", filepath.Base(dir)) }
+
+func signalKeeper(dir string, signal os.Signal) error {
+	return testenv.SignalOrphan(keeperOf(dir), signal, "hutch-keeper", filepath.Base(dir))
+}
+
+func killKeeper(t *testing.T, dir string) {
+	t.Helper()
+	if err := signalKeeper(dir, os.Kill); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func (i *installation) awaitNoMachines() {

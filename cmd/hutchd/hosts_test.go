@@ -99,7 +99,7 @@ func TestFiftyJobsOnTwoServers(t *testing.T) {
 	t.Parallel()
 	i := newInstallation(t)
 	fiftyJobs(t, i.start, func(id string) {
-		_ = syscall.Kill(keeperOf(filepath.Join(filepath.Dir(i.machines()[0]), id)), syscall.SIGKILL)
+		killKeeper(t, filepath.Join(filepath.Dir(i.machines()[0]), id))
 	})
 	i.awaitNoMachines()
 }

@@ -3,13 +3,13 @@
 package main
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
@@ -30,14 +30,12 @@ func BenchmarkSizing(b *testing.B) {
 	after := func(pause time.Duration, work func()) (r reading) {
 		read := func(sign float64) {
 			var now reading
-			var skip string
 			if err := conn.QueryRow(b.Context(), `SELECT (SELECT sum(n_tup_ins)::float8 FROM pg_stat_user_tables), (xact_commit + xact_rollback)::float8,
 				pg_database_size(datid)::float8 FROM pg_stat_database WHERE datname = current_database()`).Scan(&now.rows, &now.transactions, &now.bytes); err != nil {
 				b.Fatal(err)
 			}
-			var user, system float64
-			_, _ = fmt.Sscan(readFile(procOf(d.cmd.Process.Pid, "stat")), &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &skip, &user, &system)
-			r = reading{r.rows + sign*now.rows, r.transactions + sign*now.transactions, r.bytes + sign*now.bytes, r.cpuMs + sign*(user+system)*10, r.mib + sign*residentMiB(d.cmd.Process.Pid)}
+			stat, _ := procfs.StatOf(d.cmd.Process.Pid)
+			r = reading{r.rows + sign*now.rows, r.transactions + sign*now.transactions, r.bytes + sign*now.bytes, r.cpuMs + sign*float64(stat.CPU.Milliseconds()), r.mib + sign*residentMiB(d.cmd.Process.Pid)}
 		}
 		read(-1)
 		work()

@@ -52,7 +52,7 @@ func act(verb, arg string) error {
 		_, err := net.DialTimeout("tcp", arg, patience)
 		return err
 	case "signal":
-		host, err := os.FindProcess(n)
+		host, err := os.FindProcess(n) // harmless: it gets signal 0
 		if err != nil {
 			return err
 		}

@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // Descendants gives the directory in /proc of every process beneath this one.
@@ -18,16 +20,26 @@ func Descendants() (dirs []string) {
 }
 
 // DescendantsOf gives the ids of every process beneath one.
-func DescendantsOf(pid int) (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for text := range strings.FieldsSeq(string(children)) {
-			child, _ := strconv.Atoi(text)
-			pids = append(append(pids, child), DescendantsOf(child)...)
-		}
-	}
-	return pids
+func DescendantsOf(pid int) []int { return procfs.Descendants(pid) }
+
+// Children gives the processes whose parent is pid, zombies included.
+func Children(pid int) []int {
+	return slices.DeleteFunc(procfs.All(), func(child int) bool {
+		stat, ok := procfs.StatOf(child)
+		return !ok || stat.Parent != pid
+	})
+}
+
+// Dead reports whether a process is gone, or a zombie.
+func Dead(pid int) bool {
+	stat, ok := procfs.StatOf(pid)
+	return !ok || stat.State == 'Z'
+}
+
+// Runs reports whether a process has exactly that command line.
+func Runs(pid int, argv ...string) bool {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return string(line) == strings.Join(argv, "\x00")+"\x00"
 }
 
 // CgroupsOf gives the directories of the cgroups that a host process has made.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // engine gives the value of a variable that names an engine. No test falls back on a default socket or
@@ -26,7 +28,23 @@ func engine(t testing.TB, variable string) string {
 }
 
 // InStack reports whether the engines are those of .ci/stack, so that the network is the test's to change.
-func InStack() bool { return os.Getenv("HUTCH_TEST_STACK") != "" }
+// It panics if HUTCH_TEST_STACK says so, and this process is not in the network of that stack's holder.
+func InStack() bool {
+	dir := os.Getenv("HUTCH_TEST_STACK")
+	if dir == "" {
+		return false
+	}
+	var holder int
+	var started int64
+	record, _ := os.ReadFile(filepath.Join(dir, "pid"))
+	_, _ = fmt.Sscan(string(record), &holder, &started)
+	stat, _ := procfs.StatOf(holder)
+	own, _ := os.Readlink("/proc/self/ns/net")
+	if theirs, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/net", holder)); err != nil || theirs != own || stat.Started != started {
+		panic("HUTCH_TEST_STACK is set, but this is not the network of a stack in " + dir)
+	}
+	return true
+}
 
 // Docker gives the address of the engine to test on, and an image with BusyBox that it has.
 func Docker(t testing.TB) (host, image string) {

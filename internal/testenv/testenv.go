@@ -1,5 +1,8 @@
 // Package testenv says what a test needs from its host. On a user's machine a test that lacks something
 // is skipped by name. With CI=true it fails, so that CI cannot pass by running nothing.
+//
+// It also has the only ways in which a test may signal a process by its number, mount, or write a sysctl.
+// Each asks the kernel whether the target is the test's own. TestNoTestCanHarmItsHost keeps other ways out.
 package testenv
 
 import (

@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/machine/local"
@@ -32,7 +32,7 @@ func TestConformance(t *testing.T) {
 			}
 			text, _ := os.ReadFile(files[0])
 			var keeper struct{ PID int }
-			if json.Unmarshal(text, &keeper) != nil || keeper.PID <= 1 || syscall.Kill(keeper.PID, syscall.SIGKILL) != nil {
+			if json.Unmarshal(text, &keeper) != nil || testenv.SignalOrphan(keeper.PID, os.Kill, "hutch-keeper", ref.ID) != nil {
 				t.Fatalf("cannot kill the keeper %q", text)
 			}
 		},

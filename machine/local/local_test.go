@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 		if _, err := backend.Create(context.Background(), spec); err != nil {
 			fmt.Println(err)
 		}
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		_ = testenv.Signal(os.Getpid(), os.Kill)
 	}
 	os.Exit(m.Run())
 }
@@ -230,14 +230,10 @@ func TestACommandCannotChooseAmongTheHostsFiles(t *testing.T) {
 
 func TestEveryWayToDie(t *testing.T) {
 	for name, kill := range map[string]func(w world, id string){
-		"the keeper": func(w world, id string) { _ = syscall.Kill(w.keeper(id), syscall.SIGKILL) },
+		"the keeper": func(w world, id string) { _ = testenv.Signal(w.keeper(id), os.Kill) },
 		"the sandbox": func(w world, id string) {
-			lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", w.keeper(id)))
-			for _, list := range lists {
-				children, _ := os.ReadFile(list)
-				for pid := range strings.FieldsSeq(string(children)) {
-					_ = exec.Command("kill", "-KILL", pid).Run()
-				}
+			for _, pid := range testenv.Children(w.keeper(id)) {
+				_ = testenv.Signal(pid, os.Kill)
 			}
 		},
 		"the directory": func(w world, id string) {

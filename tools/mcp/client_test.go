@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -116,8 +116,8 @@ func TestHangIsNoticedAfterTheRunEnds(t *testing.T) {
 	ended := make(chan error)
 	go func() { _, err := try(ctx, client, "freeze", marks); ended <- err }()
 	testenv.Eventually(t, "the server to freeze", func() bool {
-		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-		return strings.Contains(string(stat), ") T ")
+		stat, _ := procfs.StatOf(number(t, pid))
+		return stat.State == 'T'
 	})
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -114,9 +115,7 @@ func newServer() *sdk.Server {
 	add("freeze", nil, func(path string) *sdk.CallToolResult {
 		fmt.Fprintln(os.Stderr, "waiting for a lock")
 		mark(path)
-		if self, err := os.FindProcess(os.Getpid()); err == nil {
-			_ = self.Signal(sig.STOP)
-		}
+		_ = testenv.Signal(os.Getpid(), sig.STOP)
 		time.Sleep(time.Minute)
 		return nil
 	})
@@ -211,9 +210,15 @@ func write(t *testing.T, path, content string) string {
 func gone(t *testing.T, pids string) {
 	t.Helper()
 	for pid := range strings.FieldsSeq(pids) {
-		testenv.Eventually(t, "the end of process "+pid, func() bool {
-			stat, err := os.ReadFile("/proc/" + pid + "/stat")
-			return err != nil || strings.Contains(string(stat), ") Z ")
-		})
+		testenv.Eventually(t, "the end of process "+pid, func() bool { return testenv.Dead(number(t, pid)) })
 	}
+}
+
+func number(t *testing.T, text string) int {
+	t.Helper()
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
 }

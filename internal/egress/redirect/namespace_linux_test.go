@@ -69,6 +69,9 @@ type order struct {
 type reply struct{ Output, Err string }
 
 func serveOrders() error {
+	if err := testenv.OwnNamespace("net"); err != nil {
+		return err
+	}
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -76,7 +79,7 @@ func serveOrders() error {
 	lo, _ := unix.NewIfreq("lo")
 	lo.SetUint16(unix.IFF_UP)
 	if err := errors.Join(unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo),
-		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)); err != nil {
+		testenv.Sysctl("net/ipv4/ip_unprivileged_port_start", "0")); err != nil {
 		return err
 	}
 	for buf := make([]byte, 1<<16); ; {
@@ -94,12 +97,9 @@ func serveOrders() error {
 				rights = unix.UnixRights(made)
 			}
 		case o.Sysctl != "":
-			err = os.WriteFile("/proc/sys/net/"+o.Sysctl, []byte("1"), 0)
+			err = testenv.Sysctl("net/"+o.Sysctl, "1")
 		case o.ResolvConf != "":
-			err = unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
-			if err == nil {
-				err = unix.Mount(o.ResolvConf, "/etc/resolv.conf", "", unix.MS_BIND, "")
-			}
+			err = testenv.Mount(o.ResolvConf, "/etc/resolv.conf", "", unix.MS_BIND, "")
 		case o.Argv != nil:
 			cmd := exec.Command(o.Argv[0], o.Argv[1:]...)
 			cmd.Env = o.Env

@@ -17,6 +17,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // The island's addresses beside loopback. They are for documentation, and hutch takes them for public.
@@ -44,11 +46,14 @@ const (
 )
 
 // Inside reports whether this process is on an island.
-func Inside() bool { return os.Getenv(stageVar) == "inside" }
+func Inside() bool { return os.Getenv(stageVar) == "inside" && testenv.OwnNamespace("net") == nil }
 
 // Run executes this binary on a new island, after adjust has set its streams. Of the environment it
 // keeps little, and no proxy.
 func Run(args []string, adjust func(*exec.Cmd)) error {
+	if os.Getenv(stageVar) != "" {
+		return errors.New(stageVar + " is set, but this is no island")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -97,6 +102,9 @@ func init() {
 }
 
 func addresses() error {
+	if err := testenv.OwnNamespace("net"); err != nil {
+		return err
+	}
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {
 		return err
@@ -108,7 +116,7 @@ func addresses() error {
 	}
 	_ = addAddress(fd, IPv6) // a test that needs it finds it missing
 	return errors.Join(addAddress(fd, IPv4), addAddress(fd, Other),
-		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0))
+		testenv.Sysctl("net/ipv4/ip_unprivileged_port_start", "0"))
 }
 
 func addAddress(fd int, text string) error {
@@ -140,19 +148,16 @@ func addAddress(fd int, text string) error {
 }
 
 func files() error {
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return fmt.Errorf("make mounts private: %w", err)
-	}
 	dir, err := os.MkdirTemp("", "island")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(dir) }()
 	// The files are on a file system of their own, since nothing can be mounted over one that was removed.
-	if err := unix.Mount("island", dir, "tmpfs", 0, ""); err != nil {
+	if err := testenv.Mount("island", dir, "tmpfs", 0, ""); err != nil {
 		return fmt.Errorf("mount a tmpfs: %w", err)
 	}
-	defer func() { _ = unix.Unmount(dir, unix.MNT_DETACH) }()
+	defer func() { _ = testenv.Unmount(dir) }()
 	uid, gid := os.Geteuid(), os.Getegid()
 	if uid == 0 {
 		uid, gid = Nobody, Nobody
@@ -164,12 +169,12 @@ func files() error {
 		"passwd":        fmt.Sprintf("root:*:0:0::/:/bin/sh\n%s:*:%d:%d::/:/bin/sh\n", User, uid, gid),
 	} {
 		own := filepath.Join(dir, name)
-		if err := errors.Join(os.WriteFile(own, []byte(content), 0o644), unix.Mount(own, "/etc/"+name, "", unix.MS_BIND, "")); err != nil {
+		if err := errors.Join(os.WriteFile(own, []byte(content), 0o644), testenv.Mount(own, "/etc/"+name, "", unix.MS_BIND, "")); err != nil {
 			return fmt.Errorf("replace /etc/%s: %w", name, err)
 		}
 	}
 	// The C library would ask the host's cache of names by a Unix socket, which no network namespace stops.
-	if err := unix.Mount("island", "/run/nscd", "tmpfs", 0, ""); !slices.Contains([]error{nil, unix.ENOENT}, err) {
+	if err := testenv.Mount("island", "/run/nscd", "tmpfs", 0, ""); !slices.Contains([]error{nil, unix.ENOENT}, err) {
 		return fmt.Errorf("hide nscd: %w", err)
 	}
 	return nil
