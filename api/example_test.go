@@ -1,22 +1,29 @@
+//go:build linux
+
 package api_test
 
 import (
 	"context"
-	"log"
+	"fmt"
 	"os"
 
 	"github.com/hutch-sandbox/hutch/api"
 )
 
-// This needs a running hutchd.
 func Example() {
-	ctx, c := context.Background(), api.Client{URL: "http://127.0.0.1:7878", Token: os.Getenv("HUTCH_TOKEN")}
-	if _, err := c.Submit(ctx, api.ExecRequest{ID: "report-1", Command: []string{"python3", "report.py"}}, 0); err != nil {
-		log.Fatal(err)
+	url, token, stop := startHutchd() // on a port of loopback
+	defer stop()
+
+	ctx, c := context.Background(), api.Client{URL: url, Token: token}
+	if _, err := c.Submit(ctx, api.ExecRequest{ID: "report-1", Command: []string{"echo", "42 rows"}}, 0); err != nil {
+		panic(err)
 	}
 	exec, err := c.Read(ctx, "report-1", &api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
-	log.Println(exec.State)
+	fmt.Println(exec.State, *exec.ExitCode)
+	// Output:
+	// 42 rows
+	// completed 0
 }

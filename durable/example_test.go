@@ -1,8 +1,11 @@
+//go:build linux
+
 package durable_test
 
 import (
 	"context"
-	"log"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -15,17 +18,21 @@ import (
 
 func check(err error) {
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 }
 
-// Kill this program at any point and start it again: the command runs once, and its result arrives.
+// Given a directory that lasts, this program can be killed at any point and started again: the command runs
+// once, and its result arrives.
 func Example() {
 	ctx := context.Background()
-	db, err := durable.Open(ctx, "app.db")
+	dir, err := os.MkdirTemp("", "app")
+	check(err)
+	defer func() { _ = os.RemoveAll(dir) }()
+	db, err := durable.Open(ctx, dir+"/app.db")
 	check(err)
 	defer db.Close()
-	backend, err := local.New(local.Config{Dir: "machines"})
+	backend, err := local.New(local.Config{Dir: dir + "/machines"})
 	check(err)
 	jobs, err := durable.New(durable.Config{Database: db, Backend: backend})
 	check(err)
@@ -35,7 +42,7 @@ func Example() {
 		if err != nil {
 			return nil, err
 		}
-		id, err := jobs.Submit(ctx, m.ID, wire.Request{Command: []string{"python3", "-c", script}})
+		id, err := jobs.Submit(ctx, m.ID, wire.Request{Command: []string{"sh", "-c", script}})
 		if err != nil {
 			return nil, err
 		}
@@ -53,9 +60,10 @@ func Example() {
 	defer func() { _ = dbos.Shutdown(workflows, 5*time.Second) }()
 	go jobs.Maintain(workflows)
 
-	handle, err := dbos.RunWorkflow(workflows, analyse, "print(6*7)", dbos.WithWorkflowID("analysis-1"))
+	handle, err := dbos.RunWorkflow(workflows, analyse, "echo $((6 * 7))", dbos.WithWorkflowID("analysis-1"))
 	check(err)
 	result, err := handle.GetResult()
 	check(err)
-	log.Print(result.Stdout)
+	fmt.Print(result.Stdout)
+	// Output: 42
 }

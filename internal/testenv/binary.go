@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,20 +15,27 @@ var built sync.Map // by command: func() (string, error)
 // are in one folder. If HUTCH_TEST_BIN names a folder that has them, nothing is built.
 func Binary(t testing.TB, command string) string {
 	t.Helper()
-	if dir := os.Getenv("HUTCH_TEST_BIN"); dir != "" {
-		return filepath.Join(dir, command)
+	if os.Getenv("HUTCH_TEST_BIN") == "" {
+		Program(t, "go")
 	}
-	Program(t, "go")
-	once, _ := built.LoadOrStore(command, sync.OnceValues(func() (string, error) { return build(command) }))
-	path, err := once.(func() (string, error))()
+	path, err := Build(command)
 	if err != nil {
-		t.Fatalf("build %s: %v\n%s", command, err, path)
+		t.Fatal(err)
 	}
 	return path
 }
 
-// build gives the binary's path, or the compiler's output. The folder lasts, so that the go command can
-// skip the link while nothing has changed.
+// Build is [Binary] for an example, which has no test to fail.
+func Build(command string) (string, error) {
+	if dir := os.Getenv("HUTCH_TEST_BIN"); dir != "" {
+		return filepath.Join(dir, command), nil
+	}
+	once, _ := built.LoadOrStore(command, sync.OnceValues(func() (string, error) { return build(command) }))
+	return once.(func() (string, error))()
+}
+
+// build gives the binary's path. The folder lasts, so that the go command can skip the link while nothing
+// has changed.
 func build(command string) (string, error) {
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
@@ -38,7 +46,7 @@ func build(command string) (string, error) {
 	cmd := exec.Command("go", "install", "-buildvcs=false", "./cmd/"+command)
 	cmd.Dir, cmd.Env = top, append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+filepath.Dir(path))
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return string(output), err
+		return "", fmt.Errorf("build %s: %w\n%s", command, err, output)
 	}
 	return path, nil
 }

@@ -1,31 +1,44 @@
+//go:build linux
+
 package client_test
 
 import (
 	"context"
-	"log"
+	"fmt"
 	"net"
 	"os"
 
+	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/machine/local"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// This needs a running `hutch agent` with the same secret.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// The agent here is a local machine's. For one that `hutch agent` runs, dial its address.
 func Example() {
 	ctx := context.Background()
-	c, err := client.New(os.Getenv("SANDBOX_CALLBACK_SECRET"), func(ctx context.Context) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:8765")
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
+	dir, err := os.MkdirTemp("", "machines")
+	check(err)
+	defer func() { _ = os.RemoveAll(dir) }()
+	backend, err := local.New(local.Config{Dir: dir})
+	check(err)
+	spec := machine.Spec{Identity: machine.NewIdentity(), Policy: machine.DefaultPolicy()}
+	ref, err := backend.Create(ctx, spec)
+	check(err)
+	defer func() { _ = backend.Remove(ctx, ref.ID) }()
+
+	c, err := client.New(spec.Secret, func(ctx context.Context) (net.Conn, error) { return backend.Dial(ctx, ref) })
+	check(err)
 	defer c.Close()
-	if err := c.Submit(ctx, wire.Request{ExecID: "build-1", Command: []string{"make", "all"}}); err != nil {
-		log.Fatal(err)
-	}
+	check(c.Submit(ctx, wire.Request{ExecID: "build-1", Command: []string{"echo", "built"}}))
 	result, err := c.Await(ctx, &client.Watch{ExecID: "build-1"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	log.Println(*result.ExitCode, result.Stdout)
+	check(err)
+	fmt.Println(*result.ExitCode, result.Stdout)
+	// Output: 0 built
 }
