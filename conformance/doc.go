@@ -8,6 +8,9 @@
 // The compiled suite needs neither the checkout nor a Go toolchain. Run it both as root and as an ordinary
 // user, since they get different mechanisms. Tests named TestRoot... need root.
 //
+// Tests are parallel, but for those that change or count something of the whole process: its environment,
+// directory, descriptors or children.
+//
 // On a host without namespaces the same tests run on the Landlock tier, and skip the promises that it does
 // not make. With CI=true a skip is a failure, unless HUTCH_TEST_LACKS names what the host lacks, with commas
 // between. HUTCH_TEST_RESOURCES is the mechanism that must hold the limits, such as "cgroup v2".

@@ -13,6 +13,7 @@ import (
 )
 
 func TestUngrantedFilesAreInvisible(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `mkdir granted; echo secret > secret; ln -s "$PWD/secret" granted/absolute; ln -s ../secret granted/relative`)
 	r := newRunner(t, writable(dir+"/granted"))
 	for _, name := range []string{"secret", "granted/../secret", "granted/absolute", "granted/relative"} {
@@ -23,6 +24,7 @@ func TestUngrantedFilesAreInvisible(t *testing.T) {
 }
 
 func TestSystemIsReadOnly(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := tree(t, "")
 	r := newRunner(t, writable(dir))
@@ -44,6 +46,7 @@ func TestSystemIsReadOnly(t *testing.T) {
 }
 
 func TestEtcTellsNothingOfTheHost(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	for name := range strings.FieldsSeq(succeeds(t, r, "ls", "-A", "/etc", "/etc/ssl")) {
@@ -57,6 +60,7 @@ func TestEtcTellsNothingOfTheHost(t *testing.T) {
 }
 
 func TestDevAndProcAreMinimal(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	wantEqual(t, "/dev", succeeds(t, r, sh(`cd /dev; LC_ALL=C; echo *`)...), "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero")
@@ -65,6 +69,7 @@ func TestDevAndProcAreMinimal(t *testing.T) {
 }
 
 func TestScratchIsPrivate(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Default())
 	name := "conformance-" + string(newNap())
 	succeeds(t, r, sh(`for d in `+scratch()+`; do echo x > "$d/$1"; test -s "$d/$1"; done`, name)...)
@@ -77,6 +82,7 @@ func TestScratchIsPrivate(t *testing.T) {
 }
 
 func TestReadGrantIsReadOnly(t *testing.T) {
+	t.Parallel()
 	const layout = `echo old > file; mkdir dir`
 	dir := tree(t, layout)
 	wantEqual(t, "content", succeeds(t, newRunner(t, readable(dir)), "cat", dir+"/file"), "old")
@@ -89,6 +95,7 @@ func TestReadGrantIsReadOnly(t *testing.T) {
 }
 
 func TestWriteGrantReachesTheHost(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `mkdir a b; echo old > a/file; echo old > single`)
 	succeeds(t, newRunner(t, writable(dir+"/a", dir+"/single")), shIn(dir, `mkdir a/sub; mv a/file a/sub; echo new > a/sub/file; echo new > single`)...)
 	wantEqual(t, "a file in a granted directory", content(t, dir+"/a/sub/file"), "new")
@@ -105,6 +112,7 @@ func guardedProject(dir string) policy.Policy {
 }
 
 func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"read file": "grep secret .env", "read directory": "grep -r secret app/conf", "read by link": "cat keys/id",
@@ -116,6 +124,7 @@ func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
 }
 
 func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"write": "echo new > app/vendor/lib/code", "write file": "echo new > lock", "create": "touch app/vendor/lib/new",
@@ -129,6 +138,7 @@ func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
 }
 
 func TestTheRestOfAGuardedGrantWorks(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := tree(t, project)
 	r := newRunner(t, guardedProject(dir))
@@ -139,6 +149,7 @@ func TestTheRestOfAGuardedGrantWorks(t *testing.T) {
 
 // The kernel drops a mount when the host replaces the file beneath it. That cannot be prevented, only told.
 func TestHostReplacingAHiddenFileIsReported(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := tree(t, project)
 	s := open(t, newRunner(t, guardedProject(dir)))
@@ -150,12 +161,14 @@ func TestHostReplacingAHiddenFileIsReported(t *testing.T) {
 }
 
 func TestHideWinsOverDeeperGrants(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := tree(t, `mkdir -p a/b; echo secret > a/b/file`)
 	blocked(t, newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir, dir + "/a/b"}, Hide: []string{dir + "/a"}}}), "cat", dir+"/a/b/file")
 }
 
 func TestPlantedSymlinkDoesNotWidenALaterRun(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"read", "write"} {
 		t.Run(kind, func(t *testing.T) {
 			dir := tree(t, `mkdir -p work/data private; echo secret > private/file`)
@@ -177,11 +190,13 @@ func TestPlantedSymlinkDoesNotWidenALaterRun(t *testing.T) {
 }
 
 func TestOperatorsSymlinkIsFollowed(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `mkdir real; echo data > real/file; ln -s real link`)
 	wantEqual(t, "content", succeeds(t, newRunner(t, readable(dir+"/link")), "cat", dir+"/link/file"), "data")
 }
 
 func TestNoPlaceholderAppearsInAGrant(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := tree(t, project+`; mkdir -p .git/objects .git/refs; echo 'ref: refs/heads/main' > .git/HEAD`)
 	list := sh(`find "$1" -printf '%p %y %m %U %T@ %C@\n' | sort`, dir)
@@ -194,6 +209,7 @@ func TestNoPlaceholderAppearsInAGrant(t *testing.T) {
 }
 
 func TestKernelInterfacesCannotBeGranted(t *testing.T) {
+	t.Parallel()
 	for _, p := range []policy.Policy{readable("/proc/sys"), writable("/proc"), readable("/dev"), writable("/sys")} {
 		wantError(t, run(t, command(t, newRunner(t, p), "true")), hutch.SpawnFailed, 125, "cannot grant")
 	}
@@ -203,6 +219,7 @@ func TestKernelInterfacesCannotBeGranted(t *testing.T) {
 }
 
 func TestManyGrants(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `for i in $(seq 300); do echo $i > $i; done`)
 	names, err := filepath.Glob(dir + "/*")
 	check(t, err)
@@ -229,6 +246,7 @@ func TestInstallationIsBoundWithoutItsNeighbours(t *testing.T) {
 }
 
 func TestPlantedCommandBindsNothing(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `mkdir -p work private/bin; printf '#!/bin/sh\necho secret\n' > private/bin/tool; chmod +x private/bin/tool
 		ln -s ../private/bin/tool work/link; printf '#!%s\n' "$PWD/private/bin/tool" > work/script; chmod +x work/script`)
 	r := newRunner(t, writable(dir+"/work"))

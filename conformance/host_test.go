@@ -69,6 +69,7 @@ func scratch() string {
 
 // A leg of CI must not pass on other mechanisms than those that it is there for.
 func TestHostIsAsDeclared(t *testing.T) {
+	t.Parallel()
 	if knownToLack("namespaces") {
 		wantEqual(t, "the host lacks namespaces", bare, true)
 	} else {

@@ -26,6 +26,7 @@ import (
 const daemons = `sleep "$1" & (trap '' TERM HUP; setsid sleep "$1" &); exec sleep "$1"`
 
 func TestExitStatus(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, `touch plain; echo 'exit 7' > bare; chmod +x bare`)
 	eachMode(t, readable(dir), func(t *testing.T, in commander) {
 		for want, argv := range map[int][]string{3: sh("exit 3"), 7: {dir + "/bare"}, 143: sh("kill $$"), 139: sh("kill -SEGV $$")} {
@@ -42,6 +43,7 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestStdioIsByteForByte(t *testing.T) {
+	t.Parallel()
 	data := make([]byte, 1<<20+1)
 	_, _ = rand.Read(data)
 	eachMode(t, policy.Default(), func(t *testing.T, in commander) {
@@ -54,6 +56,7 @@ func TestStdioIsByteForByte(t *testing.T) {
 }
 
 func TestSignalsAreForwarded(t *testing.T) {
+	t.Parallel()
 	eachMode(t, policy.Default(), func(t *testing.T, in commander) {
 		cmd := command(t, in, sh(`trap 'exit 9' USR1; echo ready; sleep 20 & wait`)...)
 		started(t, cmd)
@@ -64,6 +67,7 @@ func TestSignalsAreForwarded(t *testing.T) {
 }
 
 func TestWholeTreeDiesWithTheMainProcess(t *testing.T) {
+	t.Parallel()
 	const script = `(setsid sleep "$1" > /dev/null 2>&1 &); read -r _ || :`
 	control := newNap()
 	outside(t, sh(script, string(control))...)
@@ -86,6 +90,7 @@ func TestWholeTreeDiesWithTheMainProcess(t *testing.T) {
 }
 
 func TestCancelKillsTheWholeTree(t *testing.T) {
+	t.Parallel()
 	eachMode(t, policy.Default(), func(t *testing.T, in commander) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -116,6 +121,7 @@ func (w stuckWriter) Write(data []byte) (int, error) {
 }
 
 func TestCancelDoesNotWaitForAStuckWriter(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	release, stop := context.WithTimeout(t.Context(), patience)
@@ -127,6 +133,7 @@ func TestCancelDoesNotWaitForAStuckWriter(t *testing.T) {
 }
 
 func TestOverloaded(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Default(), hutch.WithCapacity(1, 2))
 	holder := open(t, r)
 	results := make(chan *hutch.Result)
@@ -145,6 +152,7 @@ func TestOverloaded(t *testing.T) {
 }
 
 func TestCancelLeavesTheQueue(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Default(), hutch.WithCapacity(1, 1))
 	open(t, r)
 	for range 3 { // with a place that is never given back, the second would be overloaded
@@ -156,6 +164,7 @@ func TestCancelLeavesTheQueue(t *testing.T) {
 }
 
 func TestRunnerCloseKillsEverything(t *testing.T) {
+	t.Parallel()
 	r, n := newRunner(t, policy.Default()), newNap()
 	commands := []*hutch.Cmd{command(t, r, sh(daemons, string(n))...), command(t, open(t, r), sh(daemons, string(n))...)}
 	for _, cmd := range commands {
@@ -194,6 +203,7 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 }
 
 func TestSandboxDiesWithItsHost(t *testing.T) {
+	t.Parallel()
 	killHost(t, policy.Fail, func(pid int) {
 		if len(testenv.Children(pid)) < 2 {
 			t.Error("the host should have a spawner and a sandbox")
@@ -201,6 +211,7 @@ func TestSandboxDiesWithItsHost(t *testing.T) {
 	})
 }
 
+// This test is not parallel, since another test's run would sweep them first.
 func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 	testenv.Root(t)
 	alive := open(t, newRunner(t, policy.Default()))

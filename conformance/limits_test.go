@@ -33,6 +33,7 @@ func wantDenial(t *testing.T, res *hutch.Result, target string) {
 	}
 }
 
+// This test is not parallel, since its script must start within the limit.
 func TestTimeLimit(t *testing.T) {
 	eachMode(t, policy.Policy{Limits: policy.Limits{Time: 700 * time.Millisecond}}, func(t *testing.T, in commander) {
 		n := newNap()
@@ -44,6 +45,7 @@ func TestTimeLimit(t *testing.T) {
 }
 
 func TestCPULimit(t *testing.T) {
+	t.Parallel()
 	const spin = `spin() { i=0; while [ $i -lt $1 ]; do i=$((i+1)); done; }; `
 	for name, script := range map[string]string{
 		"one process":    spin + `spin 10000000`,
@@ -62,6 +64,7 @@ func TestCPULimit(t *testing.T) {
 }
 
 func TestMemoryLimit(t *testing.T) {
+	t.Parallel()
 	roomy, tight := limited(t, policy.Limits{Memory: 512 * policy.MiB}), limited(t, policy.Limits{Memory: 96 * policy.MiB})
 	for name, script := range map[string]string{
 		"private": `"$1" probe hog private 128 $2s`, "shared": `"$1" probe hog shared 128 $2s`,
@@ -90,6 +93,7 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestMemoryLimitCountsOnlyRealUse(t *testing.T) {
+	t.Parallel()
 	r := limited(t, policy.Limits{Memory: 256 * policy.MiB})
 	succeeds(t, r, probe("hog", "reserved", "65536", "100ms")...)
 	succeeds(t, r, probe("hog", "spawning", "150", "1s")...)
@@ -99,6 +103,7 @@ func TestMemoryLimitCountsOnlyRealUse(t *testing.T) {
 }
 
 func TestProcessLimit(t *testing.T) {
+	t.Parallel()
 	const fork = `for i in $(seq 40); do sleep "$1" & done; wait`
 	succeeds(t, limited(t, policy.Limits{Processes: 64}), sh(fork, "0.2")...)
 	eachMode(t, policy.Policy{Limits: policy.Limits{Processes: 16}}, func(t *testing.T, in commander) {
@@ -109,12 +114,14 @@ func TestProcessLimit(t *testing.T) {
 }
 
 func TestProcessLimitCountsThreads(t *testing.T) {
+	t.Parallel()
 	succeeds(t, limited(t, policy.Limits{Processes: 128}), probe("threads", "40", "100ms")...)
 	s := open(t, limited(t, policy.Limits{Processes: 24}))
 	wantLimit(t, run(t, command(t, s, probe("threads", "40", "20s")...)), hutch.ProcessLimit, 137, "limits.processes")
 }
 
 func TestProcessLimitLeavesOutHutchsOwn(t *testing.T) {
+	t.Parallel()
 	eachMode(t, policy.Policy{Limits: policy.Limits{Processes: 1}}, func(t *testing.T, in commander) {
 		succeeds(t, in, "sleep", "0.1")
 		rounds := 100
@@ -128,6 +135,7 @@ func TestProcessLimitLeavesOutHutchsOwn(t *testing.T) {
 }
 
 func TestOpenFilesLimit(t *testing.T) {
+	t.Parallel()
 	many := append([]string{"paste"}, slices.Repeat([]string{"/dev/null"}, 40)...)
 	succeeds(t, limited(t, policy.Limits{OpenFiles: 64}), many...)
 	r := limited(t, policy.Limits{OpenFiles: 32})
@@ -136,6 +144,7 @@ func TestOpenFilesLimit(t *testing.T) {
 }
 
 func TestFileSizeLimit(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, "")
 	p := writable(dir)
 	p.Limits.FileSize = policy.MiB
@@ -146,6 +155,7 @@ func TestFileSizeLimit(t *testing.T) {
 }
 
 func TestScratchLimit(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	fill := sh(`for d in ~ /tmp /dev/shm; do head -c 3M /dev/zero > $d/file; done`)
 	litter := sh(`cd /tmp; seq 8000 | xargs touch`)
@@ -157,6 +167,7 @@ func TestScratchLimit(t *testing.T) {
 }
 
 func TestOutputLimit(t *testing.T) {
+	t.Parallel()
 	r := limited(t, policy.Limits{Output: 1000})
 	if res := run(t, command(t, r, "head", "-c", "1000", "/dev/zero")); !res.OK || res.OutputTruncated || len(res.Stdout) != 1000 {
 		t.Errorf("output that just fits: %s", describe(res))
@@ -178,6 +189,7 @@ func (c *counter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// This test is not parallel, since it counts what the whole process allocates.
 func TestOutputFloodDoesNotGrowTheHost(t *testing.T) {
 	long(t)
 	cmd := command(t, limited(t, policy.Limits{Output: policy.Unlimited}), "head", "-c", "256M", "/dev/zero")

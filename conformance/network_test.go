@@ -34,6 +34,7 @@ func socketDir(t *testing.T) string {
 }
 
 func TestHostNetworkIsOutOfReach(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Default())
 	blocked(t, r, listen(t, "tcp", "127.0.0.1:0")...)
 	if bare {
@@ -44,6 +45,7 @@ func TestHostNetworkIsOutOfReach(t *testing.T) {
 }
 
 func TestLoopbackIsPrivateAndWorks(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
@@ -53,6 +55,7 @@ func TestLoopbackIsPrivateAndWorks(t *testing.T) {
 }
 
 func TestHostUnixSocketsAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	dir := socketDir(t)
 	byPath := listen(t, "unix", dir+"/socket")
 	blocked(t, newRunner(t, policy.Default()), byPath...)
@@ -73,6 +76,7 @@ func TestSocketBoundLaterInAReadGrantIsOutOfReach(t *testing.T) {
 }
 
 func TestGrantedUnixSocketWorks(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	dir := socketDir(t)
 	granted, other := listen(t, "unix", dir+"/granted"), listen(t, "unix", dir+"/other")

@@ -28,6 +28,7 @@ func narrowed(t *testing.T, r *hutch.Runner, p policy.Policy, argv ...string) *h
 }
 
 func TestBadPoliciesAreErrors(t *testing.T) {
+	t.Parallel()
 	missing := tree(t, "") + "/missing"
 	for mention, p := range map[string]policy.Policy{
 		missing: readable(missing), "memory": {Limits: policy.Limits{Memory: -2}}, "onUnavailable": {OnUnavailable: "maybe"},
@@ -39,6 +40,7 @@ func TestBadPoliciesAreErrors(t *testing.T) {
 }
 
 func TestRunnerKeepsItsOwnCopyOfThePolicy(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, "mkdir a b; touch a/file b/file")
 	p := readable(dir + "/a")
 	r := newRunner(t, p)
@@ -49,6 +51,7 @@ func TestRunnerKeepsItsOwnCopyOfThePolicy(t *testing.T) {
 }
 
 func TestRunCanNarrow(t *testing.T) {
+	t.Parallel()
 	long(t)
 	dir := tree(t, "mkdir a b; touch a/file b/file")
 	r := newRunner(t, writable(dir))
@@ -102,6 +105,7 @@ func withProvider(t *testing.T, provide hutch.Provider, options ...hutch.Option)
 }
 
 func TestProviderGivesEachTenantItsPolicy(t *testing.T) {
+	t.Parallel()
 	long(t)
 	dir := tree(t, "mkdir a b; echo a > a/file; echo b > b/file")
 	r := withProvider(t, func(ctx context.Context) (policy.Policy, error) {
@@ -114,6 +118,7 @@ func TestProviderGivesEachTenantItsPolicy(t *testing.T) {
 }
 
 func TestFailedProviderGivesTheStrictestPolicy(t *testing.T) {
+	t.Parallel()
 	long(t)
 	dir := tree(t, "touch file")
 	generous := writable(dir)
@@ -142,6 +147,7 @@ func TestFailedProviderGivesTheStrictestPolicy(t *testing.T) {
 }
 
 func TestReportStatesWhatIsInForce(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Policy{Env: policy.Env{Set: map[string]string{"TOKEN": "hunter2"}}})
 	n := newNap()
 	cmd := command(t, r, "sleep", string(n))

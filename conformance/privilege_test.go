@@ -27,6 +27,7 @@ func eachMode(t *testing.T, p policy.Policy, test func(*testing.T, commander)) {
 }
 
 func TestNoCapabilities(t *testing.T) {
+	t.Parallel()
 	eachMode(t, policy.Default(), func(t *testing.T, in commander) {
 		const none = "0000000000000000"
 		status := succeeds(t, in, "cat", "/proc/self/status")
@@ -41,6 +42,7 @@ func TestNoCapabilities(t *testing.T) {
 }
 
 func TestEveryNamespaceIsNew(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	read := shIn("/proc/self/ns", "readlink user mnt pid ipc uts cgroup net")
 	host, guest := strings.Fields(outside(t, read...)), strings.Fields(succeeds(t, newRunner(t, policy.Default()), read...))
@@ -50,6 +52,7 @@ func TestEveryNamespaceIsNew(t *testing.T) {
 }
 
 func TestHostProcessesAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	r, pid := newRunner(t, policy.Default()), strconv.Itoa(os.Getpid())
 	blocked(t, r, sh(`kill -0 "$1"`, pid)...)
 	blocked(t, r, "cat", "/proc/"+pid+"/cmdline")
@@ -65,6 +68,7 @@ func segment(t *testing.T) string {
 }
 
 func TestInitCannotBeKilledOrRead(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	s := open(t, newRunner(t, policy.Default()))
 	// The check keeps the signals away from the host's init, should there be no namespace.
@@ -76,6 +80,7 @@ func TestInitCannotBeKilledOrRead(t *testing.T) {
 	}
 }
 
+// This test is not parallel, since other tests' programs would inherit its descriptor.
 func TestNoDescriptorIsInherited(t *testing.T) {
 	fd, err := unix.Open(tree(t, ""), unix.O_DIRECTORY, 0) // without O_CLOEXEC
 	check(t, err)
@@ -90,6 +95,7 @@ func TestNoDescriptorIsInherited(t *testing.T) {
 }
 
 func TestStdioIsNotTheCallersFile(t *testing.T) {
+	t.Parallel()
 	dir := tree(t, "echo old > input")
 	rewrite := `echo new > /proc/self/fd/0`
 	outside(t, shIn(dir, `cp input control; exec < control; `+rewrite+`; grep -q new control`)...)
@@ -121,6 +127,7 @@ func TestEnvironmentIsAnAllowList(t *testing.T) {
 }
 
 func TestLoaderVariablesAreDropped(t *testing.T) {
+	t.Parallel()
 	names := strings.Fields("LD_PRELOAD LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES NODE_OPTIONS BUN_OPTIONS BASH_ENV HUTCH_STAGE")
 	r := newRunner(t, policy.Default())
 	direct, narrowed := command(t, r, "env"), command(t, r, "env")
@@ -138,6 +145,7 @@ func TestLoaderVariablesAreDropped(t *testing.T) {
 	}
 }
 
+// This test is not parallel, since it changes who may trace the whole process.
 func TestLargeHostMemoryIsUnreadable(t *testing.T) {
 	long(t)
 	heap, secret := make([]byte, 2<<30), rand.Text()[:16]

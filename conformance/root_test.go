@@ -15,6 +15,7 @@ import (
 )
 
 func TestRootWorkloadIsAnotherUserOnTheHost(t *testing.T) {
+	t.Parallel()
 	testenv.Root(t)
 	for want, user := range map[string]policy.User{"65534": {}, "54321": {UID: 54321, GID: 54321}} {
 		n := newNap()
@@ -29,6 +30,7 @@ func TestRootWorkloadIsAnotherUserOnTheHost(t *testing.T) {
 }
 
 func TestRootGrantsWorkWithoutChown(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	testenv.Root(t)
 	dir := tree(t, `umask 077; mkdir in out theirs; echo data > in/file; chown 4321:4321 theirs`)
@@ -38,6 +40,7 @@ func TestRootGrantsWorkWithoutChown(t *testing.T) {
 }
 
 func TestRootOnlyFilesStayClosed(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	testenv.Root(t)
 	home := tree(t, toolchain+`; echo secret > .tool/lib/closed; chmod 640 .tool/lib/closed`)
@@ -48,6 +51,7 @@ func TestRootOnlyFilesStayClosed(t *testing.T) {
 }
 
 func TestRootWorkloadLeavesNoPrivilegedFile(t *testing.T) {
+	t.Parallel()
 	testenv.Root(t)
 	denied(t, `touch file`, whole, map[string]string{
 		"set-uid": "chmod u+s file", "set-gid": "chmod g+xs file", "device": "mknod null c 1 3", "chown": "chown 1 file",
@@ -55,6 +59,7 @@ func TestRootWorkloadLeavesNoPrivilegedFile(t *testing.T) {
 }
 
 func TestRootDeviceInAGrantIsInert(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	testenv.Root(t)
 	denied(t, `mknod -m 666 zero c 1 5`, whole, map[string]string{"read": "head -c 1 zero"})

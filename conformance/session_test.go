@@ -14,6 +14,7 @@ import (
 )
 
 func TestSessionSharesItsScratch(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
 	succeeds(t, s, sh(`for d in `+scratch()+`; do echo "$d" > "$d/file"; done`)...)
@@ -23,6 +24,7 @@ func TestSessionSharesItsScratch(t *testing.T) {
 }
 
 func TestSessionRunsCommandsAtOnce(t *testing.T) {
+	t.Parallel()
 	long(t)
 	s := open(t, newRunner(t, policy.Default()))
 	const count = 50
@@ -50,6 +52,7 @@ func TestSessionRunsCommandsAtOnce(t *testing.T) {
 }
 
 func TestSessionCancelKillsOneTreeAlone(t *testing.T) {
+	t.Parallel()
 	s := open(t, newRunner(t, policy.Default()))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -67,6 +70,7 @@ func TestSessionCancelKillsOneTreeAlone(t *testing.T) {
 }
 
 func TestSessionEndsWithItsContext(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s, err := newRunner(t, policy.Default()).Open(ctx)
@@ -78,6 +82,7 @@ func TestSessionEndsWithItsContext(t *testing.T) {
 }
 
 func TestSessionSharesItsLimits(t *testing.T) {
+	t.Parallel()
 	s := open(t, limited(t, policy.Limits{Memory: 256 * policy.MiB}))
 	succeeds(t, s, probe("hog", "memfd", "160", "200ms")...)
 	var hogs []*hutch.Cmd
@@ -91,6 +96,7 @@ func TestSessionSharesItsLimits(t *testing.T) {
 	succeeds(t, s, "sleep", "0.05") // the memory is free again
 }
 
+// This test is not parallel, since its last command must end within the limit.
 func TestSessionTimeLimitIsPerCommand(t *testing.T) {
 	s := open(t, limited(t, policy.Limits{Time: time.Second}))
 	wantLimit(t, run(t, command(t, s, "sleep", "20")), hutch.TimeLimit, 124, "limits.time")
@@ -114,6 +120,7 @@ func TestSessionBindsAnInstallationLate(t *testing.T) {
 }
 
 func TestSessionLateInstallationKeepsHiddenPaths(t *testing.T) {
+	t.Parallel()
 	home := tree(t, toolchain)
 	data := home + "/.tool/lib/data"
 	blocked(t, open(t, newRunner(t, policy.Policy{Files: policy.Files{Hide: []string{data}}})), home+"/.tool/bin/tool", "cat", data)
@@ -130,6 +137,7 @@ func TestSessionLateInstallationFollowsNoPlantedLink(t *testing.T) {
 }
 
 func TestSessionSurvivesAnAttackOnAShepherd(t *testing.T) {
+	t.Parallel()
 	needsNamespaces(t)
 	for _, signal := range []string{"KILL", "STOP"} {
 		t.Run(signal, func(t *testing.T) {

@@ -63,6 +63,7 @@ func trySyscalls([]string) error {
 }
 
 func TestForbiddenSystemCalls(t *testing.T) {
+	t.Parallel()
 	control, guest := outside(t, probe("syscalls")...), succeeds(t, newRunner(t, policy.Default()), probe("syscalls")...)
 	for name, c := range refusedCalls {
 		t.Run(name, func(t *testing.T) {
@@ -87,6 +88,7 @@ func callX32([]string) error {
 }
 
 func TestForeignABIKillsTheProcess(t *testing.T) {
+	t.Parallel()
 	outside(t, probe("x32")...)
 	res := run(t, command(t, newRunner(t, policy.Default()), probe("x32")...))
 	if res.ExitCode != 128+int(unix.SIGSYS) || len(res.Denials) == 0 {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
@@ -60,6 +61,9 @@ func newRunner(t testing.TB, pol policy.Policy, options ...hutch.Option) *hutch.
 	return runner
 }
 
+// missed holds each Runner that has noted a cold start.
+var missed sync.Map
+
 // run runs a script, and checks what holds for every Result.
 func run(t testing.TB, runner *hutch.Runner, s script.Script) *hutch.Result {
 	t.Helper()
@@ -73,15 +77,21 @@ func run(t testing.TB, runner *hutch.Runner, s script.Script) *hutch.Result {
 		t.Fatalf("a list is null in %+v", res)
 	case !res.KillVerified && (err == nil || res.Error.Code != hutch.SpawnFailed):
 		t.Fatalf("the script's processes were not seen to die: %v", err)
+	case noted(res, "started cold"):
+		missed.Store(runner, true)
 	}
 	return res
 }
 
-// runWarm runs a script until the pool has served it. Each miss has the pool boot a runtime.
+// runWarm runs a script until the pool has served it. Each miss has the pool boot a runtime, so a Runner
+// that has noted no miss cannot have one.
 func runWarm(t testing.TB, runner *hutch.Runner, s script.Script) *hutch.Result {
 	t.Helper()
 	for range 200 {
 		if res := run(t, runner, s); !noted(res, "started cold") {
+			if _, ok := missed.Load(runner); !ok {
+				t.Fatal("the script went past the pool")
+			}
 			return res
 		}
 	}

@@ -1,6 +1,7 @@
 package script_test
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -84,6 +87,54 @@ func TestOneWriterGetsTheConsoleInOrder(t *testing.T) {
 			t.Errorf("the writer got %q, and the Result %q and %q", &console, res.Stdout, res.Stderr)
 		}
 	})
+}
+
+// This test is not parallel, so that the largest process beneath this one is its script's.
+func TestThePoolsRuntimeWasThereBeforeTheScript(t *testing.T) {
+	holder := sources{
+		js:     `globalThis.held = new Uint8Array(128 << 20).fill(1); console.log("held"); ` + sleep.js,
+		python: "held = b'x' * (128 << 20); print('held'); " + sleep.python,
+	}
+	for _, rt := range withValue { // a shell starts with its script, beneath a guest that was there
+		if guesttest.Spared(rt) {
+			continue
+		}
+		t.Run(string(rt), func(t *testing.T) {
+			guesttest.Require(t, rt)
+			runner, s := newRunner(t, policy.Default(), hutch.WithPool(1)), holder.on(rt)
+			for range 20 {
+				ctx, cancel := context.WithCancel(t.Context())
+				before, ranIn := processes(), 0
+				s.Stdout = onOutput(func(string) {
+					ranIn = cmp.Or(ranIn, largest(processes()))
+					cancel()
+				})
+				res, _ := script.Run(ctx, runner, s)
+				cancel()
+				if stat, was := before[ranIn]; was && !stat.Forked && testenv.Dead(ranIn) && !noted(res, "started cold") {
+					return
+				}
+			}
+			t.Error("no script ran in a runtime that was started before it")
+		})
+	}
+}
+
+func processes() map[int]procfs.Stat {
+	found := map[int]procfs.Stat{}
+	for _, pid := range procfs.Descendants(os.Getpid()) {
+		found[pid], _ = procfs.StatOf(pid)
+	}
+	return found
+}
+
+func largest(processes map[int]procfs.Stat) (largest int) {
+	for pid, stat := range processes {
+		if stat.ResidentPages > processes[largest].ResidentPages {
+			largest = pid
+		}
+	}
+	return largest
 }
 
 func TestThePoolServesOnlyTheLimitsThatARuntimeWasBootedWith(t *testing.T) {

@@ -41,6 +41,7 @@ func eachWebClient(t *testing.T, test func(t *testing.T, fetch func(url string) 
 }
 
 func TestWebClients(t *testing.T) {
+	t.Parallel()
 	eachWebClient(t, func(t *testing.T, fetch func(string) []string) {
 		run(t, allowing("api.test:443"), fetch("https://api.test/")...).prints("stranger of api.test")
 		run(t, allowing("api.test:80"), fetch("http://api.test/")...).prints("stranger of api.test")
@@ -62,6 +63,7 @@ func forFriends(handler http.Handler) http.HandlerFunc {
 }
 
 func TestGit(t *testing.T) {
+	t.Parallel()
 	needs(t, "git")
 	dir := t.TempDir()
 	const commit = "git -c user.name=a -c user.email=a@a.test commit -qm"
@@ -87,6 +89,7 @@ func TestGit(t *testing.T) {
 }
 
 func TestNpm(t *testing.T) {
+	t.Parallel()
 	needs(t, "npm", "tar")
 	dir := t.TempDir()
 	outside(t, "sh", "-ec", `cd "$0"; mkdir package; echo '{"name": "greeting", "version": "1.0.0"}' >package/package.json
@@ -140,7 +143,7 @@ func daemon(t *testing.T, cmd *exec.Cmd, ready func() error) {
 	log := t.Output()
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = log, log, patience
 	must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait() })
+	t.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() })
 	eventually(t, ready)
 }
 
@@ -153,6 +156,7 @@ func installed(t *testing.T, pattern string) string {
 }
 
 func TestSSH(t *testing.T) {
+	t.Parallel()
 	needs(t, "ssh", "ssh-keygen")
 	sshd := installed(t, "/usr/sbin/sshd")
 	dir := userDir(t, sh("ssh-keygen -q -t ed25519 -N '' -f host && ssh-keygen -q -t ed25519 -N '' -f user")...)
@@ -173,6 +177,7 @@ func TestSSH(t *testing.T) {
 }
 
 func TestPostgreSQL(t *testing.T) {
+	t.Parallel()
 	needs(t, "psql")
 	bin := filepath.Dir(installed(t, "/usr/lib/postgresql/*/bin/initdb"))
 	dir := userDir(t, "sh", "-c", `"$0/initdb" -D data -U me -A trust --no-sync --no-locale && echo "host all all all trust" >>data/pg_hba.conf`, bin)

@@ -18,6 +18,7 @@ import (
 
 // Each rule lets its probe through. The near miss does not, and its hint is a rule that does.
 func TestRules(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	for _, c := range []struct{ rule, miss, url, hint string }{
 		{"API.test.", "pi.test", "http://api.test", "api.test:80"},
@@ -37,6 +38,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestNoNetworkByDefault(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	for _, url := range []string{"http://" + island.IPv4, "http://127.0.0.1", "http://" + island.Listed} {
 		if o := run(t, allowing(""), curl(url)...); o.OK || !strings.Contains(outside(t, curl(url)...), "stranger") {
@@ -47,6 +49,7 @@ func TestNoNetworkByDefault(t *testing.T) {
 }
 
 func TestIPv6(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	address := "[" + island.IPv6 + "]:80"
 	conn, err := net.Dial("tcp", address)
@@ -60,6 +63,7 @@ func TestIPv6(t *testing.T) {
 }
 
 func TestDenyWins(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	p := allowing("* api.test")
 	run(t, p, curl("http://api.test")...).prints("stranger")
@@ -70,6 +74,7 @@ func TestDenyWins(t *testing.T) {
 }
 
 func TestRefusedNameIsNotLookedUp(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	name := strings.ToLower(rand.Text()) + ".test"
 	run(t, allowing(""), curl(name)...).refused(name + " --allow-net " + name)
@@ -84,6 +89,7 @@ func TestRefusedNameIsNotLookedUp(t *testing.T) {
 }
 
 func TestNamesResolveWhenEtcIsGranted(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	for _, grant := range []string{"/etc", "/", "/etc/resolv.conf"} {
 		p := allowing("api.test " + island.Listed)
@@ -95,6 +101,7 @@ func TestNamesResolveWhenEtcIsGranted(t *testing.T) {
 }
 
 func TestUDPIsRefused(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	socket, err := net.ListenPacket("udp", island.IPv4+":443")
 	must(t, err)
@@ -105,6 +112,7 @@ func TestUDPIsRefused(t *testing.T) {
 }
 
 func TestAnotherSiteAtTheSameAddress(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	for hint, probe := range map[string][]string{
 		"other.test:80":  curl("-H", "Host: other.test", "http://api.test"),
@@ -116,6 +124,7 @@ func TestAnotherSiteAtTheSameAddress(t *testing.T) {
 }
 
 func TestLoopback(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	port, other := serve(t, "127.0.0.1:0", saying("the host")), serve(t, "127.0.0.1:0", saying("the host"))
 	address := "127.0.0.1:" + port
@@ -130,6 +139,7 @@ func TestLoopback(t *testing.T) {
 }
 
 func TestAFailureIsNoDenial(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	if o := run(t, allowing("api.test"), goClient("hear", "api.test:1")...).refused(); !o.notes("could not reach api.test:1") {
 		t.Error(o)
@@ -137,6 +147,7 @@ func TestAFailureIsNoDenial(t *testing.T) {
 }
 
 func TestLastWordsArrive(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	heard := make(chan string, 1)
 	port := serve(t, island.IPv4+":0", func(conn *net.TCPConn) {
@@ -207,12 +218,14 @@ func TestUpstreamProxy(t *testing.T) {
 	}
 }
 
+// This test is not parallel, since it takes many of the process's descriptors.
 func TestThousandConnections(t *testing.T) {
 	needs(t)
 	address := "api.test:" + serve(t, island.IPv4+":0", echo)
 	run(t, allowing("api.test"), goClient("crowd", address, "1000")...).prints("1000 at once")
 }
 
+// This test is not parallel, since it takes many of the process's descriptors.
 func TestConnectionsAreCapped(t *testing.T) {
 	needs(t)
 	address := island.IPv4 + ":" + serve(t, island.IPv4+":0", echo)
@@ -222,6 +235,7 @@ func TestConnectionsAreCapped(t *testing.T) {
 }
 
 func TestDenialsAreCapped(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	if o := run(t, allowing("api.test"), curl("http://n[1-150].test")...); len(o.Denials) != 100 || !o.notes("were not recorded") {
 		t.Error(o)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestSecretWithEachClient(t *testing.T) {
+	t.Parallel()
 	eachWebClient(t, func(t *testing.T, fetch func(string) []string) {
 		p := withSecret("api.test other.test", "api.test")
 		run(t, p, fetch("https://api.test/")...).prints("friend of api.test")
@@ -23,6 +24,7 @@ func TestSecretWithEachClient(t *testing.T) {
 }
 
 func TestSecretOverPlainHTTP(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	fetch := goClient("get", "http://api.test")
 	if o := run(t, withSecret("api.test", "api.test"), fetch...).denied("api.test:80 --secret TOKEN@api.test:80"); !strings.Contains(o.Stdout, "stranger") {
@@ -32,6 +34,7 @@ func TestSecretOverPlainHTTP(t *testing.T) {
 }
 
 func TestSecretNeedsARule(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	run(t, withSecret("", "api.test"), "true").denied("api.test --allow-net api.test")
 	run(t, withSecret("", "api.test"), goClient("get", "https://api.test")...).refused("api.test:443 --allow-net api.test:443")
@@ -39,6 +42,7 @@ func TestSecretNeedsARule(t *testing.T) {
 }
 
 func TestOnlyASecretsHostIsTerminated(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	p := withSecret("api.test other.test", "api.test")
 	for host, want := range map[string]string{"api.test": "issuer: CN=hutch sandbox", "other.test": "issuer: CN=island"} {
@@ -47,6 +51,7 @@ func TestOnlyASecretsHostIsTerminated(t *testing.T) {
 }
 
 func TestSecretsHostIsVerified(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	p := withSecret("*.test", "*.test")
 	run(t, p, goClient("get", "https://api.test")...).prints("friend")
@@ -56,6 +61,7 @@ func TestSecretsHostIsVerified(t *testing.T) {
 }
 
 func TestTrafficIsUnchanged(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl", "sha256sum")
 	for who, r := range map[string]*hutch.Runner{"stranger": newRunner(t, allowing("api.test")), "friend": newRunner(t, withSecret("api.test", "api.test"))} {
 		run := func(argv []string) outcome { return finish(t, r.Command(t.Context(), argv[0], argv[1:]...)) }

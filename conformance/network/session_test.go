@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -33,6 +34,7 @@ func narrowed(rules ...string) *policy.Policy {
 }
 
 func TestDenialsInASession(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	for _, rules := range []string{"", "api.test"} {
 		s := open(t, newRunner(t, allowing(rules)), hutch.SessionOptions{})
@@ -65,6 +67,7 @@ func (j *journal) is(t *testing.T, want ...string) {
 }
 
 func TestAskWithinTheCeiling(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	p := allowing("*.test:80")
 	p.Network.Deny = []string{"denied.test"}
@@ -91,6 +94,7 @@ func TestAskWithinTheCeiling(t *testing.T) {
 }
 
 func TestAskEndsWithTheRun(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	type key struct{}
 	ctx, cancel := context.WithCancel(context.WithValue(t.Context(), key{}, "tenant"))
@@ -127,6 +131,7 @@ func dialed(ctx context.Context, s *hutch.Session, address, want string) error {
 }
 
 func TestDial(t *testing.T) {
+	t.Parallel()
 	needs(t)
 	port := serve(t, "127.0.0.1:0", saying("the host"))
 	address := "localhost:" + port
@@ -164,14 +169,19 @@ func TestDial(t *testing.T) {
 
 // Sandboxes that were built ahead get each run's own rules, answers and secrets.
 func TestPoolKeepsTenantsApart(t *testing.T) {
+	t.Parallel()
 	needs(t, "curl")
 	r := newRunner(t, withSecret("api.test other.test", "api.test"), hutch.WithPool(2))
 	warm := func(options hutch.SessionOptions, script string) (o outcome) {
 		t.Helper()
 		eventually(t, func() error {
-			cmd := r.Command(t.Context(), "sh", "-c", script)
-			cmd.SessionOptions = options
-			if o = finish(t, cmd); o.notes("started cold") {
+			_, warm := testenv.StartedWarm(func(prelude string) string {
+				cmd := r.Command(t.Context(), "sh", "-c", prelude+script)
+				cmd.SessionOptions = options
+				o = finish(t, cmd)
+				return o.Stderr
+			})
+			if !warm {
 				return errors.New("the pool never had a sandbox ready")
 			}
 			return nil
