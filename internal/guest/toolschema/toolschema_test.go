@@ -58,7 +58,7 @@ func TestThePlainCheckAcceptsOnlyWhatTheValidatorDoes(t *testing.T) {
 		}
 		for _, text := range values {
 			value, _ := Parse([]byte(text))
-			if quick, valid := v.plain.accepts(value), v.resolved.Validate(value) == nil; quick != valid && (quick || isPlain) {
+			if quick, valid := plainlyValid(v.root, value), v.resolved.Validate(value) == nil; quick != valid && (quick || isPlain) {
 				t.Errorf("%s against %s: the plain check says %v", text, schema, quick)
 			}
 		}

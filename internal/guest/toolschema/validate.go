@@ -17,9 +17,9 @@ const (
 
 // A Validator checks values against one schema. It is safe for concurrent use.
 type Validator struct {
-	resolved *jsonschema.Resolved
-	plain    *plain
-	root     any // the schema, if it has references
+	resolved      *jsonschema.Resolved
+	root          any // the schema, as decoded JSON
+	hasReferences bool
 }
 
 // Compile reads a schema of draft 7 or 2020-12; one of another draft is read as the nearer of those. Its
@@ -38,17 +38,13 @@ func Compile(text []byte) (*Validator, error) {
 	if old {
 		schema.Schema = "http://json-schema.org/draft-07/schema#"
 	}
-	v := &Validator{plain: simplify(root)}
 	var found references
 	found.search(root, root, true)
-	if found.any {
-		v.root = root
-	}
 	if found.foreign || found.any && found.rebased {
 		return nil, errors.New("its references must be pointers from its root, such as #/$defs/name")
 	}
-	v.resolved, err = schema.Resolve(nil)
-	return v, err
+	resolved, err := schema.Resolve(nil)
+	return &Validator{resolved, root, found.any}, err
 }
 
 // references is what a schema has of them.
@@ -75,10 +71,10 @@ func (r *references) search(root, node any, top bool) {
 
 // Check validates a value from [Parse].
 func (v *Validator) Check(value any) error {
-	if v.plain.accepts(value) {
+	if plainlyValid(v.root, value) {
 		return nil
 	}
-	if v.root != nil {
+	if v.hasReferences {
 		if w := (walk{root: v.root}); !w.visit(v.root, value, 0) {
 			return errors.New("the value is too intricate to check against its schema, or that refers to itself in a circle")
 		}
