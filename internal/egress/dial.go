@@ -53,7 +53,7 @@ func (f *Filter) dial(ctx context.Context, t target) (net.Conn, error) {
 // addresses returns the vetted addresses of an allowed target.
 func (f *Filter) addresses(ctx context.Context, t target, via *proxy) ([]netip.Addr, error) {
 	if t.Name == "" {
-		return f.withTwin(t), nil
+		return f.withOtherLoopback(t), nil
 	}
 	found, err := f.resolve(ctx, t.Name, via)
 	if err != nil {
@@ -62,13 +62,13 @@ func (f *Filter) addresses(ctx context.Context, t target, via *proxy) ([]netip.A
 	var vetted, askable []netip.Addr
 	var refusal *Refusal
 	for _, addr := range found {
-		to := plain(netip.AddrPortFrom(addr, t.Port))
+		to := normalize(netip.AddrPortFrom(addr, t.Port))
 		r := f.cfg.Rules.CheckResolved(to)
 		switch {
 		case r == nil || f.granted(target{Addr: to.Addr(), Port: t.Port}):
 			vetted = append(vetted, to.Addr())
 			continue
-		case f.reach.CheckResolved(to) == nil:
+		case f.widest.CheckResolved(to) == nil:
 			askable = append(askable, to.Addr())
 		}
 		if refusal == nil || refusal.Rule == "" && r.Rule != "" {
@@ -93,9 +93,9 @@ func (f *Filter) addresses(ctx context.Context, t target, via *proxy) ([]netip.A
 	return askable, nil
 }
 
-// withTwin adds localhost's other address, if that is allowed too. The guest's connect succeeds on either,
+// withOtherLoopback adds localhost's other address, if that is allowed too. The guest's connect succeeds on either,
 // so it cannot fall back by itself when the host's server listens on only one.
-func (f *Filter) withTwin(t target) []netip.Addr {
+func (f *Filter) withOtherLoopback(t target) []netip.Addr {
 	pair := []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 	if t.Addr == pair[1] {
 		slices.Reverse(pair)
@@ -109,7 +109,7 @@ func (f *Filter) withTwin(t target) []netip.Addr {
 
 func (f *Filter) resolve(ctx context.Context, name string, via *proxy) ([]netip.Addr, error) {
 	// A name that the guest made up under a wildcard must not be tried in the host's search domains.
-	if !slices.ContainsFunc(f.reach.Allow, func(r netrule.Rule) bool { return r.Kind() == netrule.Name && r.MatchName(name) }) {
+	if !slices.ContainsFunc(f.widest.Allow, func(r netrule.Rule) bool { return r.Kind() == netrule.Name && r.MatchName(name) }) {
 		name += "."
 	}
 	if via != nil {

@@ -114,7 +114,7 @@ func (f *Filter) record(q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmess
 	}
 	// A name that only the ceiling allows is answered too. A resolver would not wait for a person; a
 	// connection does.
-	if refusal := f.reach.CheckQuery(name); refusal != nil {
+	if refusal := f.widest.CheckQuery(name); refusal != nil {
 		f.refuse(target{Name: name}, refusal)
 		return nil, dnsmessage.RCodeNameError
 	}

@@ -70,12 +70,12 @@ type Decision struct {
 
 // A Filter applies one sandbox's network policy. It is safe for concurrent use.
 type Filter struct {
-	cfg   Config
-	reach Rules // what is allowed, or can become so
-	proxy proxies
-	vault *secret.Vault // nil if there are no secrets
-	names names
-	log   log
+	cfg    Config
+	widest Rules // what is allowed, or can become so
+	proxy  proxies
+	vault  *secret.Vault // nil if there are no secrets
+	names  names
+	log    log
 
 	ctx     context.Context
 	cancel  func()
@@ -103,12 +103,12 @@ func New(cfg Config) (*Filter, error) {
 	if cfg.Dial == nil {
 		cfg.Dial = new(net.Dialer).DialContext
 	}
-	f := &Filter{cfg: cfg, reach: cfg.Rules, flows: map[*flow]struct{}{}, questions: map[target]*question{}}
+	f := &Filter{cfg: cfg, widest: cfg.Rules, flows: map[*flow]struct{}{}, questions: map[target]*question{}}
 	if cfg.Ask != nil {
-		f.reach.Allow = slices.Concat(cfg.Rules.Allow, cfg.Ceiling)
+		f.widest.Allow = slices.Concat(cfg.Rules.Allow, cfg.Ceiling)
 	}
 	var err error
-	if len(f.reach.Allow) > 0 { // a sandbox without a network has no use for a proxy, or for its faults
+	if len(f.widest.Allow) > 0 { // a sandbox without a network has no use for a proxy, or for its faults
 		if f.proxy, err = newProxies(cfg); err != nil {
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func (f *Filter) Guest(bundlePath string) (bundle []byte, env []string, err erro
 // Handle takes over a connection that the guest made to the given destination, and returns at once.
 // A refused connection is reset.
 func (f *Filter) Handle(guest net.Conn, to netip.AddrPort) {
-	c := &flow{f: f, guest: guest, dst: plain(to), uploaded: make(chan struct{})}
+	c := &flow{f: f, guest: guest, dst: normalize(to), uploaded: make(chan struct{})}
 	c.target = f.targetOf(c.dst)
 	f.mu.Lock()
 	closed, full := f.ctx.Err() != nil, len(f.flows) >= f.cfg.MaxConns
@@ -187,6 +187,6 @@ func (f *Filter) targetOf(to netip.AddrPort) target {
 	return target{Addr: to.Addr(), Port: to.Port()}
 }
 
-func plain(to netip.AddrPort) netip.AddrPort {
+func normalize(to netip.AddrPort) netip.AddrPort {
 	return netip.AddrPortFrom(to.Addr().WithZone("").Unmap(), to.Port())
 }

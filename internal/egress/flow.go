@@ -15,8 +15,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
 )
 
-// lastWords is how long the rest of what a dead peer sent may take to reach the other.
-const lastWords = 5 * time.Second
+// lingerTimeout is how long the rest of what a dead peer sent may take to reach the other.
+const lingerTimeout = 5 * time.Second
 
 // flow is one connection of the guest.
 type flow struct {
@@ -56,12 +56,12 @@ func (c *flow) serve() {
 	// The server is heard from the start, as it may speak first.
 	down, up := newPump(c.guest, c.server), newPump(c.server, c.guest)
 	var download sync.WaitGroup
-	var recalled sync.Mutex // held while the download is being stopped on purpose
+	var takingOver sync.Mutex // held while the download is being stopped on purpose
 	download.Go(func() {
 		err := down.all()
-		if recalled.TryLock() {
+		if takingOver.TryLock() {
 			c.finish(c.guest, err, abort)
-			recalled.Unlock()
+			takingOver.Unlock()
 		}
 	})
 	guard := c.guard(up)
@@ -70,7 +70,7 @@ func (c *flow) serve() {
 	} else {
 		var opening inspect.Opening
 		if opening, err = guard.Open(); err == nil && c.intercepts(opening) {
-			recalled.Lock()
+			takingOver.Lock()
 			_ = c.server.SetReadDeadline(time.Unix(1, 0))
 			download.Wait()
 			if down.moved == 0 {
@@ -98,7 +98,7 @@ func (c *flow) finish(dst net.Conn, err error, abort func()) {
 			_ = dst.Close()
 		}
 	case gone:
-		deadline := time.Now().Add(lastWords)
+		deadline := time.Now().Add(lingerTimeout)
 		_, _ = c.guest.SetDeadline(deadline), c.server.SetDeadline(deadline)
 	default:
 		reset(c.guest)
@@ -122,7 +122,7 @@ func (c *flow) guard(up *pump) *inspect.Guard {
 	g := &inspect.Guard{Client: c.guest, Server: up, Copy: up.copy, Check: c.checkSite}
 	if f.wantsSecrets(t) {
 		g.Header = func(value string) {
-			if name := f.vault.Withheld(secret.Site(t), value); name != "" {
+			if name := f.vault.Withheld(t, value); name != "" {
 				e := Entry{Target: t.String(), Reason: "the secret " + name + " is not sent over plain HTTP"}
 				if t.Port != 443 {
 					e.Hint = flag("--secret", name+"@"+t.String())
@@ -156,13 +156,12 @@ func (c *flow) checkSite(host string) error {
 }
 
 func (f *Filter) wantsSecrets(t target) bool {
-	return f.vault != nil && f.vault.Wants(secret.Site(t), true)
+	return f.vault != nil && f.vault.Wants(t, inspect.TLS)
 }
 
 func (c *flow) intercepts(o inspect.Opening) bool {
-	site := secret.Site(c.target)
-	return c.f.vault != nil && secret.Speaks(o) && c.f.vault.Wants(site, o.Protocol == inspect.TLS) &&
-		(o.ServerName == "" || site.Is(o.ServerName))
+	return c.f.vault != nil && secret.Speaks(o) && c.f.vault.Wants(c.target, o.Protocol) &&
+		(o.ServerName == "" || c.target.Is(o.ServerName))
 }
 
 // intercept hands the connection to the vault, with the one to the server if that is still unused.
@@ -175,7 +174,7 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 		_ = c.server.Close()
 	}
 	c.f.vault.Serve(ctx, secret.Link{
-		Site: secret.Site(c.target), Opening: opening, Guest: &replay{c.guest, held},
+		Site: c.target, Opening: opening, Guest: &replay{c.guest, held},
 		Dial: func(ctx context.Context) (net.Conn, error) {
 			select {
 			case conn := <-spare:

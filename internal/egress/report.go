@@ -70,7 +70,7 @@ func (l *log) add(list *[]Entry, e Entry) {
 }
 
 func (f *Filter) decision(t target, refusal *Refusal) Decision {
-	d := Decision{Sandbox: f.cfg.Sandbox, Host: t.host(), Port: t.Port, Allowed: refusal == nil}
+	d := Decision{Sandbox: f.cfg.Sandbox, Host: t.Host(), Port: t.Port, Allowed: refusal == nil}
 	if refusal != nil {
 		d.Reason = refusal.Reason
 	}
@@ -108,7 +108,7 @@ func flag(name, value string) string {
 // Blocked records traffic that was refused before it reached the filter: TCP outside [Filter.Routes],
 // or another protocol, named as in "udp".
 func (f *Filter) Blocked(protocol string, to netip.AddrPort) {
-	t := f.targetOf(plain(to))
+	t := f.targetOf(normalize(to))
 	if protocol == "tcp" {
 		if refusal := f.cfg.Rules.check(t); refusal != nil {
 			f.refuse(t, refusal)

@@ -38,10 +38,10 @@ func (f *Filter) Routes() (loopback, outside []Route) {
 		}
 	}
 	var denied []Route
-	for _, rule := range f.reach.Deny {
+	for _, rule := range f.widest.Deny {
 		addAddresses(rule, &denied, false)
 	}
-	for _, rule := range f.reach.Allow {
+	for _, rule := range f.widest.Allow {
 		addAddresses(rule, &addressed, true)
 		if rule.Prefixes() == nil {
 			add(&named, rule, standIns(), true)
@@ -58,13 +58,13 @@ func (f *Filter) Routes() (loopback, outside []Route) {
 		}), later...)
 	}
 	if len(addressed)+len(public) > 0 {
-		outside = append(addressed, before(closed(netrule.Private), public)...)
-		outside = before(append(denied, closed(netrule.Forbidden)...), outside)
+		outside = append(addressed, before(refuseAll(netrule.Private), public)...)
+		outside = before(append(denied, refuseAll(netrule.Forbidden)...), outside)
 	}
 	return loopback, append(named, outside...)
 }
 
-func closed(scope netrule.Scope) (routes []Route) {
+func refuseAll(scope netrule.Scope) (routes []Route) {
 	for _, p := range netrule.Ranges(scope) {
 		routes = append(routes, Route{To: p, First: 1, Last: 65535})
 	}

@@ -1,12 +1,11 @@
 package egress
 
 import (
-	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/egress/secret"
 )
 
 // Rules are an allow-list with exceptions. Their methods are pure, and return nil for yes.
@@ -82,7 +81,7 @@ func (r Rules) CheckResolved(to netip.AddrPort) *Refusal {
 
 // CheckAddr decides on a connection straight to an address.
 func (r Rules) CheckAddr(to netip.AddrPort) *Refusal {
-	to = plain(to)
+	to = normalize(to)
 	if netrule.ScopeOf(to.Addr()) == netrule.Forbidden {
 		return &Refusal{Reason: "link-local, cloud metadata, multicast and unspecified addresses are never allowed"}
 	}
@@ -106,12 +105,8 @@ func (r Rules) check(t target) *Refusal {
 	return r.CheckAddr(netip.AddrPortFrom(t.Addr, t.Port))
 }
 
-// target is where a connection is meant to go: a name or else an address.
-type target struct {
-	Name string
-	Addr netip.Addr
-	Port uint16
-}
+// target is where a connection is meant to go.
+type target = secret.Site
 
 // parseTarget reads a host as a client spelled it.
 func parseTarget(host string, port uint16) (target, error) {
@@ -120,18 +115,4 @@ func parseTarget(host string, port uint16) (target, error) {
 	}
 	name, err := netrule.CanonicalName(host)
 	return target{Name: name, Port: port}, err
-}
-
-func (t target) host() string {
-	if t.Name != "" {
-		return t.Name
-	}
-	return t.Addr.String()
-}
-
-func (t target) String() string {
-	if t.Port == 0 {
-		return t.host()
-	}
-	return net.JoinHostPort(t.host(), strconv.Itoa(int(t.Port)))
 }

@@ -68,17 +68,17 @@ func (g *Guard) Run() error {
 func (g *Guard) run() error {
 	// After an upgrade, the next bytes are judged like the first: a server that declined it would
 	// take another request, and one that is sent something else gives up on the connection.
-	for free := true; ; {
-		p, err := g.sniff(free)
+	for anyProtocol := true; ; {
+		p, err := g.sniff(anyProtocol)
 		switch {
 		case err != nil:
 			return err
 		case p == HTTP1:
-			if free, err = g.request(); err != nil {
+			if anyProtocol, err = g.request(); err != nil {
 				return err
 			}
 			continue
-		case !free:
+		case !anyProtocol:
 			return malformed("an HTTP request is followed by something else")
 		case p == HTTP2:
 			return g.frames()
@@ -104,13 +104,13 @@ func (g *Guard) run() error {
 // sniff reads until the next message can be classified. If it may be of any protocol, what is in doubt
 // is forwarded meanwhile, as the client may be waiting for an answer to it. No server can act on such
 // a part as TLS or HTTP.
-func (g *Guard) sniff(free bool) (Protocol, error) {
+func (g *Guard) sniff(anyProtocol bool) (Protocol, error) {
 	for {
 		p, err := classify(g.buf)
 		if p != undecided || err != nil {
 			return p, err
 		}
-		if free && g.sent < len(g.buf) {
+		if anyProtocol && g.sent < len(g.buf) {
 			if _, err := g.Server.Write(g.buf[g.sent:]); err != nil {
 				return p, err
 			}

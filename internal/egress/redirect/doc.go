@@ -14,4 +14,9 @@
 // None of this is the boundary. The namespace has no way out, so a packet that evades the rules goes nowhere.
 //
 // The guest needs [egress.ResolvConf] as its /etc/resolv.conf. Its TCP and UDP port 4 are taken.
+//
+// The few netlink messages are encoded here, since github.com/google/nftables (v0.3.0) cannot be handed a
+// socket, other than through its hook for tests. It enters the namespace by setns, which an ordinary user
+// may not do from outside the sandbox's user namespace, and it sets no addresses or routes. It would add
+// 436 kB to hutch, 0.02 ms to each start, and 0.02 ms to the encoding of a sandbox's rules.
 package redirect

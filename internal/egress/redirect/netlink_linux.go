@@ -10,8 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The few messages needed are encoded by hand, which spares every run the cost of linking a netlink library.
-
 var native = binary.NativeEndian
 
 func align(n int) int { return (n + 3) &^ 3 }

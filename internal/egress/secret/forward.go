@@ -71,7 +71,7 @@ func (s *session) outbound(r *http.Request) (*http.Request, []echo) {
 	out := r.Clone(ctx)
 	out.RequestURI, out.Close, out.Trailer = "", false, r.Trailer
 	out.URL.Scheme, out.URL.User = "http", nil
-	out.URL.Host = net.JoinHostPort(s.Site.host(), strconv.Itoa(int(s.Site.Port)))
+	out.URL.Host = net.JoinHostPort(s.Site.Host(), strconv.Itoa(int(s.Site.Port)))
 	if s.encrypted {
 		out.URL.Scheme = "https"
 	}

@@ -13,14 +13,17 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 	"unicode"
 
+	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 )
 
@@ -133,11 +136,19 @@ type Site struct {
 	Port uint16
 }
 
-func (s Site) host() string {
+// Host gives the name, or else the address.
+func (s Site) Host() string {
 	if s.Name != "" {
 		return s.Name
 	}
 	return s.Addr.String()
+}
+
+func (s Site) String() string {
+	if s.Port == 0 {
+		return s.Host()
+	}
+	return net.JoinHostPort(s.Host(), strconv.Itoa(int(s.Port)))
 }
 
 // Is reports whether host, as a client spelled it, means the site itself.
@@ -149,9 +160,9 @@ func (s Site) Is(host string) bool {
 	return err == nil && (name == s.Name || name == "localhost" && s.Addr.IsLoopback())
 }
 
-func (e entry) goesTo(s Site, encrypted bool) bool {
+func (e entry) goesTo(s Site, over inspect.Protocol) bool {
 	return slices.ContainsFunc(e.Hosts, func(r netrule.Rule) bool {
-		if first, last := r.Ports(); !r.MatchPort(s.Port) || !encrypted && (first != last || first == 443) {
+		if first, last := r.Ports(); !r.MatchPort(s.Port) || over != inspect.TLS && (first != last || first == 443) {
 			return false
 		}
 		if s.Addr.IsValid() {
@@ -161,9 +172,9 @@ func (e entry) goesTo(s Site, encrypted bool) bool {
 	})
 }
 
-// Wants reports whether some secret may be sent to the site, with or without TLS.
-func (v *Vault) Wants(s Site, encrypted bool) bool {
-	return slices.ContainsFunc(v.entries, func(e entry) bool { return e.goesTo(s, encrypted) })
+// Wants reports whether some secret may be sent to the site over a protocol.
+func (v *Vault) Wants(s Site, over inspect.Protocol) bool {
+	return slices.ContainsFunc(v.entries, func(e entry) bool { return e.goesTo(s, over) })
 }
 
 // Withheld returns the name of a secret whose placeholder is in a header's value, and which the site
@@ -173,7 +184,7 @@ func (v *Vault) Withheld(s Site, header string) string {
 		header = credentials
 	}
 	for _, e := range v.entries {
-		if strings.Contains(header, e.placeholder) && e.goesTo(s, true) && !e.goesTo(s, false) {
+		if strings.Contains(header, e.placeholder) && e.goesTo(s, inspect.TLS) && !e.goesTo(s, inspect.HTTP1) {
 			return e.Name
 		}
 	}
@@ -181,10 +192,10 @@ func (v *Vault) Withheld(s Site, header string) string {
 }
 
 // swapper replaces the placeholders of the secrets that the site may get.
-func (v *Vault) swapper(s Site, encrypted bool) *strings.Replacer {
+func (v *Vault) swapper(s Site, over inspect.Protocol) *strings.Replacer {
 	var pairs []string
 	for _, e := range v.entries {
-		if e.goesTo(s, encrypted) {
+		if e.goesTo(s, over) {
 			pairs = append(pairs, e.placeholder, string(e.Value))
 		}
 	}

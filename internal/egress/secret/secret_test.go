@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
 )
 
@@ -47,7 +48,7 @@ func TestPlainHTTPNeedsThePort(t *testing.T) {
 	for hosts, want := range map[string]bool{"a.test": false, "a.test:80-81": false, "a.test:443": false, "a.test:80": true, "*.test:80": true} {
 		v, err := New([]Secret{{"A", value, fakenet.Rules(t, hosts)}}, 0, "")
 		fakenet.Must(t, err)
-		if got := v.Wants(Site{Name: "a.test", Port: 80}, false) || v.Wants(Site{Name: "a.test", Port: 443}, false); got != want {
+		if got := v.Wants(Site{Name: "a.test", Port: 80}, inspect.HTTP1) || v.Wants(Site{Name: "a.test", Port: 443}, inspect.HTTP1); got != want {
 			t.Errorf("%s: %v", hosts, got)
 		}
 	}

@@ -68,7 +68,7 @@ type session struct {
 func (v *Vault) Serve(ctx context.Context, link Link) {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &session{Link: link, vault: v, ctx: ctx, cancel: cancel, encrypted: link.Opening.Protocol == inspect.TLS}
-	s.swapper = v.swapper(s.Site, s.encrypted)
+	s.swapper = v.swapper(s.Site, link.Opening.Protocol)
 	if s.Site.Addr.IsLoopback() && link.Opening.ServerName != "" {
 		s.Site.Name = "localhost"
 	}
@@ -192,7 +192,7 @@ func (s *session) dial() (net.Conn, error) {
 	if err == nil {
 		ctx, cancel := context.WithTimeout(s.ctx, handshakeTimeout)
 		defer cancel()
-		client := tls.Client(conn, &tls.Config{ServerName: s.Site.host(), RootCAs: roots, NextProtos: s.alpn})
+		client := tls.Client(conn, &tls.Config{ServerName: s.Site.Host(), RootCAs: roots, NextProtos: s.alpn})
 		if err = client.HandshakeContext(ctx); err == nil {
 			return client, nil
 		}
