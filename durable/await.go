@@ -79,13 +79,13 @@ func (w *waiter) round(ctx context.Context) (*wire.Result, error) {
 	}
 	agent, err := w.agent(w.machine)
 	if err != nil {
-		return nil, final{err}
+		return nil, permanent{err}
 	}
 	if x.Canceled && !w.canceled {
 		w.canceled = agent.Cancel(ctx, x.ID) == nil
 	}
 	if x.Pushed != nil {
-		w.ring(x.Pushed)
+		w.offerCallback(x.Pushed)
 	}
 	w.watch.Cursor = client.Cursor{Seq: x.Seq, Output: &x.Sizes} // a host that has lost the exec may have added to it
 	result, err := w.advance(ctx, agent)
@@ -141,7 +141,7 @@ func (w *waiter) prepare(ctx context.Context, x store.Exec) error {
 	return nil
 }
 
-func (w *waiter) ring(result *wire.Result) {
+func (w *waiter) offerCallback(result *wire.Result) {
 	select {
 	case w.callbacks <- result:
 	default:
@@ -163,7 +163,7 @@ func (w *waiter) advance(ctx context.Context, agent *client.Client) (*wire.Resul
 		select {
 		case <-ctx.Done():
 		case <-w.signals:
-			w.ring(nil)
+			w.offerCallback(nil)
 			if w.callbacks == nil {
 				cancel(errSignal)
 			}

@@ -112,16 +112,16 @@ func (c *Client) agent(m store.Machine) (agent *client.Client, err error) {
 	return agent, err
 }
 
-// final marks an error that trying again would not mend.
-type final struct{ error }
+// permanent marks an error that trying again would not mend.
+type permanent struct{ error }
 
-func (f final) Unwrap() error { return f.error }
+func (p permanent) Unwrap() error { return p.error }
 
-// persist calls try until it succeeds, gives a final error or [store.ErrNotFound], or ctx is done.
+// persist calls try until it succeeds, gives a permanent error or [store.ErrNotFound], or ctx is done.
 func (c *Client) persist(ctx context.Context, what, id string, try func() error) error {
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		err := try()
-		if err == nil || errors.As(err, new(final)) || errors.Is(err, store.ErrNotFound) {
+		if err == nil || errors.As(err, new(permanent)) || errors.Is(err, store.ErrNotFound) {
 			return err
 		}
 		if ctx.Err() == nil && pause > 500*time.Millisecond {

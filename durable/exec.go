@@ -77,7 +77,7 @@ func (c *Client) submit(ctx context.Context, machineID, owner string, request wi
 	}
 	agent, err := c.agent(m)
 	if err != nil {
-		return final{err}
+		return permanent{err}
 	}
 	if x.Canceled { // an earlier attempt may have reached the agent
 		err = agent.Cancel(ctx, x.ID)
@@ -115,7 +115,7 @@ func (c *Client) record(ctx context.Context, machineID, owner string, request wi
 	canonical, _ := json.Marshal([]any{machineID, request}) // Validate has refused what would fail
 	name := store.Name{Name: request.ExecID, Digest: fmt.Sprintf("%x", sha256.Sum256(canonical))}
 	if _, err := c.db.AddExec(ctx, store.NewExec{Name: name, Request: request, Owner: owner, Machine: machineID}, 0); errors.Is(err, store.ErrConflict) {
-		return x, final{err}
+		return x, permanent{err}
 	} else if err != nil {
 		return x, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// created is the checkpoint of a creation. A final error is a value in it, so that a replay gives the same type.
+// created is the checkpoint of a creation. A permanent error is a value in it, so that a replay gives the same type.
 type created struct {
 	Ref   machine.Ref    `json:"ref"`
 	Error *machine.Error `json:"error,omitempty"`

@@ -16,16 +16,18 @@ const channel = "hutch"
 // Topic is something that can change.
 type Topic string
 
-func topic(kind, id string) string { return fmt.Sprintf("%s%.12x", kind, sha256.Sum256([]byte(id))) }
+func topic(kind, id string) Topic {
+	return Topic(fmt.Sprintf("%s%.12x", kind, sha256.Sum256([]byte(id))))
+}
 
 // Progress changes with an exec's state and journal.
-func Progress(exec string) Topic { return Topic(topic("p", exec)) }
+func Progress(exec string) Topic { return topic("p", exec) }
 
 // Signals changes when whoever awaits an exec has something to do: a cancel, a callback or a verdict.
-func Signals(exec string) Topic { return Topic(topic("s", exec)) }
+func Signals(exec string) Topic { return topic("s", exec) }
 
 // Life changes with a machine's state.
-func Life(machine string) Topic { return Topic(topic("m", machine)) }
+func Life(machine string) Topic { return topic("m", machine) }
 
 // hub wakes subscribers. It only saves time: each of them also looks by itself now and then.
 type hub struct {
