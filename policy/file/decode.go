@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -34,7 +35,7 @@ type key struct {
 
 // fieldError reports a fault in the value n.
 func fieldError(n *yaml.Node, field string, format string, args ...any) error {
-	return errorAt(n.Line, "%s: %w", cmp.Or(field, "the policy"), fmt.Errorf(format, args...))
+	return textfile.Errorf(n.Line, "%s: %w", cmp.Or(field, "the policy"), fmt.Errorf(format, args...))
 }
 
 func wrongType(n *yaml.Node, field, want string) error {
@@ -78,7 +79,7 @@ func (d *decoder) resolve(n *yaml.Node) (*yaml.Node, error) {
 func (d *decoder) spend(line, bytes int) error {
 	d.expanded += bytes
 	if d.expanded > maxExpanded {
-		return errorAt(line, "aliases and templates expand the file to more than %s", policy.Size(maxExpanded))
+		return textfile.Errorf(line, "aliases and templates expand the file to more than %s", policy.Size(maxExpanded))
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ package file
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -53,11 +52,7 @@ func Load(path string, base policy.Policy, vars map[string]any) (policy.Policy, 
 	} else if err != nil {
 		return policy.Policy{}, err
 	}
-	dir, _ := filepath.Split(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || dir == "/dev/" || dir == "/dev/fd/" {
-		dir = ""
-	}
-	return parse(text, path, dir, base, vars)
+	return parse(text, path, textfile.Dir(path), base, vars)
 }
 
 // Parse is [Load] for a file that is already in memory. name is the path that it would have: it appears
@@ -99,10 +94,6 @@ func locate(name string, err error) error {
 		return &Error{File: name, Line: at.Line, Err: at.Err}
 	}
 	return &Error{File: name, Err: err}
-}
-
-func errorAt(line int, format string, args ...any) error {
-	return &textfile.Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
 // clone is a deep copy that leaves zero fields zero.

@@ -36,7 +36,7 @@ func parseTree(text []byte, ext string) (*yaml.Node, error) {
 		return nil, errors.New("the file is empty; write {} for a policy that changes nothing")
 	case bytes.HasPrefix(start, []byte("```")):
 		before, _, _ := bytes.Cut(text, []byte("`"))
-		return nil, errorAt(1+bytes.Count(before, []byte("\n")), "remove the ``` lines around the policy")
+		return nil, textfile.Errorf(1+bytes.Count(before, []byte("\n")), "remove the ``` lines around the policy")
 	}
 	namedJSON := ext == ".json" || ext == ".jsonc"
 	if !namedJSON && !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("/")) {
@@ -68,7 +68,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			return nil, explainYAML(err, text)
 		case len(doc.Content) == 0 || doc.Content[0].ShortTag() == nullTag:
 		case root.ShortTag() != nullTag:
-			return nil, errorAt(doc.Line, "a second document starts here; a file holds one policy")
+			return nil, textfile.Errorf(doc.Line, "a second document starts here; a file holds one policy")
 		default:
 			root = doc.Content[0]
 		}
@@ -90,7 +90,7 @@ func mendYAML(text []byte) ([]byte, error) {
 		case content[0] == '#':
 			line = content
 		case spacedWithNoBreak(string(content)):
-			return nil, errorAt(number, "the line is laid out with no-break spaces; replace them with ordinary ones")
+			return nil, textfile.Errorf(number, "the line is laid out with no-break spaces; replace them with ordinary ones")
 		default:
 			// After the start of a | or > block, white space may be data.
 			inBlock = startsBlock(string(line))
@@ -134,11 +134,11 @@ func explainYAML(err error, text []byte) error {
 		number++
 		if number >= line {
 			if cure := slip(source); cure != "" {
-				return errorAt(number, "not valid YAML: %s", cure)
+				return textfile.Errorf(number, "not valid YAML: %s", cure)
 			}
 		}
 	}
-	return errorAt(line, "not valid YAML: %.200s", message)
+	return textfile.Errorf(line, "not valid YAML: %.200s", message)
 }
 
 // slip returns the cure for a line that is sure to be wrong, or "".
@@ -191,9 +191,9 @@ func (r *jsonReader) node(depth int) (*yaml.Node, error) {
 	r.offset = r.dec.InputOffset()
 	switch {
 	case err != nil:
-		return nil, errorAt(r.line, "not valid JSON: %w", err)
+		return nil, textfile.Errorf(r.line, "not valid JSON: %w", err)
 	case depth > maxDepth:
-		return nil, errorAt(r.line, "the file is nested more than %d deep", maxDepth)
+		return nil, textfile.Errorf(r.line, "the file is nested more than %d deep", maxDepth)
 	}
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line, Value: fmt.Sprint(token)}
 	switch token := token.(type) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -81,7 +82,7 @@ func (b *Browser) act(ctx context.Context, args json.RawMessage) (any, error) {
 	}
 	if err == nil && a.Kind == "navigate" {
 		if a.URL = strings.TrimSpace(a.URL); a.URL != "about:blank" {
-			err = judge(b.network.Rules, false, "GET", a.URL)
+			err = checkOrigin(b.network.Rules, a.URL)
 		}
 	}
 	if err != nil {
@@ -92,28 +93,34 @@ func (b *Browser) act(ctx context.Context, args json.RawMessage) (any, error) {
 		if effect, _ := b.classify(args); effect != script.Read && script.Ceiling(ctx) == script.Read {
 			return status{}, refuseWrite(a.Kind)
 		}
-		if earlier := s.expect(a.AcceptDialog); earlier != nil {
-			s.mu.Lock()
-			s.note(earlier.Error())
-			s.mu.Unlock()
-		}
+		s.beginAction(a)
 		err := s.perform(ctx, t, a)
 		if err == nil {
 			err = s.settle(ctx, t)
 		}
-		if err = cmp.Or(s.expect(false), err); err != nil {
+		if err = cmp.Or(s.endAction(), err); err != nil {
 			return status{}, err
 		}
 		return s.status(ctx)
 	})
 }
 
-// expect sets the answer to dialogs, and takes the failure of any navigation since it was last called.
-func (s *session) expect(accept bool) error {
+// beginAction sets the answer to dialogs. A navigation that failed earlier becomes a note.
+func (s *session) beginAction(a action) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refusal != nil {
+		s.note(s.refusal.Error())
+	}
+	s.acceptDialogs, s.refusal = a.AcceptDialog, nil
+}
+
+// endAction takes the failure of any navigation since the action began.
+func (s *session) endAction() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	refusal := s.refusal
-	s.accept, s.refusal = accept, nil
+	s.acceptDialogs, s.refusal = false, nil
 	return refusal
 }
 
@@ -176,8 +183,8 @@ func (s *session) navigate(ctx context.Context, t *tab, url string) error {
 		return err
 	}
 	// An event has the last URL of a chain of redirects, and only the reply has Chromium's reason.
-	refusal := s.expect(false)
-	if failure, ok := refusal.(*script.ToolError); ok && !strings.Contains(failure.Message, errorPage) {
+	refusal := s.endAction()
+	if refusal != nil && !errors.As(refusal, new(unexplained)) {
 		return refusal
 	}
 	if reply.IsDownload {

@@ -134,7 +134,7 @@ func (s *session) refuseNavigation(t *tab, err error) {
 }
 
 func (s *session) answerDialog(from string, e *event) {
-	accept := s.accept || e.Type == "alert" || e.Type == "beforeunload"
+	accept := s.acceptDialogs || e.Type == "alert" || e.Type == "beforeunload"
 	switch {
 	case e.Type == "beforeunload":
 	case accept:

@@ -32,9 +32,9 @@ func originOf(url string) (o origin, ok bool) {
 	return origin{scheme + "://" + rest, strings.Trim(host, "[]"), uint16(n)}, err == nil && host != ""
 }
 
-// judge decides on a request before it is made. The proxy holds the origins by itself; judging here as
+// checkOrigin decides on a request before it is made. The proxy holds the origins by itself; checking here as
 // well keeps the page that was shown, and gives a refusal its words.
-func judge(rules egress.Rules, readOnly bool, method, url string) error {
+func checkOrigin(rules egress.Rules, url string) error {
 	o, ok := originOf(url)
 	if !ok {
 		return fail(codeOrigin, "%q is refused: the browser opens only whole http:// and https:// URLs", clip(url, maxText))
@@ -42,7 +42,12 @@ func judge(rules egress.Rules, readOnly bool, method, url string) error {
 	if refusal := rules.Check(o.host, o.port); refusal != nil {
 		return refuseOrigin(o.text, refusal, o.text)
 	}
-	if readOnly && method != "GET" && method != "HEAD" && method != "OPTIONS" {
+	return nil
+}
+
+// checkReadOnly refuses a request that may write.
+func checkReadOnly(method, url string) error {
+	if method != "GET" && method != "HEAD" && method != "OPTIONS" {
 		return refuseWrite("a " + method + " request to " + url)
 	}
 	return nil
@@ -59,8 +64,10 @@ func refuseWrite(what string) error {
 	return fail(codeReadOnly, "%s is refused: this run may only read; the host can raise its effect ceiling to write", clip(what, maxText))
 }
 
-// errorPage stands in for a reason that Chromium has not given.
-const errorPage = "the browser shows an error page"
+// unexplained is a failure to load a page, for which Chromium has given no reason.
+type unexplained struct{ error }
+
+func (u unexplained) Unwrap() error { return u.error }
 
 // unreachable says why a page could not be loaded. reason is Chromium's, if it gave one.
 func (s *session) unreachable(url, reason string) error {
@@ -71,12 +78,19 @@ func (s *session) unreachable(url, reason string) error {
 	} else if err != nil {
 		reason = err.Error()
 	}
-	return fail(codeNavigation, "%s did not load: %s; check the URL, and that its server is up", clip(url, maxText), cmp.Or(reason, errorPage))
+	const format = "%s did not load: %s; check the URL, and that its server is up"
+	if reason == "" {
+		return unexplained{fail(codeNavigation, format, clip(url, maxText), "the browser shows an error page")}
+	}
+	return fail(codeNavigation, format, clip(url, maxText), reason)
 }
 
 // intercept lets a paused request go on, or fails it. The caller holds s.mu.
 func (s *session) intercept(e *event) {
-	err := judge(s.rules, s.proxy.writing().Err() != nil, e.Request.Method, e.Request.URL)
+	err := checkOrigin(s.rules, e.Request.URL)
+	if err == nil && s.proxy.writing().Err() != nil {
+		err = checkReadOnly(e.Request.Method, e.Request.URL)
+	}
 	if err == nil || builtIn(e.Request.URL) {
 		s.conn.post("", "Fetch.continueRequest", params{"requestId": e.RequestID})
 		return

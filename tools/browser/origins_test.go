@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -169,7 +170,7 @@ func TestJudge(t *testing.T) {
 		"GET javascript://example.com:443/%0a1;": codeOrigin,
 	} {
 		method, url, _ := strings.Cut(request, " ")
-		if err := judge(b.network.Rules, true, method, url); codeOf(err) != want {
+		if err := cmp.Or(checkOrigin(b.network.Rules, url), checkReadOnly(method, url)); codeOf(err) != want {
 			t.Errorf("%s: got %v, want %q", request, err, want)
 		}
 	}

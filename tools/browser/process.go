@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/watchdog"
+	"github.com/hutch-sandbox/hutch/tools/internal/tail"
 )
 
 // The size of the page, in CSS pixels.
@@ -56,7 +56,7 @@ type process struct {
 	chromium *exec.Cmd
 	commands *os.File
 	replies  *os.File
-	stderr   tail
+	stderr   tail.Buffer
 	watchdog *watchdog.Watchdog
 	exited   chan struct{}
 }
@@ -151,30 +151,10 @@ func (p *process) stop() error {
 
 // explain says why Chromium did not start.
 func (p *process) explain(cause error) error {
-	said := p.stderr.String()
+	said := strings.TrimSpace(p.stderr.String())
 	if strings.Contains(said, "No usable sandbox") || strings.Contains(said, "SUID sandbox") {
 		return errors.New("the sandbox of Chromium does not work for this user; allow unprivileged user namespaces, or install the package chromium-sandbox")
 	}
 	return fmt.Errorf("cannot start %s (%v); check that it is Chromium, or name another with --chromium PATH. It said: %q",
 		p.chromium.Path, cause, said[max(0, len(said)-400):])
-}
-
-// tail keeps the last 8 KiB of a stream.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-8<<10):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(string(t.data))
 }

@@ -32,7 +32,8 @@ type session struct {
 	remotes map[string]remote // by frame ID
 	notes   []string          // what the script has yet to be told
 	refusal error             // of the first navigation that failed since the action began
-	accept  bool              // the answer to a confirm or prompt dialog
+
+	acceptDialogs bool
 }
 
 // tab is a page. Its ID is that of its main frame too.

@@ -201,4 +201,5 @@ func TestSandboxedServer(t *testing.T) {
 	if got := call(t, client, "read", granted); got != "yes" {
 		t.Errorf("read %q", got)
 	}
+	mentions(t, connectError(t, mcp.Server{Name: "test", Command: "server --key hunter2", Policy: new(policy.Roomy())}), "server ...", "!hunter2")
 }

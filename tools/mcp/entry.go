@@ -41,7 +41,7 @@ func (e *entry) read(m member) (enabled bool, err error) {
 		if k.key == "disabled" || k.key == "enabled" {
 			on, err := strconv.ParseBool(strings.Trim(string(k.value), `"`))
 			if err != nil {
-				return false, errorAt(k.line, "%q must be true or false", k.key)
+				return false, textfile.Errorf(k.line, "%q must be true or false", k.key)
 			} else if on == (k.key == "disabled") {
 				return false, nil
 			}
@@ -49,10 +49,7 @@ func (e *entry) read(m member) (enabled bool, err error) {
 	}
 	for _, k := range keys {
 		e.line = k.line
-		if err == nil {
-			err = e.readKey(k)
-		}
-		if err != nil {
+		if err := e.readKey(k); err != nil {
 			return false, err
 		}
 	}
@@ -216,7 +213,7 @@ func (e *entry) readPolicy(k member) error {
 			p, err = file.Parse([]byte(text), filepath.Join(e.dir, "policy.json"), policy.Roomy(), nil)
 		}
 		if fault, ok := errors.AsType[*file.Error](err); ok {
-			return errorAt(k.line+max(fault.Line-1, 0), "policy: %v", fault.Err)
+			return textfile.Errorf(k.line+max(fault.Line-1, 0), "policy: %v", fault.Err)
 		} else if err != nil {
 			return err
 		}

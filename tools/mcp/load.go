@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,13 +47,7 @@ func parse(text []byte, path string) (servers []Server, err error) {
 	if text, err = textfile.JSON(text); err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
-		return nil, errors.New("the file is not one JSON value; write " + shape)
-	}
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if info, statErr := os.Stat(path); statErr != nil || !info.Mode().IsRegular() || dir == "/dev" || dir == "/dev/fd" {
-		dir, err = os.Getwd()
-	}
+	dir, err := filepath.Abs(textfile.Dir(path))
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +65,11 @@ func parse(text []byte, path string) (servers []Server, err error) {
 			e.line, err = at.Line, at.Err
 		}
 		if err != nil {
-			return nil, errorAt(e.line, "server %.128q: %s", m.key, newRedactor(Server{substituted: e.substituted}).redact(err.Error()))
+			return nil, textfile.Errorf(e.line, "server %.128q: %s", m.key, newRedactor(Server{substituted: e.substituted}).redact(err.Error()))
 		}
 		if enabled {
 			if servers = append(servers, e.Server); len(servers) > maxServers {
-				return nil, errorAt(m.line, "there are more than %d servers; disable some", maxServers)
+				return nil, textfile.Errorf(m.line, "there are more than %d servers; disable some", maxServers)
 			}
 		}
 	}
@@ -100,7 +93,7 @@ func serverEntries(file member, top bool) (entries []member, err error) {
 		case m.key == "mcp" && top && m.value[0] == '{': // VS Code's settings.json
 			more, err = serverEntries(m, false)
 		case m.key == "policy":
-			err = errorAt(m.line, `"policy" confines nothing here; move it into a server's entry`)
+			err = textfile.Errorf(m.line, `"policy" confines nothing here; move it into a server's entry`)
 		}
 		if err != nil {
 			return nil, err
@@ -121,7 +114,7 @@ type member struct {
 func (m member) members() (list []member, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(m.value))
 	if token, _ := decoder.Token(); token != json.Delim('{') {
-		return nil, errorAt(m.line, "%.128s must be an object, in { }", m.key)
+		return nil, textfile.Errorf(m.line, "%.128s must be an object, in { }", m.key)
 	}
 	line, counted, seen := m.line, 0, map[string]bool{}
 	for decoder.More() {
@@ -129,13 +122,13 @@ func (m member) members() (list []member, err error) {
 		var next member
 		next.key, _ = token.(string)
 		if err := decoder.Decode(&next.value); err != nil {
-			return nil, errorAt(line, "not valid JSON")
+			return nil, textfile.Errorf(line, "not valid JSON")
 		}
 		start := int(decoder.InputOffset()) - len(next.value)
 		line, counted = line+bytes.Count(m.value[counted:start], []byte("\n")), start
 		next.line = line
 		if seen[next.key] && !isComment(next) {
-			return nil, errorAt(line, "%.128q is there twice; remove one", next.key)
+			return nil, textfile.Errorf(line, "%.128q is there twice; remove one", next.key)
 		}
 		seen[next.key] = true
 		if string(next.value) != "null" && !isComment(next) {
@@ -148,10 +141,6 @@ func (m member) members() (list []member, err error) {
 // isComment knows the keys that stand for comments in programs that allow none.
 func isComment(m member) bool {
 	return m.key == "//" || m.key == "_comment" || m.key == "$comment"
-}
-
-func errorAt(line int, format string, args ...any) error {
-	return &textfile.Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
 // resembles reports whether key is within a number of slips of a known one.

@@ -10,18 +10,17 @@ import (
 	"io"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/hutch-sandbox/hutch/tools/internal/tail"
 )
 
 const (
-	grace = time.Second // for a server to exit after the end of its input, and again after SIGTERM
-
-	keptStderr  = 32 << 10 // more than is shown, so that a secret is seen whole
+	grace       = time.Second // for a server to exit after the end of its input, and again after SIGTERM
 	shownStderr = 2000
 )
 
@@ -40,7 +39,7 @@ type process struct {
 	child    child
 	stdin    *os.File
 	messages *io.PipeReader
-	stderr   tail
+	stderr   tail.Buffer
 	secrets  redactor
 	tooLarge atomic.Bool
 
@@ -144,24 +143,4 @@ func (p *process) explain(err error, _ *exchange) string {
 		return reason
 	}
 	return reason + ". Its stderr ends:\n" + strings.ToValidUTF8(text, "")
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p[max(0, len(p)-keptStderr):]...)
-	t.data = t.data[max(0, len(t.data)-keptStderr):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.data)
 }

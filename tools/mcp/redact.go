@@ -54,6 +54,9 @@ func newRedactor(s Server) redactor {
 
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // the first match wins
 	var pairs []string
+	if short := program(s.Command); short != s.Command && !isFile(s.Command) {
+		pairs = append(pairs, s.Command, short)
+	}
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= minSecret && !isFile(value) {
 			pairs = append(pairs, value, "[redacted]")

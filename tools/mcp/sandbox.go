@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch"
@@ -63,7 +62,7 @@ func (u *upstream) startSandboxed(stdin *os.File, stdout, stderr io.Writer) (chi
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = u.Dir, stdin, stdout, stderr
 	if err := cmd.Start(); err != nil {
 		kill()
-		return nil, fmt.Errorf(`cannot start it under its "policy": %s`, strings.ReplaceAll(err.Error(), u.Command, program(u.Command)))
+		return nil, fmt.Errorf(`cannot start it under its "policy": %w`, err)
 	}
 	return sandboxed{cmd, kill}, nil
 }

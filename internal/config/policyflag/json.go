@@ -25,9 +25,6 @@ func ReadJSON(flag, text string) (json.RawMessage, error) {
 	if err == nil {
 		data, err = textfile.JSON(data)
 	}
-	if err == nil {
-		err = json.Unmarshal(data, new(json.RawMessage))
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

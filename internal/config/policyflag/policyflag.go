@@ -40,19 +40,19 @@ type Flags struct {
 }
 
 // Value gives a flag whose text goes to set. kind names its argument in the help.
-func Value(kind string, set func(text string) error) pflag.Value { return limitFlag{kind, set} }
+func Value(kind string, set func(text string) error) pflag.Value { return funcFlag{kind, set} }
 
-type limitFlag struct {
+type funcFlag struct {
 	kind string
 	set  func(text string) error
 }
 
-func (f limitFlag) String() string        { return "" }
-func (f limitFlag) Type() string          { return f.kind }
-func (f limitFlag) Set(text string) error { return f.set(text) }
+func (f funcFlag) String() string        { return "" }
+func (f funcFlag) Type() string          { return f.kind }
+func (f funcFlag) Set(text string) error { return f.set(text) }
 
-func limit[T any](f *Flags, kind string, parse func(string) (T, error), apply func(*policy.Limits, T)) limitFlag {
-	return limitFlag{kind, func(text string) error {
+func limit[T any](f *Flags, kind string, parse func(string) (T, error), apply func(*policy.Limits, T)) funcFlag {
+	return funcFlag{kind, func(text string) error {
 		value, err := parse(text)
 		f.limits = append(f.limits, func(l *policy.Limits) { apply(l, value) })
 		return err
@@ -72,10 +72,10 @@ func Add(cmd *cobra.Command) *Flags {
 	flags.StringArrayVar(&f.network.Deny, "deny-net", nil, "refuse `RULE`, whatever is allowed")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "`NAME@HOST`: put the value of $NAME into requests to HOST, unseen by the guest")
 	flags.StringArrayVar(&f.env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE")
-	duration := func(apply func(*policy.Limits, time.Duration)) limitFlag {
+	duration := func(apply func(*policy.Limits, time.Duration)) funcFlag {
 		return limit(f, "DURATION", units.ParseDuration, apply)
 	}
-	size := func(field func(*policy.Limits) *policy.Size) limitFlag {
+	size := func(field func(*policy.Limits) *policy.Size) funcFlag {
 		return limit(f, "SIZE", units.ParseSize, func(l *policy.Limits, n int64) { *field(l) = policy.Size(n) })
 	}
 	flags.Var(duration(func(l *policy.Limits, d time.Duration) { l.Time = d }), "time", "limit wall time: 90s, 2m, or unlimited")

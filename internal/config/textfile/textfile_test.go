@@ -22,7 +22,7 @@ func toUTF16(s string, order binary.AppendByteOrder) string {
 }
 
 func TestDecode(t *testing.T) {
-	const want, windows = "a: é\nb: 😀\n", "a: é\r\nb: 😀\r\n"
+	const want, windows = "a: é\ufffd\nb: 😀\n", "a: é\ufffd\r\nb: 😀\r\n"
 	for _, saved := range []string{
 		want, "\ufeff" + windows, windows + "\x1a", strings.ReplaceAll(want, "\n", "\r"),
 		toUTF16("\ufeff"+windows, binary.LittleEndian), toUTF16("\ufeff"+want, binary.BigEndian),
