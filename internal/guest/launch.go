@@ -14,6 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
 // A Runtime is something that runs scripts.
@@ -66,10 +67,14 @@ func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
 		if rt == Embedded && !embedded.Available {
 			return Launch{}, advice.Remarkf("", "there is no embedded runtime for %s/%s", runtime.GOOS, runtime.GOARCH).With(UseNode)
 		}
+		role := reexec.Embedded
+		if rt == Shell {
+			role = reexec.Shell
+		}
 		l.Self = true
-		l.Argv = []string{"hutch-guest", string(rt), strconv.FormatInt(memory, 10)}
+		l.Argv = role.Argv(string(rt), strconv.FormatInt(memory, 10))
 		// Go would start threads for every processor, which count against the limit on processes.
-		l.Env = []string{wire.StageVar + "=" + wire.Stage, "GOMAXPROCS=2"}
+		l.Env = []string{role.Env(), "GOMAXPROCS=2"}
 	case Node:
 		l.Argv = append(append([]string{"node"}, v8HeapFlags(memory)...), main)
 		l.Files = js.NativeFiles()

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -123,8 +124,8 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 	}
 	defer func() { _ = answer.Close() }()
 	keeper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{keeperRole, o.Spec.ID}, Dir: "/", Stdin: bytes.NewReader(input), Stderr: log,
-		ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: append(os.Environ(), reexec.Keeper.Env()), Dir: "/",
+		Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = keeper.Start()
 	_, _ = theirs.Close(), lock.Close()

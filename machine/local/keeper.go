@@ -25,23 +25,21 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent"
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// keeperRole is a keeper's name. It gets its order on standard input, the machine's lock as descriptor 3,
-// and a pipe for its state as descriptor 4.
-const keeperRole = "hutch-keeper"
-
+// A keeper gets its order on standard input, the machine's lock as descriptor 3, and a pipe for its state as
+// descriptor 4.
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != keeperRole {
-		return
-	}
-	status := make(chan int) // initialisers are tied to one thread
-	go func() { status <- keep() }()
-	os.Exit(<-status)
+	reexec.Keeper.Enter(func() int {
+		status := make(chan int) // initialisers are tied to one thread
+		go func() { status <- keep() }()
+		return <-status
+	})
 }
 
 // keeper holds one machine.

@@ -1,6 +1,10 @@
 package embedded
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
+)
 
 // Most scripts need no compiler, and shouldn't wait for its packages, or for
 // the rest of the host's, to be initialised. So this package doesn't import the
@@ -11,7 +15,6 @@ import "sync"
 type Compiler func(request string) (string, error)
 
 var (
-	isGuest         bool
 	compilerWanted  = make(chan struct{})
 	compilerOffered = make(chan Compiler)
 )
@@ -19,15 +22,10 @@ var (
 // OfferCompiler is for the compiler's initialiser. In a guest it never returns,
 // and in any other process it does nothing.
 func OfferCompiler(c Compiler) {
-	if isGuest {
+	if reexec.Asked() == reexec.Embedded {
 		compilerOffered <- c
 		select {}
 	}
-}
-
-func awaitCompilerWanted() {
-	isGuest = true
-	<-compilerWanted
 }
 
 var compiler = sync.OnceValue(func() Compiler {

@@ -3,13 +3,13 @@
 package embedded
 
 import (
-	"fmt"
 	"os"
 	"runtime/debug"
 	"strconv"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/internal/sys/stack"
 )
 
@@ -17,16 +17,17 @@ import (
 const Available = true
 
 func init() {
-	if os.Getenv(wire.StageVar) != wire.Stage || len(os.Args) != 3 || os.Args[1] != "embedded" {
+	if reexec.Asked() != reexec.Embedded {
 		return
+	}
+	if len(os.Args) != 3 {
+		reexec.Refuse(reexec.Reserved)
 	}
 	go func() {
 		stack.Grow() // the engine's frames are large
-		err := serve(os.Args[2])
-		_, _ = fmt.Fprintln(os.Stderr, "hutch: the embedded runtime failed:", err)
-		os.Exit(1)
+		reexec.Refuse("the runtime failed: " + serve(os.Args[2]).Error())
 	}()
-	awaitCompilerWanted()
+	<-compilerWanted
 }
 
 const mib = 1 << 20

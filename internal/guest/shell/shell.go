@@ -24,13 +24,10 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
-func init() {
-	if os.Getenv(wire.StageVar) == wire.Stage && len(os.Args) > 1 && os.Args[1] == "shell" {
-		os.Exit(serve())
-	}
-}
+func init() { reexec.Shell.Enter(serve) }
 
 // loader reads the assignments that parcel wrote to descriptor 3, and closes that.
 // It runs them out of sight of -x and -v, and then the script. Being one line, it

@@ -17,13 +17,6 @@ const (
 	MethodCompile = "compile" // a JavaScript guest needs the compiler
 )
 
-// A re-executed host becomes a guest if the variable StageVar is Stage. Its
-// first argument then says which one.
-const (
-	StageVar = "HUTCH_STAGE"
-	Stage    = "guest"
-)
-
 // LaunchVars names a variable that lists, with commas, the variables that only
 // serve to start a guest. The guest hides them from its script.
 const LaunchVars = "HUTCH_LAUNCH_VARS"

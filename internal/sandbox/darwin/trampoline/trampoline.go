@@ -7,16 +7,14 @@ package trampoline
 import (
 	"strconv"
 	"syscall"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
 // Env is the environment that makes the host's binary a trampoline.
-const Env = "HUTCH_STAGE_CELL=trampoline"
+const Env = reexec.Variable + "=" + string(reexec.Trampoline)
 
-func init() {
-	if role, _ := syscall.Getenv("HUTCH_STAGE_CELL"); role == "trampoline" {
-		run()
-	}
-}
+func init() { reexec.Trampoline.Enter(run) }
 
 // Control is the trampoline's descriptor of a stream socket. The trampoline reads an [Order] from it up to
 // end-of-file and writes [Ready]. Then either execve closes the socket, or the trampoline writes the step that
@@ -79,7 +77,8 @@ func decode(data []byte) (o Order, ok bool) {
 	return o, filesErr == nil && sizeErr == nil
 }
 
-func run() {
+// run returns only if the process could not become the command.
+func run() (status int) {
 	var data []byte
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := syscall.Read(Control, buffer)
@@ -91,13 +90,13 @@ func run() {
 	}
 	order, ok := decode(data)
 	if !ok {
-		syscall.Exit(1)
+		return 1
 	}
 	_, _ = syscall.Write(Control, []byte{Ready})
 	step, err := order.obey()
 	errno, _ := err.(syscall.Errno)
 	_, _ = syscall.Write(Control, []byte{step, byte(errno)})
-	syscall.Exit(1)
+	return 1
 }
 
 // obey returns only if a step fails.

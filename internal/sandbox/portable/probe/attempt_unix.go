@@ -5,6 +5,8 @@ package probe
 import (
 	"strconv"
 	"syscall"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
 // Try makes the attempt in this process.
@@ -32,7 +34,7 @@ func (a Attempt) Try() (err error) {
 	case Inspect:
 		return inspect(number)
 	case Spawn:
-		pid, err := syscall.ForkExec(a.Target, []string{"hutch-probe"}, &syscall.ProcAttr{Env: []string{roleVar + "=idle"}, Files: []uintptr{0, 1, 2}})
+		pid, err := syscall.ForkExec(a.Target, reexec.Probe.Argv(), &syscall.ProcAttr{Env: Env(nil), Files: []uintptr{0, 1, 2}})
 		if err == nil {
 			_, _ = syscall.Wait4(pid, nil, 0, nil)
 		}

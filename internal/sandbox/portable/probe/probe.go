@@ -5,23 +5,13 @@ package probe
 import (
 	"strconv"
 	"syscall"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
-const (
-	roleVar    = "HUTCH_STAGE_CELL"
-	attemptVar = "HUTCH_STAGE_ATTEMPT_"
-)
+const attemptVar = reexec.Variable + "_ATTEMPT_"
 
-func init() {
-	switch role, _ := syscall.Getenv(roleVar); role {
-	case "probe":
-		probe()
-	case "idle":
-	default:
-		return
-	}
-	syscall.Exit(0)
-}
+func init() { reexec.Probe.Enter(probe) }
 
 // An Attempt is something that a process tries. It leaves nothing changed.
 type Attempt struct {
@@ -57,14 +47,14 @@ const (
 
 // Env gives the variables that make the host's binary try each attempt, print how they went, and exit.
 func Env(attempts []Attempt) []string {
-	env := []string{roleVar + "=probe"}
+	env := []string{reexec.Probe.Env()}
 	for i, a := range attempts {
 		env = append(env, attemptVar+strconv.Itoa(i)+"="+string(a.Action)+a.Target)
 	}
 	return env
 }
 
-func probe() {
+func probe() (status int) {
 	var outcomes []byte
 	for i := 0; ; i++ {
 		text, _ := syscall.Getenv(attemptVar + strconv.Itoa(i))
@@ -77,6 +67,7 @@ func probe() {
 		}
 	}
 	_, _ = syscall.Write(syscall.Stdout, outcomes)
+	return 0
 }
 
 func open(name string, mode int) error {

@@ -5,17 +5,17 @@ package forked
 import (
 	"syscall"
 	"unsafe"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
 func init() {
-	if role, _ := syscall.Getenv(stageVariable); role != spawnerRole {
-		return
-	}
-	if problem := spawn(); problem != "" {
-		_, _ = syscall.Write(2, []byte("hutch spawner: "+problem+"\n"))
-		syscall.Exit(125)
-	}
-	syscall.Exit(0)
+	reexec.Spawner.Enter(func() int {
+		if problem := spawn(); problem != "" {
+			reexec.Refuse(problem)
+		}
+		return 0
+	})
 }
 
 // spawn forks puppets on request until the host is gone.
@@ -66,10 +66,10 @@ func spawn() (problem string) {
 func shedPrivilege() (problem string) {
 	peer, err := syscall.GetsockoptUcred(0, syscall.SOL_SOCKET, syscall.SO_PEERCRED)
 	if err != nil {
-		return stageVariable + " is reserved for hutch's own processes; unset it"
+		return reexec.Reserved
 	}
-	uid, gid := syscall.Getuid(), syscall.Getgid()
-	if uid != syscall.Geteuid() || gid != syscall.Getegid() || uid != int(peer.Uid) {
+	uid := syscall.Getuid()
+	if uid != int(peer.Uid) {
 		return "a set-uid or set-gid program cannot host sandboxes"
 	}
 	if uid == 0 {

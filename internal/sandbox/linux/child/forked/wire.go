@@ -18,6 +18,8 @@
 // values have the machine's own layout.
 package forked
 
+import "github.com/hutch-sandbox/hutch/internal/reexec"
+
 // Bounds of one program.
 const (
 	MaxBody  = 8 << 20
@@ -95,9 +97,4 @@ type Reply struct {
 // a SOCK_SEQPACKET socket. Each request on it is eight bytes of clone flags, with the new puppet's socket
 // attached and, optionally, a cgroup v2 directory. The answer is a [Reply] whose Value is the pid, with a
 // pidfd attached.
-const SpawnerEnv = stageVariable + "=" + spawnerRole
-
-const (
-	stageVariable = "HUTCH_STAGE"
-	spawnerRole   = "spawner"
-)
+const SpawnerEnv = reexec.Variable + "=" + string(reexec.Spawner)
