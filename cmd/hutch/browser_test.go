@@ -32,7 +32,7 @@ func TestBrowserFlags(t *testing.T) {
 		"--origin", byOrigin, "--allow-net", byRule, "--origin", denied, "--deny-net", denied,
 		"--context", fmt.Sprintf("[%q, %q, %q, %q]", byOrigin, byRule, denied, unlisted), "-e", `
 		const seen = [];
-		for (const url of context) seen.push(await browser.act({kind: "navigate", url}).then((page) => page.title, (e) => e.code));
+		for (const url of context) seen.push(await browser.act({kind: "navigate", url}).then((page) => page.title, (e) => (console.log(e.message), e.code)));
 		await browser.screenshot();
 		return seen.join()`)
 	var stderr strings.Builder
@@ -40,9 +40,20 @@ func TestBrowserFlags(t *testing.T) {
 	if out, err := cmd.Output(); err != nil || string(out) != `"origin,rule,origin_refused,origin_refused"`+"\n" {
 		t.Fatalf("got %s, %v, %s", out, err, &stderr)
 	}
+	if !strings.Contains(stderr.String(), "allow it with --origin "+unlisted) {
+		t.Errorf("stderr names no cure: %q", &stderr)
+	}
 	name := filepath.Join(images, "2.png")
 	if data, _ := os.ReadFile(name); !bytes.HasPrefix(data, []byte("\x89PNG")) || !strings.Contains(stderr.String(), name) {
 		t.Errorf("the screenshot is %.8q, and stderr is %q", data, &stderr)
+	}
+}
+
+func TestBrowserErrorsNameFlags(t *testing.T) {
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), "hutch", "script", "--browser", "--chromium", "/bin/false", "-e", "await browser.currentTarget()")
+	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), "name another with --chromium PATH") {
+		t.Errorf("got %q", out)
 	}
 }
 

@@ -39,11 +39,20 @@ var (
 	VaultRule    = Setting{Key: "a rule in its Vault.Allow", Flag: "--allow-net"}
 )
 
+// The settings of a browser.
+var (
+	Origin   = Setting{Key: "Config.Origins", Flag: "--origin"}
+	Chromium = Setting{Key: "Config.Chromium", Flag: "--chromium"}
+)
+
 // byFlag is set in a program whose users type flags.
 var byFlag bool
 
 // UseFlags has this program name each setting by its flag. Call it first thing in main.
 func UseFlags() { byFlag = true }
+
+// AcceptLess is the last cure for a machine that cannot enforce its policy.
+var AcceptLess = Cure{"or accept less with {}", Degrade}
 
 // AddFlag gives the cure of adding a flag for which Go has no setting. A Go caller is told no cure.
 func AddFlag(flag string) Cure {

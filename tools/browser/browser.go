@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/script"
@@ -122,7 +123,7 @@ func find(program string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", errors.New("no chromium or google-chrome is on PATH; install one (apt install chromium), or name it with --chromium PATH")
+	return "", fmt.Errorf("no chromium or google-chrome is on PATH; install one (apt install chromium), or name it with %v", advice.Chromium.To("PATH"))
 }
 
 // resolve looks a name up as browsers do, which keep the names under localhost from the name server.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 )
 
@@ -57,7 +58,7 @@ func refuseOrigin(what string, refusal *egress.Refusal, cure string) error {
 	if refusal.Rule == "" {
 		return fail(codeOrigin, "%s is refused: %s", clip(what, maxText), refusal.Reason)
 	}
-	return fail(codeOrigin, "%s is refused: %s; the host can allow it with --origin %s", clip(what, maxText), refusal.Reason, clip(cure, maxText))
+	return fail(codeOrigin, "%s is refused: %s; the host can allow it with %v", clip(what, maxText), refusal.Reason, advice.Origin.To(clip(cure, maxText)))
 }
 
 func refuseWrite(what string) error {

@@ -55,7 +55,7 @@ func TestOrigins(t *testing.T) {
 			}
 		})
 	}
-	cure := "--origin " + stranger.URL
+	cure := "Config.Origins: " + stranger.URL
 
 	run("navigations", func(d driver) {
 		for name, markUp := range map[string]string{
@@ -86,7 +86,7 @@ func TestOrigins(t *testing.T) {
 
 	run("a name needs its private address listed", func(d driver) {
 		d.open(named(friend.URL))
-		d.refused("act", navigate(named(stranger.URL)), codeOrigin, "--origin "+stranger.Listener.Addr().String())
+		d.refused("act", navigate(named(stranger.URL)), codeOrigin, "Config.Origins: "+stranger.Listener.Addr().String())
 	})
 
 	run("files and downloads", func(d driver) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/sys/watchdog"
 	"github.com/hutch-sandbox/hutch/tools/internal/tail"
 )
@@ -155,6 +156,6 @@ func (p *process) explain(cause error) error {
 	if strings.Contains(said, "No usable sandbox") || strings.Contains(said, "SUID sandbox") {
 		return errors.New("the sandbox of Chromium does not work for this user; allow unprivileged user namespaces, or install the package chromium-sandbox")
 	}
-	return fmt.Errorf("cannot start %s (%v); check that it is Chromium, or name another with --chromium PATH. It said: %q",
-		p.chromium.Path, cause, said[max(0, len(said)-400):])
+	return fmt.Errorf("cannot start %s (%v); check that it is Chromium, or name another with %v. It said: %q",
+		p.chromium.Path, cause, advice.Chromium.To("PATH"), said[max(0, len(said)-400):])
 }

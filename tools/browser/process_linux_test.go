@@ -27,7 +27,7 @@ func remains(dir string) bool {
 
 func TestLifetime(t *testing.T) {
 	d := driver{t, newBrowser(t)}
-	d.refused("act", navigate("https://example.com"), codeOrigin, "--origin https://example.com")
+	d.refused("act", navigate("https://example.com"), codeOrigin, "Config.Origins: https://example.com")
 	if d.b.live != nil {
 		t.Fatal("Chromium was started before it was needed")
 	}
@@ -86,7 +86,7 @@ func TestBadProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	driver{t, b}.refused("currentTarget", nil, codeUnavailable, "--chromium PATH")
+	driver{t, b}.refused("currentTarget", nil, codeUnavailable, "Config.Chromium: PATH")
 }
 
 func TestSandboxIsOffOnlyForRoot(t *testing.T) {
