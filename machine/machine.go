@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // Backend makes and removes the machines of one installation, and never sees another's. It holds no
@@ -82,6 +83,8 @@ type Entry struct {
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Advice is set if Message ends in a cure that names a key of the policy.
+	Advice *wire.Advice `json:"advice,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -71,6 +72,11 @@ func (s *server) await(ctx context.Context, id string, asJSON bool) error {
 		status = exitStatus(*result.ExitCode)
 	} else if f := result.SyntheticFailure; f != nil && f.Reason == wire.SandboxOOMKilled {
 		status = 137
+	}
+	if e := result.Error; e != nil && e.Advice != nil {
+		if remark, known := advice.Parts(*e.Advice).Remark(); known {
+			e.Message = remark.Error() // with the flag
+		}
 	}
 	if asJSON {
 		return cmp.Or(printJSON(job), error(status))

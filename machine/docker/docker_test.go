@@ -102,7 +102,7 @@ func TestWhatAnEngineLacksIsRefused(t *testing.T) {
 	spec := machine.Spec{Identity: machine.NewIdentity(), Image: "any", Policy: machine.DefaultPolicy(), CPUs: 1}
 	spec.Policy.Network.Allow = []string{"example.com"}
 	_, err := b.Create(t.Context(), spec)
-	for _, want := range []string{"for memory", "for processes", "for cpus", "no seccomp", "runtime runsc", "--degrade"} {
+	for _, want := range []string{"for memory", "for processes", "for cpus", "no seccomp", "runtime runsc", "with onUnavailable: degrade"} {
 		if refusal, ok := errors.AsType[*machine.Error](err); !ok || refusal.Code != machine.Unenforceable || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -140,7 +140,7 @@ func TestEngineSaysWhyAMachineDoesNotStart(t *testing.T) {
 	try(b, func(s *machine.Spec) { s.Image = registry + "/missing:1" }, machine.ImageMissing, "missing:1")
 	try(b, func(s *machine.Spec) { s.Image = "Not A Name" }, machine.ImageMissing, "Not A Name")
 	try(b, func(s *machine.Spec) { s.Policy.Limits.Memory = policy.MiB }, machine.StartFailed, "memory limit")
-	try(b, func(s *machine.Spec) { s.Policy.Limits.CPU = time.Minute }, machine.Unenforceable, "limits.cpu", "--degrade")
+	try(b, func(s *machine.Spec) { s.Policy.Limits.CPU = time.Minute }, machine.Unenforceable, "limits.cpu", "with onUnavailable: degrade")
 	try(b, func(s *machine.Spec) { s.Secret = "base64:?" }, machine.StartFailed, "status 125", "base64")
 	try(b, func(s *machine.Spec) { s.Policy.Env.Set = map[string]string{"SANDBOX_TRANSPORT": "callback"} }, machine.Invalid, "SANDBOX_TRANSPORT")
 	try(subject(t, func(c *docker.Config) { c.Runtime = "nonesuch" }).Open(t), func(*machine.Spec) {}, machine.StartFailed, "nonesuch")

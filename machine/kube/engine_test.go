@@ -141,7 +141,7 @@ func TestEnginePods(t *testing.T) {
 	run("Unenforceable", func(t *testing.T, spec machine.Spec) {
 		spec.Policy.OnUnavailable, spec.Policy.Limits.Processes = policy.Fail, 10
 		spec.Policy.Network.Allow, spec.Policy.Secrets = []string{"api.hutch.test"}, []policy.Secret{{Name: "TOKEN", Hosts: []string{"api.hutch.test"}}}
-		b.Refuses(t, spec, machine.Unenforceable, "leaves out api.hutch.test", "hidden secrets", "limits.processes", "--degrade")
+		b.Refuses(t, spec, machine.Unenforceable, "leaves out api.hutch.test", "hidden secrets", "limits.processes", "with onUnavailable: degrade")
 	})
 	run("PendingUntilANodeComes", func(t *testing.T, _ machine.Spec) {
 		b := c.subject(func(config *kube.Config) { config.NodeSelector = map[string]string{c.Namespace: "yes"} }).Open(t)

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -34,7 +35,8 @@ type order struct {
 }
 
 func final(code machine.Code, format string, args ...any) *machine.Error {
-	return &machine.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return &machine.Error{Code: code, Message: err.Error(), Advice: (*wire.Advice)(advice.PartsOf(err))}
 }
 
 // Create implements [machine.Backend].

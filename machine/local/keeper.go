@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/agent"
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -159,21 +160,21 @@ func (k *keeper) open() (report hutch.Report, err error) {
 		const reason = "a local machine has no share of processors and no GPUs of its own; use limits.cpu, or the docker back end"
 		downgrades = append(downgrades, hutch.Downgrade{Layer: plan.Resources, Reason: reason})
 		if asked.OnUnavailable != policy.Degrade {
-			return report, final(machine.Unenforceable, "cannot enforce resources: %s; or accept less with --degrade (onUnavailable: degrade)", reason)
+			return report, final(machine.Unenforceable, "%w", advice.Remarkf(plan.Resources, "cannot enforce resources: %s", reason).With(advice.AcceptLess))
 		}
 	}
 	held := asked
 	held.Limits.Time, held.Limits.Output = policy.Unlimited, policy.Unlimited // these are each exec's, and the agent's to hold
 	if k.runner, err = hutch.New(held); err != nil {
-		return report, final(machine.Invalid, "%v", err)
+		return report, final(machine.Invalid, "%w", err)
 	}
 	opened := launch.Machine{Places: k.Places}
 	ctx := launch.WithMachine(context.Background(), &opened)
 	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets}); err != nil {
 		if refusal := (*hutch.Error)(nil); errors.As(err, &refusal) && refusal.Code == hutch.SandboxUnavailable {
-			return report, final(machine.Unenforceable, "%v", err)
+			return report, final(machine.Unenforceable, "%w", err)
 		}
-		return report, final(machine.Invalid, "%v", err)
+		return report, final(machine.Invalid, "%w", err)
 	}
 	k.view, report = opened.View, k.session.Report()
 	report.Requested.Limits, report.Downgrades = asked.Limits, append(report.Downgrades, downgrades...)
@@ -204,7 +205,8 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 	result, _ := cmd.Run() // the error is in the result
 	exit := agent.Exit{Code: result.ExitCode}
 	if e := result.Error; e != nil {
-		exit.Error, exit.OOM = (&wire.Problem{Code: string(e.Code), Message: e.Message}), e.Code == hutch.MemoryLimit
+		exit.Error = &wire.Problem{Code: string(e.Code), Message: e.Message, Advice: (*wire.Advice)(advice.PartsOf(e))}
+		exit.OOM = e.Code == hutch.MemoryLimit
 		if e.Code == hutch.SpawnFailed {
 			exit.Code = 127
 		}

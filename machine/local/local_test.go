@@ -260,7 +260,7 @@ func TestEveryWayToDie(t *testing.T) {
 func TestWhatItCannotEnforceIsRefusedOrReported(t *testing.T) {
 	w, spec := newWorld(t), newSpec()
 	spec.CPUs = 0.5
-	if _, err := w.Create(t.Context(), spec); !errors.As(err, new(*machine.Error)) || !strings.Contains(err.Error(), "--degrade") {
+	if _, err := w.Create(t.Context(), spec); !errors.As(err, new(*machine.Error)) || !strings.Contains(err.Error(), "with onUnavailable: degrade") {
 		t.Errorf("got %v", err)
 	}
 	spec.Policy.OnUnavailable = policy.Degrade

@@ -182,6 +182,19 @@ type Dropped struct {
 type Problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Advice is set if Message ends in a cure that names a key of the policy.
+	Advice *Advice `json:"advice,omitempty"`
+}
+
+// Advice is a message in parts, for a client whose users know a setting by another name than its key. The
+// message is Matter, "; " and Cure.
+type Advice struct {
+	Matter string `json:"matter"`
+	// Cure has {} in place of the setting and its value.
+	Cure string `json:"cure"`
+	// Setting is the key, as the message gives it, and Value what it should be set to, if that is known.
+	Setting string `json:"setting"`
+	Value   string `json:"value,omitempty"`
 }
 
 // Failure is why an exec has no result of its own.

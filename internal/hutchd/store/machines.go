@@ -196,7 +196,7 @@ func (t *tx) endMachine(id, state string, ending Ending) {
 // Result is the end of an exec that has lost its machine so.
 func (e Ending) Result() wire.Result {
 	if e.Error != nil {
-		return wire.Result{Error: &wire.Problem{Code: string(e.Error.Code), Message: e.Error.Message}}
+		return wire.Result{Error: &wire.Problem{Code: string(e.Error.Code), Message: e.Error.Message, Advice: e.Error.Advice}}
 	}
 	return wire.Result{SyntheticFailure: e.Failure}
 }

@@ -17,9 +17,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // The labels of all that is made for a machine. On Kubernetes, those that may hold any text are annotations.
@@ -59,7 +61,8 @@ func (i Installation) Name(id string) (name string, ok bool) {
 
 // Errorf makes a final error.
 func Errorf(code machine.Code, format string, args ...any) error {
-	return &machine.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return &machine.Error{Code: code, Message: err.Error(), Advice: (*wire.Advice)(advice.PartsOf(err))}
 }
 
 // Finish gives Create's error, having removed the machine if that error is final.
@@ -86,7 +89,7 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 	case len(spec.Owner) > maxOwner:
 		return spec, Errorf(machine.Invalid, "the owner is longer than %d bytes", maxOwner)
 	case spec.Image == "":
-		return spec, Errorf(machine.Invalid, "the machine needs an image; start hutchd with --image")
+		return spec, Errorf(machine.Invalid, "the machine needs an image; set Spec.Image")
 	case err != nil:
 		return spec, Errorf(machine.Invalid, "%v", err)
 	}

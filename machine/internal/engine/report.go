@@ -2,9 +2,9 @@ package engine
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -59,9 +59,9 @@ func (r *Report) Refusal() error {
 	if len(r.Downgrades) == 0 || r.Requested.OnUnavailable == policy.Degrade {
 		return nil
 	}
-	var reasons strings.Builder
+	var refusal advice.Refusal
 	for _, d := range r.Downgrades {
-		fmt.Fprintf(&reasons, "cannot enforce %s: %s; ", d.Layer, d.Reason)
+		refusal.Downgrades = append(refusal.Downgrades, advice.Remark{Layer: d.Layer, Text: d.Reason})
 	}
-	return Errorf(machine.Unenforceable, "%sor accept less with --degrade (onUnavailable: degrade)", &reasons)
+	return Errorf(machine.Unenforceable, "%w", advice.Remark{Text: refusal.Reasons(), Cure: advice.AcceptLess})
 }
