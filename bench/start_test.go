@@ -5,7 +5,6 @@ package bench_test
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"runtime"
 	"testing"
 	"time"
@@ -18,12 +17,17 @@ import (
 // pause is long enough for a sandbox to be torn down and the pool to be refilled.
 const pause = 40 * time.Millisecond
 
-func library(b *testing.B, pool int) func() error {
-	runner, err := hutch.New(policy.Default(), hutch.WithPool(pool))
+func newRunner(b *testing.B, p policy.Policy, options ...hutch.Option) *hutch.Runner {
+	runner, err := hutch.New(p, options...)
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = runner.Close() })
+	return runner
+}
+
+func library(b *testing.B, pool int) func() error {
+	runner := newRunner(b, policy.Default(), hutch.WithPool(pool))
 	return func() error { return fullyEnforced(runner.Command(b.Context(), "/bin/true").Run()) }
 }
 
@@ -34,20 +38,36 @@ func fullyEnforced(result *hutch.Result, err error) error {
 	return err
 }
 
-func bubblewrap(b *testing.B, argv ...string) func() error {
-	return func() error { return testenv.Bubblewrap(b, argv...).Run() }
+func hutchRun(b *testing.B) func() error {
+	return testenv.Command(b, "", testenv.Binary(b, "hutch"), "run", "--", "/bin/true")
 }
 
 func BenchmarkWarm(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 4), bubblewrap(b, "/bin/true"))
+	testenv.MinimalEnvironment(b, "bwrap")
+	testenv.Compare(b, pause, library(b, 4), testenv.Bubblewrap(b, "/bin/true"))
 }
 
 func BenchmarkCold(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 0), bubblewrap(b, "/bin/true"))
+	testenv.MinimalEnvironment(b, "bwrap")
+	testenv.Compare(b, pause, library(b, 0), testenv.Bubblewrap(b, "/bin/true"))
+}
+
+// BenchmarkColdUntilRemoved also times the sandbox's removal, which Run leaves to the background.
+func BenchmarkColdUntilRemoved(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap")
+	runner := newRunner(b, policy.Default())
+	testenv.Compare(b, pause, func() error {
+		session, err := runner.Open(b.Context())
+		if err != nil {
+			return err
+		}
+		return errors.Join(fullyEnforced(session.Command(b.Context(), "/bin/true").Run()), session.Close())
+	}, testenv.Bubblewrap(b, "/bin/true"))
 }
 
 // BenchmarkColdInLargeHost runs from a process with 2 GiB of heap and 10,000 goroutines.
 func BenchmarkColdInLargeHost(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap")
 	heap := make([]byte, 2<<30)
 	for i := 0; i < len(heap); i += os.Getpagesize() {
 		heap[i] = 1
@@ -56,39 +76,32 @@ func BenchmarkColdInLargeHost(b *testing.B) {
 	for range 10_000 {
 		go func() { <-ctx.Done() }()
 	}
-	testenv.Compare(b, pause, library(b, 0), bubblewrap(b, "/bin/true"))
+	testenv.Compare(b, pause, library(b, 0), testenv.Bubblewrap(b, "/bin/true"))
 	runtime.KeepAlive(heap)
 }
 
 func BenchmarkRunCommand(b *testing.B) {
-	binary := testenv.Binary(b, "hutch")
-	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, bubblewrap(b, "/bin/true"))
+	testenv.MinimalEnvironment(b, "hutch", "bwrap")
+	testenv.Compare(b, pause, hutchRun(b), testenv.Bubblewrap(b, "/bin/true"))
 }
 
 func BenchmarkWarmBesideBareExec(b *testing.B) {
-	testenv.Compare(b, pause, library(b, 4), func() error { return exec.Command("/bin/true").Run() })
+	testenv.MinimalEnvironment(b)
+	testenv.Compare(b, pause, library(b, 4), testenv.Command(b, "", "/bin/true"))
 }
 
 func BenchmarkRunCommandBesideSandboxRuntime(b *testing.B) {
-	binary, srt, settings := testenv.Binary(b, "hutch"), testenv.Program(b, "srt"), b.TempDir()+"/settings.json"
-	testenv.Program(b, "socat")
-	testenv.Program(b, "rg")
+	testenv.MinimalEnvironment(b, "hutch", "srt", "bwrap", "socat", "rg", "node")
+	settings := b.TempDir() + "/settings.json"
 	const nothing = `{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}`
 	if err := os.WriteFile(settings, []byte(nothing), 0o644); err != nil {
 		b.Fatal(err)
 	}
-	dir := b.TempDir()
-	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, func() error {
-		peer := exec.Command(srt, "--settings", settings, "/bin/true")
-		peer.Dir = dir
-		return peer.Run()
-	})
+	testenv.Compare(b, pause, hutchRun(b), testenv.Command(b, b.TempDir(), "srt", "--settings", settings, "/bin/true"))
 }
 
 func BenchmarkRunCommandBesideDockerRun(b *testing.B) {
-	binary := testenv.Binary(b, "hutch")
+	testenv.MinimalEnvironment(b, "hutch", "docker")
 	host, image := testenv.Docker(b)
-	testenv.Compare(b, pause, func() error { return exec.Command(binary, "run", "--", "/bin/true").Run() }, func() error {
-		return exec.Command("docker", "--host", host, "run", "--rm", "--network", "none", image, "true").Run()
-	})
+	testenv.Compare(b, pause, hutchRun(b), testenv.Command(b, "", "docker", "--host", host, "run", "--rm", "--network", "none", image, "true"))
 }

@@ -2,12 +2,13 @@ package plugin_test
 
 import (
 	"bufio"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -44,10 +45,15 @@ func (p *peer) do(command string) error {
 
 // BenchmarkRoundTrip reports the milliseconds for 1,000 calls in turn, which are the microseconds for one.
 func BenchmarkRoundTrip(b *testing.B) {
+	testenv.MinimalEnvironment(b, "node")
 	p, node := newRig(b, plugin.Config{}).start("embedded", echoPlugin), newPeer(b)
 	ours := func() error {
 		for n := range 1000 {
-			if _, err := p.Call(b.Context(), "echo", map[string]int{"n": n}); err != nil {
+			value, err := p.Call(b.Context(), "echo", map[string]int{"n": n})
+			if err == nil {
+				err = json.Unmarshal(value, new(any)) // as the peer decodes its answers
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -61,11 +67,11 @@ func BenchmarkRoundTrip(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
+	testenv.MinimalEnvironment(b, "node")
 	for name, source := range map[string]string{"main.js": echoPlugin, "main.ts": echoPlugin + " as object"} {
 		b.Run(name, func(b *testing.B) {
 			r, node := newRig(b, plugin.Config{}), newPeer(b)
 			dir := tree(b, map[string]string{"manifest.json": manifest("p", "embedded"), name: source})
-			r.load(dir, plugin.Options{}).Unload()
 			testenv.Compare(b, 50*time.Millisecond, func() error {
 				r.UnloadAll() // only waits, if the one before is not yet gone
 				p, err := r.Load(b.Context(), dir, plugin.Options{})
@@ -81,31 +87,23 @@ func BenchmarkLoad(b *testing.B) {
 // BenchmarkIdleMemory reports the proportional memory of each of ten idle plugins, with every process of
 // their sandboxes, and that of each of ten workers.
 func BenchmarkIdleMemory(b *testing.B) {
+	testenv.MinimalEnvironment(b, "node")
 	const count = 10
 	r, node := newRig(b, plugin.Config{}), newPeer(b)
 	for i := range count {
 		call(b, r.load(folder(b, fmt.Sprint("p", i), "embedded", echoPlugin), plugin.Options{}), "echo", 1).is("1")
-		_, _ = node.do("load"), node.do("call 1")
+		if err := errors.Join(node.do("load"), node.do("call 1")); err != nil {
+			b.Fatal(err)
+		}
 	}
 	var ours, peers float64
 	for b.Loop() {
 		workers := testenv.DescendantsOf(node.pid)
-		peers = proportional(workers) / count
-		ours = proportional(slices.DeleteFunc(testenv.DescendantsOf(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
+		peers = testenv.ProportionalMiB(workers) / count
+		ours = testenv.ProportionalMiB(slices.DeleteFunc(testenv.DescendantsOf(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours, "MiB")
 	b.ReportMetric(peers, "peer-MiB")
 	b.ReportMetric(ours/peers, "ratio")
-}
-
-func proportional(pids []int) (mib float64) {
-	for _, pid := range pids {
-		rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
-		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-		var kib float64
-		_, _ = fmt.Sscan(rest, &kib)
-		mib += kib / 1024
-	}
-	return mib
 }

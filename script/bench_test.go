@@ -3,7 +3,6 @@ package script_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +30,7 @@ func nodeInBubblewrap(b *testing.B) func() error {
 	if !strings.HasPrefix(node, "/usr/") {
 		argv = append([]string{"--ro-bind", home, home}, argv...)
 	}
-	return func() error { return testenv.Bubblewrap(b, argv...).Run() }
+	return testenv.Bubblewrap(b, argv...)
 }
 
 func library(b *testing.B, pool int, s script.Script) func() error {
@@ -47,20 +46,23 @@ func library(b *testing.B, pool int, s script.Script) func() error {
 }
 
 func BenchmarkWarm(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap", "node")
 	testenv.Compare(b, pause, library(b, 4, script.Script{Source: "return 1"}), nodeInBubblewrap(b))
 }
 
 func BenchmarkWarmTypeScript(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap", "node")
 	testenv.Compare(b, pause, library(b, 4, script.Script{Source: "export default 1 as number", Name: "a.ts"}), nodeInBubblewrap(b))
 }
 
 func BenchmarkCold(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap", "node")
 	testenv.Compare(b, pause, library(b, 0, script.Script{Source: "return 1"}), nodeInBubblewrap(b))
 }
 
 func BenchmarkScriptCommand(b *testing.B) {
-	binary := testenv.Binary(b, "hutch")
-	testenv.Compare(b, pause, func() error { return exec.Command(binary, "script", "-e", "return 1").Run() }, nodeInBubblewrap(b))
+	testenv.MinimalEnvironment(b, "hutch", "bwrap", "node")
+	testenv.Compare(b, pause, testenv.Command(b, "", testenv.Binary(b, "hutch"), "script", "-e", "return 1"), nodeInBubblewrap(b))
 }
 
 // waiting is a trivial script that says when it has started, and stays to be measured.
@@ -68,6 +70,7 @@ const waiting = "console.log(1); await new Promise((r) => setTimeout(r, 30e3))"
 
 // BenchmarkMemory reports the proportional memory of all that a Runner starts for one script.
 func BenchmarkMemory(b *testing.B) {
+	testenv.MinimalEnvironment(b)
 	runner := newRunner(b, policy.Default())
 	reportMemory(b, func(ctx context.Context, console onOutput) {
 		_, _ = script.Run(ctx, runner, script.Script{Source: waiting, Stdout: console})
@@ -76,6 +79,7 @@ func BenchmarkMemory(b *testing.B) {
 
 // BenchmarkScriptCommandMemory reports that of hutch script with all of its processes.
 func BenchmarkScriptCommandMemory(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutch")
 	binary := testenv.Binary(b, "hutch")
 	reportMemory(b, func(ctx context.Context, console onOutput) {
 		cmd := exec.CommandContext(ctx, binary, "script", "-e", waiting)
@@ -92,15 +96,8 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 		var total float64
 		run(ctx, func(text string) {
 			defer cancel()
-			if text != "1\n" {
-				return
-			}
-			for _, process := range testenv.Descendants() {
-				rollup, _ := os.ReadFile(process + "/smaps_rollup")
-				_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-				var kib float64
-				_, _ = fmt.Sscan(rest, &kib)
-				total += kib / 1024
+			if text == "1\n" {
+				total = testenv.ProportionalMiB(testenv.DescendantsOf(os.Getpid()))
 			}
 		})
 		cancel()
@@ -115,6 +112,7 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 
 // BenchmarkHeavyComputing is where the embedded runtime loses: a sieve and a sort, beside node.
 func BenchmarkHeavyComputing(b *testing.B) {
+	testenv.MinimalEnvironment(b, "node")
 	const source = `const sieve = new Uint8Array(3e6), primes = []
 		for (let i = 2; i < sieve.length; i++) if (!sieve[i]) { primes.push(i * 7919 % 10007); for (let j = 2 * i; j < sieve.length; j += i) sieve[j] = 1 }
 		primes.sort((a, b) => a - b); return 1`

@@ -23,15 +23,16 @@ func benchmarkDatabases(b *testing.B, run func(b *testing.B, d *daemon)) {
 
 // BenchmarkExec is from submit to result, over HTTP, in a running local machine.
 func BenchmarkExec(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutchd", "bwrap")
 	benchmarkDatabases(b, func(b *testing.B, d *daemon) {
 		request := api.ExecRequest{Machine: d.machine(api.MachineRequest{}).ID, Command: []string{"true"}}
-		testenv.Compare(b, 20*time.Millisecond, func() error {
+		testenv.Compare(b, 50*time.Millisecond, func() error {
 			x, err := d.Submit(b.Context(), request, time.Minute)
 			if err == nil && x.State != "completed" {
 				err = fmt.Errorf("got %+v", x)
 			}
 			return err
-		}, func() error { return testenv.Bubblewrap(b, "/bin/true").Run() })
+		}, testenv.Bubblewrap(b, "/bin/true"))
 	})
 }
 
@@ -44,6 +45,7 @@ func residentMiB(pid int) (kiB float64) {
 
 // BenchmarkOutput has a job print 1 GiB to a client, and reports the most that hutchd held in each quarter.
 func BenchmarkOutput(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutchd")
 	benchmarkDatabases(b, func(b *testing.B, d *daemon) {
 		const size = 1 << 30
 		b.SetBytes(size)
@@ -112,6 +114,7 @@ func TestTwoHundredExecsAtOnce(t *testing.T) {
 
 // BenchmarkTwoHundredMachines gives each exec a machine of its own.
 func BenchmarkTwoHundredMachines(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutchd")
 	for b.Loop() {
 		i := newInstallation(b)
 		atOnce(b, i, i.start(), "")

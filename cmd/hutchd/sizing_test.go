@@ -16,6 +16,7 @@ import (
 // BenchmarkSizing measures what docs/deploy.md is worked out from: the cost of a job's start and end, and of
 // a minute of its running quietly, on PostgreSQL.
 func BenchmarkSizing(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutchd")
 	const jobs = 100
 	address := testenv.StartPostgres(b).NewDatabase(b)
 	i := newInstallation(b, "--database="+address)

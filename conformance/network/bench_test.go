@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"testing"
 	"time"
 
@@ -19,29 +18,17 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// medians runs each of works by turns, and gives the median of the times that each reports, in ms.
-func medians(b *testing.B, works ...func() time.Duration) (ms []float64) {
-	times := make([][]time.Duration, len(works))
-	for b.Loop() {
-		for i, work := range works {
-			times[i] = append(times[i], work())
-		}
-	}
-	for _, list := range times {
-		slices.Sort(list)
-		ms = append(ms, list[len(list)/2].Seconds()*1000)
-	}
-	b.ReportMetric(0, "ns/op")
-	return ms
-}
+// pause is long enough for a sandbox to be torn down.
+const pause = 40 * time.Millisecond
 
-// versus has the same client do the same thing with no sandbox and in one, under a rule for the name.
-func versus(b *testing.B, verb, host string, server func(*net.TCPConn)) (directMs, sandboxedMs float64) {
+// clients has the same client do the same thing in a sandbox, under a rule for the name, and with none.
+func clients(b *testing.B, verb, host string, server func(*net.TCPConn)) (inside, outside testenv.Turn) {
 	needs(b)
+	testenv.MinimalEnvironment(b)
 	address := host + ":" + serve(b, island.IPv4+":0", server)
 	p := allowing(host)
 	p.Limits.Time = policy.Unlimited
-	obeying := func(start func(stdin, stdout *os.File) error, wait func()) func() time.Duration {
+	obeying := func(start func(stdin, stdout *os.File) error, wait func()) testenv.Turn {
 		stdin, orders, errIn := os.Pipe()
 		answers, stdout, errOut := os.Pipe()
 		must(b, errors.Join(errIn, errOut))
@@ -51,25 +38,23 @@ func versus(b *testing.B, verb, host string, server func(*net.TCPConn)) (directM
 			wait()
 			_, _, _ = stdin.Close(), stdout.Close(), answers.Close()
 		})
-		return func() (took time.Duration) {
+		return func() (took time.Duration, err error) {
 			_, errOrder := fmt.Fprintln(orders, verb, address)
 			must(b, errors.Join(errOrder, answers.SetDeadline(time.Now().Add(patience))))
-			_, err := fmt.Fscanln(answers, &took)
-			must(b, err)
-			return took
+			_, err = fmt.Fscanln(answers, &took)
+			return took, err
 		}
 	}
 	direct, sandboxed := exec.Command(self, "client", "obey"), newRunner(b, p).Command(b.Context(), self, "client", "obey")
-	ms := medians(b,
-		obeying(func(stdin, stdout *os.File) error {
-			direct.Stdin, direct.Stdout, direct.Stderr = stdin, stdout, os.Stderr
-			return direct.Start()
-		}, func() { _ = direct.Wait() }),
-		obeying(func(stdin, stdout *os.File) error {
-			sandboxed.Stdin, sandboxed.Stdout, sandboxed.Stderr = stdin, stdout, os.Stderr
-			return sandboxed.Start()
-		}, func() { _, _ = sandboxed.Wait() }))
-	return ms[0], ms[1]
+	outside = obeying(func(stdin, stdout *os.File) error {
+		direct.Stdin, direct.Stdout, direct.Stderr = stdin, stdout, os.Stderr
+		return direct.Start()
+	}, func() { _ = direct.Wait() })
+	inside = obeying(func(stdin, stdout *os.File) error {
+		sandboxed.Stdin, sandboxed.Stdout, sandboxed.Stderr = stdin, stdout, os.Stderr
+		return sandboxed.Start()
+	}, func() { _, _ = sandboxed.Wait() })
+	return inside, outside
 }
 
 // BenchmarkBulk moves 1 GiB on one connection.
@@ -83,18 +68,20 @@ func BenchmarkBulk(b *testing.B) {
 		},
 	} {
 		b.Run(verb, func(b *testing.B) {
-			direct, sandboxed := versus(b, verb, "api.test", server)
-			b.ReportMetric(bulkSize/sandboxed/1000, "MB/s")
-			b.ReportMetric(direct/sandboxed, "x-direct-speed")
+			inside, outside := clients(b, verb, "api.test", server)
+			testenv.CompareRates(b, pause, bulkSize/1e6, "MB", inside, outside)
 		})
 	}
 }
 
-// BenchmarkConnection resolves, connects, exchanges one request and closes.
+// BenchmarkConnection resolves, connects, exchanges one request and closes. Its pause keeps the filter's
+// closing of one connection out of the direct client's time.
 func BenchmarkConnection(b *testing.B) {
 	for name, host := range map[string]string{"name": "api.test", "address": island.IPv4} {
 		b.Run(name, func(b *testing.B) {
-			direct, sandboxed := versus(b, "exchange", host, echo)
+			inside, outside := clients(b, "exchange", host, echo)
+			times := testenv.Turns(b, 2*time.Millisecond, inside, outside)
+			sandboxed, direct := testenv.Percentile(times[0], 50), testenv.Percentile(times[1], 50)
 			b.ReportMetric(direct, "direct-ms")
 			b.ReportMetric(sandboxed-direct, "added-ms")
 		})
@@ -104,14 +91,6 @@ func BenchmarkConnection(b *testing.B) {
 // BenchmarkStartUp gives what an allow-list adds to a cold run of /bin/true, in units of bubblewrap's whole
 // start-up: until the Result, and until the sandbox has been removed, which the CLI waits for.
 func BenchmarkStartUp(b *testing.B) {
-	timed := func(work func() error) func() time.Duration {
-		return func() time.Duration {
-			time.Sleep(40 * time.Millisecond) // for what the one before left to the background
-			began := time.Now()
-			check(b, work())
-			return time.Since(began)
-		}
-	}
 	for name, use := range map[string]func(*testing.B, *hutch.Runner) error{
 		"result": func(b *testing.B, r *hutch.Runner) error {
 			_, err := r.Command(b.Context(), "/bin/true").Run()
@@ -127,16 +106,19 @@ func BenchmarkStartUp(b *testing.B) {
 		},
 	} {
 		b.Run(name, func(b *testing.B) {
-			needs(b, "bwrap")
+			needs(b)
+			testenv.MinimalEnvironment(b, "bwrap")
 			p := policy.Default()
 			without := newRunner(b, p)
 			p.Network.Allow = []string{"api.test:443", "*.other.test", "localhost:5432"}
 			with := newRunner(b, p)
-			ms := medians(b, timed(func() error { return use(b, without) }), timed(func() error { return use(b, with) }),
-				timed(func() error { return testenv.Bubblewrap(b, "/bin/true").Run() }))
-			b.ReportMetric(ms[1]-ms[0], "added-ms")
-			b.ReportMetric(ms[2], "bwrap-ms")
-			b.ReportMetric((ms[1]-ms[0])/ms[2], "x-bwrap")
+			check(b, use(b, with))
+			times := testenv.Turns(b, pause, testenv.Timed(func() error { return use(b, with) }),
+				testenv.Timed(func() error { return use(b, without) }), testenv.Timed(testenv.Bubblewrap(b, "/bin/true")))
+			added, bwrap := testenv.Percentile(times[0], 50)-testenv.Percentile(times[1], 50), testenv.Percentile(times[2], 50)
+			b.ReportMetric(added, "added-ms")
+			b.ReportMetric(bwrap, "bwrap-ms")
+			b.ReportMetric(added/bwrap, "x-bwrap")
 		})
 	}
 }

@@ -3,7 +3,6 @@
 package docker_test
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"encoding/pem"
@@ -265,32 +264,4 @@ func TestEngineNoticesASwappedWorkspace(t *testing.T) {
 		spec.Workspace, spec.Step, _ = strings.Cut(name, "/")
 		b.Refuses(t, spec, machine.StartFailed, "not the folder that the host prepared")
 	}
-}
-
-func BenchmarkExec(b *testing.B) {
-	backend := subject(b).Open(b)
-	m := backend.Start(b, backend.Spec(b))
-	testenv.Compare(b, 20*time.Millisecond, func() error {
-		id := rand.Text()
-		if err := m.Agent.Submit(context.Background(), wire.Request{ExecID: id, Command: []string{"env", "true"}}); err != nil {
-			return err
-		}
-		if r := m.Await(b, id); r.ExitCode == nil || *r.ExitCode != 0 {
-			return fmt.Errorf("got %+v", r)
-		}
-		return nil
-	}, func() error { return command(b, "exec", m.Address, "env", "true").Run() })
-}
-
-// The peer gets no network either, which is the faster way, and neither side's removal is timed.
-func BenchmarkCreate(b *testing.B) {
-	backend := subject(b).Open(b)
-	testenv.Compare(b, 100*time.Millisecond, func() error {
-		_, err := backend.Create(context.Background(), backend.Spec(b))
-		return err
-	}, func() error {
-		name := "hutch-peer-" + rand.Text()
-		b.Cleanup(func() { cli(b, "rm", "--force", name) })
-		return command(b, "run", "--detach", "--network=none", "--name", name, backend.Image, "sleep", "600").Run()
-	})
 }

@@ -1,10 +1,6 @@
 // What plugins are measured against: bare workers of child_process.fork. It answers each line on stdin.
 "use strict";
 
-const { fork } = require("node:child_process");
-const { once } = require("node:events");
-const { createInterface } = require("node:readline");
-
 if (process.argv[2] === "worker") {
   const hooks = { echo: async (/** @type {unknown} */ input) => input };
   process.on("message", async (/** @type {any} */ { id, input }) => process.send?.({ id, result: await hooks.echo(input) }));
@@ -14,6 +10,10 @@ if (process.argv[2] === "worker") {
 }
 
 async function serve() {
+  // These are loaded here, so that a worker's start and memory do not include them.
+  const { fork } = require("node:child_process");
+  const { once } = require("node:events");
+  const { createInterface } = require("node:readline");
   /** @type {any} */
   let worker;
   /** @type {(message: unknown) => void} */

@@ -1,4 +1,4 @@
-// Makes awaited calls to a forked child, one after another, and prints how many milliseconds they took.
+// Makes awaited calls to a forked child, one after another, and prints how many nanoseconds they took when warm.
 "use strict";
 
 if (process.send) {
@@ -12,13 +12,16 @@ if (process.send) {
       answered = resolve;
       child.send({ id, args });
     });
-  (async () => {
-    await call(0, { n: 0 });
-    const began = performance.now();
-    for (let n = 1; n <= Number(process.argv[2]); n++) {
+  const loop = async () => {
+    for (let n = 1, calls = Number(process.argv[2]); n <= calls; n++) {
       if ((await call(n, { n })).n !== n) throw new Error("a wrong answer");
     }
-    console.log(performance.now() - began);
+  };
+  (async () => {
+    await loop();
+    const began = performance.now();
+    await loop();
+    console.log(String(Math.round((performance.now() - began) * 1e6)));
     child.disconnect();
   })();
 }
