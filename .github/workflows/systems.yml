@@ -1,4 +1,4 @@
-name: macOS and Windows
+name: Linux, macOS and Windows
 
 on:
   push:
@@ -14,6 +14,32 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
+  # The rest of .ci/run needs Debian's packages and kernel, and cgroup v1.
+  linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # .ci/api reads the released commit
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+          cache: false # root does the building
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Allow user namespaces, which Ubuntu restricts through AppArmor
+        run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Lint, and every test as root
+        env:
+          # Any other skip is a failure. These depend on the runner's kernel and its cgroups.
+          HUTCH_TEST_LACKS: Landlock ABI 9,a control,a cgroup
+        run: |
+          sudo git config --system --add safe.directory "$PWD"
+          sudo --set-home env PATH="$PATH" HUTCH_TEST_LACKS="$HUTCH_TEST_LACKS" .ci/run root
+
   test:
     strategy:
       fail-fast: false
@@ -42,7 +68,7 @@ jobs:
         run: dist/hutch doctor || { test $? = 1 && test "$RUNNER_OS" = Windows; }
       - name: Conformance
         if: ${{ !cancelled() }}
-        run: go test -v ./conformance/portable ./internal/sandbox/cell/... ./internal/sandbox/darwin/seatbelt ./internal/sandbox/windows/jobobject
+        run: go test -v ./conformance/portable ./internal/sandbox/...
       - name: Ordinary programs
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: |
