@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -25,6 +27,8 @@ func TestCommands(t *testing.T) {
 	t.Parallel()
 	p := start(t, "INHERITED=yes")
 	_ = os.Mkdir(p.dir+"/sub", 0o755)
+	_ = os.WriteFile(p.dir+"/data", nil, 0o644)
+	_ = os.WriteFile(p.dir+"/headless", []byte("true\n"), 0o755)
 	for _, c := range []struct {
 		request        wire.Request
 		code           int
@@ -36,11 +40,26 @@ func TestCommands(t *testing.T) {
 		{wire.Request{Command: []string{"cat; ls /proc/self/fd"}}, 0, "0\n1\n2\n3\n", ""},
 		{wire.Request{Command: []string{"kill -TERM 0"}}, 143, "", ""},
 		{wire.Request{Command: []string{"no-such-program", "x"}}, 127, "", "no-such-program: command not found\n"},
+		{wire.Request{Command: []string{"data", "x"}, Env: map[string]string{"PATH": p.dir}}, 127, "", "data: command not found\n"},
+		{wire.Request{Command: []string{"./data", "x"}}, 127, "", "./data: permission denied\n"},
+		{wire.Request{Command: []string{"./data/x", "x"}}, 127, "", "./data/x: not a directory\n"},
+		{wire.Request{Command: []string{"headless", "x"}, Env: map[string]string{"PATH": "/bin:"}}, 127, "", "headless: exec format error\n"},
+		{wire.Request{Command: []string{"cat /proc/self/oom_score_adj; grep SigBlk /proc/self/status"}}, 0, "1000\nSigBlk:\t0000000000000000\n", ""},
 		{wire.Request{Command: []string{"true"}, Cwd: "/nonexistent"}, 127, "", "cannot start in /nonexistent: no such file or directory\n"},
 	} {
 		if got := p.await(p.submit(c.request)); *got.ExitCode != c.code || got.Stdout != c.stdout || got.Stderr != c.stderr {
 			t.Errorf("%q: got %d, %q, %q", c.request.Command, *got.ExitCode, got.Stdout, got.Stderr)
 		}
+	}
+}
+
+func TestCommandsGetTheLimitOnFilesThatTheAgentGot(t *testing.T) {
+	var limit syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)
+	_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 200, Max: limit.Max})
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
+	if got := start(t).run("ulimit -Sn").Stdout; got != "200\n" {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -156,5 +175,20 @@ func TestACommandCannotReachTheAgent(t *testing.T) {
 	}
 	if got := p.run(probe(p.cmd.Process.Pid)).Stdout; strings.Contains(got, p.secret) || strings.Contains(got, "-open") || !strings.Contains(got, "PATH=") {
 		t.Errorf("the command saw %q", got)
+	}
+	p.submit(wire.Request{Command: []string{"touch started; sleep 60"}})
+	p.run("until [ -e started ]; do sleep 0.01; done")
+	var helpers []int // the spawner, and that command's subreaper
+	testenv.Eventually(t, "the end of other subreapers", func() bool {
+		helpers = slices.DeleteFunc(procfs.Descendants(p.cmd.Process.Pid), func(pid int) bool {
+			stat, _ := procfs.StatOf(pid)
+			return stat.Parent != p.cmd.Process.Pid
+		})
+		return len(helpers) == 2
+	})
+	for _, pid := range helpers {
+		if got := p.run(probe(pid)).Stdout; strings.Contains(got, p.secret) || strings.Contains(got, "-open") {
+			t.Errorf("of process %d, the command saw %q", pid, got)
+		}
 	}
 }

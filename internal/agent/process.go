@@ -3,20 +3,27 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/agent/shepherd"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -27,7 +34,7 @@ func Processes() (Runner, error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("cannot hide the agent's memory: %w", err)
 	}
-	flock, err := shepherd.NewFlock()
+	parent, err := newParent()
 	if err != nil {
 		return nil, err
 	}
@@ -40,40 +47,109 @@ func Processes() (Runner, error) {
 		env := maps.Clone(base)
 		env["PWD"] = command.Dir
 		maps.Copy(env, command.Env)
-		order := shepherd.Order{Argv: command.Argv, Dir: command.Dir}
+		process := subreaper.Command{Path: command.Argv[0], SearchPath: searchPath(env["PATH"]), Argv: command.Argv, Dir: command.Dir, Prepare: prepare}
 		for _, name := range slices.Sorted(maps.Keys(env)) {
-			order.Env = append(order.Env, name+"="+env[name])
+			process.Env = append(process.Env, name+"="+env[name])
 		}
 		kills := memoryKills()
-		outcome := withPipes(command, func(stdio [3]*os.File) shepherd.Outcome { return flock.Run(ctx, order, stdio) })
-		exit := Exit{Code: outcome.Code}
-		if outcome.Problem != "" {
-			exit.Error = &wire.Problem{Code: "spawn_failed", Message: outcome.Problem}
-		} else if exit.Code != 0 && ctx.Err() == nil && memoryKills() > kills {
+		status, err := withPipes(command, func(files []int) (syscall.WaitStatus, error) {
+			process.Files = files
+			return parent.run(ctx, process)
+		})
+		if err != nil {
+			return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
+		}
+		exit := Exit{Code: status.ExitStatus()}
+		if status.Signaled() {
+			exit.Code = 128 + int(status.Signal())
+		}
+		if exit.Code != 0 && ctx.Err() == nil && memoryKills() > kills {
 			exit.OOM, exit.Error = true, &wire.Problem{Code: "memory_limit", Message: "the machine ran out of memory; ask for more"}
 		}
 		return exit
 	}, nil
 }
 
+// searchPath spells out the empty entries of a PATH, which stand for the current directory.
+func searchPath(path string) string {
+	dirs := filepath.SplitList(path)
+	for i, dir := range dirs {
+		dirs[i] = cmp.Or(dir, ".")
+	}
+	return strings.Join(dirs, ":")
+}
+
+// prepare adds a command's last calls before execve. A container may refuse any but the first.
+func prepare(p *child.Program) {
+	refusals := []syscall.Errno{unix.EPERM, unix.EACCES, unix.EINVAL, unix.ENOENT, unix.EROFS, unix.ENOSYS}
+	p.Step("start a session", "")
+	p.Call(unix.SYS_SETSID)
+
+	p.Step("drop", "CAP_SYS_PTRACE") // which keeps a command from the agent's memory even if both are root's
+	p.Call(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, unix.CAP_SYS_PTRACE)
+	p.Tolerate(refusals...)
+	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if unix.Capget(&header, &sets[0]) == nil {
+		sets[0].Inheritable &^= 1 << unix.CAP_SYS_PTRACE
+		data, _ := binary.Append(nil, binary.NativeEndian, sets) // its size is fixed
+		p.Call(unix.SYS_CAPSET, p.Words(unix.LINUX_CAPABILITY_VERSION_3), p.Bytes(data))
+		p.Tolerate(refusals...)
+	}
+
+	// When memory runs out, the kernel should take the command and not the agent. The file is root's until
+	// the process is dumpable, as execve is about to make it.
+	p.Step("set", "oom_score_adj")
+	p.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1)
+	p.Tolerate(refusals...)
+	score := p.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/proc/self/oom_score_adj", unix.O_WRONLY|unix.O_CLOEXEC)
+	p.Optional(func() {
+		p.Call(unix.SYS_WRITE, score, "1000", len("1000"))
+		p.Tolerate(refusals...)
+	}, refusals...)
+}
+
+// spawnFailure words why a command did not start.
+func spawnFailure(err error, dir string) string {
+	call, ok := errors.AsType[*child.Error](err)
+	switch {
+	case ok && call.Verb == subreaper.VerbChdir:
+		return fmt.Sprintf("cannot start in %s: %v", call.Subject, call.Errno)
+	case !ok || call.Verb != subreaper.VerbExec:
+		return "cannot start a process: " + err.Error()
+	case call.Errno == unix.ENOENT && crossesFile(dir, call.Subject):
+		call.Errno = unix.ENOTDIR
+	case call.Errno == unix.ENOENT, call.Errno == unix.EACCES && !strings.Contains(call.Subject, "/"):
+		return call.Subject + ": command not found"
+	}
+	return fmt.Sprintf("%s: %v", call.Subject, call.Errno)
+}
+
+// crossesFile says whether name, taken from dir, has a file in the place of a directory.
+func crossesFile(dir, name string) bool {
+	if !filepath.IsAbs(name) {
+		name = dir + "/" + name
+	}
+	return unix.Access(name, unix.F_OK) == unix.ENOTDIR
+}
+
 // withPipes copies the output of run, which returns when the command's processes are dead.
-func withPipes(command Command, run func([3]*os.File) shepherd.Outcome) shepherd.Outcome {
-	stdio := [3]*os.File{command.Stdin}
+func withPipes(command Command, run func(files []int) (syscall.WaitStatus, error)) (syscall.WaitStatus, error) {
+	files := []int{int(command.Stdin.Fd())}
 	var copying sync.WaitGroup
 	defer copying.Wait()
-	for i, to := range []io.Writer{command.Stdout, command.Stderr} {
+	for _, to := range []io.Writer{command.Stdout, command.Stderr} {
 		from, theirs, err := os.Pipe()
 		if err != nil {
-			return shepherd.Outcome{Code: 127, Problem: "cannot make a pipe: " + err.Error()}
+			return 0, err
 		}
-		stdio[i+1] = theirs
+		files = append(files, int(theirs.Fd()))
 		defer func() { // another command may hold the pipe open, so its end is not waited for
 			_ = theirs.Close()
 			_ = from.SetReadDeadline(time.Now())
 		}()
 		copying.Go(func() { copyPipe(to, from) })
 	}
-	return run(stdio)
+	return run(files)
 }
 
 // copyPipe copies until the pipe ends or its deadline passes, and then what it still holds.
@@ -113,17 +189,10 @@ func memoryKills() int {
 // wipeEnvironment blanks what /proc/PID/environ shows, which some capabilities can read even of a process
 // that is not dumpable. Go has its own copy.
 func wipeEnvironment() {
-	const envStart = 50 - 3 // proc_pid_stat(5) counts from 1, and two fields precede
-	stat, _ := os.ReadFile("/proc/self/stat")
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) < envStart+2 {
-		return
-	}
-	from, _ := strconv.ParseInt(fields[envStart], 10, 64)
-	to, _ := strconv.ParseInt(fields[envStart+1], 10, 64)
+	stat, _ := procfs.Self()
 	if memory, err := os.OpenFile("/proc/self/mem", os.O_WRONLY, 0); err == nil {
-		if 0 < from && from < to {
-			_, _ = memory.WriteAt(make([]byte, to-from), from)
+		if 0 < stat.EnvStart && stat.EnvStart < stat.EnvEnd {
+			_, _ = memory.WriteAt(make([]byte, stat.EnvEnd-stat.EnvStart), stat.EnvStart)
 		}
 		_ = memory.Close()
 	}

@@ -5,6 +5,7 @@ package child
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child/forked"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func check(t *testing.T, err error) {
@@ -101,6 +103,35 @@ func TestProgramsCarryDataAndDescriptors(t *testing.T) {
 	run(t, child.Conn, new(Program))
 	if open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", child.PID)); len(open) != forked.FirstFree {
 		t.Errorf("the child holds %d descriptors (%v)", len(open), err)
+	}
+}
+
+func TestDescriptorsAreClosedWithoutCloseRange(t *testing.T) {
+	parent := start(t)
+	conn, theirs, err := Pair()
+	check(t, err)
+	defer conn.Close()
+	defer fds.CloseAll(theirs)
+	filter, err := binary.Append(nil, binary.NativeEndian, []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_CLOSE_RANGE, Jf: 1},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
+	})
+	check(t, err)
+	var p Program
+	p.Call(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
+	p.Call(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, p.Sized(4, p.Bytes(filter)))
+	for range 200 { // more than one read of the directory gives
+		p.File(2)
+	}
+	p.Call(forked.OpFork, p.File(theirs), 0)
+	for pid, conn := range map[int]*Conn{int(run(t, parent.Conn, &p).Value): conn, parent.PID: parent.Conn} {
+		run(t, conn, new(Program))
+		testenv.Eventually(t, "the closing of descriptors", func() bool {
+			open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+			return len(open) == forked.FirstFree
+		})
 	}
 }
 

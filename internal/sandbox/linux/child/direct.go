@@ -61,7 +61,7 @@ func (d *directFork) fork(flags uint64, cgroup int) (*Process, error) {
 	defer fds.CloseAll(theirs)
 	d.Lock()
 	defer d.Unlock()
-	pid, pidfd, errno := d.Fork(flags, theirs, cgroup)
+	pid, pidfd, errno := d.Fork(flags|syscall.CLONE_PIDFD, theirs, cgroup)
 	if errno != nil {
 		conn.Close()
 		return nil, &Error{Verb: "clone", Errno: errno.(syscall.Errno)}

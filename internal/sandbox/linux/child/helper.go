@@ -71,6 +71,11 @@ func (h *helper) fork(flags uint64, cgroup int, patience time.Duration) (*Proces
 		reply, err = h.conn.read()
 	}
 	switch {
+	case err == nil && reply.Event == forked.Done && flags&forked.Unconfined != 0:
+		return &Process{Conn: conn, PID: int(reply.Value)}, nil
+	case err == nil && reply.Event == forked.Done && len(reply.Files) == 0: // an old kernel ignores the flag
+		discard(int(reply.Value))
+		err = &Error{Verb: "clone", Errno: unix.ENOSYS}
 	case err == nil && reply.Event == forked.Done:
 		process := &Process{Conn: conn, PID: int(reply.Value), pidfd: fds.Pollable(reply.Files[0], "pidfd"), helper: h}
 		h.delivered.Store(process.PID, process)
@@ -83,7 +88,8 @@ func (h *helper) fork(flags uint64, cgroup int, patience time.Duration) (*Proces
 		if h.killed.Load() { // which closed the socket
 			err = ErrGone
 		}
-		h.unanswered, err = true, fmt.Errorf("ask the spawner: %w", err)
+		h.unanswered = flags&forked.Unconfined == 0 // such a child exits with its socket, and the host reaps it
+		err = fmt.Errorf("ask the spawner: %w", err)
 		h.kill()
 	}
 	conn.Close()

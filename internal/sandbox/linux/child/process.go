@@ -36,6 +36,15 @@ func (p *Process) Kill() {
 	_ = raw.Control(func(fd uintptr) { _ = unix.PidfdSendSignal(int(fd), unix.SIGKILL, nil, 0) })
 }
 
+// abandon disposes of a child that nobody was given.
+func (p *Process) abandon() {
+	p.Close()
+	if p.pidfd != nil { // or else the host reaps it
+		p.Kill()
+		p.Release()
+	}
+}
+
 // Release closes the child's socket, and says whether it then exited. For the init of a pid namespace,
 // that means that every process in the namespace has. One that is stuck in the kernel, as on a dead
 // network file system, is given up on after a while. Release may be called more than once.

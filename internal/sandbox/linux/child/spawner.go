@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child/forked"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
@@ -56,6 +57,28 @@ func (s *Spawner) ForkContext(ctx context.Context, flags uint64, cgroup int) (*P
 	if direct != nil {
 		return direct.fork(flags, cgroup)
 	}
+	return s.request(ctx, flags|unix.CLONE_PIDFD, cgroup)
+}
+
+// ForkUnconfined starts a child for a host that runs commands with no sandbox, and that waits for all of
+// its children itself. The child has none of the host's memory, and cannot be traced. No pidfd is needed,
+// which gVisor and older kernels lack. A Spawner serves either this or [Spawner.ForkContext].
+func (s *Spawner) ForkUnconfined(ctx context.Context) (conn *Conn, pid int, err error) {
+	process, err := s.request(ctx, forked.Unconfined, -1)
+	if err != nil {
+		return nil, 0, err
+	}
+	return process.Conn, process.PID, nil
+}
+
+// IsHelper says whether pid is the helper process.
+func (s *Spawner) IsHelper(pid int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.helper != nil && !s.helper.killed.Load() && s.helper.process.Pid == pid
+}
+
+func (s *Spawner) request(ctx context.Context, flags uint64, cgroup int) (*Process, error) {
 	cgroup, err := s.takeTurn(ctx, cgroup)
 	if err != nil {
 		return nil, err
@@ -73,8 +96,7 @@ func (s *Spawner) ForkContext(ctx context.Context, flags uint64, cgroup int) (*P
 		case answered <- struct{}{}:
 		case <-ctx.Done():
 			if failure == nil {
-				process.Kill()
-				process.Release()
+				process.abandon()
 			}
 		}
 	}()

@@ -28,7 +28,6 @@ const (
 	sysClone3     = 435
 	sysCloseRange = 436
 
-	clonePidfd      = 0x1000
 	cloneIntoCgroup = 1 << 33
 	sigSetMask      = 2
 	sigsetSize      = 8
@@ -107,9 +106,9 @@ type forkFrame struct {
 }
 
 // Fork starts a puppet that serves socket, with the given clone flags. If cgroup is not negative, the
-// puppet is born in that cgroup v2 directory.
+// puppet is born in that cgroup v2 directory. Without CLONE_PIDFD, pidfd is -1.
 func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err error) {
-	frame := &forkFrame{all: ^uint64(0), args: cloneArgs{flags: flags | clonePidfd}}
+	frame := &forkFrame{all: ^uint64(0), args: cloneArgs{flags: flags}, pidfd: -1}
 	if f.Lean {
 		frame.pageSize = uintptr(syscall.Getpagesize())
 	}
@@ -192,14 +191,46 @@ func (p *puppet) adopt(socket uintptr) {
 	for fd := uintptr(0); fd <= Control; fd++ {
 		try(syscall.SYS_DUP3, socket, fd, syscall.O_CLOEXEC, 0) // fails only if fd is socket
 	}
-	if _, errno := sys(sysCloseRange, childFD, 1<<32-1, 0, 0); errno != 0 {
-		try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
-	}
+	p.closeFrom(childFD)
 	p.args[0] = 1 << (syscall.SIGCHLD - 1)
 	fd, _ := sys(syscall.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&p.args)), sigsetSize, syscall.O_CLOEXEC|syscall.O_NONBLOCK)
 	if fd != childFD {
 		try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
 	}
+}
+
+// closeFrom closes every descriptor from first up, or exits. An agent's container may have a kernel or a
+// seccomp profile that is older than close_range.
+//
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func (p *puppet) closeFrom(first uintptr) {
+	if _, errno := sys(sysCloseRange, first, 1<<32-1, 0, 0); errno == 0 {
+		return
+	}
+	const path = "/proc/self/fd\x00"
+	dir, _ := sys(syscall.SYS_OPENAT, atCwd, uintptr(unsafe.Pointer(unsafe.StringData(path))), syscall.O_CLOEXEC, 0)
+	for {
+		n, errno := sys(syscall.SYS_GETDENTS64, dir, uintptr(unsafe.Pointer(&p.buffer)), unsafe.Sizeof(p.buffer), 0)
+		if errno != 0 {
+			try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)
+		}
+		if n == 0 {
+			break
+		}
+		for at := uintptr(0); at < n; {
+			entry, fd := (*syscall.Dirent)(unsafe.Add(unsafe.Pointer(&p.buffer), at)), uintptr(0)
+			for digit := unsafe.Pointer(&entry.Name); *(*byte)(digit) >= '0'; digit = unsafe.Add(digit, 1) { // "." and ".." give 0
+				fd = fd*10 + uintptr(*(*byte)(digit)-'0')
+			}
+			if fd >= first && fd != dir {
+				try(syscall.SYS_CLOSE, fd, 0, 0, 0)
+			}
+			at += uintptr(entry.Reclen)
+		}
+	}
+	try(syscall.SYS_CLOSE, dir, 0, 0, 0)
 }
 
 //go:nosplit

@@ -90,7 +90,7 @@ func (p *puppet) run() {
 	}
 	p.reply.Errno, p.reply.Tolerated = uint32(errno), tolerated
 	p.send(event, int32(result))
-	try(sysCloseRange, FirstFree, 1<<32-1, 0, 0)
+	p.closeFrom(FirstFree)
 }
 
 // load evaluates op's arguments into p.args.

@@ -37,6 +37,9 @@ func spawn() (problem string) {
 		if err != nil || n == 0 {
 			return ""
 		}
+		if flags&Unconfined != 0 {
+			standBesideCommands()
+		}
 		fds := Descriptors(control[:controlLen])
 		pid, pidfd, err := 0, -1, error(syscall.EMFILE)
 		if len(fds) > 0 {
@@ -45,13 +48,13 @@ func spawn() (problem string) {
 				cgroup = fds[1]
 			}
 			// CLONE_PARENT makes the puppet the host's child, as if the host had forked it.
-			pid, pidfd, err = forker.Fork(flags|syscall.CLONE_PARENT, fds[0], cgroup)
+			pid, pidfd, err = forker.Fork(flags&^Unconfined|syscall.CLONE_PARENT, fds[0], cgroup)
 		}
 		reply := Reply{Event: Done, Value: int32(pid)}
 		var attached []byte
 		if errno, failed := err.(syscall.Errno); failed {
 			reply = Reply{Event: Failed, Errno: uint32(errno)}
-		} else {
+		} else if pidfd >= 0 {
 			attached, fds = syscall.UnixRights(pidfd), append(fds, pidfd)
 		}
 		_ = syscall.Sendmsg(0, Bytes(&reply), attached, nil, syscall.MSG_NOSIGNAL) // the next read sees a lost host
@@ -59,6 +62,13 @@ func spawn() (problem string) {
 			_ = syscall.Close(fd)
 		}
 	}
+}
+
+// standBesideCommands readies the spawner for commands that have its user, and no limits of their own.
+func standBesideCommands() {
+	try(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 0, 0, 0)
+	// Go has raised the soft limit on open files, and only Exec puts it back, even if it then fails.
+	_ = syscall.Exec("", nil, nil)
 }
 
 // shedPrivilege makes sure that the spawner can do no more than whoever started it. Puppets make any

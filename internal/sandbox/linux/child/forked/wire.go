@@ -34,6 +34,11 @@ const (
 	FirstFree = 9
 )
 
+// Unconfined, among the clone flags of a request to the spawner, says that commands will run beside it
+// with no sandbox between. From then on neither it nor its children can be traced, and they have the limit
+// on open files that it was started with.
+const Unconfined = 1 << 63
+
 // Header starts a program.
 type Header struct {
 	Size uint32 // of the body
@@ -96,5 +101,5 @@ type Reply struct {
 // SpawnerEnv is the environment entry that makes the binary a spawner. The spawner's standard input is
 // a SOCK_SEQPACKET socket. Each request on it is eight bytes of clone flags, with the new puppet's socket
 // attached and, optionally, a cgroup v2 directory. The answer is a [Reply] whose Value is the pid, with a
-// pidfd attached.
+// pidfd attached if the flags ask for one.
 const SpawnerEnv = reexec.Variable + "=" + string(reexec.Spawner)
