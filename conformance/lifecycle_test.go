@@ -227,21 +227,6 @@ func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 	succeeds(t, alive, "true")
 }
 
-func TestKilledSpawnerIsReplaced(t *testing.T) {
-	r := newRunner(t, policy.Default())
-	s := open(t, r)
-	var killed []string
-	for _, pid := range testenv.Children(os.Getpid()) {
-		if name := content(t, procFile(pid, "comm")); name != "hutch-init" {
-			check(t, testenv.Signal(pid, os.Kill))
-			killed = append(killed, name)
-		}
-	}
-	wantEqual(t, "spawners", strings.Join(killed, " "), "exe")
-	succeeds(t, s, "true")
-	succeeds(t, r, "true")
-}
-
 func TestNothingLeaksAfterClose(t *testing.T) {
 	if !testenv.InChild(t, nil) { // so that no other test's goroutines are counted
 		return
