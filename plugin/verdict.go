@@ -10,6 +10,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 )
 
 // death explains the end of a process that the host did not kill for a limit.
@@ -30,6 +31,9 @@ func (proc *process) death() *Error {
 		return failure(Crashed, "it was killed: %w", proc.broken)
 	case proc.exitCode != 0 && guest.HeapAborted([]byte(proc.tail)):
 		return proc.outOfMemory()
+	}
+	if err := helper.Preempted(proc.exitCode, proc.tail); err != nil && proc.version.manifest.Runtime == string(guest.Embedded) {
+		return failure(Crashed, "%w", err)
 	}
 	const exitSignal = 128
 	how := fmt.Sprintf("it exited with status %d", proc.exitCode)

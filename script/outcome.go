@@ -12,6 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
@@ -21,6 +22,11 @@ func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 	failure, isGuests := errors.AsType[*guest.Error](d.err)
 	unborn := errors.Is(d.err, guest.ErrNotReady)
 	died := unborn || isGuests && failure.Kind == wire.KindExit && failure.Stack == ""
+	// No script can end the embedded runtime, whose initialisers go on when it first needs its compiler.
+	var preempted error
+	if died && d.runtime == guest.Embedded || unborn && d.runtime == guest.Shell {
+		preempted = helper.Preempted(exitCode, tail)
+	}
 	switch {
 	case d.err == nil && d.runtime == guest.Shell:
 		return launch.Outcome{Value: []byte("null"), ExitCode: d.result.ExitCode}
@@ -36,6 +42,8 @@ func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 		return fail(hutch.NoResult, "the script must leave descriptor 3 alone: %w", d.err)
 	case isGuests && failure.Kind == wire.KindMemory, died && exitCode != 0 && guest.HeapAborted([]byte(tail)):
 		return d.outOfMemory(failure)
+	case preempted != nil:
+		return fail(hutch.SpawnFailed, "the %s runtime stopped: %w", d.runtime, preempted)
 	case unborn:
 		return fail(hutch.SpawnFailed, "the %s runtime did not start%s: %w", d.runtime, ending(exitCode), d.err)
 	case died:

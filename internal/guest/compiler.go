@@ -1,15 +1,18 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 )
 
 // A compiler relays a guest's compile calls to an embedded guest, unread. That
@@ -19,9 +22,10 @@ type compiler struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	once  sync.Once
-	guest *Guest
-	err   atomic.Pointer[error]
+	once   sync.Once
+	stream io.ReadWriteCloser
+	guest  *Guest
+	err    atomic.Pointer[error]
 }
 
 func newCompiler(cfg Config) *compiler {
@@ -32,32 +36,56 @@ func newCompiler(cfg Config) *compiler {
 
 func (c *compiler) compile(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
 	c.once.Do(func() {
-		if err := c.start(); err != nil {
-			err = fmt.Errorf("start the compiler: %w", err)
-			c.err.Store(&err)
+		err := c.start()
+		if errors.Is(err, ErrNotReady) {
+			err = cmp.Or(c.preempted(), err)
 		}
+		c.record(err)
 	})
 	if c.guest == nil {
 		return nil, errors.New("there is no compiler")
 	}
 	result, err := c.guest.conn.Call(ctx, wire.MethodCompile, params)
 	if errors.Is(err, bridge.ErrClosed) {
+		c.record(c.preempted()) // it readies itself at the first call
 		return nil, errors.New("the compiler stopped: the source is too large, or nested too deeply")
 	}
 	return result, err
 }
 
-func (c *compiler) start() error {
+func (c *compiler) start() (err error) {
 	if c.cfg.StartCompiler == nil {
 		return errors.New("the script needs one, and Config.StartCompiler is nil")
 	}
-	stream, err := c.cfg.StartCompiler(c.ctx)
+	c.stream, err = c.cfg.StartCompiler(c.ctx)
 	if err != nil {
 		return err
 	}
 	// The bundle is no output of the script's, so the limits for those don't apply.
-	c.guest, err = Connect(c.ctx, stream, Config{})
+	c.guest, err = Connect(c.ctx, c.stream, Config{})
 	return err
+}
+
+// An Ender is a bridge that can say how the process at its other end ended.
+type Ender interface {
+	// Ended waits for the process, and gives its exit code and the end of its output.
+	Ended() (exitCode int, tail string)
+}
+
+// preempted is [helper.Preempted] for a compiler that has closed its bridge.
+func (c *compiler) preempted() error {
+	if process, ok := c.stream.(Ender); ok {
+		return helper.Preempted(process.Ended())
+	}
+	return nil
+}
+
+// record keeps err, unless it is nil, as why the compiler couldn't be started.
+func (c *compiler) record(err error) {
+	if err != nil {
+		err = fmt.Errorf("start the compiler: %w", err)
+		c.err.Store(&err)
+	}
 }
 
 // startError returns why the compiler couldn't be started, if that was tried.

@@ -9,9 +9,9 @@
 // memory are the caller's to enforce, by killing the process.
 //
 // The embedded and shell guests are the host's own binary, entered from a
-// package initialiser, so importing this package is enough. QuickJS and esbuild
-// run only in such a process. Node, Bun and Deno borrow one when a script needs
-// compiling; see [Config.StartCompiler].
+// package initialiser (see package reexec), so importing this package is enough.
+// QuickJS and esbuild run only in such a process. Node, Bun and Deno borrow one
+// when a script needs compiling; see [Config.StartCompiler].
 package guest
 
 import (

@@ -23,7 +23,7 @@ type Config struct {
 	Handler bridge.Handler
 	// StartCompiler starts an Embedded guest that sees the same files as this
 	// one, and returns its bridge. Closing that stream must end the process. ctx
-	// lasts as long as this guest.
+	// lasts as long as this guest. The stream should be an [Ender].
 	//
 	// Node, Bun and Deno call for it, at most once, when a script is anything
 	// but a bare JavaScript body with no imports. The other runtimes never do.

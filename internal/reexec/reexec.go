@@ -9,7 +9,7 @@
 //   - The others need more, up to net/http, and a package of the host's may be ready as soon as they are. So
 //     package hostinit has Go pass over the host's initialisers.
 //
-// An initialiser that comes before even those, and ends the process, is reported as a [*Preempted].
+// Package helper has the error for an initialiser that ends the process all the same, and the cure.
 package reexec
 
 import "syscall"
@@ -25,8 +25,8 @@ const (
 	Spawner    Role = "spawner"    // forks the processes of sandboxes on Linux
 	Trampoline Role = "trampoline" // sets a command's limits on macOS, and becomes the command
 	Probe      Role = "probe"      // tries what a sandbox should refuse
-	Identity   Role = "identity"   // says which build a helper is
 	Shell      Role = "shell"      // hands a script to a shell
+	Identity   Role = "identity"   // says which version of hutch a helper is
 	Embedded   Role = "embedded"   // runs JavaScript, and compiles and fetches once a script needs that
 	Keeper     Role = "keeper"     // holds a local machine
 )
@@ -40,14 +40,23 @@ type entry struct {
 	last string // the package whose initialiser it never gets past
 }
 
+// roles is in the order in which Go initialises their packages.
 var roles = []entry{
 	{Spawner, "hutch", "/internal/sandbox/linux/child/forked"},
 	{Trampoline, "hutch", "/internal/sandbox/darwin/trampoline"},
 	{Probe, "hutch-probe", "/internal/sandbox/portable/probe"},
-	{Identity, "hutch", "/internal/reexec/helper"},
 	{Shell, "hutch-guest", "/internal/guest/shell"},
+	{Identity, "hutch", "/internal/reexec/helper"},
 	{Embedded, "hutch-guest", "/internal/guest/compile"},
 	{Keeper, "hutch-keeper", "/machine/local"},
+}
+
+// Roles gives every role, the earliest first.
+func Roles() (all []Role) {
+	for _, e := range roles {
+		all = append(all, e.role)
+	}
+	return all
 }
 
 func (r Role) entry() entry {

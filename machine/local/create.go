@@ -142,7 +142,8 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 		return s, context.Cause(ctx)
 	}
 	said, _ := os.ReadFile(log.Name())
-	return state{Failed: final(machine.StartFailed, "the machine's keeper died as it started: %.500s", bytes.TrimSpace(said))}, nil
+	const cure = "it is this program executed again, so if an initialiser ended it, move that work into main"
+	return state{Failed: final(machine.StartFailed, "the machine's keeper died as it started: %.500s; %s", bytes.TrimSpace(said), cure)}, nil
 }
 
 // places checks the spec, and gives its mounts, having made the directories that are missing.

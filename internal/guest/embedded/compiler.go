@@ -6,8 +6,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
-// Most scripts need no compiler, and shouldn't wait for its packages, or for
-// the rest of the host's, to be initialised. So this package doesn't import the
+// Most scripts need no compiler, and shouldn't wait for its packages, net/http
+// among them, to be initialised. So this package doesn't import the
 // compiler. Its initialiser holds up all later ones until the guest wants it,
 // and the compiler's own, which is among those, then stops them for good.
 

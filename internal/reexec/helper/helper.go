@@ -1,17 +1,16 @@
-// Package helper vets a hutch binary that is to play the roles in place of the host's own.
+// Package helper is for a host whose own binary cannot play the roles. It says when an initialiser may be the reason,
+// and vets the hutch binary that is to play them instead.
 package helper
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/config/version"
@@ -19,64 +18,48 @@ import (
 	_ "github.com/hutch-sandbox/hutch/internal/reexec/hostinit" // every host has this package, and so that one
 )
 
+// greeting comes before the version in what a helper says of itself.
+const greeting = "hutch helper "
+
 func init() {
 	reexec.Identity.Enter(func() int {
-		_ = json.NewEncoder(os.Stdout).Encode(thisBuild()) // the asker sees what is missing
+		fmt.Print(greeting, cmp.Or(required(), version.String()))
 		return 0
 	})
 }
 
-// revision stands for all that a host and its helper must agree on: the roles, the spawner's wire, the bridge,
-// and what the compiler gives the guests. Raise it with any change to those.
-const revision = 1
-
-// command is the main package of a hutch binary.
-const command = reexec.Module + "/cmd/hutch"
-
-// A build is what a binary says of itself.
-type build struct {
-	Main     string
-	Platform string
-	Version  string // of hutch's module; empty if the binary was built with a working copy of it
-	Revision int
-}
-
-func thisBuild() build {
-	b := build{Platform: runtime.GOOS + "/" + runtime.GOARCH, Revision: revision}
+// required gives the version of hutch's module that this program was built with, or "" for a working copy.
+func required() string {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
-		return b
-	}
-	b.Main = info.Path
-	if b.Main == command {
-		b.Version = version.String()
+		return ""
 	}
 	for _, module := range info.Deps {
 		if module.Path == reexec.Module && module.Replace == nil && module.Version != "(devel)" {
-			b.Version = module.Version
+			return module.Version
 		}
 	}
-	return b
+	return ""
 }
 
-// Find gives the real name of the binary, which is looked up on PATH if name has no slash. It runs the binary
-// once, to see that it is hutch, and of a build that this program can work with.
-func Find(name string) (string, error) {
-	host := thisBuild()
+// Find gives the real name of the binary, which is looked up on PATH if name has no slash. It runs the binary once,
+// to see that it is hutch, and of the version that this program was built with.
+func Find(name string) (string, error) { return find(name, required()) }
+
+func find(name, want string) (string, error) {
 	path, err := locate(name)
 	if err == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		err = host.vet(ctx, path)
+		err = vet(path, want)
 	}
-	if err != nil {
-		return "", fmt.Errorf("cannot use %s as the helper: %w; %s", name, err, host.cure())
+	if err == nil {
+		return path, nil
 	}
-	return path, nil
+	cure := "go build " + reexec.Module + "/cmd/hutch"
+	if want != "" {
+		cure = "go install " + reexec.Module + "/cmd/hutch@" + want
+	}
+	return "", fmt.Errorf("cannot use %s as the helper: %w; get one with `%s`", name, err, cure)
 }
-
-// patience is how long a binary has to say what it is.
-const patience = 10 * time.Second
 
 func locate(name string) (string, error) {
 	path, err := exec.LookPath(name)
@@ -90,56 +73,20 @@ func locate(name string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func (b build) vet(ctx context.Context, path string) error {
-	helper, err := ask(ctx, path)
-	if err != nil {
-		return err
-	}
-	return b.accept(helper)
-}
-
-// accept says why a host of this build cannot use the helper, if it cannot.
-func (b build) accept(helper build) error {
+func vet(path, want string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path)
+	cmd.Env, cmd.WaitDelay = []string{reexec.Identity.Env()}, time.Second
+	answer, err := cmd.Output()
+	got, greeted := strings.CutPrefix(string(answer), greeting)
 	switch {
-	case helper.Main != command:
-		return fmt.Errorf("it is %s, and not hutch", helper.Main)
-	case helper.Platform != b.Platform:
-		return fmt.Errorf("it is for %s, and this program is for %s", helper.Platform, b.Platform)
-	case b.Version != "" && helper.Version != b.Version:
-		return fmt.Errorf("it is hutch %s, and this program was built with %s", helper.Version, b.Version)
-	case helper.Revision != b.Revision:
-		return fmt.Errorf("it is hutch %s, which is not the source that this program was built with", helper.Version)
+	case err != nil:
+		return fmt.Errorf("it did not say what it is: %w", err)
+	case !greeted:
+		return errors.New("it is not hutch, or is too old to be a helper")
+	case want != "" && got != want:
+		return fmt.Errorf("it is hutch %s, and this program was built with %s", got, want)
 	}
 	return nil
-}
-
-func (b build) cure() string {
-	if b.Version == "" {
-		return "build one from this program's module with `go build " + command + "`"
-	}
-	return "get one with `go install " + command + "@" + b.Version + "`"
-}
-
-// ask runs a binary that may be anything, until it has answered or ctx ends.
-func ask(ctx context.Context, path string) (b build, err error) {
-	cmd := &exec.Cmd{Path: path, Args: reexec.Identity.Argv(), Env: []string{reexec.Identity.Env()}}
-	answer, err := cmd.StdoutPipe()
-	if err != nil {
-		return b, err
-	}
-	if err := cmd.Start(); err != nil {
-		return b, err
-	}
-	end := func() { _, _ = cmd.Process.Kill(), answer.Close() }
-	defer context.AfterFunc(ctx, end)()
-	err = json.NewDecoder(io.LimitReader(answer, 4<<10)).Decode(&b)
-	end()
-	_ = cmd.Wait()
-	switch {
-	case err == nil && b.Revision != 0:
-		return b, nil
-	case ctx.Err() != nil:
-		return b, errors.New("it did not say in time what it is")
-	}
-	return b, errors.New("it is not hutch, or is too old to be a helper")
 }

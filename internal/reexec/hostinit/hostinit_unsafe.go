@@ -6,7 +6,8 @@
 // those that are marked as done. This package's initialiser marks all that no role needs.
 //
 // The list is private to the runtime. So it is found by reflection, which assumes no layout, and is changed only
-// if it shows this very initialiser as running. Otherwise the host's initialisers run in Go's order.
+// if it shows this very initialiser as running, and every later package is known to be needed or not. Otherwise
+// the host's initialisers run in Go's order.
 //
 // The package imports nothing above reflect, not even strings. So it comes before any package that imports fmt.
 package hostinit
@@ -24,17 +25,23 @@ func init() {
 	if role == "" {
 		return
 	}
-	entry, linked := role.Package()+".init.", false
-	pending := pendingTasks()
+	var unneeded []*task
+	pending, linked := pendingTasks(), false
 	for _, t := range pending {
-		name := t.name()
-		linked = linked || hasPrefix(name, entry)
-		if !needed(name) {
-			t.state = done
+		path := t.path()
+		if path == "" || doubtful(path) {
+			return
+		}
+		linked = linked || path == role.Package()
+		if !needed(path) {
+			unneeded = append(unneeded, t)
 		}
 	}
 	if pending != nil && !linked {
 		reexec.Refuse("this program was built without that role; " + reexec.Reserved)
+	}
+	for _, t := range unneeded {
+		t.state = done
 	}
 }
 
@@ -47,10 +54,10 @@ const (
 	done    = 2
 )
 
-// name gives the name of the package's last initialiser, such as "net/http.init.0".
-func (t *task) name() string {
-	addresses := unsafe.Slice((*uintptr)(unsafe.Add(unsafe.Pointer(t), unsafe.Sizeof(*t))), t.count)
-	return runtime.FuncForPC(addresses[t.count-1]).Name()
+// path gives the package's import path, or "" if that cannot be told.
+func (t *task) path() string {
+	first := *(*uintptr)(unsafe.Add(unsafe.Pointer(t), unsafe.Sizeof(*t)))
+	return packageOf(runtime.FuncForPC(first).Name())
 }
 
 // pendingTasks gives the tasks that come after this package's, or nil if the runtime is not as expected.
@@ -67,7 +74,7 @@ func pendingTasks() []*task {
 		if t.state == done {
 			continue
 		}
-		if t.state == running && hasPrefix(t.name(), reexec.Module+"/internal/reexec/hostinit.") {
+		if t.state == running && t.path() == reexec.Module+"/internal/reexec/hostinit" {
 			return tasks[i+1:]
 		}
 		break

@@ -6,61 +6,112 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
-// modules holds the paths beneath which is all that the roles import, apart from the standard library.
-var modules = []string{
+// kept holds, as the go command's patterns, the packages outside the standard library whose initialisers run in a
+// role. It has all that the roles import, and all that its own packages import, so that none runs without what it
+// depends on. TestKeptIsClosedUnderImports says what to add.
+var kept = []string{
 	reexec.Module,
+	reexec.Module + "/internal/advice",
+	reexec.Module + "/internal/agent/...",
+	reexec.Module + "/internal/config/envrule",
+	reexec.Module + "/internal/config/units",
+	reexec.Module + "/internal/config/version",
+	reexec.Module + "/internal/egress/...",
+	reexec.Module + "/internal/guest/bridge",
+	reexec.Module + "/internal/guest/compile",
+	reexec.Module + "/internal/guest/embedded",
+	reexec.Module + "/internal/guest/fetch",
+	reexec.Module + "/internal/guest/js",
+	reexec.Module + "/internal/guest/shell",
+	reexec.Module + "/internal/guest/wire",
+	reexec.Module + "/internal/plan/...",
+	reexec.Module + "/internal/reexec/...",
+	reexec.Module + "/internal/result",
+	reexec.Module + "/internal/sandbox/...",
+	reexec.Module + "/internal/stdio",
+	reexec.Module + "/internal/sys/...",
+	reexec.Module + "/machine",
+	reexec.Module + "/machine/local",
+	reexec.Module + "/policy",
+	reexec.Module + "/remote/wire",
 	"github.com/dustin/go-humanize",
-	"github.com/evanw/esbuild",
+	"github.com/evanw/esbuild/...",
 	"github.com/google/uuid",
 	"github.com/mattn/go-isatty",
 	"github.com/ncruces/go-strftime",
 	"github.com/remyoudompheng/bigfft",
-	"golang.org/x",
-	"modernc.org",
+	"golang.org/x/net/dns/dnsmessage",
+	"golang.org/x/net/http/...",
+	"golang.org/x/net/http2/hpack",
+	"golang.org/x/net/idna",
+	"golang.org/x/net/internal/socks",
+	"golang.org/x/net/proxy",
+	"golang.org/x/sys/...",
+	"golang.org/x/text/secure/bidirule",
+	"golang.org/x/text/transform",
+	"golang.org/x/text/unicode/bidi",
+	"golang.org/x/text/unicode/norm",
+	"modernc.org/libc/...",
+	"modernc.org/libquickjs",
+	"modernc.org/mathutil",
+	"modernc.org/memory",
 }
 
-// standard holds the folders of the standard library that the roles import from, in the release standardOf.
+// standard holds every folder of the standard library in a [knownRelease]. All of it is kept, and it imports
+// nothing else.
 var standard = []string{
-	"archive", "bufio", "bytes", "cmp", "compress", "container", "context", "crypto", "database", "embed", "encoding",
-	"errors", "fmt", "hash", "html", "internal", "io", "iter", "log", "maps", "math", "mime", "net", "os", "path",
-	"reflect", "regexp", "runtime", "slices", "sort", "strconv", "strings", "structs", "sync", "syscall", "time",
-	"unicode", "unique", "unsafe", "vendor", "weak",
+	"archive", "bufio", "bytes", "cmp", "compress", "container", "context", "crypto", "database", "debug", "embed",
+	"encoding", "errors", "expvar", "flag", "fmt", "go", "hash", "html", "image", "index", "internal", "io", "iter",
+	"log", "maps", "math", "mime", "net", "os", "path", "plugin", "reflect", "regexp", "runtime", "slices", "sort",
+	"strconv", "strings", "structs", "sync", "syscall", "testing", "text", "time", "unicode", "unique", "unsafe",
+	"uuid", "vendor", "weak",
 }
 
-const standardOf = "go1.26"
-
-// needed says whether a role may depend on the package of the function with this name.
-func needed(function string) bool {
-	if hasPrefix(function, "encoding/gob.") { // it takes longer than this whole package does
-		return false
-	}
-	if within(function, standard) || within(function, modules) {
-		return true
-	}
-	// A path with no domain is a module of the host's, unless another release of Go has such a folder.
-	return !hasDomain(function) && !hasPrefix(runtime.Version(), standardOf)
+func knownRelease() bool {
+	return hasPrefix(runtime.Version(), "go1.26") || hasPrefix(runtime.Version(), "go1.27")
 }
 
-func within(function string, paths []string) bool {
-	for _, path := range paths {
-		if !hasPrefix(function, path) {
-			continue
+// needed says whether the initialisers of the package with this import path run in a role.
+func needed(path string) bool {
+	for _, folder := range standard {
+		if within(path, folder) {
+			return true
 		}
-		if rest := function[len(path):]; hasPrefix(rest, "/") || hasPrefix(rest, ".") && !hasDomain(rest) {
+	}
+	for _, pattern := range kept {
+		end := len(pattern) - len("/...")
+		if path == pattern || pattern[end:] == "/..." && within(path, pattern[:end]) {
 			return true
 		}
 	}
 	return false
 }
 
-// hasDomain says whether name has a dot before its first slash.
-func hasDomain(name string) bool {
-	dotted := false
-	for _, c := range name {
-		if c == '/' {
-			return dotted
+// doubtful says whether a path could as well be the host's as a new part of the standard library.
+func doubtful(path string) bool {
+	return !knownRelease() && !hasDomain(path) && path != "main" && !needed(path)
+}
+
+// packageOf gives the import path in the name of an initialiser, such as "net/http.init.0", and "" for another name.
+func packageOf(function string) string {
+	for i := len(function) - 1; i >= 0 && function[i] != '/'; i-- {
+		if function[i:] == ".init" || hasPrefix(function[i:], ".init.") {
+			return function[:i]
 		}
-		dotted = dotted || c == '.'
+	}
+	return ""
+}
+
+func within(path, folder string) bool {
+	return hasPrefix(path, folder) && (path == folder || path[len(folder)] == '/')
+}
+
+// hasDomain says whether path has a dot before any slash.
+func hasDomain(path string) bool {
+	for _, c := range path {
+		if c == '.' || c == '/' {
+			return c == '.'
+		}
 	}
 	return false
 }

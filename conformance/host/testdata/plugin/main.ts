@@ -1,0 +1,1 @@
+export default { answer: (): number => 42 };
