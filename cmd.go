@@ -10,6 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -52,16 +53,16 @@ type Cmd struct {
 
 	env       environment
 	found     survey.Command
-	override  bool // a session needs more privilege to read the installation; see plan.Shape
+	wider     *sandbox.Plan // that it runs under, if its session needs more privilege to read its installation
 	callerDir string
 	dir       string
 	began     time.Time
-	*spawned
-	guest   *guest // set if the command is a language runtime
-	runtime *runtimeSpec
-	warm    bool // the runtime was booted ahead
-	quiet   bool // it leaves the session's denials to other commands
-	kept    [2]capture
+	process   *sandbox.Started
+	guest     *guest // set if the command is a language runtime
+	runtime   *runtimeSpec
+	warm      bool // the runtime was booted ahead
+	quiet     bool // it leaves the session's denials to other commands
+	kept      [2]capture
 }
 
 // Command prepares a command that will run in a sandbox of its own. When ctx is done, every process in

@@ -14,16 +14,17 @@ import (
 // http.Transport.DialContext. Whatever answers is the guest, and no more to be trusted.
 func (s *Session) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	targets, err := loopbackTargets(network, address)
+	loopback := s.network.traffic
 	switch {
 	case s.life.Err() != nil:
 		err = canceled(s.life)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case !s.plan.Namespaces:
+	case loopback == nil:
 		err = errors.New("a sandbox without namespaces has no loopback")
 	case err == nil:
 		for i, target := range targets {
-			conn, failed := s.dial(ctx, target)
+			conn, failed := loopback.Dial(ctx, target)
 			if failed == nil {
 				return conn, nil
 			}

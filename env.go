@@ -41,7 +41,7 @@ func newEnvironment(rules policy.Env, overrides []string) (environment, []advice
 		case !ok || name == "" || strings.ContainsRune(entry, 0):
 			return env, nil, fmt.Errorf("entry %d of Env is not NAME=VALUE, or holds a NUL byte", i)
 		case envrule.Dangerous(name):
-			notes = append(notes, advice.Remark{Layer: plan.Privilege, Text: name + " was dropped from the environment: it steers a loader or a runtime, so only a policy file or the Runner's policy may set it"})
+			notes = append(notes, advice.Remark{Layer: plan.Privilege, Topic: advice.VariableDropped, Text: name + " was dropped from the environment: it steers a loader or a runtime, so only a policy file or the Runner's policy may set it"})
 		default:
 			env[name] = value
 		}
@@ -58,9 +58,8 @@ func hostPath() string {
 	return strings.Join(dirs, string(filepath.ListSeparator))
 }
 
-// accommodate adds what the tools named in args need to behave as they do outside. seesLimit says that
-// the sandbox shows its memory limit in the one form that Java reads, and bare that it has no namespaces.
-func (e environment) accommodate(args []string, memory policy.Size, seesLimit, bare bool) {
+// accommodate adds what the tools named in args need to behave as they do outside.
+func (e environment) accommodate(args []string, memory policy.Size, shape *plan.Shape) {
 	tight := memory != policy.Unlimited && memory < policy.Roomy().Limits.Memory
 	for _, arg := range args[:min(len(args), 8)] {
 		for word := range strings.FieldsSeq(arg[:min(len(arg), 4096)]) {
@@ -69,15 +68,15 @@ func (e environment) accommodate(args []string, memory policy.Size, seesLimit, b
 				e.fill("npm_config_update_notifier=false")
 				fallthrough
 			case "node":
-				if bare && tight {
+				if tight && shape.MemoryLimit == plan.Invisible {
 					e.fill(fmt.Sprintf("NODE_OPTIONS=--max-old-space-size=%d", max(int64(memory/policy.MiB)/2, 16)))
 				}
 			case "java", "javac", "jshell", "mvn", "mvnw", "gradle", "gradlew", "kotlin", "kotlinc", "sbt", "scala":
 				var options []string // Java says on stderr that it took these up, so the roomy default goes without
-				if !seesLimit && tight {
+				if tight && shape.MemoryLimit != plan.InCgroup2 {
 					options = append(options, fmt.Sprintf("-XX:MaxRAM=%d", int64(memory)))
 				}
-				if bare { // it reads neither variable
+				if shape.Home == "" { // it reads neither variable, and the guest has no root of its own
 					options = append(options, `-Djava.io.tmpdir="`+e["TMPDIR"]+`"`, `-Duser.home="`+e["HOME"]+`"`)
 				}
 				if options != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 )
 
 // NetworkDecision is the verdict on one connection or name, or a question for [SessionOptions.Ask].
@@ -30,9 +31,9 @@ func WithSecrets(resolve SecretResolver) Option { return func(r *Runner) { r.sec
 
 // network is a session's filter, and whatever brings traffic to it.
 type network struct {
-	filter *egress.Filter
-	source interface{ Flush() }
-	env    []string // placeholders of secrets, and where the certificates are
+	filter  *egress.Filter
+	traffic sandbox.Network // nil if the sandbox has no network of its own
+	env     []string        // placeholders of secrets, and where the certificates are
 
 	stranded []egress.Entry // hosts of secrets that no rule allows
 }
@@ -82,6 +83,23 @@ func (s *Session) networkConfig(options SessionOptions, ceiling []string) (confi
 	return config, err
 }
 
+// connect binds the sandbox's traffic to the session's filter.
+func (s *Session) connect() (err error) {
+	n := &s.network
+	n.traffic, _ = s.box.Sandbox.(sandbox.Network)
+	if n.traffic == nil {
+		return nil
+	}
+	if !s.plan.Filtered { // which a host that cannot filter is degraded to, so no rule may apply
+		n.filter.Close()
+		if n.filter, err = egress.New(egress.Config{Observe: s.observe}); err != nil {
+			return err
+		}
+	}
+	n.env, err = n.traffic.Connect(n.filter)
+	return err
+}
+
 func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, err error) {
 	defer func() {
 		if recover() != nil { // what it panicked with may hold the value
@@ -94,10 +112,10 @@ func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, 
 // denials gives what has been refused, or has failed upstream, since the last call. args are those of the
 // command that has ended.
 func (n *network) denials(args []string) (denials []Denial, notes []advice.Remark) {
-	if n.source == nil {
+	if n.traffic == nil {
 		return nil, nil
 	}
-	n.source.Flush()
+	n.traffic.Flush()
 	report := n.filter.TakeReport()
 	for _, e := range n.stranded {
 		if !slices.ContainsFunc(report.Denials, func(d egress.Entry) bool { return d.Hint == e.Hint || d.WithPort(args).Hint == e.Hint }) {
@@ -108,7 +126,7 @@ func (n *network) denials(args []string) (denials []Denial, notes []advice.Remar
 		denials = append(denials, networkDenial(e.WithPort(args)))
 	}
 	for _, e := range report.Failures {
-		notes = append(notes, advice.Remark{Layer: plan.Network, Text: "could not reach " + e.Target + ": " + e.Reason})
+		notes = append(notes, advice.Remark{Layer: plan.Network, Topic: advice.Unreachable, Text: "could not reach " + e.Target + ": " + e.Reason})
 	}
 	if report.Omitted > 0 {
 		notes = append(notes, advice.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
@@ -118,7 +136,7 @@ func (n *network) denials(args []string) (denials []Denial, notes []advice.Remar
 
 // unrouted gives what a failed command seems to have been refused by address, if there is no network.
 func (s *Session) unrouted(args []string, output string) (denials []Denial) {
-	if s.plan.Namespaces && !s.plan.Filtered {
+	if s.network.traffic != nil && !s.plan.Filtered {
 		for _, e := range egress.Unrouted(args, output) {
 			denials = append(denials, networkDenial(e))
 		}

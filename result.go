@@ -2,11 +2,11 @@ package hutch
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 )
 
 type (
@@ -59,14 +59,28 @@ func overLimit(code Code, limit advice.Setting, format string, args ...any) *Err
 }
 
 // enforce records a plan that has been applied.
-func enforce(r *Report, p *plan.Plan) {
-	result.AddDowngrades(r, p.Downgrades...)
+func enforce(r *Report, p *sandbox.Plan) {
+	r.Enforced = Layers{Resources: true, Filesystem: true, Network: true, Privilege: true}
+	r.Mechanisms, r.Downgrades = p.Mechanisms, []Downgrade{}
+	downgrade(r, p.Downgrades)
 	result.AddNotes(r, p.Notes...)
-	full := func(layer string) bool {
-		return !slices.ContainsFunc(p.Downgrades, func(d advice.Remark) bool { return d.Layer == layer })
+}
+
+// downgrade records parts of the policy that are not in force.
+func downgrade(r *Report, downgrades []advice.Remark) {
+	result.AddDowngrades(r, downgrades...)
+	for _, d := range downgrades {
+		switch d.Layer {
+		case plan.Resources:
+			r.Enforced.Resources = false
+		case plan.Filesystem:
+			r.Enforced.Filesystem = false
+		case plan.Network:
+			r.Enforced.Network = false
+		case plan.Privilege:
+			r.Enforced.Privilege = false
+		}
 	}
-	r.Enforced = Layers{Resources: full(plan.Resources), Filesystem: full(plan.Filesystem), Network: full(plan.Network), Privilege: full(plan.Privilege)}
-	r.Mechanisms = p.Mechanisms
 }
 
 func denial(layer, target, reason, flag string) Denial {

@@ -11,6 +11,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/backends"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -21,7 +23,7 @@ type Runner struct {
 	provider Provider
 	secrets  SecretResolver
 	helper   string
-	builder  *builder
+	backends sandbox.Backends
 	system   plan.Facts
 	pool     pool
 
@@ -121,8 +123,7 @@ func newRunner(options []Option) (*Runner, error) {
 	r.life, r.end = context.WithCancelCause(context.Background())
 	var surveying sync.WaitGroup
 	surveying.Go(func() { r.system = survey.System() })
-	r.builder = newBuilder()
-	r.builder.UseHelper(r.helper)
+	r.backends = backends.Open(r.helper)
 	surveying.Wait()
 	return r, nil
 }
@@ -137,7 +138,7 @@ func (r *Runner) Close() error {
 		r.mu.Unlock()
 		r.work.Wait()
 		r.pool.empty()
-		r.builder.Close()
+		r.backends.Close()
 	})
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -71,7 +71,7 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	if req.facts.Embedded {
 		req.facts.System = slices.DeleteFunc(slices.Clone(req.facts.System), servesPrograms)
 	}
-	req.options = jail.Options{Session: g.program.Joinable, Self: g.program.Self || g.program.Joinable}
+	req.facts.Session, req.facts.Self = g.program.Joinable, g.program.Self || g.program.Joinable
 	if len(req.policy.Secrets) == 0 { // a runtime reads the certificates that it trusts as it starts
 		req.runtime = c.runtime
 	}
@@ -108,39 +108,41 @@ func grantCode(facts *plan.Facts, names []string) error {
 }
 
 // boot starts a runtime. extra is laid over its environment.
-func (b *sandbox) boot(spec *runtimeSpec, extra []string) (*spawned, error) {
+func (b *box) boot(ctx context.Context, spec *runtimeSpec, extra []string) (*sandbox.Started, error) {
 	env := maps.Clone(spec.env)
-	home, temp := b.Dirs()
-	env.fill("HOME="+home, "TMPDIR="+temp)
+	layout := b.Layout()
+	env.fill("HOME="+layout.Home, "TMPDIR="+layout.Temp)
 	env.set(extra...)
-	exec := jail.Exec{SingleProcess: spec.single, Path: spec.argv[0], SearchPath: env["PATH"], Argv: slices.Clone(spec.argv), Env: env.list(), Dir: home}
-	if dir := b.FilesDir(); dir != "" {
-		for _, list := range [][]string{exec.Argv, exec.Env} {
+	command := sandbox.Command{
+		Path: spec.argv[0], SearchPath: env["PATH"], Self: spec.self, SingleProcess: spec.single,
+		Argv: slices.Clone(spec.argv), Env: env.list(), Dir: layout.Home, Streams: spec.streams, Bridge: true,
+	}
+	if layout.Files != "" {
+		for _, list := range [][]string{command.Argv, command.Env} {
 			for i := range list {
-				list[i] = strings.ReplaceAll(list[i], launch.Dir, dir)
+				list[i] = strings.ReplaceAll(list[i], launch.Dir, layout.Files)
 			}
 		}
 	}
-	return b.start(exec, spec.streams, stdio.Streams{}, true, spec.self)
+	return b.Start(ctx, command)
 }
 
 // spawnRuntime takes the runtime that was booted ahead, or boots one, and hands it to its driver.
 func (c *Cmd) spawnRuntime() (err error) {
 	s, g := c.session, c.guest
 	if !c.shared {
-		c.spawned, s.box.booted = s.box.booted, nil
+		c.process, s.box.booted = s.box.booted, nil
 	}
-	if c.warm = c.spawned != nil; !c.warm {
-		if c.spawned, err = s.box.boot(c.runtime, s.network.env); err != nil {
+	if c.warm = c.process != nil; !c.warm {
+		if c.process, err = s.box.boot(c.life, c.runtime, s.network.env); err != nil {
 			return err
 		}
 	}
 	if g.driver == nil {
 		return nil
 	}
-	home, _ := s.box.Dirs()
 	process := launch.Process{
-		Bridge: c.bridge, Env: c.env, Dir: c.dir, AtHome: c.Dir == "" && c.dir == home,
+		Bridge: c.process.Bridge, Env: c.env, Dir: c.dir, AtHome: c.Dir == "" && c.dir == s.box.Layout().Home,
 		Output: max(0, int64(s.policy.Limits.Output)),
 	}
 	if g.program.Joinable {
@@ -151,7 +153,7 @@ func (c *Cmd) spawnRuntime() (err error) {
 		defer close(g.driven)
 		g.driver.Drive(c.life, process)
 		c.process.Kill()
-		_ = c.bridge.Close()
+		_ = c.process.Bridge.Close()
 	}()
 	return nil
 }
@@ -163,7 +165,7 @@ func (s *Session) joinRuntime(ctx context.Context, program launch.Program) (io.R
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
-	return c.bridge, nil
+	return c.process.Bridge, nil
 }
 
 // awaitDriver lets the driver, if the command has one, read what a dead guest left on the bridge. It
@@ -172,14 +174,14 @@ func (c *Cmd) awaitDriver() bool {
 	if c.guest == nil || c.guest.driver == nil {
 		return false
 	}
-	c.hangUp()
+	c.process.HangUp()
 	<-c.guest.driven
 	return true
 }
 
 // conclude has the driver complete the Result of a run that passed no limit.
-func (c *Cmd) conclude(exit jail.Exit, scratchFull bool) (verdict *Error) {
-	res, tail := c.result, c.relay.Tail()
+func (c *Cmd) conclude(exit sandbox.Exit, scratchFull bool) (verdict *Error) {
+	res, tail := c.result, c.process.Relay.Tail()
 	outcome := c.guest.driver.Conclude(res.ExitCode, tail)
 	if outcome.Err == nil {
 		res.Value, res.ExitCode = outcome.Value, outcome.ExitCode

@@ -1,138 +1,63 @@
-//go:build linux
-
 package hutch
 
 import (
-	"fmt"
+	"context"
+	"errors"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
-	"github.com/hutch-sandbox/hutch/internal/stdio"
-	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// This file and network_linux.go are Linux's side of the package. Whatever the other files use of them,
-// and of the types that they embed, sandbox_other.go has too.
+// request is all that decides what a sandbox is like.
+type request struct {
+	policy  policy.Policy
+	facts   plan.Facts
+	runtime *runtimeSpec // to boot ahead, or nil
 
-type builder = jail.Builder
-
-func newBuilder() *builder { return jail.NewBuilder() }
-
-func (r *Runner) makePlan(req request) (*plan.Plan, error) {
-	return plan.Make(req.policy, req.facts, r.builder.Host())
+	unpooled bool // the pool is not to hold one of its kind
 }
 
-// sandbox is a jail with what it was built from, and what was made ready in it.
-type sandbox struct {
-	*jail.Jail
-	shape        plan.Shape
-	options      jail.Options
-	redirect     *redirect.Redirect
-	closeNetwork func()
+// box is a sandbox with what it was built from, and what was made ready in it.
+type box struct {
+	sandbox.Sandbox
+	plan *sandbox.Plan
 
-	runtime *runtimeSpec // that was booted ahead, or nil
-	booted  *spawned     // until a command takes it
+	runtime *runtimeSpec     // that was booted ahead, or nil
+	booted  *sandbox.Started // until a command takes it
 }
 
-// spawned is a process that has been started, with the host's ends of its descriptors.
-type spawned struct {
-	process *jail.Process
-	relay   *stdio.Relay
-	bridge  fds.Stream // only a runtime has one
-}
-
-func (r *Runner) build(shape plan.Shape, options jail.Options) (*sandbox, error) {
-	built, err := r.builder.Build(shape, options)
-	if err != nil {
-		return nil, err
-	}
-	box := &sandbox{Jail: built, shape: shape, options: options}
-	if shape.Filtered {
-		if box.redirect, err = redirect.Prepare(built.FilterSocket); err != nil {
-			built.Close()
-			return nil, r.builder.LacksFilter(err)
-		}
-		box.closeNetwork = box.redirect.Close
-	}
-	return box, nil
-}
-
-// start forks and executes a process. A runtime gets a bridge, and self says that it is the host's binary.
-func (b *sandbox) start(exec jail.Exec, shape stdio.Shape, streams stdio.Streams, bridge, self bool) (_ *spawned, err error) {
-	c := new(spawned)
-	if c.process, err = b.Fork(shape.NeedsPTY()); err != nil {
-		return nil, err
-	}
-	defer func() {
+// obtain gives a sandbox for req, from the pool if warm is set and one fits. Building may show that the
+// host lacks something; then the plan is made again, and either does without or refuses.
+func (r *Runner) obtain(ctx context.Context, req request, warm bool) (*box, *sandbox.Plan, error) {
+	for attempts := 8 + len(req.facts.Read) + len(req.facts.Write); ; attempts-- {
+		p, err := r.backends.Plan(req.policy, req.facts)
 		if err != nil {
-			c.discard()
+			return nil, nil, err
 		}
-	}()
-	if c.relay, err = stdio.New(shape, c.process.Terminal, b.shape.HostUID, b.shape.HostGID); err != nil {
-		return nil, err
-	}
-	defer c.relay.Handed()
-	if err := c.relay.Attach(streams); err != nil {
-		return nil, err
-	}
-	exec.Files = c.relay.Guest[:]
-	if bridge {
-		ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-		if err != nil {
-			return nil, fmt.Errorf("make the bridge: %w", err)
+		if warm && r.pool.size > 0 && !req.unpooled {
+			if b := r.pool.take(p, req.runtime); b != nil {
+				return b, p, nil
+			}
+			p.Note(plan.Resources, "started cold: the pool had no sandbox of this kind ready")
 		}
-		defer fds.CloseAll(ends[1])
-		exec.Files = append(exec.Files, ends[1])
-		if exec.SingleProcess { // such a guest lives by its calls
-			c.bridge = fds.Unpolled(ends[0], "bridge")
-		} else {
-			c.bridge = fds.Pollable(ends[0], "bridge")
+		built, err := p.Recipe.Build(ctx, p.Shape)
+		if err == nil {
+			return &box{Sandbox: built, plan: p}, p, nil
 		}
-	}
-	if self {
-		if exec.Binary, err = b.OpenSelf(); err != nil {
-			return nil, err
+		if !errors.Is(err, plan.ErrReplan) || attempts == 0 {
+			return nil, p, err
 		}
-		defer fds.CloseAll(exec.Binary)
-	}
-	return c, c.process.Exec(exec)
-}
-
-// hangUp ends the bridge of a dead guest, which may have left its end in flight on another socket, where
-// no death closes it.
-func (c *spawned) hangUp() {
-	if raw, err := c.bridge.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) })
-	}
-}
-
-// discard ends a process that no command will supervise.
-func (c *spawned) discard() {
-	c.process.Kill()
-	c.process.Wait(func() {}, func() {})
-	if c.relay != nil {
-		c.relay.Close()
-	}
-	if c.bridge != nil {
-		_ = c.bridge.Close()
 	}
 }
 
 // intact says whether a sandbox that waited in the pool is still as it was left.
-func (b *sandbox) intact() bool {
-	return b.Intact() && (b.booted == nil || b.booted.process.Running())
-}
+func (b *box) intact() bool { return b.Intact() && (b.booted == nil || b.booted.Running()) }
 
 // Close removes the sandbox.
-func (b *sandbox) Close() {
+func (b *box) Close() {
 	if b.booted != nil {
-		b.booted.discard()
+		b.booted.Discard()
 	}
-	b.Jail.Close()
-	if b.closeNetwork != nil {
-		b.closeNetwork()
-	}
+	b.Sandbox.Close()
 }

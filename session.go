@@ -9,10 +9,9 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/egress"
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -25,8 +24,8 @@ import (
 type Session struct {
 	runner *Runner
 	request
-	box     *sandbox
-	plan    *plan.Plan
+	box     *box
+	plan    *sandbox.Plan
 	report  Report
 	network network
 	observe func(egress.Decision)
@@ -74,7 +73,7 @@ func (r *Runner) Open(ctx context.Context) (*Session, error) {
 func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
 	options.machine, ctx = launch.MachineOf(ctx)
 	s, err := r.open(ctx, options, func(req *request) error {
-		req.options.Session = true
+		req.facts.Session = true
 		if options.machine != nil {
 			return survey.Place(&req.facts, options.machine.Places)
 		}
@@ -90,6 +89,16 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 		}
 	}
 	return s, nil
+}
+
+// show gives a machine its view of the sandbox.
+func (s *Session) show() (err error) {
+	viewable, ok := s.box.Sandbox.(sandbox.Viewable)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	s.machine.View, err = viewable.View()
+	return err
 }
 
 // open starts a session, letting adapt complete the request. Even with an error it gives a Session,
@@ -166,9 +175,11 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}
-	s.box, s.plan, err = r.obtain(s.request, true)
+	s.box, s.plan, err = r.obtain(s.life, s.request, true)
 	var refusal *advice.Refusal
 	switch {
+	case err != nil && s.life.Err() != nil:
+		return canceled(s.life)
 	case errors.As(err, &refusal):
 		result.AddDowngrades(&s.report, refusal.Downgrades...)
 		return failure(SandboxUnavailable, "%w", err)
@@ -252,7 +263,7 @@ func (s *Session) tick() {
 }
 
 // check reads the meter, and ends every command if a shared limit has been passed.
-func (s *Session) check() jail.Reading {
+func (s *Session) check() sandbox.Reading {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	reading, limits := s.box.Read(), s.policy.Limits

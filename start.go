@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,9 +16,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -53,7 +51,7 @@ func (c *Cmd) start() *Error {
 	if limit == policy.Unlimited {
 		limit = math.MaxInt64
 	}
-	c.relay.Start(streams, int64(limit), func() { c.overflow(limit) })
+	c.process.Relay.Start(streams, int64(limit), func() { c.overflow(limit) })
 	return nil
 }
 
@@ -131,25 +129,28 @@ func (c *Cmd) extend(locate func(*request) error) *Error {
 	if len(c.found.Installs)+len(c.found.Links) == 0 {
 		return nil
 	}
-	wider, err := c.runner.makePlan(req)
+	var extension sandbox.Extension
+	wider, err := c.runner.backends.Plan(req.policy, req.facts)
 	if err == nil {
-		err = s.box.Extend(wider.Shape)
+		extension, err = s.box.Extend(c.life, wider)
 	}
-	if err == nil && wider.Override && !s.plan.Override {
-		c.override = true
-		c.result.Sandbox.Downgrades = []Downgrade{}
-		enforce(&c.result.Sandbox, wider)
-	}
-	if err == nil && !slices.ContainsFunc(wider.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Installed && !s.box.Added(m.Name) }) {
-		result.AddNotes(&c.result.Sandbox, wider.Notes...)
-	} else if err == nil {
-		result.AddNotes(&c.result.Sandbox, advice.Remark{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"})
-	}
-	if errors.As(err, new(*advice.Refusal)) {
+	switch {
+	case c.life.Err() != nil:
+		return canceled(c.life)
+	case errors.As(err, new(*advice.Refusal)):
 		return failure(SandboxUnavailable, "%w", err)
-	} else if err != nil {
+	case err != nil:
 		return failure(SpawnFailed, "cannot bind the installation of %s: %w", c.Args[0], err)
 	}
+	if extension.Weaker {
+		c.wider = wider
+		enforce(&c.result.Sandbox, wider)
+	}
+	notes := wider.Notes
+	if extension.Partial {
+		notes = []advice.Remark{{Layer: plan.Filesystem, Text: "not all of the installation of " + c.Args[0] + " could be bound into an open session; grant it for reading"}}
+	}
+	result.AddNotes(&c.result.Sandbox, notes...)
 	return nil
 }
 
@@ -162,66 +163,67 @@ func (c *Cmd) absolute(name string) string {
 
 // spawn forks and executes the command.
 func (c *Cmd) spawn(streams stdio.Streams) (err error) {
-	exec := c.describe()
+	command := c.describe()
 	c.began = time.Now()
 	if c.guest != nil {
 		return c.spawnRuntime()
 	}
-	c.spawned, err = c.session.box.start(exec, streams.Shape(), streams, false, false)
+	command.Streams, command.Terminal = streams.Shape(), streams
+	c.process, err = c.session.box.Start(c.life, command)
 	return err
 }
 
 // describe settles the command's directory, environment and path.
-func (c *Cmd) describe() jail.Exec {
+func (c *Cmd) describe() sandbox.Command {
 	s := c.session
-	home, temp := s.box.Dirs()
+	layout := s.box.Layout()
 	switch kind := s.plan.At(c.callerDir).Kind; {
 	case c.Dir != "":
 		c.dir = c.absolute(c.Dir)
 	case kind == plan.Read || kind == plan.Write || kind == plan.Guard:
 		c.dir = c.callerDir
 	default:
-		c.dir = home
+		c.dir = layout.Home
 	}
-	c.env.fill("HOME="+home, "PWD="+c.dir)
-	if temp != "/tmp" {
-		c.env.fill("TMPDIR=" + temp)
+	c.env.fill("HOME="+layout.Home, "PWD="+c.dir)
+	if layout.Temp != "/tmp" {
+		c.env.fill("TMPDIR=" + layout.Temp)
 	}
-	if dir := s.box.FilesDir(); dir != "" && runtime.GOOS == "linux" {
-		c.env.fill("GIT_CONFIG_SYSTEM=" + filepath.Join(dir, filepath.Base(plan.GitConfig)))
-	}
+	c.env.fill(layout.Env...)
 	c.env.fill(c.found.Env...)
-	c.env.accommodate(c.Args, s.policy.Limits.Memory, s.plan.Namespaces && s.plan.Cgroup && c.runner.builder.Host().Cgroup == 2, !s.plan.Namespaces)
+	c.env.accommodate(c.Args, s.policy.Limits.Memory, &s.plan.Shape)
 	c.env.set(s.network.env...)
-	exec := jail.Exec{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Override: c.override}
-	if c.found.Path != "" && filepath.Base(exec.Path) != exec.Path && c.Dir == "" && c.dir != c.callerDir {
+	command := sandbox.Command{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Wider: c.wider}
+	if c.found.Path != "" && filepath.Base(command.Path) != command.Path && c.Dir == "" && c.dir != c.callerDir {
 		// A program finds its installation from its own name, which must make sense where it starts.
-		exec.Path, exec.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
+		command.Path, command.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
 	}
-	return exec
+	return command
 }
 
 // explain turns a failure to start into its cause and cure.
 func (c *Cmd) explain(err error) *Error {
 	name := c.Args[0]
-	var step *child.Error
+	var step *sandbox.StartError
 	switch {
 	case c.session.life.Err() != nil:
 		return canceled(c.session.life)
+	case c.life.Err() != nil:
+		return canceled(c.life)
 	case errors.Is(err, syscall.EAGAIN) && c.shared:
 		return overLimit(ProcessLimit, advice.Processes, "the session already has %d processes and threads", c.session.policy.Limits.Processes)
-	case jail.Gone(err) && c.session.check().OverMemory:
+	case errors.Is(err, sandbox.ErrGone) && c.session.check().OverMemory:
 		return canceled(c.life)
-	case jail.Gone(err):
+	case errors.Is(err, sandbox.ErrGone):
 		return failure(SandboxUnavailable, "the sandbox has died: it ran out of memory, or was killed from outside")
-	case !errors.As(err, &step) || step.Verb != jail.VerbChdir && step.Verb != jail.VerbExec:
+	case !errors.As(err, &step):
 		return failure(SandboxUnavailable, "cannot start %s: %w", name, err)
-	case step.Verb == jail.VerbChdir:
+	case step.Step == sandbox.Chdir:
 		return result.NewError(SpawnFailed, advice.Remarkf(plan.Filesystem, "cannot start in %s: %w", c.dir, step.Errno).
 			With(advice.Cure{Text: "if it is the host's, grant it with {}", Setting: advice.Grant}))
 	}
 	var e *Error
-	unseen := step.Errno == syscall.EACCES && !c.session.plan.Namespaces && (c.found.Path != "" || !strings.Contains(name, "/")) // as Landlock says it
+	unseen := step.Errno == syscall.EACCES && c.session.plan.Outside != plan.Absent && (c.found.Path != "" || !strings.Contains(name, "/")) // as Landlock says it
 	info, statErr := os.Stat(c.absolute(name))
 	switch {
 	case step.Errno != syscall.ENOENT && !unseen:

@@ -11,7 +11,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/hint"
 	"github.com/hutch-sandbox/hutch/internal/result"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -33,27 +33,23 @@ func (c *Cmd) supervise() {
 	stopKilling()
 	res.Usage.WallMs, res.KillVerified = time.Since(c.began).Milliseconds(), exit.Verified
 	reading := s.check()
-	if c.warm && s.plan.Cgroup {
+	if c.warm && reading.Exact {
 		exit.CPU = reading.CPU // without the boot
 	} else if !c.shared {
 		exit.CPU = max(exit.CPU, reading.CPU)
 	}
 	res.Usage.CPUMs, res.Usage.PeakMemoryBytes = exit.CPU.Milliseconds(), reading.PeakMemory
-	if !s.plan.Cgroup || reading.PeakMemory == 0 {
+	if !reading.Exact || reading.PeakMemory == 0 {
 		res.Usage.PeakMemoryBytes = max(reading.PeakMemory, exit.MaxRSS)
 	}
 	res.ExitCode = exit.Status.ExitStatus()
 	if exit.Status.Signaled() {
 		res.ExitCode = result.ExitSignal + int(exit.Status.Signal())
 	}
-	scratchFull := res.ExitCode != 0 && s.box.ScratchFull()
-	for _, name := range s.box.DisarmRepositories() {
-		res.Denials = append(res.Denials, denial(plan.Filesystem, name, name+" was made during the run, and has been renamed: it would send git to other hooks", ""))
-	}
-	if s.box.Uncovered() {
-		res.Sandbox.Enforced.Filesystem = false
-		result.AddDowngrades(&res.Sandbox, []advice.Remark{{Layer: plan.Filesystem, Text: "the host removed or replaced a hidden or read-only path during the run, and whatever took its name was not protected"}}...)
-	}
+	audit := s.box.Audit()
+	scratchFull := res.ExitCode != 0 && audit.ScratchFull
+	res.Denials = append(res.Denials, audit.Denials...)
+	downgrade(&res.Sandbox, audit.Downgrades)
 	if exit.Swept && c.life.Err() == nil {
 		res.Denials = append(res.Denials, denial(plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""))
 	}
@@ -65,9 +61,9 @@ func (c *Cmd) supervise() {
 	s.leave(c)
 
 	driven := c.awaitDriver()
-	err := c.relay.Drain(c.life.Done())
-	c.relay.Close()
-	res.OutputTruncated = c.relay.Truncated() || c.kept[0].dropped || c.kept[1].dropped
+	err := c.process.Relay.Drain(c.life.Done())
+	c.process.Relay.Close()
+	res.OutputTruncated = c.process.Relay.Truncated() || c.kept[0].dropped || c.kept[1].dropped
 	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
 	switch {
 	case c.life.Err() != nil:
@@ -78,20 +74,20 @@ func (c *Cmd) supervise() {
 		c.finish(c.conclude(exit, scratchFull))
 	default:
 		if res.ExitCode != 0 {
-			c.suggest(exit, scratchFull, c.relay.Tail())
+			c.suggest(exit, scratchFull, c.process.Relay.Tail())
 		}
 		c.finish(nil)
 	}
 }
 
 func (c *Cmd) stopped() {
-	if c.relay.Stopped() {
+	if c.process.Relay.Stopped() {
 		_ = c.Signal(sig.CONT)
 	}
 }
 
 // suggest adds what the sandbox may have had to do with a failure.
-func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
+func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	s := c.session
 	limits := s.policy.Limits
 	deny := func(target, reason, flag string) {
@@ -119,7 +115,7 @@ func (c *Cmd) suggest(exit jail.Exit, scratchFull bool, output string) {
 			if explained || s.plan.Filtered {
 				continue
 			}
-			if s.plan.Namespaces {
+			if s.network.traffic != nil {
 				h.Flag = "--allow-net HOST:PORT"
 			}
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -12,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
-	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -39,16 +41,16 @@ policy. The exit status is 1 if a layer cannot be enforced.`,
 		if runtime.GOOS == "windows" {
 			idle = []string{cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), "/d", "/c", "exit"}
 		}
-		result, err := runner.Command(cmd.Context(), idle[0], idle[1:]...).Run()
+		ran, err := runner.Command(cmd.Context(), idle[0], idle[1:]...).Run()
 		if err != nil {
 			return fmt.Errorf("no sandbox can start here: %w", err)
 		}
 		if *asJSON {
-			err = printJSON(result.Sandbox)
+			err = printJSON(ran.Sandbox)
 		} else {
-			_, err = os.Stdout.WriteString(diagnose(result.Sandbox))
+			_, err = os.Stdout.WriteString(diagnose(ran.Sandbox))
 		}
-		if err == nil && len(result.Sandbox.Downgrades) > 0 {
+		if err == nil && len(ran.Sandbox.Downgrades) > 0 {
 			return exitStatus(1)
 		}
 		return err
@@ -57,7 +59,7 @@ policy. The exit status is 1 if a layer cannot be enforced.`,
 }
 
 func diagnose(report hutch.Report) (text string) {
-	on := report.Enforced
+	on, notes := report.Enforced, result.Remarks(report)
 	for _, layer := range []struct {
 		name     string
 		enforced bool
@@ -72,23 +74,34 @@ func diagnose(report hutch.Report) (text string) {
 				text += "  problem: " + d.Reason + "\n"
 			}
 		}
-		for _, n := range report.Notes {
-			if _, _, isObstacle := plan.Obstacle(n.Note); n.Layer == layer.name && !isObstacle && !strings.HasPrefix(n.Note, "cgroup v") {
-				text += "  note: " + n.Note + "\n"
+		for _, note := range notes {
+			if note.Layer == layer.name && note.Topic != advice.BackendPassedOver && note.Topic != advice.LimitsHeld {
+				text += "  note: " + note.Error() + "\n"
 			}
 		}
-		if strings.HasPrefix(report.Mechanisms[layer.name], "supervisor") {
-			text += "  for exact limits, " + cgroupCure(report) + "\n"
+		for _, note := range notes {
+			if note.Layer == layer.name && note.Topic == advice.LimitsSampled {
+				text += "  for exact limits, " + cgroupCure(note.Cause) + "\n"
+			}
 		}
 	}
-	for _, n := range report.Notes {
-		if cause, cure, ok := plan.Obstacle(n.Note); ok {
-			text += "\nThis host has no namespaces, so hutch uses Landlock. It refuses an allow-list, secrets, and hidden or\n" +
-				"read-only paths in a writable grant, which includes a git repository's hooks.\n  cause: " + cause + "\n  cure: " + cure + "\n"
-			if binary, err := os.Executable(); err == nil && cause == plan.AppArmorRestricts {
-				text += appArmorCure(binary)
-			}
+	for _, note := range notes {
+		if obstacle, ok := errors.AsType[*advice.Obstacle](note); ok {
+			text += explainObstacle(obstacle)
 		}
+	}
+	return text
+}
+
+func explainObstacle(obstacle *advice.Obstacle) string {
+	text := "\nThis host has no " + obstacle.Lacks
+	if obstacle.Lacks == "namespaces" {
+		text += ", so hutch uses Landlock. It refuses an allow-list, secrets, and hidden or\n" +
+			"read-only paths in a writable grant, which includes a git repository's hooks"
+	}
+	text += fmt.Sprintf(".\n  cause: %v\n  cure: %s\n", obstacle.Cause, obstacle.Cure)
+	if binary, err := os.Executable(); err == nil && errors.Is(obstacle, advice.ErrAppArmor) {
+		text += appArmorCure(binary)
 	}
 	return text
 }
@@ -112,11 +125,9 @@ Whoever can replace that file gains the same right, so keep it where only root c
 `
 }
 
-func cgroupCure(report hutch.Report) string {
-	for _, n := range report.Notes {
-		if strings.Contains(n.Note, "no cgroup: ") && strings.Contains(n.Note, syscall.EROFS.Error()) {
-			return "limit the container, whose cgroups are read-only: docker run --memory SIZE --pids-limit N"
-		}
+func cgroupCure(cause error) string {
+	if errors.Is(cause, syscall.EROFS) {
+		return "limit the container, whose cgroups are read-only: docker run --memory SIZE --pids-limit N"
 	}
 	return "give hutch a cgroup of its own: systemd-run " + userFlag() + "--scope -p Delegate=yes hutch ..."
 }

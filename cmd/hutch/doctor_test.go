@@ -3,25 +3,32 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/landlock"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 func TestDoctorPrintsAProfileOnlyForAppArmor(t *testing.T) {
-	for cause, wantProfile := range map[string]bool{plan.AppArmorRestricts: true, "a sysctl": false} {
-		p, err := plan.Make(policy.Default(), plan.Facts{}, plan.Host{UID: 1, Landlock: 4, LacksNamespaces: cause + "; the cure"})
+	for cause, wantProfile := range map[error]bool{advice.ErrAppArmor: true, errors.New("a sysctl"): false} {
+		obstacle := &advice.Obstacle{Lacks: "namespaces", Cause: cause, Cure: "the cure"}
+		h := host.Assume(host.Capabilities{UID: 1, Landlock: 4, Lacks: map[host.Feature]error{host.Namespaces: obstacle}})
+		p, err := sandbox.Backends{namespaces.New(h), landlock.New(h)}.Plan(policy.Default(), plan.Facts{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var report hutch.Report
-		for _, note := range p.Notes {
-			report.Notes = append(report.Notes, hutch.Note{Layer: note.Layer, Note: note.Text})
-		}
-		if text := diagnose(report); !strings.Contains(text, "cause: "+cause+"\n  cure: the cure\n") || strings.Contains(text, "apparmor_parser") != wantProfile {
+		result.AddNotes(&report, p.Notes...)
+		if text := diagnose(report); !strings.Contains(text, "cause: "+cause.Error()+"\n  cure: the cure\n") || strings.Contains(text, "apparmor_parser") != wantProfile {
 			t.Errorf("for %s:\n%s", cause, text)
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
 func printJSON(value any) error {
@@ -18,27 +19,27 @@ func printJSON(value any) error {
 }
 
 // report prints the Result, or what a person needs of it, and gives the exit status.
-func report(result *hutch.Result, asJSON bool) error {
+func report(ran *hutch.Result, asJSON bool) error {
 	if asJSON {
-		if err := printJSON(result); err != nil {
+		if err := printJSON(ran); err != nil {
 			return err
 		}
-		return exitStatus(result.ExitCode)
+		return exitStatus(ran.ExitCode)
 	}
-	if result.Error == nil || result.Error.Code != hutch.SandboxUnavailable { // a refusal lists them itself
-		for _, d := range result.Sandbox.Downgrades {
+	if ran.Error == nil || ran.Error.Code != hutch.SandboxUnavailable { // a refusal lists them itself
+		for _, d := range ran.Sandbox.Downgrades {
 			say("downgraded %s: %s", d.Layer, d.Reason)
 		}
 	}
-	for _, n := range result.Sandbox.Notes {
-		if strings.Contains(n.Note, "was dropped from the environment") || strings.HasPrefix(n.Note, "could not reach") && !result.OK {
-			say("%s", n.Note)
+	for _, note := range result.Remarks(ran.Sandbox) {
+		if note.Topic == advice.VariableDropped || note.Topic == advice.Unreachable && !ran.OK {
+			say("%v", note)
 		}
 	}
 	const most = 10
-	for i, d := range result.Denials {
+	for i, d := range ran.Denials {
 		if i == most {
-			say("and %d more; --json lists them", len(result.Denials)-most)
+			say("and %d more; --json lists them", len(ran.Denials)-most)
 			break
 		}
 		if d.Hint == "" {
@@ -47,10 +48,10 @@ func report(result *hutch.Result, asJSON bool) error {
 			say("%s; add %s", d.Reason, d.Hint)
 		}
 	}
-	if result.Error != nil {
-		say("%s", result.Error.Message)
+	if ran.Error != nil {
+		say("%s", ran.Error.Message)
 	}
-	return exitStatus(result.ExitCode)
+	return exitStatus(ran.ExitCode)
 }
 
 // refuse reports an error that came before any run. With --json, that is a Result too.

@@ -5,6 +5,7 @@
 package advice
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -51,7 +52,7 @@ type Topic string
 
 // The topics.
 const (
-	BackendPassedOver Topic = "back end passed over" // the Cause is why the host lacks a better one
+	BackendPassedOver Topic = "back end passed over" // the Cause is its Obstacle
 	LimitsHeld        Topic = "limits held"          // a cgroup does it
 	LimitsSampled     Topic = "limits sampled"       // the Cause is why there is no cgroup
 	VariableDropped   Topic = "variable dropped"
@@ -78,11 +79,24 @@ func (c Cure) String() string {
 	return strings.Replace(c.Text, "{}", c.Setting.String(), 1)
 }
 
+// Obstacle says why a back end cannot work on this host at all.
+type Obstacle struct {
+	Lacks string // such as "namespaces"
+	Cause error
+	Cure  string // the narrowest
+}
+
+func (o *Obstacle) Error() string { return fmt.Sprintf("%v; %s", o.Cause, o.Cure) }
+
+func (o *Obstacle) Unwrap() error { return o.Cause }
+
+// ErrAppArmor is the cause of the obstacle to namespaces on Ubuntu, from 24.04 on.
+var ErrAppArmor = errors.New("AppArmor restricts user namespaces to programs that have a profile")
+
 // Refusal says that a policy cannot be enforced on this host.
 type Refusal struct {
 	Downgrades []Remark
-	// Obstacle, if it has a Text, says why the host lacks a back end that could do more.
-	Obstacle Remark
+	Obstacles  []*Obstacle // of the back ends that could have done more
 }
 
 // Reasons words the refusal without its cure.
@@ -91,8 +105,8 @@ func (r *Refusal) Reasons() string {
 	for _, d := range r.Downgrades {
 		reasons = append(reasons, fmt.Sprintf("cannot enforce %s: %v", d.Layer, d))
 	}
-	if r.Obstacle.Text != "" {
-		reasons = append(reasons, r.Obstacle.Error())
+	for _, o := range r.Obstacles {
+		reasons = append(reasons, fmt.Sprintf("this host has no %s (%v)", o.Lacks, o))
 	}
 	return strings.Join(reasons, "; ")
 }

@@ -1,5 +1,5 @@
-// Package plan decides what a sandbox looks like. [Make] is a pure function from a policy, the facts
-// about the paths that it names, and what the host can do, to a [Plan] or a [Refusal].
+// Package plan describes what a sandbox looks like, and decides the part that is the same for every back end:
+// which path gets which access. It is pure. A back end completes a [Plan] from a policy and the [Facts].
 package plan
 
 import (
@@ -54,43 +54,32 @@ type Install struct {
 	Parts []Path
 }
 
-// Facts are what package survey found on disk.
+// Facts are what package survey found on disk, and what the sandbox is for.
 type Facts struct {
-	System           []Path
-	Installs         []Install
-	Links            []Link // on the way to the command
-	Read, Write      []Path
-	Hide             []Path
-	Guards           []Path   // git's hooks and configuration
-	GitDirs          []string // the repositories' own directories, apart from those of linked work trees
-	Sockets          []Path   // that host processes are bound to
-	OptIn            []Path   // parts of System that are shown only if something in them is granted
-	GitConfig        string   // the guest's /etc/gitconfig
-	Files            []Text   // of a language runtime's own
-	ReadOnly, NoExec bool     // as a language runtime asks; see [Shape]
-	Embedded         bool     // the same
-	Asks             bool     // a hook may allow connections that the policy's rules do not
-	Home             string   // the caller's
-	Notes            []advice.Remark
+	Purpose
+	System      []Path
+	Installs    []Install
+	Links       []Link // on the way to the command
+	Read, Write []Path
+	Hide        []Path
+	Guards      []Path   // git's hooks and configuration
+	GitDirs     []string // the repositories' own directories, apart from those of linked work trees
+	Sockets     []Path   // that host processes are bound to
+	OptIn       []Path   // parts of System that are shown only if something in them is granted
+	GitConfig   string   // the guest's /etc/gitconfig
+	Files       []Text   // of a language runtime's own
+	Embedded    bool     // the guest is the embedded runtime, which never writes a file or starts a process
+	Asks        bool     // a hook may allow connections that the policy's rules do not
+	Home        string   // the caller's
+	Notes       []advice.Remark
 }
 
-// Host is what this machine can do. It starts out hopeful, and each Lacks field is set to the cause
-// when an attempt fails.
-type Host struct {
-	UID, GID int // the caller's
-	Landlock int // the ABI version, or 0
-	Cgroup   int // the version, or 0
-
-	LacksCgroup     string
-	LacksNamespaces string
-	LacksFilter     string // traffic cannot be redirected to the host
-	LacksSeccomp    string
-	LacksDrop       string            // root cannot become the policy's user
-	LacksIDMap      map[string]string // by path
-
-	// These matter only without namespaces, and are set with LacksNamespaces.
-	LacksChildren string // /proc does not list a process's children
-	Overrides     bool   // the caller has CAP_DAC_OVERRIDE
+// Purpose is what the user of a sandbox asks of it, beyond the policy.
+type Purpose struct {
+	Session  bool // it is for many commands; otherwise for one, whose process can be made ready
+	Self     bool // commands may execute the host's own binary
+	ReadOnly bool // not even scratch space is writable
+	NoExec   bool // nothing granted can be executed or loaded as a library
 }
 
 // Within says whether name is dir or lies beneath it.

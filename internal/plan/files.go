@@ -34,7 +34,7 @@ const (
 	Guard // read-only although it lies in a writable grant
 	Read
 	Write
-	Mask // a socket or a shy directory that no grant names
+	Mask // a socket or an opt-in directory that no grant names
 	Hide
 )
 
@@ -43,8 +43,6 @@ const (
 	OwnDir   = "/hutch"
 	Hostname = "hutch"
 	UserName = "hutch"
-
-	usualHome = "/home/hutch"
 )
 
 // At gives the deepest mount at or above name. Its Kind is None if there is none.
@@ -75,17 +73,11 @@ func (s *Shape) InScratch(name string) bool {
 	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home))
 }
 
-func (p *Plan) planFiles(facts Facts, host Host) error {
-	if isProc := func(file Path) bool { return file.Name == "/proc" }; slices.ContainsFunc(facts.Read, isProc) {
-		p.ShowsProc, facts.Read = !p.Namespaces && !p.Embedded, slices.DeleteFunc(slices.Clone(facts.Read), isProc)
-		if p.Namespaces {
-			p.note(Filesystem, "the grant of /proc has no effect, since the sandbox has its own")
-		}
-	}
+// PlaceMounts decides which path gets which access. It gives all that was wanted, the pointless included.
+func (p *Plan) PlaceMounts(facts Facts) (wanted []Mount, err error) {
 	if err := checkGrants(facts); err != nil {
-		return err
+		return nil, err
 	}
-	var wanted []Mount
 	want := func(kind Kind, paths []Path) {
 		for _, file := range paths {
 			wanted = append(wanted, Mount{Path: file, Kind: kind})
@@ -112,23 +104,11 @@ func (p *Plan) planFiles(facts Facts, host Host) error {
 	slices.SortStableFunc(wanted, func(a, b Mount) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Kind, a.Kind)) })
 	for i, m := range wanted {
 		if i == 0 || wanted[i-1].Name != m.Name {
-			p.place(m, host)
+			p.place(m)
 		}
 	}
 	p.noteInstalls(facts.Installs)
-	if !p.Namespaces {
-		return nil
-	}
-	p.Home = usualHome
-	if slices.ContainsFunc(p.Mounts, func(m Mount) bool {
-		return m.Kind < Mask && (Within(usualHome, m.Name) || Within(m.Name, usualHome))
-	}) {
-		p.Home = OwnDir + "/home"
-	}
-	p.pin(wanted)
-	p.link(wanted, facts)
-	p.writeEtc(facts)
-	return nil
+	return wanted, nil
 }
 
 // checkGrants refuses grants that would undo the sandbox, and links that a guest may have planted.
@@ -160,14 +140,14 @@ func checkGrants(facts Facts) error {
 }
 
 // place adds m unless the mounts before it make it pointless.
-func (p *Plan) place(m Mount, host Host) {
+func (p *Plan) place(m Mount) {
 	outer := p.At(m.Name)
 	m.Nested = outer.Kind != None
 	closed := m.Kind == Installed && outer.Kind == System && p.Drop && !m.Public // root installed it with umask 077
 	switch {
 	case outer.Kind == Hide:
 		if m.Kind == Read || m.Kind == Write {
-			p.note(Filesystem, "%s is not granted, because %s is hidden", m.Name, outer.Name)
+			p.Note(Filesystem, "%s is not granted, because %s is hidden", m.Name, outer.Name)
 		}
 		return
 	case m.Kind <= Installed && m.Nested && !closed,
@@ -176,18 +156,6 @@ func (p *Plan) place(m Mount, host Host) {
 		m.Kind == outer.Kind && m.Type != Socket && (!p.Drop || m.UID == outer.UID):
 		return
 	}
-	if p.Drop && p.Namespaces && m.Type != Device && !Within(m.Name, "/sys") {
-		m.IDMap = m.Kind == Read || m.Kind == Write || m.Kind == Installed && !m.Public
-	}
-	if cause := host.LacksIDMap[m.Name]; m.IDMap && cause != "" {
-		m.IDMap = false
-		if m.Kind != Write && m.Public {
-			p.note(Filesystem, "only what anyone may read is readable in %s (no idmapped mount: %s)", m.Name, cause)
-		} else {
-			p.downgrade(Filesystem, "%s is open to the workload only as far as it is to user %d, because its file system has no idmapped mounts (%s); move it to ext4, xfs, btrfs or, from Linux 6.3, tmpfs, or run hutch as an ordinary user", m.Name, p.UID, cause)
-		}
-	}
-	p.NoSetgid = p.NoSetgid || host.UID == 0 && m.Kind == Write
 	m.Via = nil
 	p.Mounts = append(p.Mounts, m)
 }
@@ -215,8 +183,8 @@ func InstallNote(root string, parts []string) advice.Remark {
 	return advice.Remark{Layer: Filesystem, Text: text}
 }
 
-// pin finds what must stay in place for each protected name to keep its meaning.
-func (p *Plan) pin(wanted []Mount) {
+// Pin finds what must stay in place for each protected name to keep its meaning.
+func (p *Plan) Pin(wanted []Mount) {
 	pin := func(file Path, itself bool) {
 		i := p.index(path.Dir(file.Name))
 		if i < 0 || p.Mounts[i].Kind != Write {
@@ -246,28 +214,14 @@ func (p *Plan) pin(wanted []Mount) {
 	}
 }
 
-// link recreates the symbolic links on the way to each mount, and shows the caller's dot files that are
-// mounted (~/.gitconfig, ~/.cache/pip) in the private home too, where programs look for them.
-func (p *Plan) link(wanted []Mount, facts Facts) {
-	links := slices.Clone(facts.Links)
-	for _, m := range wanted {
-		if m.Kind != Guard && m.Kind < Mask && p.Shows(m.Name) {
-			links = append(links, m.Via...)
-		}
-	}
-	var names []string
-	for _, m := range p.Mounts {
+// Outermost gives the names of the mounts that show something, and lie in no other.
+func (s *Shape) Outermost() (names []string) {
+	for _, m := range s.Mounts {
 		if !m.Nested && m.Kind < Mask {
 			names = append(names, m.Name)
 		}
 	}
-	links = slices.DeleteFunc(links, func(l Link) bool { return p.At(l.Name).Kind != None || Within(l.Name, "/proc") })
-	for _, l := range links {
-		names = append(names, l.Name)
-	}
-	links = append(links, p.HomeLinks(facts.Home, names)...)
-	slices.SortFunc(links, func(a, b Link) int { return cmp.Compare(a.Name, b.Name) })
-	p.Links = slices.Compact(links)
+	return names
 }
 
 // HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home.
@@ -278,28 +232,4 @@ func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
 		}
 	}
 	return links
-}
-
-// writeEtc makes the files of /etc that would otherwise tell of the host.
-func (p *Plan) writeEtc(facts Facts) {
-	passwd := fmt.Sprintf("root:x:0:0:root:/root:/bin/sh\n%s:x:%d:%d:%[1]s:%[4]s:/bin/sh\n", UserName, p.UID, p.GID, p.Home)
-	group := fmt.Sprintf("root:x:0:\n%s:x:%d:\n", UserName, p.GID)
-	gitConfig := "/etc/gitconfig"
-	if p.At(gitConfig).Kind != None { // the host's /etc is granted
-		gitConfig = p.Home + "/.gitconfig"
-	}
-	for _, file := range []Text{
-		{"/etc/passwd", passwd + "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"},
-		{"/etc/group", group + "nogroup:x:65534:\n"},
-		{"/etc/hostname", Hostname + "\n"},
-		{"/etc/hosts", guestHosts},
-		{"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n"},
-		{"/etc/resolv.conf", "nameserver 127.0.0.1\n"},
-		{gitConfig, facts.GitConfig},
-	} {
-		linked := slices.ContainsFunc(p.Links, func(l Link) bool { return l.Name == file.Name })
-		if file.Content != "" && !linked && !p.Shows(file.Name) && !p.At(file.Name).Nested {
-			p.Files = append(p.Files, file)
-		}
-	}
 }

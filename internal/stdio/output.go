@@ -1,15 +1,11 @@
-//go:build linux
-
 package stdio
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 const (
@@ -26,7 +22,7 @@ var buffers = sync.Pool{New: func() any { return new([chunk]byte) }}
 
 // output is a pipe or pty that the guest writes to.
 type output struct {
-	from    *os.File
+	source
 	stream  int // 1 or 2, or 0 for the pty
 	tail    []byte
 	failure error
@@ -36,9 +32,8 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 	small := make([]byte, 512) // most commands print little, and never need a large buffer
 	buffer, drained, passed, splicing := small, 0, int64(0), false
 	for drained < drainLimit && !r.abandoned.Load() {
-		n, err := o.from.Read(buffer)
-		if errors.Is(err, os.ErrDeadlineExceeded) { // the command has ended: take what is there
-			control(o.from, func(fd int) { n, _ = unix.Read(fd, buffer) })
+		n, late := o.read(buffer)
+		if late {
 			drained += n
 		}
 		if n <= 0 {
@@ -65,7 +60,7 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			enlarge(o.from, 2*chunk)
 		}
 		passed += int64(n)
-		if passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && isPipe(to) {
+		if passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && canSplice(to) {
 			splicing, buffer = true, buffer[:min(len(buffer), tailSize)]
 			enlarge(o.from, splicedPipe) // with less room the three processes take turns, and none overlaps
 			enlarge(to, splicedPipe)
@@ -76,48 +71,20 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 	}
 }
 
-// enlarge grows a pipe, if its user may have that much.
-func enlarge(pipe any, size int) {
-	control(pipe, func(fd int) {
-		if now, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); now < size {
-			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)
-		}
-	})
-}
-
-// splice moves the bulk of what the pipe holds to another pipe, without a copy. The end is left to be read,
-// as the tail, and so is whatever is over the limit or cannot be moved.
-func (o *output) splice(r *Relay, to io.Writer) {
-	for moved := int64(1); moved > 0 && !r.abandoned.Load(); {
-		moved = 0
-		control(o.from, func(from int) {
-			held, _ := unix.IoctlGetInt(from, unix.TIOCINQ)
-			n := int64(held - tailSize)
-			if n <= 0 {
-				return
-			}
-			if r.remaining.Add(-n) >= 0 {
-				control(to, func(fd int) { moved, _ = unix.Splice(from, nil, fd, nil, int(n), unix.SPLICE_F_NONBLOCK) })
-			}
-			r.remaining.Add(n - max(moved, 0))
-		})
-	}
-}
-
 // deliver writes data. If that fails it closes the pipe, and the guest gets SIGPIPE as it would have.
 func (o *output) deliver(to io.Writer, data []byte) bool {
 	if len(data) == 0 {
 		return true
 	}
 	n, err := to.Write(data)
-	for errors.Is(err, unix.EAGAIN) && await(to, unix.POLLOUT, -1) { // a process that shares the file made it non-blocking
+	for errors.Is(err, syscall.EAGAIN) && awaitRoom(to) { // a process that shares the file made it non-blocking
 		data = data[n:]
 		n, err = to.Write(data)
 	}
 	if err == nil {
 		return true
 	}
-	if !errors.Is(err, unix.EPIPE) && !errors.Is(err, io.ErrClosedPipe) {
+	if !brokenPipe(err) && !errors.Is(err, io.ErrClosedPipe) {
 		o.failure = fmt.Errorf("deliver the command's output: %w", err)
 	}
 	_ = o.from.Close()

@@ -1,5 +1,3 @@
-//go:build linux
-
 package stdio
 
 import (
@@ -10,18 +8,14 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // Relay joins a guest's descriptors to the caller's streams.
 type Relay struct {
-	// Guest holds the guest's stdin, stdout and stderr. -1 stands for /dev/null.
-	Guest [3]int
+	// Guest holds the guest's stdin, stdout and stderr. nil stands for /dev/null.
+	Guest [3]*os.File
 
-	theirs   []int // to close once the guest has them
+	theirs   []*os.File // to close once the guest has them
 	input    *input
 	outputs  []*output
 	terminal *terminal
@@ -32,55 +26,25 @@ type Relay struct {
 	pumps     sync.WaitGroup
 }
 
-// control calls use with the descriptor of a stream that is an open file.
-func control(stream any, use func(fd int)) {
-	if file, ok := stream.(*os.File); ok && file != nil {
-		if raw, err := file.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
-		}
-	}
+// Guest describes whoever holds the far ends of a [Relay].
+type Guest struct {
+	UID, GID int    // own the pipes on Linux, so that the guest can reopen /dev/stdout
+	PTY      [2]int // the master and the slave, if the shape needs one. The Relay takes them over
 }
 
-// await waits for an event on a stream. It gives false if the stream is no file, or once wake is readable.
-func await(stream any, event int16, wake int) (happened bool) {
-	control(stream, func(fd int) {
-		fds := []unix.PollFd{{Fd: int32(fd), Events: event}, {Fd: int32(wake), Events: unix.POLLIN}}
-		for _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR); {
-			_, err = unix.Poll(fds, -1)
-		}
-		happened = fds[1].Revents == 0
-	})
-	return happened
-}
-
-func isNull(stream any) (null bool) {
-	control(stream, func(fd int) {
-		var stat unix.Stat_t
-		null = unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFCHR && stat.Rdev == unix.Mkdev(1, 3)
-	})
-	return null
-}
-
-func isPipe(stream any) (pipe bool) {
-	control(stream, func(fd int) {
-		var stat unix.Stat_t
-		pipe = unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFIFO
-	})
-	return pipe
-}
-
-// New makes the pipes, owned by the guest's user so that it can reopen /dev/stdout. It takes over pty,
-// the master and slave, if shape needs one. The caller must call [Relay.Close].
-func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
-	r := &Relay{Guest: [3]int{-1, -1, -1}}
+// New makes the pipes. The caller must call [Relay.Close].
+func New(shape Shape, guest Guest) (*Relay, error) {
+	r := new(Relay)
+	var slave *os.File
 	if shape.NeedsPTY() {
-		r.terminal = &terminal{shape: shape, master: fds.Pollable(pty[0], "pty"), slave: pty[1], outer: -1, probe: -1}
-		r.outputs = append(r.outputs, &output{from: r.terminal.master, stream: 0})
+		var master *os.File
+		r.terminal, master, slave = newTerminal(shape, guest.PTY)
+		r.outputs = append(r.outputs, &output{source: source{from: master}, stream: 0})
 	}
 	for i := range r.Guest {
 		switch {
 		case shape.Terminal[i]:
-			r.Guest[i] = pty[1]
+			r.Guest[i] = slave
 			continue
 		case i == 0 && !shape.Input:
 			continue
@@ -88,19 +52,16 @@ func New(shape Shape, pty [2]int, uid, gid int) (*Relay, error) {
 			r.Guest[2] = r.Guest[1]
 			continue
 		}
-		var ends [2]int
-		if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		ours, theirs, err := guest.pipe(i)
+		if err != nil {
 			r.Close()
 			return nil, fmt.Errorf("make a pipe: %w", err)
 		}
-		if uid != os.Geteuid() {
-			_ = unix.Fchown(ends[0], uid, gid) // without it, only reopening fails
-		}
+		r.Guest[i] = theirs
 		if i == 0 {
-			r.Guest[0], r.input = ends[0], &input{pipe: fds.Pollable(ends[1], "stdin"), readEnd: ends[0], wake: -1}
+			r.input = &input{pipe: ours, readEnd: theirs}
 		} else {
-			r.Guest[i], r.theirs = ends[1], append(r.theirs, ends[1])
-			r.outputs = append(r.outputs, &output{from: fds.Pollable(ends[0], "output"), stream: i})
+			r.outputs, r.theirs = append(r.outputs, &output{source: source{from: ours}, stream: i}), append(r.theirs, theirs)
 		}
 	}
 	return r, nil
@@ -116,7 +77,9 @@ func (r *Relay) Attach(s Streams) error {
 
 // Handed closes the host's copies of the guest's output descriptors.
 func (r *Relay) Handed() {
-	fds.CloseAll(r.theirs...)
+	for _, file := range r.theirs {
+		_ = file.Close()
+	}
 	r.theirs = nil
 }
 
@@ -126,7 +89,7 @@ func (r *Relay) Start(s Streams, limit int64, exceeded func()) {
 	for _, out := range r.outputs {
 		to := [...]io.Writer{nil, s.Stdout, s.Stderr}[out.stream]
 		if to == nil {
-			to = r.terminal.screen
+			to = r.terminal.writer()
 		}
 		r.pumps.Go(func() { out.pump(r, to, exceeded) })
 	}
@@ -142,7 +105,7 @@ func (r *Relay) Start(s Streams, limit int64, exceeded func()) {
 // that blocks is given up on after a short grace.
 func (r *Relay) Drain(hurry <-chan struct{}) error {
 	for _, out := range r.outputs {
-		_ = out.from.SetReadDeadline(time.Unix(1, 0))
+		out.end()
 	}
 	done := make(chan struct{})
 	go func() { r.pumps.Wait(); close(done) }()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
@@ -64,11 +65,11 @@ func (f Failure) explain(line string) Hint {
 		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
 		explain = f.missingCommand
-	case runtime.GOOS == "darwin" && says(line, "operation not permitted|EPERM"): // Seatbelt's one answer
+	case f.Shape.Outside == plan.NotPermitted && says(line, "operation not permitted|EPERM"):
 		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.readOnly(word)) }
 	case says(line, readOnly):
 		explain = f.readOnly
-	case !f.Shape.Namespaces && f.Shape.Landlock > 0 && says(line, denied):
+	case f.Shape.Outside == plan.Denied && says(line, denied):
 		explain = func(word string) Hint { return f.refused(line, word) }
 	case says(line, denied):
 		explain = f.hidden
@@ -188,7 +189,7 @@ func (f Failure) readOnly(word string) Hint {
 		}
 	}
 	// Write access to the system or to an installation is no cure to suggest.
-	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what --write grants are writable in the sandbox", ""}
+	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what " + advice.Write.String() + " grants are writable in the sandbox", ""}
 }
 
 // refused explains the one answer that a sandbox without namespaces has, both for what is outside it and

@@ -80,7 +80,7 @@ func TestExplain(t *testing.T) {
 
 		// No flag is suggested that would give away credentials or the system.
 		{plan.Read, "cat: @/.ssh/id: No such file or directory", "@/.ssh/id is outside the sandbox"},
-		{plan.Read, "mkdir: cannot create directory ‘/out’: Read-only file system\ntouch: cannot touch '/usr/bin/x': Read-only file system", "only home, /tmp and what --write grants are writable in the sandbox"},
+		{plan.Read, "mkdir: cannot create directory ‘/out’: Read-only file system\ntouch: cannot touch '/usr/bin/x': Read-only file system", "only home, /tmp and what files.write grants are writable in the sandbox"},
 
 		// These failures are the command's own.
 		{plan.None, "FileNotFoundError: [Errno 2] No such file or directory: 'absent'", ""},
@@ -108,7 +108,7 @@ func TestServerLooksUpOnlyArguments(t *testing.T) {
 		{"sh", "cat: @/data/in: No such file or directory", ""},
 		{"sh", "sh: 1: cc: not found", ""},
 		{"sh", "fatal: not a git repository (or any of the parent directories): .git", ""},
-		{"sh", "touch: cannot touch '/var/lib/new': Read-only file system", "only home, /tmp and what --write grants are writable in the sandbox"},
+		{"sh", "touch: cannot touch '/var/lib/new': Read-only file system", "only home, /tmp and what files.write grants are writable in the sandbox"},
 	} {
 		if got := explained(t, plan.None, c.command, c.output); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.output, got, c.want)

@@ -9,16 +9,17 @@ import (
 	"os"
 
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/jail"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/unshare"
 )
 
 func init() {
 	if len(os.Args) > 2 && (os.Args[1] == "run" || os.Args[1] == "script") && child.ForkLeanly() {
-		jail.HeadStart()
+		host.HeadStart(unshare.Init)
 		survey.HeadStart()
 	}
 }
 
 // Undo removes what was begun and never used, as when a flag is wrong. Call it before exiting.
-func Undo() { jail.UndoHeadStart() }
+func Undo() { host.UndoHeadStart() }

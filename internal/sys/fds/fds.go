@@ -4,7 +4,9 @@
 package fds
 
 import (
+	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,5 +23,19 @@ func CloseAll(fds ...int) {
 		if fd >= 0 {
 			_ = unix.Close(fd)
 		}
+	}
+}
+
+// ReadAll gives the whole text of a file in /proc, up to any error.
+func ReadAll(fd int) string {
+	var text strings.Builder
+	var buffer [4096]byte
+	_, _ = unix.Seek(fd, 0, io.SeekStart)
+	for {
+		n, _ := unix.Read(fd, buffer[:])
+		if n <= 0 {
+			return text.String()
+		}
+		text.Write(buffer[:n])
 	}
 }

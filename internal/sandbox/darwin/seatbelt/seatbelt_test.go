@@ -206,7 +206,7 @@ func TestPlanReports(t *testing.T) {
 		for _, d := range p.Downgrades {
 			got = append(got, d.Layer)
 		}
-		if !reflect.DeepEqual(got, test.want) || p.Namespaces || p.Filtered || p.Cgroup {
+		if !reflect.DeepEqual(got, test.want) || p.Outside == plan.Absent || p.Filtered || p.MemoryLimit != plan.Invisible {
 			t.Errorf("%s: downgrades of %v in %+v, want %v", name, got, p.Shape, test.want)
 		}
 		if found := regexp.MustCompile(`Landlock|cgroup|namespace|seccomp`).FindString(fmt.Sprint(p.Notes, p.Mechanisms)); found != "" {

@@ -17,7 +17,7 @@ import (
 // Plan says what a job and a restricted token enforce of a policy. There are always downgrades.
 func Plan(pol policy.Policy, facts plan.Facts) *plan.Plan {
 	p := &plan.Plan{
-		Shape:      plan.Shape{Scratch: pol.Limits.Scratch},
+		Shape:      plan.Shape{Scratch: pol.Limits.Scratch, Appearance: plan.Appearance{Outside: plan.NoBarrier}},
 		Mechanisms: map[string]string{plan.Resources: "Job Object", plan.Privilege: "restricted token"},
 		Downgrades: []advice.Remark{
 			{Layer: plan.Filesystem, Text: "on Windows the workload can read and write every file that its user can"},

@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"errors"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Backends are the back ends of a system, the best first.
+type Backends []Backend
+
+// Plan gives the plan of the first back end that can work on this host. If that cannot enforce the whole
+// policy, and the policy does not allow degrading, the error is an [*advice.Refusal].
+func (list Backends) Plan(pol policy.Policy, facts plan.Facts) (*Plan, error) {
+	refusal := new(advice.Refusal)
+	for _, backend := range list {
+		p, err := backend.Plan(pol, facts)
+		if obstacle, ok := errors.AsType[*advice.Obstacle](err); ok {
+			refusal.Obstacles = append(refusal.Obstacles, obstacle)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(p.Downgrades) > 0 && pol.OnUnavailable != policy.Degrade {
+			refusal.Downgrades = p.Downgrades
+			break
+		}
+		for _, o := range refusal.Obstacles {
+			p.Notes = append(p.Notes, advice.Remarkf(plan.Privilege, "this host has no %s: %w", o.Lacks, o).About(advice.BackendPassedOver))
+		}
+		return p, nil
+	}
+	return nil, refusal
+}
+
+// Close closes each back end.
+func (list Backends) Close() {
+	for _, backend := range list {
+		backend.Close()
+	}
+}

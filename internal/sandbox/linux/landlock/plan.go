@@ -1,0 +1,184 @@
+//go:build linux
+
+package landlock
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// noNamespaces starts each remark that the lack of namespaces is the cause of.
+const noNamespaces = "without namespaces"
+
+// sampledScratch is the smallest cap on scratch space that the supervisor can hold. A guest could write a
+// smaller one several times over between two samples.
+const sampledScratch = policy.GiB
+
+// gitConfig is the file that stands in for /etc/gitconfig. Git gives up if it may not read the host's.
+const gitConfig = "gitconfig"
+
+type planner struct {
+	linux.Planner
+	override bool
+}
+
+// Plan implements [sandbox.Backend]. Here mounts are only a list of rights, which Landlock adds up: what lies
+// beneath a grant cannot have fewer.
+func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error) {
+	p := &planner{Planner: linux.NewPlanner(pol, facts, b.host.Capabilities())}
+	if p.Embedded = facts.Embedded; p.Embedded {
+		p.Facts.Read, p.Facts.Write = slices.Concat(p.Facts.Read, p.Facts.Write), nil
+	}
+	switch {
+	case p.StaysRoot() && p.Embedded && p.Landlock > 0:
+		p.Note(plan.Privilege, "root cannot become user %d here (%w), so the guest keeps uid 0, with which it can only read its grants", pol.User.UID, p.Host.Lacks[host.Drop])
+	case p.StaysRoot():
+		p.DowngradeRoot()
+	}
+	if err := p.planFiles(); err != nil {
+		return nil, err
+	}
+	p.planSystemCalls()
+	p.planLimits()
+	p.planAccess()
+	if plan.WantsNetwork(pol, facts) {
+		p.lacking(plan.Network, "there is no allow-list, and secrets do not apply")
+	}
+	p.nameMechanisms()
+	p.Finish()
+	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override}}, nil
+}
+
+func (p *planner) nameMechanisms() {
+	if p.override {
+		p.Use(plan.Privilege, "uid %d, CAP_DAC_OVERRIDE, no_new_privs", p.HostUID)
+	} else {
+		p.Use(plan.Privilege, "uid %d, no capabilities, no_new_privs", p.HostUID)
+	}
+	if p.Landlock > 0 {
+		p.Use(plan.Filesystem, "Landlock ABI %d", p.Landlock)
+		p.Use(plan.Privilege, "Landlock")
+	}
+	if p.Seccomp {
+		p.Use(plan.Filesystem, "seccomp")
+		p.Use(plan.Network, "seccomp")
+	}
+	p.Use(plan.Privilege, "subreaper")
+}
+
+func (p *planner) planFiles() error {
+	if _, err := p.PlaceMounts(p.Facts); err != nil {
+		return err
+	}
+	for _, m := range slices.Concat(p.Facts.Read, p.Facts.Write) {
+		if m.From != "" {
+			return fmt.Errorf("cannot mount a directory as %s %s (%v); see `hutch doctor`", m.Name, noNamespaces, p.Host.Lacks[host.Namespaces])
+		}
+	}
+	if !p.Embedded {
+		p.ShowsProc, p.Links = p.WantsProc, p.HomeLinks(p.Facts.Home, p.Outermost())
+		p.Files = append(p.Files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig})
+	}
+	if p.Landlock > 0 {
+		p.Outside = plan.Denied
+		p.planRights()
+		return nil
+	}
+	const cure = "Landlock needs Linux 5.13, landlock in the kernel's lsm= list, and a container profile that allows its calls"
+	p.Outside = plan.NoBarrier
+	p.lacking(plan.Filesystem, "or Landlock, the workload can reach every file that its user can; %s", cure)
+	p.lacking(plan.Privilege, "or Landlock, the workload can read the memory of its user's processes")
+	return nil
+}
+
+func (p *planner) planSystemCalls() {
+	if !p.Seccomp {
+		p.lacking(plan.Filesystem, "or seccomp, the workload can change the modes and times of its user's files")
+		p.lacking(plan.Network, "or seccomp, the workload shares the host's network")
+	} else if !p.Embedded {
+		p.Note(plan.Network, "%s there are no sockets, and so no loopback", noNamespaces)
+	}
+}
+
+func (p *planner) planLimits() {
+	if cause := p.Host.Lacks[host.Children]; cause != nil && !p.Embedded {
+		p.lacking(plan.Resources, "hutch cannot find a command's descendants, to meter and to kill them (%w); use a kernel with CONFIG_PROC_CHILDREN", cause)
+	}
+	switch {
+	case p.Embedded || p.ReadOnly || p.Scratch == policy.Unlimited:
+	case p.Scratch < sampledScratch:
+		burst := advice.Remarkf(plan.Resources, "%s scratch space is a directory that hutch samples, and a guest could write many times %v between two samples", noNamespaces, p.Scratch)
+		p.Downgrades = append(p.Downgrades, burst.With(advice.Cure{Text: "use {} or more", Setting: advice.Scratch.To(sampledScratch)}))
+	default:
+		p.Note(plan.Resources, "%s scratch space is a directory that the supervisor samples, so a burst can overshoot", noNamespaces)
+	}
+}
+
+// planRights finds the parts of the policy that Landlock's rules cannot express.
+func (p *planner) planRights() {
+	p.Note(plan.Filesystem, "%s the guest can learn the names, sizes and times of files that it cannot open", noNamespaces)
+	if p.ShowsProc {
+		p.Note(plan.Privilege, "/proc is granted, so the guest can read the command lines of the host's processes")
+	}
+	guarded := false
+	for _, m := range p.Mounts {
+		writable := slices.ContainsFunc(p.Mounts, func(w plan.Mount) bool {
+			return w.Kind == plan.Write && w.Name != m.Name && plan.Within(m.Name, w.Name)
+		})
+		switch {
+		case m.Kind == plan.Guard && !guarded:
+			guarded = true
+			p.lacking(plan.Filesystem, "git's hooks and configuration, such as %s, cannot be read-only in a writable grant; grant only the directories that need writing", m.Name)
+		case m.Kind == plan.Read && writable:
+			p.lacking(plan.Filesystem, "%s cannot be read-only in a writable grant; grant only the directories that need writing", m.Name)
+		case m.Kind == plan.Hide && writable:
+			p.lacking(plan.Filesystem, "%s cannot be hidden in a writable grant; move it out, or grant only the directories beside it", m.Name)
+		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir:
+			p.lacking(plan.Filesystem, "the files in %s cannot be read, but they can be listed; grant only the directories beside it", m.Name)
+		case m.Kind != plan.Read && m.Kind != plan.Write || p.Embedded:
+		case m.Type == plan.Socket:
+			p.lacking(plan.Network, "the guest has no sockets, so it cannot connect to %s", m.Name)
+		case m.Type == plan.Device:
+			p.Note(plan.Filesystem, "%s the device %s takes only the ioctls of a terminal", noNamespaces, m.Name)
+		}
+	}
+	if p.NoExec && !p.Embedded && len(p.Facts.Read) > 0 {
+		p.lacking(plan.Filesystem, "a runtime cannot be kept from loading native code out of %s; use the embedded runtime", p.Facts.Read[0].Name)
+	}
+}
+
+// planAccess decides how root's workload gets at its grants. Only a mount can make it their owner.
+func (p *planner) planAccess() {
+	i := slices.IndexFunc(p.Mounts, func(m plan.Mount) bool {
+		switch m.Kind {
+		case plan.Installed, plan.Read, plan.Write:
+			return m.Enclosed || m.UID != p.UID && (!m.Public || m.Kind == plan.Write)
+		}
+		return false
+	})
+	if !p.Drop || i < 0 {
+		return
+	}
+	name := p.Mounts[i].Name
+	p.override = p.Host.Overrides && p.Landlock > 0 && p.Seccomp
+	switch {
+	case !p.override:
+		p.lacking(plan.Filesystem, "%s is open to the workload only as far as it is to user %d; run hutch as an ordinary user", name, p.UID)
+	case p.Embedded:
+		p.Note(plan.Privilege, "%s is closed to user %d, so the guest keeps CAP_DAC_OVERRIDE, with which it can only read its grants", name, p.UID)
+	default:
+		p.lacking(plan.Privilege, "user %d can use %s only by keeping CAP_DAC_OVERRIDE, which also opens root's files in the system's directories; give it to that user, or run hutch as an ordinary one (docker run --user)", p.UID, name)
+	}
+}
+
+// lacking is a downgrade for want of namespaces.
+func (p *planner) lacking(layer, format string, args ...any) {
+	p.Downgrade(layer, noNamespaces+" "+format, args...)
+}

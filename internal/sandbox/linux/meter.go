@@ -1,0 +1,73 @@
+//go:build linux
+
+package linux
+
+import (
+	"sync"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
+)
+
+type meter struct {
+	sync.Mutex
+	closed             bool
+	last               sandbox.Reading
+	cpuBefore          int64
+	oomKills, refusals int64
+	supervisor         supervisor.Supervisor
+}
+
+func (m *meter) open() bool {
+	m.Lock()
+	defer m.Unlock()
+	return !m.closed
+}
+
+// StartClock implements [sandbox.Sandbox].
+func (s *Sandbox) StartClock() {
+	s.meter.Lock()
+	defer s.meter.Unlock()
+	if s.Init.Group != nil && (s.meter.cpuBefore == 0 || s.parked == nil) { // a sandbox in which nothing has started uses none
+		s.meter.cpuBefore = s.Init.Group.CPU()
+	}
+}
+
+// Read implements [sandbox.Sandbox].
+func (s *Sandbox) Read() sandbox.Reading {
+	m := &s.meter
+	m.Lock()
+	defer m.Unlock()
+	switch {
+	case m.closed:
+		m.last = m.last.Final()
+	case s.Init.Group == nil:
+		m.last = s.sample()
+	default:
+		m.last = m.count(s.Init.Group)
+	}
+	return m.last
+}
+
+func (s *Sandbox) sample() sandbox.Reading {
+	census := s.isolation.Census()
+	if census.Subreaped = s.subreaped.Load(); !census.Subreaped && s.Init.OwnsPIDs {
+		census.Command = s.parkedPID
+	}
+	return s.meter.supervisor.Read(census, s.limits)
+}
+
+func (m *meter) count(group *cgroup.Group) sandbox.Reading {
+	// A counter that cannot be read gives 0, which must not make old events look new at the next reading.
+	oomKills, refusals := max(group.OOMKills(), m.oomKills), max(group.RefusedForks(), m.refusals)
+	reading := sandbox.Reading{
+		CPU:        max(time.Duration(group.CPU()-m.cpuBefore)*time.Microsecond, m.last.CPU),
+		PeakMemory: max(group.PeakMemory(), m.last.PeakMemory),
+		OverMemory: oomKills > m.oomKills, OverProcesses: refusals > m.refusals,
+		Exact: true, Again: 50 * time.Millisecond,
+	}
+	m.oomKills, m.refusals = oomKills, refusals
+	return reading
+}

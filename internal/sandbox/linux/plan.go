@@ -1,0 +1,79 @@
+//go:build linux
+
+package linux
+
+import (
+	"slices"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Settings are the part of a recipe that the Linux back ends share.
+type Settings struct {
+	Seccomp  bool
+	NoSetgid bool // the filter refuses set-gid files, as well as set-uid ones
+	Landlock int  // the ABI version to use, or 0
+	Cgroup   int  // the version to use, or 0
+}
+
+// Planner is a plan in the making. It is pure.
+type Planner struct {
+	plan.Plan
+	Settings
+	Policy policy.Policy
+	Facts  plan.Facts
+	Host   host.Capabilities
+	// WantsProc says that the policy grants /proc. It is not among the Facts, since no back end mounts that.
+	WantsProc bool
+}
+
+// NewPlanner begins a plan, with the workload's user, seccomp and the limits.
+func NewPlanner(pol policy.Policy, facts plan.Facts, known host.Capabilities) Planner {
+	p := Planner{Plan: plan.New(pol, facts), Policy: pol, Facts: facts, Host: known}
+	isProc := func(file plan.Path) bool { return file.Name == "/proc" }
+	if p.WantsProc = slices.ContainsFunc(facts.Read, isProc); p.WantsProc {
+		p.Facts.Read = slices.DeleteFunc(slices.Clone(facts.Read), isProc)
+	}
+	p.UID, p.GID = known.UID, known.GID
+	if p.Drop = known.UID == 0 && known.Lacks[host.Drop] == nil; p.Drop {
+		p.UID, p.GID = pol.User.UID, pol.User.GID
+	}
+	p.HostUID, p.HostGID, p.Landlock = p.UID, p.GID, known.Landlock
+	if p.Seccomp = known.Lacks[host.Seccomp] == nil; !p.Seccomp {
+		p.Downgrade(plan.Privilege, "no seccomp filter (%w); use a kernel with CONFIG_SECCOMP_FILTER", known.Lacks[host.Seccomp])
+	}
+	p.planResources()
+	return p
+}
+
+func (p *Planner) planResources() {
+	if cause := p.Host.Lacks[host.Cgroup]; cause != nil {
+		const sampled = "the supervisor holds memory, CPU time and processes by sampling, so a burst can overshoot and kernel memory and unmapped shared memory may go uncounted (no cgroup: %w)"
+		p.Notes = append(p.Notes, advice.Remarkf(plan.Resources, sampled, cause).About(advice.LimitsSampled))
+		p.Use(plan.Resources, "supervisor, rlimits")
+		return
+	}
+	p.Cgroup = p.Host.Cgroup
+	p.Notes = append(p.Notes, advice.Remarkf(plan.Resources, "cgroup v%d holds memory, CPU time and processes", p.Cgroup).About(advice.LimitsHeld))
+	p.Use(plan.Resources, "cgroup v%d, rlimits", p.Cgroup)
+}
+
+// StaysRoot says that the caller is root, and cannot become another user.
+func (p *Planner) StaysRoot() bool { return p.Host.UID == 0 && !p.Drop }
+
+// DowngradeRoot records what it means for a workload to stay root.
+func (p *Planner) DowngradeRoot() {
+	p.Downgrade(plan.Privilege, "root cannot become user %d here (%w), so the workload has root's access to the files that it can see; run hutch as an ordinary user", p.Policy.User.UID, p.Host.Lacks[host.Drop])
+}
+
+// Finish completes what the back ends share, once they have named their own mechanisms.
+func (p *Planner) Finish() {
+	p.NoSetgid = p.Host.UID == 0 && slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Write })
+	p.Files = append(p.Files, p.Facts.Files...)
+	if p.Seccomp {
+		p.Use(plan.Privilege, "seccomp allow-list")
+	}
+}

@@ -1,0 +1,133 @@
+//go:build linux
+
+// Package supervisor meters a sandbox that has no cgroup, by sampling /proc from the host.
+package supervisor
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// Supervisor holds what the samples so far have shown. Its zero value is ready.
+type Supervisor struct {
+	rounds  int
+	own     map[string]time.Duration // each live process's CPU time, by pid and start time
+	sampled time.Duration            // that of processes that were seen and are gone
+	cpu     time.Duration
+	memfds  int64
+	peak    int64
+}
+
+// Census says where to find a sandbox's processes. Each pid is as Proc has it.
+type Census struct {
+	Proc   Proc
+	PIDs   []int
+	Init   int
+	Shared int64 // bytes in scratch files and System V segments, if those are the sandbox's own
+	// Subreaped says that init's children are subreapers. It then has no others: an orphan goes to its subreaper.
+	Subreaped bool
+	// Command, if not 0, counts as a process even once it is gone. A shell exits when it is refused a fork,
+	// and so would take the count back under the limit.
+	Command int
+}
+
+const memfdEvery = 5 // rounds; listing descriptors is the costly part
+
+// sample is what one round saw of a process of the guest's.
+type sample struct {
+	dir      string // in /proc
+	parent   int
+	threads  int
+	resident int64
+	size     [2]int64 // of its address space, and how much of that is present
+	forked   bool     // it has not executed a program since
+	young    bool     // the round before did not see it
+}
+
+// Read takes a sample.
+func (s *Supervisor) Read(census Census, limits policy.Limits) sandbox.Reading {
+	began := time.Now()
+	samples := s.sample(census)
+	var threads int
+	var resident int64
+	var dirs []string
+	for _, p := range samples {
+		threads += p.threads
+		if !p.borrows(samples[p.parent]) {
+			resident, dirs = resident+p.resident, append(dirs, p.dir)
+		}
+	}
+	if _, alive := samples[census.Command]; census.Command != 0 && !alive {
+		threads++
+	}
+	over := func(bytes int64) bool { return limits.Memory != policy.Unlimited && bytes > int64(limits.Memory) }
+	s.rounds++
+	if s.rounds%memfdEvery == 0 || over(resident+census.Shared+s.memfds) {
+		s.memfds = census.Proc.memfds(dirs)
+	}
+	memory := resident + census.Shared + s.memfds
+	if over(memory) {
+		memory = census.Proc.proportional(dirs, census.Shared+s.memfds)
+	}
+	s.peak = max(s.peak, memory)
+	return sandbox.Reading{
+		CPU: s.cpu, PeakMemory: s.peak, OverMemory: over(memory),
+		OverProcesses: limits.Processes != policy.Unlimited && threads > limits.Processes,
+		Again:         min(max(20*time.Millisecond, 10*time.Since(began)), 200*time.Millisecond),
+	}
+}
+
+// sample looks at each process, and brings the count of CPU time up to date.
+func (s *Supervisor) sample(census Census) map[int]sample {
+	var family time.Duration
+	samples, own := make(map[int]sample, len(census.PIDs)), make(map[string]time.Duration, len(census.PIDs))
+	for _, pid := range census.PIDs {
+		dir := strconv.Itoa(pid)
+		stat, ok := procfs.ParseStat(census.Proc.read(dir + "/stat"))
+		family += stat.CPU + stat.ReapedCPU
+		if !ok || pid == census.Init || census.Subreaped && stat.Parent == census.Init {
+			continue
+		}
+		identity := fmt.Sprint(pid, stat.Started)
+		own[identity] = stat.CPU
+		_, known := s.own[identity]
+		if stat.State == 'Z' && stat.Threads > 1 { // only a live thread shows the memory
+			if tasks := census.Proc.list(dir + "/task"); len(tasks) > 1 {
+				dir += "/task/" + strconv.Itoa(tasks[1])
+			}
+		}
+		samples[pid] = sample{
+			dir: dir, parent: stat.Parent, threads: stat.Threads, forked: stat.Forked, young: !known,
+			size:     [2]int64{stat.Virtual, stat.ResidentPages},
+			resident: kibibytes(census.Proc.read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:"),
+		}
+	}
+	s.countCPU(own, family)
+	return samples
+}
+
+// borrows says whether p seems to be between vfork and execve, when /proc shows all of its parent's memory
+// as its own too. Its parent's other threads may allocate meanwhile, so a young one need not match exactly.
+func (p sample) borrows(parent sample) bool {
+	return p.forked && p.threads == 1 && parent.resident > p.resident/2 && (p.young || p.size == parent.size)
+}
+
+// countCPU keeps the larger of two sums. The kernel adds a child's time to the parent that reaps it, which
+// covers short lives; a parent that ignores SIGCHLD escapes that, but not being sampled.
+func (s *Supervisor) countCPU(own map[string]time.Duration, family time.Duration) {
+	for process, cpu := range s.own {
+		if _, alive := own[process]; !alive {
+			s.sampled += cpu
+		}
+	}
+	total := s.sampled
+	for _, cpu := range own {
+		total += cpu
+	}
+	s.own, s.cpu = own, max(s.cpu, total, family)
+}
