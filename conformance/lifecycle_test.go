@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -192,7 +193,7 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 	n.await(t, 3)
 	pid = cmd.Process.Pid
 	before(pid)
-	helpers := testenv.Children(pid)
+	helpers := procfs.Children(pid)
 	check(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	n.await(t, 0)
@@ -205,7 +206,7 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 func TestSandboxDiesWithItsHost(t *testing.T) {
 	t.Parallel()
 	killHost(t, policy.Fail, func(pid int) {
-		if len(testenv.Children(pid)) < 2 {
+		if len(procfs.Children(pid)) < 2 {
 			t.Error("the host should have a spawner and a sandbox")
 		}
 	})
@@ -263,12 +264,12 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 		})
 	}
 	load.Wait()
-	if descriptors() <= files || len(testenv.Children(os.Getpid())) == 0 {
+	if descriptors() <= files || len(procfs.Children(os.Getpid())) == 0 {
 		t.Fatal("an open Runner should hold descriptors and processes")
 	}
 	check(t, r.Close())
 	wantEqual(t, "descriptors", descriptors(), files)
-	wantEqual(t, "children and zombies", len(testenv.Children(os.Getpid())), 0)
+	wantEqual(t, "children and zombies", len(procfs.Children(os.Getpid())), 0)
 	wantEqual(t, "cgroups", strings.Join(testenv.CgroupsOf(os.Getpid()), " "), "")
 	eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -20,8 +21,8 @@ const cold = "started cold"
 func parked(t *testing.T) (init int) {
 	t.Helper()
 	eventually(t, "a sandbox is parked", func() bool {
-		for _, init = range testenv.Children(os.Getpid()) {
-			for _, waiting := range testenv.Children(init) {
+		for _, init = range procfs.Children(os.Getpid()) {
+			for _, waiting := range procfs.Children(init) {
 				if name, _ := os.ReadFile(procFile(waiting, "comm")); string(name) == "hutch-init\n" {
 					return true
 				}

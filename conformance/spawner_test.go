@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -19,7 +20,7 @@ import (
 func signalSpawner(t *testing.T, signal syscall.Signal) (spawner int) {
 	t.Helper()
 	var names []string
-	for _, pid := range testenv.Children(os.Getpid()) {
+	for _, pid := range procfs.Children(os.Getpid()) {
 		name, err := os.ReadFile(procFile(pid, "comm")) // a finished run's init may go at any moment
 		if err == nil && string(name) != "hutch-init\n" {
 			spawner, names = pid, append(names, string(name))
@@ -63,7 +64,7 @@ func spawnerIsReplaced(t *testing.T, signal syscall.Signal) {
 		eventually(t, "the old spawner is reaped", func() bool { return !exists(procFile(spawner, "comm")) })
 	}
 	check(t, r.Close())
-	wantEqual(t, "children and zombies", len(testenv.Children(os.Getpid())), 0)
+	wantEqual(t, "children and zombies", len(procfs.Children(os.Getpid())), 0)
 }
 
 func TestStoppedSpawnerHoldsUpNeitherRunNorClose(t *testing.T) {
@@ -84,6 +85,6 @@ func TestStoppedSpawnerHoldsUpNeitherRunNorClose(t *testing.T) {
 	signalSpawner(t, syscall.SIGSTOP)
 	promptly(t, "Close", func() { err = r.Close() })
 	check(t, err)
-	wantEqual(t, "children and zombies", len(testenv.Children(os.Getpid())), 0)
+	wantEqual(t, "children and zombies", len(procfs.Children(os.Getpid())), 0)
 	wantEqual(t, "cgroups", strings.Join(testenv.CgroupsOf(os.Getpid()), " "), "")
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 )
@@ -98,9 +99,9 @@ func BenchmarkIdleMemory(b *testing.B) {
 	}
 	var ours, peers float64
 	for b.Loop() {
-		workers := testenv.DescendantsOf(node.pid)
+		workers := procfs.Descendants(node.pid)
 		peers = testenv.ProportionalMiB(workers) / count
-		ours = testenv.ProportionalMiB(slices.DeleteFunc(testenv.DescendantsOf(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
+		ours = testenv.ProportionalMiB(slices.DeleteFunc(procfs.Descendants(os.Getpid()), func(pid int) bool { return pid == node.pid || slices.Contains(workers, pid) })) / count
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours, "MiB")

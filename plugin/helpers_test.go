@@ -16,6 +16,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"
@@ -267,7 +268,7 @@ func wantError(t testing.TB, err error, code plugin.Code, message string) {
 
 // guests gives the ids of the embedded runtimes beneath a process.
 func guests(pid int) []int {
-	return slices.DeleteFunc(testenv.DescendantsOf(pid), func(pid int) bool { return !isGuest(pid) })
+	return slices.DeleteFunc(procfs.Descendants(pid), func(pid int) bool { return !isGuest(pid) })
 }
 
 func isGuest(pid int) bool {

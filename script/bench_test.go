@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -97,7 +98,7 @@ func reportMemory(b *testing.B, run func(context.Context, onOutput)) {
 		run(ctx, func(text string) {
 			defer cancel()
 			if text == "1\n" {
-				total = testenv.ProportionalMiB(testenv.DescendantsOf(os.Getpid()))
+				total = testenv.ProportionalMiB(procfs.Descendants(os.Getpid()))
 			}
 		})
 		cancel()

@@ -6,7 +6,6 @@ package load_test
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -88,12 +88,6 @@ func newRunner(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Ru
 }
 
 // proportionalMiB is the memory of this process and all beneath it.
-func proportionalMiB() (total float64) {
-	for _, process := range append(testenv.Descendants(), "/proc/self") {
-		_, rest, _ := strings.Cut(read(process+"/smaps_rollup"), "\nPss:")
-		var kiB float64
-		_, _ = fmt.Sscan(rest, &kiB)
-		total += kiB / 1024
-	}
-	return total
+func proportionalMiB() float64 {
+	return testenv.ProportionalMiB(append(procfs.Descendants(os.Getpid()), os.Getpid()))
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -180,10 +179,7 @@ func TestACommandCannotReachTheAgent(t *testing.T) {
 	p.run("until [ -e started ]; do sleep 0.01; done")
 	var helpers []int // the spawner, and that command's subreaper
 	testenv.Eventually(t, "the end of other subreapers", func() bool {
-		helpers = slices.DeleteFunc(procfs.Descendants(p.cmd.Process.Pid), func(pid int) bool {
-			stat, _ := procfs.StatOf(pid)
-			return stat.Parent != p.cmd.Process.Pid
-		})
+		helpers = procfs.Children(p.cmd.Process.Pid)
 		return len(helpers) == 2
 	})
 	for _, pid := range helpers {

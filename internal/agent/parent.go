@@ -34,7 +34,8 @@ func newParent() (*parent, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("become a subreaper: %w", err)
 	}
-	p, deaths := &parent{subreapers: map[int]*child.Conn{}, inherited: children()}, make(chan os.Signal, 1)
+	p := &parent{subreapers: map[int]*child.Conn{}, inherited: procfs.Children(os.Getpid())}
+	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, syscall.SIGCHLD)
 	go func() {
 		for range deaths {
@@ -125,18 +126,10 @@ func (p *parent) disown(pid int, reaper *child.Conn) {
 func (p *parent) killStrays() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	strays := slices.DeleteFunc(children(), func(pid int) bool { return p.isOwn(pid) || slices.Contains(p.inherited, pid) })
+	strays := slices.DeleteFunc(procfs.Children(os.Getpid()), func(pid int) bool { return p.isOwn(pid) || slices.Contains(p.inherited, pid) })
 	for _, pid := range strays {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 	return len(strays) > 0
-}
-
-// children gives this process's children, dead ones too, on any kernel.
-func children() []int {
-	return slices.DeleteFunc(procfs.All(), func(pid int) bool {
-		stat, _ := procfs.StatOf(pid)
-		return stat.Parent != os.Getpid()
-	})
 }

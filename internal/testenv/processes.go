@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
@@ -13,21 +12,10 @@ import (
 
 // Descendants gives the directory in /proc of every process beneath this one.
 func Descendants() (dirs []string) {
-	for _, pid := range DescendantsOf(os.Getpid()) {
+	for _, pid := range procfs.Descendants(os.Getpid()) {
 		dirs = append(dirs, fmt.Sprint("/proc/", pid))
 	}
 	return dirs
-}
-
-// DescendantsOf gives the ids of every process beneath one.
-func DescendantsOf(pid int) []int { return procfs.Descendants(pid) }
-
-// Children gives the processes whose parent is pid, zombies included.
-func Children(pid int) []int {
-	return slices.DeleteFunc(procfs.All(), func(child int) bool {
-		stat, ok := procfs.StatOf(child)
-		return !ok || stat.Parent != pid
-	})
 }
 
 // Dead reports whether a process is gone, or a zombie.

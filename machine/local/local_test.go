@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/local"
@@ -232,7 +233,7 @@ func TestEveryWayToDie(t *testing.T) {
 	for name, kill := range map[string]func(w world, id string){
 		"the keeper": func(w world, id string) { _ = testenv.Signal(w.keeper(id), os.Kill) },
 		"the sandbox": func(w world, id string) {
-			for _, pid := range testenv.Children(w.keeper(id)) {
+			for _, pid := range procfs.Children(w.keeper(id)) {
 				_ = testenv.Signal(pid, os.Kill)
 			}
 		},

@@ -4,6 +4,7 @@ package procfs
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,6 +68,14 @@ func All() (pids []int) {
 		}
 	}
 	return pids
+}
+
+// Children lists the processes whose parent is pid, zombies included, on any kernel.
+func Children(pid int) []int {
+	return slices.DeleteFunc(All(), func(child int) bool {
+		stat, ok := StatOf(child)
+		return !ok || stat.Parent != pid
+	})
 }
 
 // Descendants lists the processes beneath pid, parents first. It may miss those that change their parent

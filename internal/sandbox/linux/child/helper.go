@@ -124,11 +124,11 @@ func (h *helper) await(states int) {
 // discardUndelivered finds the dead helper's children by their session. No process of the host program's
 // can be in it, and its id cannot pass to another while the helper is unreaped.
 func (h *helper) discardUndelivered() {
-	for _, pid := range procfs.All() {
+	for _, pid := range procfs.Children(os.Getpid()) {
 		if _, delivered := h.delivered.Load(pid); delivered || pid == h.process.Pid {
 			continue
 		}
-		if stat, _ := procfs.StatOf(pid); stat.Session == h.process.Pid && stat.Parent == os.Getpid() {
+		if stat, _ := procfs.StatOf(pid); stat.Session == h.process.Pid {
 			discard(pid)
 		}
 	}
