@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 // printable escapes whatever could end a line or steer a terminal, so that no handler lets it through.
 func printable(text string) string {
 	var out strings.Builder
-	for _, r := range clip(text, maxLine) {
+	for _, r := range advice.Clip(text, maxLine) {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {

@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
@@ -51,11 +50,4 @@ func (e *Error) Unwrap() error { return e.cause }
 func failure(code Code, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
 	return &Error{Code: code, Message: cause.Error(), cause: cause}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 )
 
@@ -93,7 +94,7 @@ func (p *Plugin) acquire(ctx context.Context, hook string) (*process, *Error) {
 	case p.degraded():
 		return nil, p.degradation()
 	case !known:
-		return nil, failure(NotFound, "it has no hook %.80q; it has %s", hook, clip(strings.Join(p.version.hooks, ", "), 500))
+		return nil, failure(NotFound, "it has no hook %.80q; it has %s", hook, advice.Clip(strings.Join(p.version.hooks, ", "), 500))
 	case p.current == nil:
 		p.current = p.start(p.version)
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
@@ -197,7 +198,7 @@ func (proc *process) invoke(c *call, name string, args []json.RawMessage) (resul
 // thrownAs gives the bridge's form of an API error.
 func thrownAs(err *Error) *bridge.Error {
 	data, _ := json.Marshal(map[string]Code{"code": err.Code}) // a string always encodes
-	return &bridge.Error{Code: bridge.CodeFailed, Message: clip(err.Message, maxLine), Data: data}
+	return &bridge.Error{Code: bridge.CodeFailed, Message: advice.Clip(err.Message, maxLine), Data: data}
 }
 
 // tooLate is thrownAs for a call that has ended. It says so, because it may reach the guest before the

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
@@ -42,13 +41,6 @@ var errCallLimit = errors.New("the script made too many calls")
 
 func refusal(code, format string, args ...any) *ToolError {
 	return &ToolError{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 // A dispatcher serves the calls of one run.
@@ -95,7 +87,7 @@ func (d *dispatcher) admit(req bridge.Request) any {
 	if t.tool = d.tools.byName[toolName{t.Namespace, t.Name}]; t.tool != nil {
 		name = t.tool.fullName
 	} else {
-		name = clip(t.Namespace, maxToolName) + "." + clip(t.Name, maxToolName)
+		name = advice.Clip(t.Namespace, maxToolName) + "." + advice.Clip(t.Name, maxToolName)
 	}
 	budget := &d.mode.Budget
 	switch t.Seq = d.ledger.open(name); {
@@ -170,8 +162,8 @@ func (d *dispatcher) serve(ctx context.Context, req bridge.Request) (result any,
 	if failure == nil {
 		return result, true, nil
 	}
-	code, _ := json.Marshal(map[string]string{"code": clip(failure.Code, maxToolName)}) // strings always encode
-	return nil, true, &bridge.Error{Code: bridge.CodeFailed, Message: clip(failure.Message, maxThrown), Data: code}
+	code, _ := json.Marshal(map[string]string{"code": advice.Clip(failure.Code, maxToolName)}) // strings always encode
+	return nil, true, &bridge.Error{Code: bridge.CodeFailed, Message: advice.Clip(failure.Message, maxThrown), Data: code}
 }
 
 // call has a call authorized, and runs it.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 // A ledger keeps the trace of one run, and passes it and the images to the host's callbacks.
@@ -48,7 +49,7 @@ func (l *ledger) end(seq int, failure *ToolError) {
 	call := &l.calls[seq-1]
 	call.OK, call.Ms = failure == nil, time.Since(began).Milliseconds()
 	if failure != nil {
-		call.Code, call.Error = clip(failure.Code, maxToolName), clip(failure.Message, maxTraced)
+		call.Code, call.Error = advice.Clip(failure.Code, maxToolName), advice.Clip(failure.Message, maxTraced)
 	}
 	if l.trace != nil {
 		l.trace(*call)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -112,7 +113,7 @@ next:
 func (s toolset) unknown(namespace, fullName string) *ToolError {
 	for _, known := range s.namespaces {
 		if known.Name == namespace {
-			return refusal(codeUnknown, "there is no tool %s; %s has: %s", fullName, namespace, clip(strings.Join(known.Tools, ", "), maxTraced))
+			return refusal(codeUnknown, "there is no tool %s; %s has: %s", fullName, namespace, advice.Clip(strings.Join(known.Tools, ", "), maxTraced))
 		}
 	}
 	return refusal(codeUnknown, "there is no tool %s", fullName)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
@@ -175,7 +176,7 @@ func (s *session) navigate(ctx context.Context, t *tab, url string) error {
 	}
 	switch err := s.conn.call(ctx, t.target, "Page.navigate", params{"url": url}, &reply); {
 	case rejected(err):
-		return fail(codeNavigation, "%q cannot be opened (%v); check the URL", clip(url, maxText), err)
+		return fail(codeNavigation, "%q cannot be opened (%v); check the URL", advice.Clip(url, maxText), err)
 	case err != nil || reply.ErrorText == "":
 		return err
 	}

@@ -3,6 +3,8 @@ package browser
 import (
 	"context"
 	_ "embed"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 //go:embed element.js
@@ -71,7 +73,7 @@ func (s *session) step(ctx context.Context, t *tab, ref, step string, arg any) (
 	case reply.ExceptionDetails != nil:
 		err = fail(codeElement, "%s is not an element to %s; try the one that holds it", ref, step)
 	case out.Problem != "":
-		err = fail(codeElement, "%s %s", ref, clip(out.Problem, 2*maxText))
+		err = fail(codeElement, "%s %s", ref, advice.Clip(out.Problem, 2*maxText))
 	}
 	return e, out, err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 type targetInfo struct{ TargetID, Type, URL, Title string }
@@ -32,7 +34,7 @@ func (s *session) handle(from, method string, data []byte) {
 	case "Fetch.requestPaused":
 		s.intercept(e)
 	case "Fetch.authRequired":
-		s.note(clip(e.Request.URL, maxText) + " asked for an HTTP password, and got none")
+		s.note(advice.Clip(e.Request.URL, maxText) + " asked for an HTTP password, and got none")
 		s.conn.post("", "Fetch.continueWithAuth", params{"requestId": e.RequestID, "authChallengeResponse": params{"response": "CancelAuth"}})
 	case "Browser.downloadWillBegin":
 		s.refuseNavigation(s.tabByID(e.FrameID), refuseDownload(e.URL))
@@ -50,7 +52,7 @@ func (s *session) handle(from, method string, data []byte) {
 }
 
 func refuseDownload(url string) error {
-	return fail(codeDownload, "%s is a download, and downloads are refused; open a page instead", clip(url, maxText))
+	return fail(codeDownload, "%s is a download, and downloads are refused; open a page instead", advice.Clip(url, maxText))
 }
 
 func (s *session) follow(t *tab, from, method string, e *event) {
@@ -138,9 +140,9 @@ func (s *session) answerDialog(from string, e *event) {
 	switch {
 	case e.Type == "beforeunload":
 	case accept:
-		s.note(fmt.Sprintf("%s dialog, accepted: %q", e.Type, clip(e.Message, maxText)))
+		s.note(fmt.Sprintf("%s dialog, accepted: %q", e.Type, advice.Clip(e.Message, maxText)))
 	default:
-		s.note(fmt.Sprintf("%s dialog, dismissed: %q; to accept it, repeat the action with acceptDialog: true", e.Type, clip(e.Message, maxText)))
+		s.note(fmt.Sprintf("%s dialog, dismissed: %q; to accept it, repeat the action with acceptDialog: true", e.Type, advice.Clip(e.Message, maxText)))
 	}
 	s.conn.post(from, "Page.handleJavaScriptDialog", params{"accept": accept, "promptText": e.DefaultPrompt})
 }

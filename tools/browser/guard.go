@@ -38,7 +38,7 @@ func originOf(url string) (o origin, ok bool) {
 func checkOrigin(rules egress.Rules, url string) error {
 	o, ok := originOf(url)
 	if !ok {
-		return fail(codeOrigin, "%q is refused: the browser opens only whole http:// and https:// URLs", clip(url, maxText))
+		return fail(codeOrigin, "%q is refused: the browser opens only whole http:// and https:// URLs", advice.Clip(url, maxText))
 	}
 	if refusal := rules.Check(o.host, o.port); refusal != nil {
 		return refuseOrigin(o.text, refusal, o.text)
@@ -56,13 +56,14 @@ func checkReadOnly(method, url string) error {
 
 func refuseOrigin(what string, refusal *egress.Refusal, cure string) error {
 	if refusal.Rule == "" {
-		return fail(codeOrigin, "%s is refused: %s", clip(what, maxText), refusal.Reason)
+		return fail(codeOrigin, "%s is refused: %s", advice.Clip(what, maxText), refusal.Reason)
 	}
-	return fail(codeOrigin, "%s is refused: %s; the host can allow it with %v", clip(what, maxText), refusal.Reason, advice.Origin.To(clip(cure, maxText)))
+	origin := advice.Origin.To(advice.Clip(cure, maxText))
+	return fail(codeOrigin, "%s is refused: %s; the host can allow it with %v", advice.Clip(what, maxText), refusal.Reason, origin)
 }
 
 func refuseWrite(what string) error {
-	return fail(codeReadOnly, "%s is refused: this run may only read; the host can raise its effect ceiling to write", clip(what, maxText))
+	return fail(codeReadOnly, "%s is refused: this run may only read; the host can raise its effect ceiling to write", advice.Clip(what, maxText))
 }
 
 // unexplained is a failure to load a page, for which Chromium has given no reason.
@@ -81,9 +82,9 @@ func (s *session) unreachable(url, reason string) error {
 	}
 	const format = "%s did not load: %s; check the URL, and that its server is up"
 	if reason == "" {
-		return unexplained{fail(codeNavigation, format, clip(url, maxText), "the browser shows an error page")}
+		return unexplained{fail(codeNavigation, format, advice.Clip(url, maxText), "the browser shows an error page")}
 	}
-	return fail(codeNavigation, format, clip(url, maxText), reason)
+	return fail(codeNavigation, format, advice.Clip(url, maxText), reason)
 }
 
 // intercept lets a paused request go on, or fails it. The caller holds s.mu.

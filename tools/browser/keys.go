@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 // The protocol's bits for modifier keys.
@@ -49,7 +51,7 @@ func parseStroke(text string) (s stroke, err error) {
 			return s, nil
 		}
 	}
-	return s, fail(codeArguments, "%q is not a key; give one character, or a name such as Enter, Tab, Escape, ArrowDown or Control+a", clip(text, 40))
+	return s, fail(codeArguments, "%q is not a key; give one character, or a name such as Enter, Tab, Escape, ArrowDown or Control+a", advice.Clip(text, 40))
 }
 
 // press sends no native key code, without which Chromium's own shortcuts ignore a key.

@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 const (
@@ -81,7 +82,7 @@ func outline(items []*item, offset int, refs *refs) screen {
 		if index < offset {
 			return true
 		}
-		n := node{Role: it.role, Name: clip(it.name, maxProse), Value: clip(it.value, maxProse), URL: it.element.link, States: it.states}
+		n := node{Role: it.role, Name: advice.Clip(it.name, maxProse), Value: advice.Clip(it.value, maxProse), URL: it.element.link, States: it.states}
 		if it.element.node != 0 {
 			n.Ref = refs.name(it.element)
 		}
@@ -118,15 +119,4 @@ func (n node) line() string {
 		line += " [" + n.Ref + "]"
 	}
 	return line
-}
-
-// clip shortens text to about limit bytes, and marks the cut.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
 }

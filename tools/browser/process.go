@@ -125,7 +125,7 @@ func (p *process) run(program string, args []string) error {
 		}
 	}
 	cmd.Dir, cmd.Stderr, cmd.ExtraFiles = p.dir, &p.stderr, []*os.File{in, out}
-	cmd.SysProcAttr, cmd.WaitDelay = ownGroup(), time.Second
+	cmd.SysProcAttr, cmd.WaitDelay = watchdog.OwnGroup(), time.Second
 	if err := cmd.Start(); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package browser
 import (
 	"strconv"
 	"sync"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 // maxRefs is how many refs are remembered. Beyond it, those of other documents go first.
@@ -79,5 +81,5 @@ func (r *refs) forget() {
 }
 
 func stale(ref string) error {
-	return fail(codeStale, "%q is not on the current page; take a ref from a new browser.getScreenTree()", clip(ref, 40))
+	return fail(codeStale, "%q is not on the current page; take a ref from a new browser.getScreenTree()", advice.Clip(ref, 40))
 }

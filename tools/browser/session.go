@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 )
 
@@ -210,7 +211,7 @@ func (s *session) status(ctx context.Context) (status, error) {
 	if s.refusal != nil {
 		s.note(s.refusal.Error())
 	}
-	st.URL, st.Title = clip(st.URL, maxURL), clip(st.Title, maxText)
+	st.URL, st.Title = advice.Clip(st.URL, maxURL), advice.Clip(st.Title, maxText)
 	st.Loading, st.PopUp, st.Notes = t.loading[t.id], t.popUp, s.notes
 	s.notes, s.refusal = nil, nil
 	return st, nil

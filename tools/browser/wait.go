@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
 )
 
 const (
@@ -55,7 +57,7 @@ func (s *session) awaited(ctx context.Context, args waitArgs) (string, error) {
 		return "", err
 	}
 	if !strings.Contains(st.URL, args.URL) {
-		return fmt.Sprintf("the URL is %s, without %q", clip(st.URL, maxText), clip(args.URL, maxText)), nil
+		return fmt.Sprintf("the URL is %s, without %q", advice.Clip(st.URL, maxText), advice.Clip(args.URL, maxText)), nil
 	}
 	if args.Text == "" && args.TextGone == "" {
 		s.mu.Lock()
@@ -76,9 +78,9 @@ func (s *session) awaited(ctx context.Context, args waitArgs) (string, error) {
 	})
 	switch text := squeeze(page.String()); {
 	case !strings.Contains(text, squeeze(args.Text)):
-		return fmt.Sprintf("the page does not say %q", clip(args.Text, maxText)), err
+		return fmt.Sprintf("the page does not say %q", advice.Clip(args.Text, maxText)), err
 	case args.TextGone != "" && strings.Contains(text, squeeze(args.TextGone)):
-		return fmt.Sprintf("the page still says %q", clip(args.TextGone, maxText)), err
+		return fmt.Sprintf("the page still says %q", advice.Clip(args.TextGone, maxText)), err
 	}
 	return "", err
 }

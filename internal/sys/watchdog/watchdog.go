@@ -30,7 +30,7 @@ func Start(dir string) (*Watchdog, error) { return start(ownSession(), 0, dir) }
 // SIGTERM, and SIGKILL after the grace, which is rounded up to seconds. The group's number cannot pass to a
 // stranger before Wait or Dismiss.
 func StartLeader(grace time.Duration) (w *Watchdog, group int, err error) {
-	if w, err = start(ownGroup(), grace, ""); err != nil {
+	if w, err = start(OwnGroup(), grace, ""); err != nil {
 		return nil, 0, err
 	}
 	group = w.shell.Process.Pid

@@ -5,4 +5,6 @@ package watchdog
 import "syscall"
 
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-func ownGroup() *syscall.SysProcAttr   { return &syscall.SysProcAttr{Setpgid: true} }
+
+// OwnGroup makes a process lead a new group, such as one for [Watchdog.Watch].
+func OwnGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
