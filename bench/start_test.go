@@ -19,9 +19,7 @@ const pause = 40 * time.Millisecond
 
 func newRunner(b *testing.B, p policy.Policy, options ...hutch.Option) *hutch.Runner {
 	runner, err := hutch.New(p, options...)
-	if err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, err)
 	b.Cleanup(func() { _ = runner.Close() })
 	return runner
 }
@@ -94,9 +92,7 @@ func BenchmarkRunCommandBesideSandboxRuntime(b *testing.B) {
 	testenv.MinimalEnvironment(b, "hutch", "srt", "bwrap", "socat", "rg", "node")
 	settings := b.TempDir() + "/settings.json"
 	const nothing = `{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}`
-	if err := os.WriteFile(settings, []byte(nothing), 0o644); err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, os.WriteFile(settings, []byte(nothing), 0o644))
 	testenv.Compare(b, pause, hutchRun(b), testenv.Command(b, b.TempDir(), "srt", "--settings", settings, "/bin/true"))
 }
 

@@ -59,9 +59,7 @@ func besideUnsandboxed(b *testing.B, dir, other string, argv ...string) {
 func BenchmarkGoBuild(b *testing.B) {
 	testenv.MinimalEnvironment(b, "hutch", "go")
 	dir := b.TempDir()
-	if err := os.WriteFile(dir+"/main.go", []byte("package main\nfunc main() {}\n"), 0o644); err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, os.WriteFile(dir+"/main.go", []byte("package main\nfunc main() {}\n"), 0o644))
 	besideUnsandboxed(b, dir, dir, "sh", "-c", `rm -rf cache main && CGO_ENABLED=0 GOCACHE="$PWD/cache" GOTMPDIR="$PWD" go build main.go`)
 }
 
@@ -116,9 +114,7 @@ func BenchmarkGitStatusInSession(b *testing.B) {
 	dir, roomy := largeRepository(b), policy.Roomy()
 	roomy.Files.Write = []string{dir}
 	session, err := newRunner(b, roomy).Open(b.Context())
-	if err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, err)
 	testenv.Compare(b, pause, func() error {
 		cmd := session.Command(b.Context(), "git", "status")
 		cmd.Dir = dir

@@ -43,12 +43,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // newRunner makes a Runner that is closed when the test ends.
 func newRunner(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Runner {

@@ -233,12 +233,7 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 		return
 	}
 	dir := tree(t, project)
-	descriptors := func() int {
-		entries, err := os.ReadDir("/proc/self/fd")
-		check(t, err)
-		return len(entries)
-	}
-	files, goroutines := descriptors(), runtime.NumGoroutine()
+	files, goroutines := testenv.Descriptors(t), runtime.NumGoroutine()
 	p := guardedProject(dir)
 	if bare {
 		p = writable(dir)
@@ -264,11 +259,11 @@ func TestNothingLeaksAfterClose(t *testing.T) {
 		})
 	}
 	load.Wait()
-	if descriptors() <= files || len(procfs.Children(os.Getpid())) == 0 {
+	if testenv.Descriptors(t) <= files || len(procfs.Children(os.Getpid())) == 0 {
 		t.Fatal("an open Runner should hold descriptors and processes")
 	}
 	check(t, r.Close())
-	wantEqual(t, "descriptors", descriptors(), files)
+	wantEqual(t, "descriptors", testenv.Descriptors(t), files)
 	wantEqual(t, "children and zombies", len(procfs.Children(os.Getpid())), 0)
 	wantEqual(t, "cgroups", strings.Join(testenv.CgroupsOf(os.Getpid()), " "), "")
 	eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() <= goroutines })

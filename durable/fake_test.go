@@ -19,6 +19,7 @@ import (
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
 	"github.com/hutch-sandbox/hutch/durable"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -166,9 +167,7 @@ func (a *app) workflow(ctx dbos.Context, input string) (*wire.Result, error) {
 
 func (a *app) must(err error) {
 	a.t.Helper()
-	if err != nil {
-		a.t.Fatal(err)
-	}
+	testenv.Check(a.t, err)
 }
 
 func (a *app) start() {

@@ -17,9 +17,7 @@ import (
 func TestAnApplicationsOwnWorkflowOnARealMachine(t *testing.T) {
 	root := t.TempDir()
 	backend, err := local.New(local.Config{Dir: t.TempDir(), Workspace: root})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	a := newApp(t, backend)
 	spec := machine.Spec{Policy: machine.DefaultPolicy(), Workspace: ".", Step: ".", Secrets: map[string]string{"KEY": "the-real-value"}}
 	spec.Policy.Network.Allow, spec.Policy.Secrets = []string{"example.test"}, []policy.Secret{{Name: "KEY", Hosts: []string{"example.test"}}}

@@ -3,7 +3,6 @@ package plugin_test
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,9 +28,7 @@ type peer struct {
 func newPeer(b *testing.B) *peer {
 	cmd := exec.Command(testenv.Program(b, "node"), "testdata/peer.cjs")
 	in, out := must(cmd.StdinPipe())(b), must(cmd.StdoutPipe())(b)
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, cmd.Start())
 	b.Cleanup(func() { _, _ = in.Close(), cmd.Wait() })
 	return &peer{cmd.Process.Pid, in, bufio.NewReader(out)}
 }
@@ -93,9 +90,7 @@ func BenchmarkIdleMemory(b *testing.B) {
 	r, node := newRig(b, plugin.Config{}), newPeer(b)
 	for i := range count {
 		call(b, r.load(folder(b, fmt.Sprint("p", i), "embedded", echoPlugin), plugin.Options{}), "echo", 1).is("1")
-		if err := errors.Join(node.do("load"), node.do("call 1")); err != nil {
-			b.Fatal(err)
-		}
+		testenv.Check(b, node.do("load"), node.do("call 1"))
 	}
 	var ours, peers float64
 	for b.Loop() {

@@ -136,9 +136,7 @@ func newRigUnder(t testing.TB, ceiling policy.Policy, config plugin.Config, opti
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		return value
 	}
 }
@@ -212,9 +210,7 @@ func tree(t testing.TB, files map[string]string) string {
 func write(t testing.TB, dir, name, content string) {
 	t.Helper()
 	name = filepath.Join(dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755)); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755))
 }
 
 // An outcome is what a call gave.

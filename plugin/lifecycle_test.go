@@ -67,9 +67,7 @@ func TestReload(t *testing.T) {
 		p := r.load(dir, plugin.Options{})
 		v, old := begin(t.Context(), t, p, "gate")
 		write(t, dir, "lib.js", versioned("two"))
-		if err := p.Reload(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, p.Reload(t.Context()))
 		call(t, p, "version", nil).is(`"two"`)
 		close(v.open)
 		(<-old).is(`"one"`)
@@ -107,9 +105,7 @@ func TestReplacedProcessSettlesOnlyItsOwnCalls(t *testing.T) {
 	p := newRig(t, plugin.Config{}).load(dir, plugin.Options{})
 	first, old := begin(t.Context(), t, p, "gate")
 	write(t, dir, "main.js", versioned("two"))
-	if err := p.Reload(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, p.Reload(t.Context()))
 	second, current := begin(t.Context(), t, p, "gate") // it has the same number in its own process
 	close(first.open)
 	(<-old).fails(plugin.Crashed, "")
@@ -202,9 +198,7 @@ func TestPluginsDieWithTheirHost(t *testing.T) {
 		host := exec.Command(must(os.Executable())(t))
 		host.Env = append(os.Environ(), hostVariable+"="+folder(t, "p", "embedded", `setTimeout(() => { for (;;); }, 50); export default { a() {} }`))
 		stdin, stdout := must(host.StdinPipe())(t), must(host.StdoutPipe())(t)
-		if err := host.Start(); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, host.Start())
 		line, _ := bufio.NewReader(stdout).ReadString('\n')
 		running := guests(host.Process.Pid)
 		if killed {

@@ -20,9 +20,7 @@ func writeFolder(t *testing.T, manifest string, others ...string) string {
 	for _, name := range others {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return dir
 }
 
@@ -85,9 +83,7 @@ func TestHostReadsOnlyRegularFilesOfThePlugin(t *testing.T) {
 			"is not a regular file":   testenv.Mkfifo,
 		} {
 			dir := writeFolder(t, minimal+"}", "main.js")
-			if err := errors.Join(os.Remove(filepath.Join(dir, name)), plant(filepath.Join(dir, name))); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, os.Remove(filepath.Join(dir, name)), plant(filepath.Join(dir, name)))
 			if _, err := ReadManifest(dir); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gave %v, want %s", name, err, want)
 			}

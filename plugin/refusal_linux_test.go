@@ -19,9 +19,7 @@ func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
 	if !testenv.InChild(t, testenv.SoleUser(1000, unix.CAP_SYS_RESOURCE)) {
 		return
 	}
-	if err := testenv.Sysctl("user/max_user_namespaces", "0"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, testenv.Sysctl("user/max_user_namespaces", "0"))
 	r := newRigUnder(t, policy.Policy{OnUnavailable: policy.Degrade}, plugin.Config{})
 	dir := folder(t, "p", "node", `console.log("it ran"); export default { a() {} }`)
 	write(t, dir, "node_modules/a.js", "")

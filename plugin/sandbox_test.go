@@ -104,9 +104,7 @@ func TestImportsStayInTheFolder(t *testing.T) {
 		write(t, dir, "node_modules/where/index.js", "module.exports = typeof __dirname")
 		// The sandbox shows /etc/hostname, so only the compiler keeps it from being imported.
 		for link, target := range map[string]string{"inside.js": "lib/a.js", "outside.js": outside, "system.txt": "/etc/hostname"} {
-			if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, os.Symlink(target, filepath.Join(dir, link)))
 		}
 		p := newRig(t, plugin.Config{}).load(dir, plugin.Options{})
 		call(t, p, "load", "./inside.js").is("1")

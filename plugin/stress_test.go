@@ -26,7 +26,7 @@ func TestStress(t *testing.T) {
 		exit() { process.exit(1) },
 	}`
 	census := func() [3]int {
-		return [3]int{runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))(t)), len(procfs.Descendants(os.Getpid()))}
+		return [3]int{runtime.NumGoroutine(), testenv.Descriptors(t), len(procfs.Descendants(os.Getpid()))}
 	}
 	warm := newRig(t, plugin.Config{}) // what a program sets up once is no leak
 	warm.start("embedded", source)

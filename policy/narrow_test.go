@@ -11,6 +11,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func TestNarrowInherits(t *testing.T) {
@@ -154,9 +155,7 @@ func allowances(t *testing.T, p Policy) map[string]bool {
 	}
 	matches := func(rules []string, host string, port uint16) bool {
 		list, err := netrule.ParseList(rules)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		return list.MatchName(host, port)
 	}
 	allow(p.OnUnavailable == Degrade, "degrade")

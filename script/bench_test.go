@@ -23,9 +23,7 @@ const pause = 50 * time.Millisecond
 // nodeInBubblewrap is what a script's start is compared with.
 func nodeInBubblewrap(b *testing.B) func() error {
 	node, err := filepath.EvalSymlinks(testenv.Program(b, "node"))
-	if err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, err)
 	argv := []string{node, "-e", "1"}
 	home := filepath.Dir(filepath.Dir(node))
 	if !strings.HasPrefix(node, "/usr/") {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -28,9 +29,7 @@ func TestTheStrictestPolicyStillRunsAScriptWithItsPackages(t *testing.T) {
 		runner, err := hutch.NewWithProvider(func(context.Context) (policy.Policy, error) {
 			return policy.Policy{}, errors.New("the database is down")
 		}, hutch.WithPool(2))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		defer func() { _ = runner.Close() }()
 		s := sources{
 			js:     `import a from "common"; import b from "modern"; import { one } from "sdk"; export default a * b * one`,
@@ -71,18 +70,14 @@ func TestNeighboursNeedAGrantThatTheErrorNames(t *testing.T) {
 		"src/main.ts": `import n from "./near"; export default n`, "src/near.ts": "export default 1",
 		"src/main.py": "import near\ndef main(): return near.n", "src/near.py": "n = 1",
 	})
-	if err := os.Symlink("src", dir+"/link"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Symlink("src", dir+"/link"))
 	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
 		file, runtime := "/link/main.ts", script.Runtime(rt)
 		if rt == guest.Python {
 			file, runtime = "/link/main.py", ""
 		}
 		s, err := script.Load(dir + file)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		s.Runtime = runtime
 		wantError(t, run(t, newRunner(t, policy.Default()), s), hutch.ScriptError, 1, "files.read: "+dir+"/src")
 		wantValue(t, run(t, newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir + "/src"}}}), s), "1")
@@ -116,9 +111,7 @@ func TestLoad(t *testing.T) {
 func TestAShellScriptCannotBringInAHostFile(t *testing.T) {
 	t.Parallel()
 	dir := tree(t, map[string]string{"bin/sh": "#!/bin/sh\necho planted"})
-	if err := os.Chmod(dir+"/bin/sh", 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Chmod(dir+"/bin/sh", 0o755))
 	s := script.Script{Source: "#!" + dir + "/bin/sh\ncat " + dir + "/bin/sh 2>/dev/null || echo unseen"}
 	if res := run(t, newRunner(t, policy.Default()), s); strings.Contains(res.Stdout, "planted") {
 		t.Errorf("got %q, %v", res.Stdout, res.Error)

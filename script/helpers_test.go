@@ -13,6 +13,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -54,9 +55,7 @@ func (s sources) on(rt guest.Runtime) script.Script {
 func newRunner(t testing.TB, pol policy.Policy, options ...hutch.Option) *hutch.Runner {
 	t.Helper()
 	runner, err := hutch.New(pol, options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = runner.Close() })
 	return runner
 }
@@ -126,9 +125,7 @@ func tree(t testing.TB, files map[string]string) string {
 		name = filepath.Join(dir, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644))
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return dir
 }
 

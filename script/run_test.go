@@ -187,8 +187,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		}
 	}
 	held := func() [3]int {
-		files, _ := os.ReadDir("/proc/self/fd")
-		return [3]int{len(files), runtime.NumGoroutine(), len(testenv.Descendants())}
+		return [3]int{testenv.Descriptors(t), runtime.NumGoroutine(), len(testenv.Descendants())}
 	}
 	exercise() // the first use opens what a process keeps for good
 	before := held()

@@ -66,13 +66,9 @@ func TestTheOSHoldsWithoutTheFence(t *testing.T) {
 		testenv.Lacks(t, "a Python with _ctypes as a library")
 	}
 	native, err := os.ReadFile(strings.TrimSpace(string(python)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	server, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	defer func() { _ = server.Close() }()
 	dir := tree(t, map[string]string{"data": "granted"})
 	runner := newRunner(t, policy.Policy{
@@ -166,16 +162,12 @@ func TestCodeModeStartsTheInterpreterBehindAShim(t *testing.T) {
 		testenv.Lacks(t, "node under /usr")
 	}
 	shim := filepath.Join(tree(t, map[string]string{"shims/node": "#!/bin/sh\nexec " + node + ` "$@"`}), "shims/node")
-	if err := os.Chmod(shim, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Chmod(shim, 0o755))
 	t.Setenv("PATH", filepath.Dir(shim)+":"+os.Getenv("PATH"))
 	runner, s := newRunner(t, policy.Default()), sources{js: "return 1"}.in(script.CodeMode{}, guest.Node)
 	wantValue(t, run(t, runner, s), "1")
 
-	if err := os.WriteFile(shim, []byte("#!/bin/sh\necho broken; exit 3"), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(shim, []byte("#!/bin/sh\necho broken; exit 3"), 0o755))
 	wantValue(t, run(t, runner, s), "1") // it is not asked again
 	wantError(t, run(t, newRunner(t, policy.Default()), s), hutch.SpawnFailed, 125, "is a shim")
 }

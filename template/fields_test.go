@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 var errNoSecret = errors.New("not in the vault")
@@ -62,9 +64,7 @@ func TestApply(t *testing.T) {
 	in.Parent = in
 	before := toJSON(t, in)
 	out, err := Apply(in, testContext(), withSecrets())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	want := "{Title:T,Script:-,headers:[{Name:-,value:T},{Name:,value:null}],Env:{K:S}," +
 		"Extra:{a:[T],b:[1,null,T]},Steps:[-,{Title:T}]}"
 	if got := outcomes(t, out); got != want || out.note != "kept" {
@@ -146,9 +146,7 @@ func TestSchemaApply(t *testing.T) {
 			t.Fatalf("%s: %v", tc.schema, err)
 		}
 		var in any
-		if err := json.Unmarshal(marks(tc.config), &in); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, json.Unmarshal(marks(tc.config), &in))
 		before := toJSON(t, in)
 		out, err := s.Apply(in, testContext(), withSecrets())
 		if got := outcomes(t, out); got != tc.want || err != nil {
@@ -188,9 +186,7 @@ func TestSchemaIsRefused(t *testing.T) {
 
 func TestOverlappingPatternsAreRefusedOnUse(t *testing.T) {
 	s, err := ParseSchema(marks(`{"patternProperties":{"^a":T,"b$":S}}`))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	_, err = s.Apply(map[string]string{"ab": probe}, nil, withSecrets())
 	wantError(t, err, "ab: the field is marked both")
 }

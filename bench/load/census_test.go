@@ -80,9 +80,7 @@ func (c census) exceeds(other census) bool {
 func newRunner(t *testing.T, p policy.Policy, options ...hutch.Option) *hutch.Runner {
 	t.Helper()
 	runner, err := hutch.New(p, options...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = runner.Close() })
 	return runner
 }

@@ -17,9 +17,7 @@ import (
 // baseline gives a function that waits until the Runner works as it does now.
 func baseline(t *testing.T, runner *hutch.Runner) (same func(hutch.Report) bool, recovers func()) {
 	first, err := runner.Command(t.Context(), "true").Run()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	same = func(report hutch.Report) bool { return maps.Equal(report.Mechanisms, first.Sandbox.Mechanisms) }
 	return same, func() {
 		t.Helper()
@@ -74,9 +72,7 @@ func TestRootRunningOutOfNamespaces(t *testing.T) {
 	for _, kind := range []string{"user", "pid", "mnt", "net"} {
 		runner, setting := newRunner(t, policy.Default()), "user/max_"+kind+"_namespaces"
 		same, recovers := baseline(t, runner)
-		if err := testenv.Sysctl(setting, "4"); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, testenv.Sysctl(setting, "4"))
 		var held []*hutch.Session
 		session, err := runner.Open(t.Context())
 		for ; err == nil && same(session.Report()) && len(held) < 8; session, err = runner.Open(t.Context()) {
@@ -98,9 +94,7 @@ func TestRootRunningOutOfDisk(t *testing.T) {
 		return
 	}
 	disk := t.TempDir()
-	if err := testenv.Mount("small", disk, "tmpfs", 0, "size=1m"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, testenv.Mount("small", disk, "tmpfs", 0, "size=1m"))
 	defer func() { _ = testenv.Unmount(disk) }()
 	t.Setenv("TMPDIR", disk)
 	runner := newRunner(t, policy.Default())

@@ -36,9 +36,7 @@ func TestAThousandTenantsChecks(t *testing.T) {
 		_, _ = io.WriteString(w, r.FormValue("tenant"))
 	}))
 	defer mock.Close()
-	if err := os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mock.Certificate().Raw}), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mock.Certificate().Raw}), 0o644))
 	t.Setenv("SSL_CERT_FILE", certificate)
 	runner, err := hutch.NewWithProvider(func(ctx context.Context) (policy.Policy, error) {
 		n, service := ctx.Value(tenantKey{}).(int), mock.Listener.Addr().String()
@@ -50,9 +48,7 @@ func TestAThousandTenantsChecks(t *testing.T) {
 	}, hutch.WithPool(8), hutch.WithSecrets(func(ctx context.Context, _ string) (string, error) {
 		return fmt.Sprint("the-secret-of-tenant-", ctx.Value(tenantKey{})), nil
 	}))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	defer func() { _ = runner.Close() }()
 
 	// Checks are due at 200 a second. One that finds no free place starts late, so the rate is what is held.

@@ -104,9 +104,7 @@ func TestAHogDoesNotKeepOthersFromTheirDeadlines(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	hog, spinning := runner.Command(ctx, "sh", "-c", `for i in $(seq 64); do timeout 50 sh -c 'while :; do :; done' & done; echo; wait`), make(chan struct{})
 	hog.Stdout = onOutput(sync.OnceFunc(func() { close(spinning) }))
-	if err := hog.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, hog.Start())
 	<-spinning
 	const limit = 50 * time.Millisecond
 	var late []time.Duration

@@ -23,9 +23,7 @@ func TestDoctorPrintsAProfileOnlyForAppArmor(t *testing.T) {
 		obstacle := &advice.Obstacle{Lacks: "namespaces", Cause: cause, Cure: "the cure"}
 		h := host.Assume(host.Capabilities{UID: 1, Landlock: 4, Lacks: map[host.Feature]error{host.Namespaces: obstacle}})
 		p, err := sandbox.Backends{namespaces.New(h), landlock.New(h)}.Plan(policy.Default(), plan.Facts{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		var report hutch.Report
 		result.AddNotes(&report, p.Notes...)
 		if text := diagnose(report); !strings.Contains(text, "cause: "+cause.Error()+"\n  cure: the cure\n") || strings.Contains(text, "apparmor_parser") != wantProfile {

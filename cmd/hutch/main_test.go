@@ -25,12 +25,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"hutch": main})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 func TestTranscripts(t *testing.T) { transcripts(t, "testdata") }
 

@@ -33,18 +33,14 @@ func newMCPRig(t *testing.T) mcpRig {
 	r.data = filepath.Join(r.dir, "data")
 	r.server = []string{node, server, r.data}
 	client, err := os.ReadFile("testdata/mcp/client.mjs")
-	if err := errors.Join(err, os.Mkdir(r.data, 0o755), os.Symlink(modules, filepath.Join(r.dir, "node_modules"))); err != nil {
-		t.Fatal(err)
-	}
+	must(t, err, os.Mkdir(r.data, 0o755), os.Symlink(modules, filepath.Join(r.dir, "node_modules")))
 	r.write("client.mjs", string(client))
 	return r
 }
 
 func (r mcpRig) write(name, content string) string {
 	path := filepath.Join(r.dir, name)
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-		r.t.Fatal(err)
-	}
+	must(r.t, os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 

@@ -55,9 +55,7 @@ func TestNetworkFlags(t *testing.T) {
 	value := strings.ToLower("THE-REAL-VALUE")
 	t.Setenv("TOKEN", value)
 	listener, err := net.Listen("tcp", ":80")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintln(w, "friend:", r.Header.Get("Key") == value, r.Header.Get("Key"))
 	})}}
@@ -120,9 +118,7 @@ client = server.accept()[0]; client.sendall(client.makefile("rb").read() * %d)'`
 		cmd := hutchRun(t, flags, script)
 		cmd.Stderr = os.Stderr
 		stdout, err := cmd.StdoutPipe()
-		if err := errors.Join(err, cmd.Start()); err != nil {
-			t.Fatal(err)
-		}
+		must(t, err, cmd.Start())
 		if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
 			t.Fatalf("%s: %v", flags, err)
 		}

@@ -30,9 +30,7 @@ func TestMachinesExecsAndFiles(t *testing.T) {
 
 		want, got := make([]byte, 3<<20), new(bytes.Buffer)
 		_, _ = rand.Read(want)
-		if err := d.Upload(ctx, "m", "in/a b", bytes.NewReader(want)); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, d.Upload(ctx, "m", "in/a b", bytes.NewReader(want)))
 		x := d.run(api.ExecRequest{ID: "copy", Machine: "m", Command: []string{`tee out <"in/a b"; cat >&2`}, Stdin: "fed", TimeoutSeconds: 9999})
 		if x.stdout != string(want) || x.stderr != "fed" || !x.Result.InlineTruncated || x.Result.Stderr != "fed" || len(x.Clamped) != 1 || !x.Sandbox.Enforced.Network {
 			t.Errorf("got %d bytes, %q, %v", len(x.stdout), x.stderr, x.Clamped)

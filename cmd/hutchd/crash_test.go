@@ -170,9 +170,7 @@ func TestAGracefulStopLeavesJobsRunningAndTheCLIRidesItOut(t *testing.T) {
 	var output bytes.Buffer
 	cli := i.cli("exec", "--id=j", "--workspace=.", "--", "echo one; "+untilGo+"echo two; exit 7")
 	cli.Stdout = &output
-	if err := cli.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, cli.Start())
 	first.awaitOutput("j")
 	first.stop(syscall.SIGTERM)
 	if !first.cmd.ProcessState.Success() || !alive(i.machines()[0]) || strings.Contains(first.said(), "WARN") {

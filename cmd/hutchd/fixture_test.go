@@ -16,6 +16,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -34,9 +35,7 @@ func TestEveryReleasesDatabaseResumes(t *testing.T) {
 	for _, name := range names {
 		i := newInstallation(t, "--retention=unlimited")
 		unpacked, err := gzip.NewReader(strings.NewReader(readFile(name)))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		data, _ := io.ReadAll(unpacked)
 		_ = os.WriteFile(i.data+"/hutchd.db", data, 0o600)
 		d := i.start()
@@ -69,16 +68,12 @@ func writeFixture(t *testing.T, name string) {
 	d.submit(api.ExecRequest{ID: "queued", Command: []string{"echo at last"}})
 	d.stop(syscall.SIGKILL)
 	db, err := store.Open(context.Background(), i.data+"/hutchd.db")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	_ = db.SetSetting(context.Background(), "site", `{"kind":"local","dir":"/nonexistent","mark":"gone"}`)
 	db.Close() // which folds the log into the file
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
 	_, _ = io.WriteString(packer, readFile(i.data+"/hutchd.db"))
 	_, _ = packer.Close(), os.MkdirAll("testdata", 0o755)
-	if err := os.WriteFile(name, packed.Bytes(), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(name, packed.Bytes(), 0o644))
 }

@@ -67,9 +67,7 @@ func signalKeeper(dir string, signal os.Signal) error {
 
 func killKeeper(t *testing.T, dir string) {
 	t.Helper()
-	if err := signalKeeper(dir, os.Kill); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, signalKeeper(dir, os.Kill))
 }
 
 func (i *installation) awaitNoMachines() {
@@ -84,9 +82,7 @@ func (i *installation) read(name string) string {
 
 func (i *installation) touch(name string) {
 	i.t.Helper()
-	if err := os.WriteFile(filepath.Join(i.workspace, name), nil, 0o644); err != nil {
-		i.t.Fatal(err)
-	}
+	testenv.Check(i.t, os.WriteFile(filepath.Join(i.workspace, name), nil, 0o644))
 }
 
 // daemon is a hutchd process.
@@ -137,9 +133,7 @@ func launch(t testing.TB, cmd *exec.Cmd) *daemon {
 	t.Helper()
 	d := &daemon{t: t, cmd: cmd, ended: make(chan struct{}), Client: api.Client{Token: token}}
 	cmd.Stderr = d
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
 		close(d.ended)
@@ -175,9 +169,7 @@ func (d *daemon) stop(signal syscall.Signal) {
 func (d *daemon) submit(request api.ExecRequest) api.Exec {
 	d.t.Helper()
 	x, err := d.Submit(d.t.Context(), request, 0)
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	testenv.Check(d.t, err)
 	return x
 }
 
@@ -193,9 +185,7 @@ func (d *daemon) await(id string) outcome {
 	defer cancel()
 	var stdout, stderr strings.Builder
 	x, err := d.Read(ctx, id, &api.Stream{Stdout: &stdout, Stderr: &stderr, Follow: true})
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	testenv.Check(d.t, err)
 	return outcome{x, stdout.String(), stderr.String()}
 }
 
@@ -231,9 +221,7 @@ func (d *daemon) raw(route, body string, headers ...string) (status int, answer 
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	testenv.Check(d.t, err)
 	defer func() { _ = response.Body.Close() }()
 	data, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(data)

@@ -55,9 +55,7 @@ func TestWhatWaitsForAMachineCanBeCanceledOrExpire(t *testing.T) {
 // begin sends a request's head.
 func (d *daemon) begin(token string, length int) net.Conn {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(d.URL, "http://"))
-	if err != nil {
-		d.t.Fatal(err)
-	}
+	testenv.Check(d.t, err)
 	d.t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
 	_, _ = fmt.Fprintf(conn, "POST /v1/execs HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", token, length)

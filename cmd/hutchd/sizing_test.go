@@ -22,9 +22,7 @@ func BenchmarkSizing(b *testing.B) {
 	i := newInstallation(b, "--database="+address)
 	d := i.start()
 	conn, err := pgx.Connect(b.Context(), address)
-	if err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, err)
 	type reading struct{ rows, transactions, bytes, cpuMs, mib float64 }
 	// after reports what each job has added during work and for a while after it, in which PostgreSQL
 	// publishes its statistics.

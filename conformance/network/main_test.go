@@ -72,12 +72,7 @@ func needs(t testing.TB, programs ...string) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 // allowing gives a policy with those rules, which are separated by spaces. Its guests trust the servers.
 func allowing(rules string) policy.Policy {

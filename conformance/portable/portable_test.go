@@ -2,7 +2,6 @@ package portable
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -24,12 +24,7 @@ const windows = runtime.GOOS == "windows"
 
 var self, _ = os.Executable()
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testenv.Check
 
 func newRunner(t *testing.T, pol policy.Policy, options ...hutch.Option) *hutch.Runner {
 	t.Helper()

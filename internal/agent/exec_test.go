@@ -136,17 +136,13 @@ func TestLiveInputAndOutput(t *testing.T) {
 	}
 	expect(0, "0")
 	for range 2 { // the second is a retry
-		if err := p.Stdin(ctx, id, 0, []byte("abc"), false); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, p.Stdin(ctx, id, 0, []byte("abc"), false))
 	}
 	expect(1, "abc")
 	if err := p.Stdin(ctx, id, 9, []byte("x"), false); err == nil {
 		t.Error("a hole in the input was taken")
 	}
-	if err := p.Stdin(ctx, id, 2, []byte("cd"), true); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, p.Stdin(ctx, id, 2, []byte("cd"), true))
 	if result := p.await(id); result.Stdout != "0abcd" {
 		t.Errorf("got %q", result.Stdout)
 	}
@@ -157,9 +153,7 @@ func TestACommandCannotReachTheAgent(t *testing.T) {
 	p := start(t)
 	control := exec.Command("sleep", "60")
 	control.Env = []string{"S=" + p.secret}
-	if err := control.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, control.Start())
 	defer func() { _, _ = control.Process.Kill(), control.Wait() }()
 	probe := func(pid int) string {
 		return fmt.Sprintf(`env; cat /proc/$PPID/environ /proc/%d/environ; (: </proc/%[1]d/mem) && echo memory-open; (: </proc/%[1]d/fd/0) && echo files-open`, pid)

@@ -18,6 +18,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -32,9 +33,7 @@ func (p *process) changes(id string) (all wire.Tree, result *wire.Result) {
 		}
 		return nil
 	}})
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	testenv.Check(p.t, err)
 	return all, result
 }
 

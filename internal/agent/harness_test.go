@@ -45,9 +45,7 @@ func start(t *testing.T, settings ...string) *process {
 		}
 	}
 	log, _ := p.cmd.StderrPipe()
-	if err := p.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, p.cmd.Start())
 	t.Cleanup(func() {
 		_ = p.cmd.Process.Signal(syscall.SIGTERM)
 		_ = p.cmd.Wait()
@@ -67,18 +65,14 @@ func (p *process) submit(request wire.Request) string {
 	if request.ExecID == "" {
 		request.ExecID = rand.Text()
 	}
-	if err := p.Submit(p.t.Context(), request); err != nil {
-		p.t.Fatal(err)
-	}
+	testenv.Check(p.t, p.Submit(p.t.Context(), request))
 	return request.ExecID
 }
 
 func (p *process) await(id string) *wire.Result {
 	p.t.Helper()
 	result, err := p.Await(p.t.Context(), &client.Watch{ExecID: id, Deadline: time.Now().Add(2 * time.Minute)})
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	testenv.Check(p.t, err)
 	return result
 }
 
@@ -95,9 +89,7 @@ func (p *process) raw(method, target, id, body string) (status int, answer strin
 		p.key.Sign(request.Header, id, []byte(body), time.Now())
 	}
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	testenv.Check(p.t, err)
 	defer func() { _ = response.Body.Close() }()
 	data, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(data), p.key.Verify(response.Header, id, data, time.Now())

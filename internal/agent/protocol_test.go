@@ -75,9 +75,7 @@ func TestNewRoutesSignMethodPathAndQuery(t *testing.T) {
 		request, _ := http.NewRequest(method, "http://"+p.address+target, nil)
 		request.Header = signed.Header
 		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		_ = response.Body.Close()
 		if response.StatusCode != want {
 			t.Errorf("%s: got %d, want %d", route, response.StatusCode, want)

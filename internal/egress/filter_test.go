@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func TestOnlyVettedAddressesAreDialed(t *testing.T) {
@@ -217,9 +217,7 @@ func TestCloseLeavesNothing(t *testing.T) {
 	w := newSecretWorld(t)
 	w.TCP("192.0.2.1:7", fakenet.Echo)
 	count := func() (goroutines, descriptors int) {
-		entries, err := os.ReadDir("/dev/fd")
-		must(t, err)
-		return runtime.NumGoroutine(), len(entries)
+		return runtime.NumGoroutine(), testenv.Descriptors(t)
 	}
 	goroutines, descriptors := count()
 	bulk := w.dial("api.test:7")

@@ -15,9 +15,10 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-var must = fakenet.Must
+var must = testenv.Check
 
 func newFilter(t testing.TB, n *fakenet.Net, cfg Config) *Filter {
 	cfg.Getenv, cfg.Resolve = n.Getenv, n.Resolve

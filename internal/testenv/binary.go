@@ -19,9 +19,7 @@ func Binary(t testing.TB, command string) string {
 		Program(t, "go")
 	}
 	path, err := Build(command)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	return path
 }
 

@@ -109,9 +109,7 @@ func Turns(b *testing.B, pause time.Duration, sides ...Turn) [][]time.Duration {
 	take := func(side int) time.Duration {
 		time.Sleep(pause)
 		took, err := sides[side]()
-		if err != nil {
-			b.Fatal(err)
-		}
+		Check(b, err)
 		return took
 	}
 	var order []int

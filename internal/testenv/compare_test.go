@@ -14,9 +14,7 @@ import (
 
 func TestPeersInheritNothingAndSkipShims(t *testing.T) {
 	shim := filepath.Join(t.TempDir(), "node")
-	if err := os.WriteFile(shim, []byte("#!/bin/sh\nSHIM=leaked exec '"+testenv.Program(t, "node")+"' \"$@\"\n"), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(shim, []byte("#!/bin/sh\nSHIM=leaked exec '"+testenv.Program(t, "node")+"' \"$@\"\n"), 0o755))
 	t.Setenv("PATH", filepath.Dir(shim)+":"+os.Getenv("PATH"))
 	t.Setenv("NODE_OPTIONS", "--title=leaked")
 	t.Setenv("NODE_EXTRA_CA_CERTS", "/leaked")

@@ -25,9 +25,7 @@ func TestSignalReachesOnlyTheTestsOwn(t *testing.T) {
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	input, _ := shell.StdinPipe()
 	output, _ := shell.StdoutPipe()
-	if err := shell.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Check(t, shell.Start())
 	line, _ := bufio.NewReader(output).ReadString('\n')
 	orphan, _ := strconv.Atoi(strings.TrimSpace(line))
 	Eventually(t, "the orphan", func() bool { return Runs(orphan, argv...) && !isOwn(orphan) })

@@ -28,9 +28,7 @@ func StartPostgres(t testing.TB) *Postgres {
 		Lacks(t, "PostgreSQL")
 	}
 	dir, err := os.MkdirTemp("", "hutch-pg-")
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	p := &Postgres{bin: filepath.Dir(found[len(found)-1]), dir: dir}
 	t.Cleanup(func() {
 		p.Stop()
@@ -61,9 +59,7 @@ func (p *Postgres) command(name string, args ...string) *exec.Cmd {
 func (p *Postgres) Start(t testing.TB) {
 	t.Helper()
 	p.server = p.command("postgres", "-D", "data", "-k", p.dir, "-h", "", "-F", "-N", "300", "-B", "32MB")
-	if err := p.server.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Check(t, p.server.Start())
 	Eventually(t, "PostgreSQL", func() bool {
 		pidFile, _ := os.ReadFile(p.dir + "/data/postmaster.pid")
 		return strings.HasSuffix(strings.TrimSpace(string(pidFile)), "ready")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
@@ -16,6 +17,14 @@ func Descendants() (dirs []string) {
 		dirs = append(dirs, fmt.Sprint("/proc/", pid))
 	}
 	return dirs
+}
+
+// Descriptors counts those that this process has open.
+func Descriptors(t testing.TB) int {
+	t.Helper()
+	entries, err := os.ReadDir("/dev/fd")
+	Check(t, err)
+	return len(entries)
 }
 
 // Dead reports whether a process is gone, or a zombie.

@@ -71,9 +71,7 @@ func Kube(t testing.TB) Cluster {
 		Namespace: "hutch-test-" + strings.ToLower(rand.Text()[:8]), Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"),
 	}
 	rbac, err := os.ReadFile(InTree(t, "deploy/base/rbac.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	t.Cleanup(func() { c.Kubectl(t, "", "delete", "namespace", c.Namespace, "--wait=false") })
 	c.Kubectl(t, fmt.Sprintf(
 		"{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}\n---\n%s",
@@ -83,9 +81,7 @@ func Kube(t testing.TB) Cluster {
 		"clusters": [{"name": "test", "cluster": %s}], "users": [{"name": "test", "user": {"token": %q}}],
 		"contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": %q}}]}`,
 		cluster, c.Kubectl(t, "", "create", "token", "hutchd"), c.Namespace)
-	if err := os.WriteFile(c.Kubeconfig, []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	Check(t, os.WriteFile(c.Kubeconfig, []byte(config), 0o600))
 	return c
 }
 

@@ -6,11 +6,20 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"testing"
 )
+
+// Check ends the test if any of errs is an error.
+func Check(t testing.TB, errs ...error) {
+	if err := errors.Join(errs...); err != nil {
+		t.Helper()
+		t.Fatal(err)
+	}
+}
 
 // Lacks skips the test, or fails it in CI.
 func Lacks(t testing.TB, format string, args ...any) {

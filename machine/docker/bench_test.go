@@ -21,9 +21,7 @@ import (
 func engineAPI(b *testing.B) *moby.Client {
 	host, _ := testenv.Docker(b)
 	api, err := moby.New(moby.WithHost(host))
-	if err != nil {
-		b.Fatal(err)
-	}
+	testenv.Check(b, err)
 	b.Cleanup(func() { _ = api.Close() })
 	return api
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/docker"
 )
@@ -64,9 +65,7 @@ func mock(t *testing.T, runtime string, status int, body string) *docker.Backend
 	}))
 	t.Cleanup(server.Close)
 	b, err := docker.New(docker.Config{Installation: "test", Agent: "/", Dir: t.TempDir(), Runtime: runtime, Host: "tcp://" + server.Listener.Addr().String()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = b.Close() })
 	return b
 }

@@ -43,9 +43,7 @@ func subject(t testing.TB, changes ...func(*docker.Config)) machinetest.Subject 
 			config := config
 			config.Installation = installation
 			b, err := docker.New(config)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			return b
 		},
 		Kill: func(t testing.TB, ref machine.Ref) { cli(t, "kill", ref.Address) },
@@ -175,9 +173,7 @@ func TestEngineFiltersTheNetworkAndHidesSecrets(t *testing.T) {
 	trusted := httptest.NewTLSServer(nil)
 	defer trusted.Close()
 	roots, certificate := filepath.Join(t.TempDir(), "roots"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: trusted.Certificate().Raw})
-	if err := os.WriteFile(roots, append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"}), certificate...), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(roots, append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY"}), certificate...), 0o600))
 	t.Setenv("SSL_CERT_FILE", roots)
 	// The gate hands names to the host's proxy, so this one stands in for the internet.
 	proxy := machinetest.Serve(t, "", func(w http.ResponseWriter, r *http.Request) {

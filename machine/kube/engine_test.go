@@ -65,9 +65,7 @@ func (c cluster) subject(changes ...func(*kube.Config)) machinetest.Subject {
 				change(&config)
 			}
 			b, err := kube.New(config)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			return b
 		},
 		Kill: func(t testing.TB, ref machine.Ref) {

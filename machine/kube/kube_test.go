@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/machine/kube"
@@ -28,9 +29,7 @@ func ExampleNew() {
 func kubeconfig(t *testing.T, server string) string {
 	file := filepath.Join(t.TempDir(), "kubeconfig")
 	text := fmt.Sprintf("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server)
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(file, []byte(text), 0o600))
 	return file
 }
 
@@ -46,9 +45,7 @@ func mock(t *testing.T, pods string, status int, body string) *kube.Backend {
 		}
 	})
 	b, err := kube.New(kube.Config{Installation: "test", Agent: "hutch", Kubeconfig: kubeconfig(t, server.URL)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return b
 }
 

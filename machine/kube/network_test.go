@@ -10,6 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -35,9 +36,7 @@ func TestNetworkPolicyAgreesWithTheFilter(t *testing.T) {
 			texts = append(texts, hosts[random.IntN(len(hosts))]+ports[random.IntN(len(ports))])
 		}
 		list, err := netrule.ParseList(texts)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		return texts, list
 	}
 	for range 300 {

@@ -39,14 +39,10 @@ type plugin struct {
 
 func (c cluster) withPlugin(t *testing.T, cuts func(networking.NetworkPolicySpec) bool) machinetest.Backend {
 	config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	server, _ := url.Parse(config.Host)
 	transport, err := rest.TransportFor(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	p := &plugin{t: t, cuts: cuts, pending: map[string]bool{}}
 	relay := &httputil.ReverseProxy{Transport: transport, ModifyResponse: p.overhear, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(server) }}
 	file := kubeconfig(t, machinetest.Serve(t, "", relay.ServeHTTP).URL)

@@ -20,9 +20,7 @@ func TestConformance(t *testing.T) {
 		Folders: folders,
 		New: func(t testing.TB, installation string) machine.Backend {
 			b, err := local.New(local.Config{Dir: filepath.Join(top, installation), Workspace: folders.Workspace, Libs: folders.Libs, Refs: folders.Refs})
-			if err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, err)
 			return b
 		},
 		Kill: func(t testing.TB, ref machine.Ref) {

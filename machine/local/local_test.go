@@ -79,9 +79,7 @@ type running struct {
 func (w world) create(spec machine.Spec) running {
 	w.t.Helper()
 	ref, err := w.Create(w.t.Context(), spec)
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	testenv.Check(w.t, err)
 	c, _ := client.New(spec.Secret, func(ctx context.Context) (net.Conn, error) { return w.Dial(ctx, ref) })
 	return running{c, w.t}
 }
@@ -89,13 +87,9 @@ func (w world) create(spec machine.Spec) running {
 func (r running) run(request wire.Request) *wire.Result {
 	r.t.Helper()
 	request.ExecID = machine.NewIdentity().ID
-	if err := r.Submit(r.t.Context(), request); err != nil {
-		r.t.Fatal(err)
-	}
+	testenv.Check(r.t, r.Submit(r.t.Context(), request))
 	result, err := r.Await(r.t.Context(), &client.Watch{ExecID: request.ExecID, Deadline: time.Now().Add(2 * time.Minute)})
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	testenv.Check(r.t, err)
 	return result
 }
 
@@ -107,9 +101,7 @@ func (r running) sh(script string) *wire.Result {
 func (w world) keeper(id string) (pid int) {
 	var process struct{ PID int }
 	data, _ := os.ReadFile(filepath.Join(w.Dir, id, "pid"))
-	if err := json.Unmarshal(data, &process); err != nil {
-		w.t.Fatal(err)
-	}
+	testenv.Check(w.t, json.Unmarshal(data, &process))
 	return process.PID
 }
 
@@ -181,9 +173,7 @@ func TestWorkspaceStoresAndFiles(t *testing.T) {
 	spec.Workspace, spec.Step = "project", "runs/1"
 	_ = errors.Join(os.Mkdir(w.Workspace+"/project", 0o700), os.WriteFile(w.Workspace+"/project/in", []byte("a"), 0o600), os.WriteFile(w.Libs+"/lib", []byte("b"), 0o644))
 	m := w.create(spec)
-	if err := m.Upload(t.Context(), "sub/up", strings.NewReader("c"), false); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, m.Upload(t.Context(), "sub/up", strings.NewReader("c"), false))
 	result := m.sh("pwd -P; echo d >>sub/up; cat ../../in /mnt/libs/lib sub/up >out; touch ../../x /mnt/libs/x " + w.Workspace + "/x")
 	out, _ := os.ReadFile(w.Workspace + "/project/runs/1/out")
 	if result.Stdout != "/workspace/runs/1\n" || string(out) != "abcd\n" || strings.Count(result.Stderr, "touch:") != 3 {

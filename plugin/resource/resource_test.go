@@ -20,12 +20,7 @@ import (
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
 )
 
-func check(t testing.TB, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func open(t *testing.T, dir string) *Folder {
 	f, err := Open(dir)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -58,9 +59,7 @@ var vars = map[string]any{
 func project(t testing.TB) string {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	dir := root + "/project"
-	if err := errors.Join(err, os.MkdirAll(dir+"/data/é", 0o700), os.Mkdir(dir+"/out", 0o700)); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err, os.MkdirAll(dir+"/data/é", 0o700), os.Mkdir(dir+"/out", 0o700))
 	t.Setenv("HOME", dir)
 	return dir
 }
@@ -89,9 +88,7 @@ func TestLoad(t *testing.T) {
 		"p.yaml": sampleYAML, "p.json": sampleJSON, "json-with-no-extension": sampleJSON,
 		"windows.yml": "\ufeff" + strings.ReplaceAll(sampleYAML, "\n", "\r\n") + "---\r\n",
 	} {
-		if err := os.WriteFile(dir+"/"+name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, os.WriteFile(dir+"/"+name, []byte(text), 0o600))
 		b := base()
 		got, err := Load(dir+"/"+name, b, vars)
 		if err != nil || !reflect.DeepEqual(got, want) {
@@ -109,9 +106,7 @@ func TestLoad(t *testing.T) {
 func TestParentOfALinkedDirectory(t *testing.T) {
 	dir := project(t)
 	link := t.TempDir() + "/link"
-	if err := os.Symlink(dir+"/data", link); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Symlink(dir+"/data", link))
 	p, err := Parse([]byte("files: {read: [../out, é]}"), link+"/p.yaml", policy.Policy{}, nil)
 	if want := []string{dir + "/out", link + "/é"}; err != nil || !reflect.DeepEqual(p.Files.Read, want) {
 		t.Errorf("got %q, %v; want %q", p.Files.Read, err, want)
@@ -183,9 +178,7 @@ func TestErrors(t *testing.T) {
 func checkRoundTrip(t *testing.T, p policy.Policy) {
 	t.Helper()
 	text, err := Marshal(p)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	if got, err := Parse(text, "elsewhere/p.yaml", policy.Policy{}, nil); err != nil || !reflect.DeepEqual(got, p) {
 		t.Errorf("%v\n%s\n got %#v\nwant %#v", err, text, got, p)
 	}
@@ -194,9 +187,7 @@ func checkRoundTrip(t *testing.T, p policy.Policy) {
 func TestMarshal(t *testing.T) {
 	dir := project(t)
 	sample, err := Parse([]byte(sampleYAML), dir+"/p.yaml", base(), vars)
-	if err := errors.Join(err, os.Mkdir(dir+"/{{ a }}", 0o700)); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err, os.Mkdir(dir+"/{{ a }}", 0o700))
 	sample.Files.Write = []string{dir + "/{{ a }}"}
 	for _, p := range []policy.Policy{{}, policy.Default(), policy.Roomy(), sample} {
 		checkRoundTrip(t, p)

@@ -11,18 +11,15 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 func readSchema(t *testing.T) *jsonschema.Schema {
 	data, err := os.ReadFile("../policy.schema.json")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	var s jsonschema.Schema
-	if err := json.Unmarshal(data, &s); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, json.Unmarshal(data, &s))
 	return &s
 }
 
@@ -55,17 +52,13 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	schema := readSchema(t)
 	resolved, err := schema.Resolve(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	dir := project(t)
 	check := func(format string, values ...string) {
 		for _, value := range append(values, "null", "true", "0", "-1", "1", "0.5", "2000000", "1e17", `""`, "[]", "{}", "[1]", "[null]") {
 			text := fmt.Appendf(nil, format, value)
 			var doc any
-			if err := json.Unmarshal(text, &doc); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, json.Unmarshal(text, &doc))
 			_, loadErr := Parse(text, dir+"/p.json", policy.Policy{}, vars)
 			if schemaErr := resolved.Validate(doc); (schemaErr == nil) != (loadErr == nil) {
 				t.Errorf("%s\nloader: %v\nschema: %v", text, loadErr, schemaErr)

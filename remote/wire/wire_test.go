@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -32,9 +33,7 @@ func TestPublishedSignatures(t *testing.T) {
 		{"base64:AAECAwQFBgcICQoLDA0ODw==", "a:r-0:s:fn-1", 1700000300, `{"status":"running","events":[],"cursor":0}`, "58fe4af477de66bcc3c6bc28b9383d730d08416c6ccd73cbb7357dd0c212d836"},
 	} {
 		key, err := wire.ParseKey(c.secret)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		header := http.Header{}
 		key.Sign(header, c.id, []byte(c.body), time.Unix(c.at, 0))
 		if header.Get(wire.SignatureHeader) != c.want {

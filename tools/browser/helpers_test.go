@@ -89,9 +89,7 @@ func named(url string) string { return strings.Replace(url, "127.0.0.1", "friend
 
 func newBrowser(t *testing.T, origins ...string) *Browser {
 	b, err := New(Config{Origins: origins, Chromium: testenv.Program(t, "chromium")})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	b.network.Getenv = func(string) string { return "" }
 	b.network.Resolve = func(_ context.Context, name string) ([]netip.Addr, error) {
 		if name != "friend.test" {
@@ -182,9 +180,7 @@ func (d driver) sees(text string) screen {
 
 func newRunner(t *testing.T) *hutch.Runner {
 	runner, err := hutch.New(policy.Default())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = runner.Close() })
 	return runner
 }

@@ -24,9 +24,7 @@ type ear struct {
 
 func newEar(t *testing.T, address string) *ear {
 	conn, err := net.ListenPacket("udp4", address)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	e := &ear{PacketConn: conn}
 	go func() {

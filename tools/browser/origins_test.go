@@ -143,9 +143,7 @@ func TestJudge(t *testing.T) {
 		Deny:     []string{"admin.example.org"},
 		Chromium: os.Args[0],
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	for request, want := range map[string]string{
 		"GET https://example.com/100%":           "",
 		"GET HTTPS://u:p@Example.com:443?a@b":    "",

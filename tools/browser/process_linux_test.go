@@ -33,9 +33,7 @@ func TestLifetime(t *testing.T) {
 	}
 	d.call("currentTarget", nil)
 	first := d.b.live
-	if err := first.process.chromium.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, first.process.chromium.Process.Kill())
 	<-first.conn.done
 	d.refused("getScreenTree", nil, codeUnavailable, "navigate again")
 	d.call("getScreenTree", nil)
@@ -43,9 +41,7 @@ func TestLifetime(t *testing.T) {
 	if !remains(second.process.dir) {
 		t.Fatal("a running browser is not seen")
 	}
-	if err := d.b.Close(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, d.b.Close())
 	testenv.Eventually(t, "the end of both browsers", func() bool { return !remains(first.process.dir) && !remains(second.process.dir) })
 	d.refused("currentTarget", nil, codeUnavailable, "closed")
 }
@@ -64,9 +60,7 @@ func TestKilledHost(t *testing.T) {
 	host.Env = append(os.Environ(), role+"=1")
 	_, _ = host.StdinPipe()
 	out, _ := host.StdoutPipe()
-	if err := host.Start(); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, host.Start())
 	dir, _ := bufio.NewReader(out).ReadString('\n')
 	dir = strings.TrimSpace(dir)
 	seen := filepath.IsAbs(dir) && remains(dir)
@@ -83,9 +77,7 @@ func TestBadProgram(t *testing.T) {
 		t.Errorf("a missing program: %v", err)
 	}
 	b, err := New(Config{Chromium: testenv.Program(t, "false")})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	driver{t, b}.refused("currentTarget", nil, codeUnavailable, "Config.Chromium: PATH")
 }
 

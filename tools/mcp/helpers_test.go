@@ -144,9 +144,7 @@ func connect(t *testing.T, servers ...mcp.Server) *mcp.Client {
 	t.Helper()
 	client, err := mcp.Connect(t.Context(), servers...)
 	t.Cleanup(func() { _ = client.Close() })
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return client
 }
 
@@ -173,9 +171,7 @@ func try(ctx context.Context, client *mcp.Client, name, path string) (any, error
 func call(t *testing.T, client *mcp.Client, name, path string) string {
 	t.Helper()
 	value, err := try(t.Context(), client, name, path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return fmt.Sprintf("%s", value)
 }
 
@@ -201,9 +197,7 @@ func mentions(t *testing.T, got any, parts ...string) {
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 
@@ -217,8 +211,6 @@ func gone(t *testing.T, pids string) {
 func number(t *testing.T, text string) int {
 	t.Helper()
 	n, err := strconv.Atoi(text)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return n
 }

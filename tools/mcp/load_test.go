@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -76,9 +77,7 @@ func TestLoadFindsNeighbours(t *testing.T) {
 		"box.yaml": "files: {write: [.]}",
 	})
 	got, err := Load(filepath.Join(dir, ".vscode/mcp.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	if a := got[0]; a.Dir != dir || !reflect.DeepEqual(a.Env, map[string]string{"A": "x # y", "B": "entry", "C": "z", "D": "w"}) || a.Policy.Files.Write[0] != dir {
 		t.Errorf("got %+v", a)
 	}

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 	"github.com/hutch-sandbox/hutch/tools/mcp"
@@ -27,9 +28,7 @@ type model struct {
 
 func serve(ctx context.Context, t *testing.T, mode script.CodeMode) model {
 	runner, err := hutch.New(policy.Default())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	in, requests := io.Pipe()
 	answers, out := io.Pipe()
 	m := model{t: t, input: requests, served: make(chan error, 1)}
@@ -47,9 +46,7 @@ func serve(ctx context.Context, t *testing.T, mode script.CodeMode) model {
 func (m model) ask(tool, key, value string) (string, *sdk.CallToolResult) {
 	m.t.Helper()
 	result, err := m.CallTool(m.t.Context(), &sdk.CallToolParams{Name: tool, Arguments: map[string]string{key: value}})
-	if err != nil {
-		m.t.Fatal(err)
-	}
+	testenv.Check(m.t, err)
 	return result.Content[0].(*sdk.TextContent).Text, result
 }
 

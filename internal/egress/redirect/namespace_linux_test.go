@@ -24,7 +24,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-var must = fakenet.Must
+var must = testenv.Check
 
 const roleVar = "REDIRECT_TEST_ROLE"
 

@@ -224,13 +224,8 @@ func TestThousandConnections(t *testing.T) {
 }
 
 func TestNoDescriptorIsLeft(t *testing.T) {
-	count := func() int {
-		entries, err := os.ReadDir("/proc/self/fd")
-		must(t, err)
-		return len(entries)
-	}
 	ns := newNamespace(t)
-	before := count()
+	before := testenv.Descriptors(t)
 	if _, err := Prepare(func(domain, typ, proto int) (int, error) {
 		if typ == unix.SOCK_STREAM {
 			return -1, unix.EMFILE
@@ -242,7 +237,7 @@ func TestNoDescriptorIsLeft(t *testing.T) {
 	r := ns.prepare(ns.socket, true)
 	must(t, r.Serve(newFilter(t, fakenet.New(t), egress.Config{})))
 	r.Close()
-	if after := count(); after > before {
+	if after := testenv.Descriptors(t); after > before {
 		t.Errorf("%d descriptors became %d", before, after)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
 	"github.com/hutch-sandbox/hutch/internal/egress/internal/fakenet"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 const value = `sk/live+"<abab>"=abab0123`
@@ -47,7 +48,7 @@ func TestValueHidesItself(t *testing.T) {
 func TestPlainHTTPNeedsThePort(t *testing.T) {
 	for hosts, want := range map[string]bool{"a.test": false, "a.test:80-81": false, "a.test:443": false, "a.test:80": true, "*.test:80": true} {
 		v, err := New([]Secret{{"A", value, fakenet.Rules(t, hosts)}}, 0, "")
-		fakenet.Must(t, err)
+		testenv.Check(t, err)
 		if got := v.Wants(Site{Name: "a.test", Port: 80}, inspect.HTTP1) || v.Wants(Site{Name: "a.test", Port: 443}, inspect.HTTP1); got != want {
 			t.Errorf("%s: %v", hosts, got)
 		}
@@ -57,9 +58,9 @@ func TestPlainHTTPNeedsThePort(t *testing.T) {
 func TestBundleHoldsCertificatesOnly(t *testing.T) {
 	const cert = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 	path := filepath.Join(t.TempDir(), "both.pem")
-	fakenet.Must(t, os.WriteFile(path, []byte(cert+"-----BEGIN PRIVATE KEY-----\nBBBB\n-----END PRIVATE KEY-----\n"), 0o600))
+	testenv.Check(t, os.WriteFile(path, []byte(cert+"-----BEGIN PRIVATE KEY-----\nBBBB\n-----END PRIVATE KEY-----\n"), 0o600))
 	v, err := New([]Secret{{"A", value, fakenet.Rules(t, "a.test")}}, 0, path)
-	fakenet.Must(t, err)
+	testenv.Check(t, err)
 	bundle, env, err := v.Guest("/ca.pem")
 	if err != nil || !bytes.Contains(bundle, []byte(cert)) || bytes.Contains(bundle, []byte("PRIVATE KEY")) ||
 		!slices.Contains(env, "SSL_CERT_FILE=/ca.pem") || strings.Contains(strings.Join(env, ""), "live") {
@@ -148,7 +149,7 @@ func TestWebSocketFragments(t *testing.T) {
 		var out bytes.Buffer
 		input := frame(0x01, value[:cut]) + frame(0x89, value) + frame(0x00, value[cut:]) + frame(0x80, "sk") +
 			"\x82\x7f\x00\x00\x00\x00\x00\x01\x00\x00" + strings.Repeat("s", 1<<16)
-		fakenet.Must(t, scrubWebSocket(echoesOf(value, mask), &out, strings.NewReader(input)))
+		testenv.Check(t, scrubWebSocket(echoesOf(value, mask), &out, strings.NewReader(input)))
 		want := []string{"9" + mask, "1" + mask + "sk", "2" + strings.Repeat("s", 1<<16)}
 		if got := readMessages(t, &out); !slices.Equal(got, want) {
 			t.Errorf("cut at %d: %.40q", cut, got)

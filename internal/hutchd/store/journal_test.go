@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -16,9 +17,7 @@ import (
 // withExec gives a database that has the exec "e", in the machine "m", whose time has passed.
 func withExec(t *testing.T) *store.DB {
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(db.Close)
 	own := &store.Machine{Spec: machine.Spec{Identity: machine.Identity{ID: "m"}}, Expires: time.Now()}
 	if _, err := db.AddExec(t.Context(), store.NewExec{Request: wire.Request{ExecID: "e", Command: []string{"true"}}, Own: own}, 0); err != nil {
@@ -52,9 +51,7 @@ func TestEventsPastTheirLimitAreCountedAsLost(t *testing.T) {
 	db := withExec(t)
 	for seq, size := range []int{2, 64 << 20, 2} {
 		batch := client.Batch{From: client.Cursor{Seq: int64(seq), Output: new(wire.Sizes)}, Events: []wire.Event{{Seq: int64(seq + 1), Payload: make([]byte, size)}}}
-		if err := db.Append(t.Context(), "e", batch); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, db.Append(t.Context(), "e", batch))
 	}
 	got, err := db.Journal(t.Context(), "e", 0)
 	if err != nil || len(got) != 3 || got[0].Kind != store.EventKind || got[1].Kind != store.LostKind || string(got[2].Data) != "1" {

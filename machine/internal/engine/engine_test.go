@@ -16,9 +16,7 @@ import (
 
 func spec(t *testing.T, workspace, step string) machine.Spec {
 	s, err := Check(machine.Spec{Identity: machine.NewIdentity(), Image: "any", Workspace: workspace, Step: step})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	return s
 }
 
@@ -43,9 +41,7 @@ func TestManyMachinesMakeOneWorkspaceAtOnce(t *testing.T) {
 func TestRootFinishesAFolderThatACrashLeft(t *testing.T) {
 	testenv.Root(t)
 	root := t.TempDir()
-	if err := os.Mkdir(filepath.Join(root, "step"), unfinished); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Mkdir(filepath.Join(root, "step"), unfinished))
 	if err := Mark(root, spec(t, "step", ".")); err != nil {
 		t.Error(err)
 	}
@@ -53,9 +49,7 @@ func TestRootFinishesAFolderThatACrashLeft(t *testing.T) {
 
 func TestMarkRefusesAFolderThatTheMachineCannotWrite(t *testing.T) {
 	root := t.TempDir()
-	if err := os.Mkdir(filepath.Join(root, "step"), 0o555); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Mkdir(filepath.Join(root, "step"), 0o555))
 	if err := Mark(root, spec(t, "step", ".")); err == nil || !strings.Contains(err.Error(), "who cannot write it") {
 		t.Errorf("got %v", err)
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin/internal/fault"
 )
 
@@ -37,9 +38,7 @@ func newWorld(t *testing.T, config Config, rules ...string) *world {
 	server := httptest.NewServer(http.HandlerFunc(w.serve))
 	t.Cleanup(server.Close)
 	allow, err := netrule.ParseList(append(rules, "*"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	config.Network = egress.Config{
 		Rules:  egress.Rules{Allow: allow},
 		Getenv: func(string) string { return "" },
@@ -131,9 +130,7 @@ func TestPins(t *testing.T) {
 	w.get(Request{URL: site + "/3", Dest: "d/a", SHA256: pinOf(3)}, "cached")
 	w.get(Request{URL: site + "/3", Dest: "d/a", SHA256: pinOf(4)}, fault.Integrity)
 	w.get(Request{URL: site + "/3", Dest: "d/a"}, "cached") // the bad hash left it alone
-	if err := os.WriteFile(filepath.Join(w.Files(), "d/a"), []byte("bad"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(filepath.Join(w.Files(), "d/a"), []byte("bad"), 0o644))
 	w.get(Request{URL: site + "/3", Dest: "d/a", SHA256: pinOf(3)}, "fetched")
 	if gone, err := w.Delete(t.Context(), "d/a"); !gone {
 		t.Error(err)
@@ -194,9 +191,7 @@ func TestRedirectKeepsTLS(t *testing.T) {
 func TestBadRequests(t *testing.T) {
 	w := newWorld(t, Config{})
 	w.get(Request{URL: site + "/1", Dest: "d/a"}, "fetched")
-	if err := os.Symlink("..", filepath.Join(w.Files(), "up")); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.Symlink("..", filepath.Join(w.Files(), "up")))
 	for _, dest := range []string{"", ".", "../a", "/a", "d/../../lock", "up/a", "d", "d/a/b", "a\nb", strings.Repeat("a/", 16) + "a"} {
 		w.get(Request{URL: site + "/1", Dest: dest}, fault.Invalid)
 	}
@@ -249,9 +244,7 @@ func TestUnfinishedDownloadLeavesNothing(t *testing.T) {
 	}
 	w.holds("files lock")
 
-	if err := os.WriteFile(filepath.Join(w.dir, partialName), []byte("as a crash leaves it"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.WriteFile(filepath.Join(w.dir, partialName), []byte("as a crash leaves it"), 0o644))
 	reopen()
 	w.holds("files lock")
 }

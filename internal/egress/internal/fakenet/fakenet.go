@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // Net maps made-up names and addresses to real listeners.
@@ -47,19 +48,11 @@ func New(t testing.TB) *Net {
 	return &Net{t: t, Env: map[string]string{}, names: map[string][]netip.Addr{}, servers: map[string]string{}}
 }
 
-// Must fails the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Rules parses rules that are separated by spaces.
 func Rules(t testing.TB, text string) netrule.List {
 	t.Helper()
 	list, err := netrule.ParseList(strings.Fields(text))
-	Must(t, err)
+	testenv.Check(t, err)
 	return list
 }
 
@@ -82,7 +75,7 @@ func (n *Net) route(address string, to net.Addr) string {
 // TCP serves address with handle, closes each connection after it, and returns the real address.
 func (n *Net) TCP(address string, handle func(*net.TCPConn)) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(n.t, err)
+	testenv.Check(n.t, err)
 	n.t.Cleanup(func() { _ = l.Close() })
 	go func() {
 		for {
@@ -126,7 +119,7 @@ func (n *Net) HTTP(address string, handler http.HandlerFunc, hosts ...string) {
 // Certificate makes a certificate for hosts, and adds it to the file that Env's SSL_CERT_FILE names.
 func (n *Net) Certificate(hosts ...string) tls.Certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	Must(n.t, err)
+	testenv.Check(n.t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: rand.Text()}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
@@ -139,14 +132,14 @@ func (n *Net) Certificate(hosts ...string) tls.Certificate {
 		}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	Must(n.t, err)
+	testenv.Check(n.t, err)
 	if n.Env["SSL_CERT_FILE"] == "" {
 		n.Env["SSL_CERT_FILE"] = filepath.Join(n.t.TempDir(), "roots.pem")
 	}
 	file, err := os.OpenFile(n.Env["SSL_CERT_FILE"], os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
-	Must(n.t, err)
-	Must(n.t, pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: der}))
-	Must(n.t, file.Close())
+	testenv.Check(n.t, err)
+	testenv.Check(n.t, pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	testenv.Check(n.t, file.Close())
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 }
 

@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func mountLine(root, at, kind, options string) string {
@@ -76,16 +78,12 @@ func TestLocateFindsOnlyThisProcesssCgroup(t *testing.T) {
 func TestSweepTakesOnlyAbandonedGroups(t *testing.T) {
 	home := &Home{Version: 1, dirs: [...]string{t.TempDir(), t.TempDir(), t.TempDir()}}
 	live, err := home.New()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	defer live.Remove()
 	stays := map[string]bool{"hutch-1-0000abcd": false, "hutch-workers": true, "hutch-1-0000abcd.scope": true, "hutch-1-a": true}
 	for _, dir := range home.dirs {
 		for name := range stays {
-			if err := os.Mkdir(dir+"/"+name, 0o755); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, os.Mkdir(dir+"/"+name, 0o755))
 		}
 	}
 	stays[live.name] = true

@@ -23,12 +23,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 func start(t *testing.T) *Process {
 	t.Helper()

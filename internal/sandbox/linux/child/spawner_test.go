@@ -21,16 +21,11 @@ import (
 
 // started gives a Spawner whose helper is running, and checks at the end that nothing is left.
 func started(t *testing.T) *Spawner {
-	descriptors := func() int {
-		entries, err := os.ReadDir("/proc/self/fd")
-		check(t, err)
-		return len(entries)
-	}
-	s, before := new(Spawner), descriptors()
+	s, before := new(Spawner), testenv.Descriptors(t)
 	t.Cleanup(func() {
 		s.Close()
-		if left := procfs.Descendants(os.Getpid()); len(left) > 0 || descriptors() != before {
-			t.Errorf("processes %v and %d descriptors are left", left, descriptors()-before)
+		if left := procfs.Descendants(os.Getpid()); len(left) > 0 || testenv.Descriptors(t) != before {
+			t.Errorf("processes %v and %d descriptors are left", left, testenv.Descriptors(t)-before)
 		}
 	})
 	forks(t, s)

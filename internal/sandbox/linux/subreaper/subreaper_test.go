@@ -12,14 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testenv.Check
 
 // start gives a tree as a Session has it: beneath a subreaper that init has forked.
 func start(t *testing.T) (tree *Tree, init *child.Conn) {
