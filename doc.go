@@ -4,8 +4,8 @@
 // gives a [Session], which is one sandbox for many commands. Every [Result] carries a [Report] of what was
 // really enforced. A layer that the host cannot enforce refuses the run, unless the policy allows degrading.
 //
-// Importing the package is enough: there is no Init call and no second binary. A Runner starts one small
-// helper by executing the program's own binary again. The helper takes over during package
-// initialisation, before any package that depends on os, so the program's own initialisers do not run in it.
+// Importing the package is enough: there is no Init call and no second binary. A Runner starts its helper
+// processes by executing the program's own binary again. They take over during package initialisation, and
+// pass over the program's own initialisers; [WithHelper] is for the rare one that comes too early for that.
 // For the same reason hutch cannot be used from a plugin or a C shared library.
 package hutch

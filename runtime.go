@@ -165,7 +165,18 @@ func (s *Session) joinRuntime(ctx context.Context, program launch.Program) (io.R
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
-	return c.process.Bridge, nil
+	return joined{c.process.Bridge, c}, nil
+}
+
+// joined is the bridge of a second runtime. It implements guest.Ender.
+type joined struct {
+	io.ReadWriteCloser
+	cmd *Cmd
+}
+
+func (j joined) Ended() (exitCode int, tail string) {
+	res, _ := j.cmd.Wait()
+	return res.ExitCode, j.cmd.process.Relay.Tail()
 }
 
 // awaitDriver lets the driver, if the command has one, read what a dead guest left on the bridge. It

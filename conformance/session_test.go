@@ -144,7 +144,7 @@ func TestSessionSurvivesAnAttackOnAShepherd(t *testing.T) {
 			s, n := open(t, newRunner(t, policy.Default())), newNap()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			// The check keeps the signal away from the test, should there be no shepherd.
+			// The check keeps the signal away from the test, should there be no subreaper.
 			const attack = `test "$(cat /proc/$PPID/comm)" = hutch-init; (setsid sleep "$1" &); kill -$2 $PPID; exec sleep "$1"`
 			cmd := s.Command(ctx, "sh", "-ec", attack, "sh", string(n), signal)
 			check(t, cmd.Start())

@@ -84,7 +84,7 @@ func TestAnEarlyInitialiserIsReportedAndAHelperCuresIt(t *testing.T) {
 	host := build(t, "-tags=early")
 	output := run(t, host, "")
 	want(t, output, works, "command")
-	want(t, output, `printed "early: DATABASE is unset" and exited with status 1; .*hutch\.WithHelper`, "shell", "javascript", "typescript", "plugin")
+	want(t, output, `printed "early: DATABASE is unset" and exited with status 1; .*hutch\.WithHelper`, "shell", "javascript", "typescript", "node", "plugin")
 	want(t, run(t, host, testenv.Binary(t, "hutch")), works, everything...)
 }
 
@@ -92,5 +92,5 @@ func TestAnEarlyInitialiserIsReportedAndAHelperCuresIt(t *testing.T) {
 func TestALateInitialiserIsReportedIfItRuns(t *testing.T) {
 	output := run(t, build(t, "-overlay=testdata/no-hostinit.json"), "")
 	want(t, output, works, "command", "shell", "javascript")
-	want(t, output, `settings: DATABASE is unset.*hutch\.WithHelper`, "typescript", "plugin")
+	want(t, output, `settings: DATABASE is unset.*hutch\.WithHelper`, "typescript", "node", "plugin")
 }

@@ -29,7 +29,7 @@ func start(t *testing.T) *Process {
 	t.Helper()
 	var spawner Spawner
 	defer spawner.Close() // children outlive it
-	process, err := spawner.Fork(0, -1)
+	process, err := spawner.Fork(t.Context(), 0, -1)
 	check(t, err)
 	process.SetDeadline(time.Now().Add(30 * time.Second))
 	t.Cleanup(func() {

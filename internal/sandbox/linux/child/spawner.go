@@ -42,15 +42,10 @@ type Spawner struct {
 	closed bool
 }
 
-// Fork is [Spawner.ForkContext] without a context.
-func (s *Spawner) Fork(flags uint64, cgroup int) (*Process, error) {
-	return s.ForkContext(context.Background(), flags, cgroup)
-}
-
-// ForkContext starts a child with the given clone flags. If cgroup is not negative, the child is born in
+// Fork starts a child with the given clone flags. If cgroup is not negative, the child is born in
 // that cgroup v2 directory. A refusal by the kernel is an [*Error]. When ctx ends, it returns the cause
 // promptly, and a child that arrives later is disposed of.
-func (s *Spawner) ForkContext(ctx context.Context, flags uint64, cgroup int) (*Process, error) {
+func (s *Spawner) Fork(ctx context.Context, flags uint64, cgroup int) (*Process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -62,7 +57,7 @@ func (s *Spawner) ForkContext(ctx context.Context, flags uint64, cgroup int) (*P
 
 // ForkUnconfined starts a child for a host that runs commands with no sandbox, and that waits for all of
 // its children itself. The child has none of the host's memory, and cannot be traced. No pidfd is needed,
-// which gVisor and older kernels lack. A Spawner serves either this or [Spawner.ForkContext].
+// which gVisor and older kernels lack. A Spawner serves either this or [Spawner.Fork].
 func (s *Spawner) ForkUnconfined(ctx context.Context) (conn *Conn, pid int, err error) {
 	process, err := s.request(ctx, forked.Unconfined, -1)
 	if err != nil {

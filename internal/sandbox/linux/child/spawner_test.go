@@ -34,7 +34,7 @@ func started(t *testing.T) *Spawner {
 
 func forks(t *testing.T, s *Spawner) {
 	t.Helper()
-	process, err := s.ForkContext(t.Context(), 0, -1)
+	process, err := s.Fork(t.Context(), 0, -1)
 	check(t, err)
 	run(t, process.Conn, new(Program))
 	process.Release()
@@ -76,7 +76,7 @@ func intercept(t *testing.T, s *Spawner) (next func() (answer func())) {
 func request(ctx context.Context, s *Spawner) <-chan error {
 	result := make(chan error, 1)
 	go func() {
-		process, err := s.ForkContext(ctx, 0, -1)
+		process, err := s.Fork(ctx, 0, -1)
 		if err == nil {
 			_, err = process.Run(new(Program))
 			process.Release()
@@ -128,7 +128,7 @@ func TestLostAnswerLeavesNoChild(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := started(t)
-			delivered, err := s.ForkContext(t.Context(), 0, -1)
+			delivered, err := s.Fork(t.Context(), 0, -1)
 			check(t, err)
 			defer delivered.Release()
 			own := exec.Command("sh", "-c", "exit 3") // a zombie of the host program's
@@ -154,7 +154,7 @@ func TestRefusedForkNamesItsCause(t *testing.T) {
 	var spawner Spawner
 	defer spawner.Close()
 	var refused *Error
-	if _, err := spawner.Fork(unix.CLONE_NEWNS|unix.CLONE_FS, -1); !errors.As(err, &refused) || refused.Verb != "clone" {
+	if _, err := spawner.Fork(t.Context(), unix.CLONE_NEWNS|unix.CLONE_FS, -1); !errors.As(err, &refused) || refused.Verb != "clone" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -162,7 +162,7 @@ func TestRefusedForkNamesItsCause(t *testing.T) {
 func TestRunningOutOfDescriptorsLeavesNoZombie(t *testing.T) {
 	var spawner Spawner
 	defer spawner.Close()
-	first, err := spawner.Fork(0, -1)
+	first, err := spawner.Fork(t.Context(), 0, -1)
 	check(t, err)
 	first.Release()
 
@@ -175,7 +175,7 @@ func TestRunningOutOfDescriptorsLeavesNoZombie(t *testing.T) {
 		filling = append(filling, fd)
 	}
 	fds.CloseAll(filling[:2]...) // room for the socket pair, and none for the pidfd
-	_, err = spawner.Fork(0, -1)
+	_, err = spawner.Fork(t.Context(), 0, -1)
 	fds.CloseAll(filling[2:]...)
 	spawner.Close()
 	if _, left := unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil); !errors.Is(err, unix.EMFILE) || left != unix.ECHILD {

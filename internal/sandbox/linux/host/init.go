@@ -53,7 +53,7 @@ func (h *Host) start(ctx context.Context, init *Init, kind *InitKind, inCgroup b
 		}
 		birthplace = init.Group.Birthplace()
 	}
-	if init.Process, err = h.Spawner.ForkContext(ctx, kind.Flags, birthplace); err != nil {
+	if init.Process, err = h.Spawner.Fork(ctx, kind.Flags, birthplace); err != nil {
 		if refused, ok := errors.AsType[*child.Error](err); ok && birthplace >= 0 && refused.Errno != unix.EPERM && Lasting(err) {
 			return h.Lacks(Cgroup, fmt.Errorf("start a process in a cgroup: %w", err))
 		}

@@ -96,7 +96,7 @@ func (b *Backend) mapOwner(ctx context.Context, tree int, ids [4]int) error {
 
 // swapNamespace makes a user namespace that serves only as a table of ids.
 func (b *Backend) swapNamespace(ctx context.Context, ids [4]int) (int, error) {
-	process, err := b.host.Spawner.ForkContext(ctx, unix.CLONE_NEWUSER, -1)
+	process, err := b.host.Spawner.Fork(ctx, unix.CLONE_NEWUSER, -1)
 	if err != nil {
 		return -1, err
 	}

@@ -18,7 +18,7 @@ import (
 // pid namespace and so out of the guest's reach.
 func (s *Sandbox) Extend(ctx context.Context, wider *sandbox.Plan) (sandbox.Extension, error) {
 	return s.Admit(wider.Shape, func(mounts []plan.Mount, links []plan.Link) error {
-		visitor, err := s.Host.Spawner.ForkContext(ctx, 0, -1)
+		visitor, err := s.Host.Spawner.Fork(ctx, 0, -1)
 		if err != nil {
 			return err
 		}

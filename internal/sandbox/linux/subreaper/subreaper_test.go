@@ -21,7 +21,7 @@ var check = testenv.Check
 func start(t *testing.T) (tree *Tree, init *child.Conn) {
 	var spawner child.Spawner
 	defer spawner.Close()
-	process, err := spawner.ForkContext(t.Context(), 0, -1)
+	process, err := spawner.Fork(t.Context(), 0, -1)
 	check(t, err)
 	t.Cleanup(func() { process.Release() })
 	program := new(child.Program)

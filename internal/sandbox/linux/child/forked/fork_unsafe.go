@@ -7,15 +7,15 @@ import (
 	"unsafe"
 )
 
-// Everything that a puppet executes is marked nosplit, norace and nocheckptr. It must not allocate,
+// Everything that a child executes is marked nosplit, norace and nocheckptr. It must not allocate,
 // store a pointer, grow its stack or take a signal, since the runtime's other threads do not exist in
 // the child.
 //
 // The linker allows a chain of nosplit calls 800 bytes, which is too little for a debugger's build. Calls
-// through these variables cut a puppet's stack into three chains, each of which the linker still checks,
+// through these variables cut a child's stack into three chains, each of which the linker still checks,
 // and Fork makes room for all three.
 var (
-	serve = (*puppet).serve
+	serve = (*child).serve
 	sys   = call
 	try   = callBlindly
 )
@@ -52,9 +52,9 @@ type message struct {
 	base, length                                           uintptr
 }
 
-// puppet is all of a puppet's state. The process that forks maps one and never writes to it, so each
+// child is all of a child's state. The process that forks maps one and never writes to it, so each
 // child starts with zeroes.
-type puppet struct {
+type child struct {
 	watched uintptr // the child whose end is reported
 	given   uintptr // how many of out.fds are set
 	status  int32
@@ -70,25 +70,25 @@ type puppet struct {
 	body    [MaxBody / 8]uint64
 }
 
-// Forker forks puppets from this process.
+// Forker forks children from this process.
 type Forker struct {
-	state *puppet
-	// Lean says that puppets get none of this process's heap, arguments or environment.
+	state *child
+	// Lean says that children get none of this process's heap, arguments or environment.
 	Lean bool
 }
 
-// NewForker maps the memory in which puppets work. It is never unmapped: make one for a process, and
+// NewForker maps the memory in which children work. It is never unmapped: make one for a process, and
 // let that process fork in no other way, and from one goroutine at a time.
 //
 // ownBinary says that the program is hutch's own, whose use of C libraries is known.
 func NewForker(ownBinary bool) (Forker, error) {
-	memory, err := syscall.Mmap(-1, 0, int(unsafe.Sizeof(puppet{})), syscall.PROT_READ|syscall.PROT_WRITE,
+	memory, err := syscall.Mmap(-1, 0, int(unsafe.Sizeof(child{})), syscall.PROT_READ|syscall.PROT_WRITE,
 		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
 	if err != nil {
 		return Forker{}, err
 	}
 	_ = syscall.Madvise(memory, syscall.MADV_NOHUGEPAGE) // only saves zeroing a huge page in each child
-	state := (*puppet)(unsafe.Pointer(&memory[0]))
+	state := (*child)(unsafe.Pointer(&memory[0]))
 	return Forker{state, (ownBinary || !hasCgo) && state.shed()}, nil
 }
 
@@ -105,8 +105,8 @@ type forkFrame struct {
 	pidfd              int32
 }
 
-// Fork starts a puppet that serves socket, with the given clone flags. If cgroup is not negative, the
-// puppet is born in that cgroup v2 directory. Without CLONE_PIDFD, pidfd is -1.
+// Fork starts a child that serves socket, with the given clone flags. If cgroup is not negative, the
+// child is born in that cgroup v2 directory. Without CLONE_PIDFD, pidfd is -1.
 func (f Forker) Fork(flags uint64, socket, cgroup int) (pid, pidfd int, err error) {
 	frame := &forkFrame{all: ^uint64(0), args: cloneArgs{flags: flags}, pidfd: -1}
 	if f.Lean {
@@ -137,7 +137,7 @@ func growStack(i int) byte {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno syscall.Errno) {
+func (p *child) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno syscall.Errno) {
 	try(syscall.SYS_RT_SIGPROCMASK, sigSetMask, uintptr(unsafe.Pointer(&frame.all)), uintptr(unsafe.Pointer(&frame.mask)), sigsetSize)
 	keepStack(frame, syscall.MADV_DOFORK)
 	pidfd := uintptr(unsafe.Pointer(&frame.pidfd))
@@ -155,12 +155,12 @@ func (p *puppet) fork(frame *forkFrame, socket uintptr) (pid uintptr, errno sysc
 	return pid, errno
 }
 
-// serve is the life of a puppet. It does not return.
+// serve is the life of a child. It does not return.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) serve(socket uintptr) {
+func (p *child) serve(socket uintptr) {
 	p.resetSignals()
 	p.adopt(socket)
 	for p.receive() {
@@ -175,18 +175,18 @@ func (p *puppet) serve(socket uintptr) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) resetSignals() {
+func (p *child) resetSignals() {
 	for signal := uintptr(1); signal <= 64; signal++ {
 		try(syscall.SYS_RT_SIGACTION, signal, uintptr(unsafe.Pointer(&p.buffer)), 0, sigsetSize)
 	}
 }
 
-// adopt makes a new puppet serve socket, and closes everything else that it inherited.
+// adopt makes a new child serve socket, and closes everything else that it inherited.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) adopt(socket uintptr) {
+func (p *child) adopt(socket uintptr) {
 	p.watched, p.given = 0, 0
 	for fd := uintptr(0); fd <= Control; fd++ {
 		try(syscall.SYS_DUP3, socket, fd, syscall.O_CLOEXEC, 0) // fails only if fd is socket
@@ -205,7 +205,7 @@ func (p *puppet) adopt(socket uintptr) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) closeFrom(first uintptr) {
+func (p *child) closeFrom(first uintptr) {
 	if _, errno := sys(sysCloseRange, first, 1<<32-1, 0, 0); errno == 0 {
 		return
 	}

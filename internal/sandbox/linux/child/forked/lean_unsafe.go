@@ -14,9 +14,9 @@ const (
 )
 
 // shed keeps this process's heap, arguments and environment out of its forks. That makes a fork cheap,
-// and spares the parent a copy-on-write fault for each page that it touches afterwards. A puppet needs
+// and spares the parent a copy-on-write fault for each page that it touches afterwards. A child needs
 // only the binary's image, its state, and the part of the stack that fork brings back.
-func (p *puppet) shed() bool {
+func (p *child) shed() bool {
 	if uintptr(unsafe.Pointer(&imageMark)) >= mappingsFrom {
 		return false
 	}
@@ -31,7 +31,7 @@ func (p *puppet) shed() bool {
 
 var imageMark byte
 
-// keepStack sets whether a fork gets the pages around frame, which is on the stack. A puppet uses
+// keepStack sets whether a fork gets the pages around frame, which is on the stack. A child uses
 // less than stackRoom of it.
 //
 //go:nosplit

@@ -12,7 +12,7 @@ import (
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) receive() bool {
+func (p *child) receive() bool {
 	p.poll[0].fd, p.poll[0].events = Control, pollIn
 	p.poll[1].fd, p.poll[1].events = childFD, pollIn
 	for {
@@ -49,7 +49,7 @@ func (p *puppet) receive() bool {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) run() {
+func (p *child) run() {
 	const size = unsafe.Sizeof(Op{})
 	first := uintptr(p.header.Size) - uintptr(p.header.Ops)*size
 	var result uintptr
@@ -98,7 +98,7 @@ func (p *puppet) run() {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) load(op *Op) {
+func (p *child) load(op *Op) {
 	for i := 0; i < len(p.args); i++ {
 		value := uintptr(op.Args[i])
 		switch op.Kinds[i] {
@@ -118,7 +118,7 @@ func (p *puppet) load(op *Op) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) edit(op *Op) uintptr {
+func (p *child) edit(op *Op) uintptr {
 	target := *(*unsafe.Pointer)(unsafe.Pointer(&p.args))
 	switch op.Code {
 	case OpRelocate:
@@ -142,7 +142,7 @@ func (p *puppet) edit(op *Op) uintptr {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) reap(flags uintptr) (alone bool) {
+func (p *child) reap(flags uintptr) (alone bool) {
 	var event Event
 	var status int32
 	for {
@@ -169,14 +169,14 @@ func (p *puppet) reap(flags uintptr) (alone bool) {
 }
 
 // sweep kills and reaps every descendant. The init of a pid namespace can do that at a stroke. Any
-// other puppet is a subreaper, and kills its children until no more orphans arrive. The pid of a child
+// other child is a subreaper, and kills its children until no more orphans arrive. The pid of a child
 // that has not been reaped cannot have passed to another process. And until then it counts against the
 // limit on processes, so a fork bomb gets no room from those that die first.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) sweep() syscall.Errno {
+func (p *child) sweep() syscall.Errno {
 	self, _ := sys(syscall.SYS_GETPID, 0, 0, 0, 0)
 	for alone := p.reap(syscall.WNOHANG); !alone; alone = p.reap(0) {
 		if self == 1 {
@@ -209,7 +209,7 @@ func (p *puppet) sweep() syscall.Errno {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) killChildren() (count uintptr, errno syscall.Errno) {
+func (p *child) killChildren() (count uintptr, errno syscall.Errno) {
 	const path = "/proc/thread-self/children\x00"
 	fd, errno := sys(syscall.SYS_OPENAT, atCwd, uintptr(unsafe.Pointer(unsafe.StringData(path))), syscall.O_CLOEXEC, 0)
 	if errno != 0 {
@@ -238,7 +238,7 @@ func (p *puppet) killChildren() (count uintptr, errno syscall.Errno) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) send(event Event, value int32) {
+func (p *child) send(event Event, value int32) {
 	const children = ^uintptr(0)
 	try(syscall.SYS_GETRUSAGE, children, uintptr(unsafe.Pointer(&p.usage)), 0, 0)
 	p.reply.Event, p.reply.Value, p.reply.MaxRSS = event, value, p.usage.Maxrss
@@ -258,7 +258,7 @@ func (p *puppet) send(event Event, value int32) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) aim(base, length, control, controlLen uintptr) {
+func (p *child) aim(base, length, control, controlLen uintptr) {
 	p.msg.base, p.msg.length, p.msg.control, p.msg.controlLen = base, length, control, controlLen
 	p.msg.iov, p.msg.iovLen = uintptr(unsafe.Pointer(&p.msg.base)), 1
 }
@@ -266,6 +266,6 @@ func (p *puppet) aim(base, length, control, controlLen uintptr) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (p *puppet) at(offset uintptr) unsafe.Pointer {
+func (p *child) at(offset uintptr) unsafe.Pointer {
 	return unsafe.Add(unsafe.Pointer(&p.body), offset)
 }

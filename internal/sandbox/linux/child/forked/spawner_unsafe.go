@@ -18,7 +18,7 @@ func init() {
 	})
 }
 
-// spawn forks puppets on request until the host is gone.
+// spawn forks children on request until the host is gone.
 func spawn() (problem string) {
 	if problem := shedPrivilege(); problem != "" {
 		return problem
@@ -47,7 +47,7 @@ func spawn() (problem string) {
 			if len(fds) > 1 {
 				cgroup = fds[1]
 			}
-			// CLONE_PARENT makes the puppet the host's child, as if the host had forked it.
+			// CLONE_PARENT makes the child the host's child, as if the host had forked it.
 			pid, pidfd, err = forker.Fork(flags&^Unconfined|syscall.CLONE_PARENT, fds[0], cgroup)
 		}
 		reply := Reply{Event: Done, Value: int32(pid)}
@@ -71,7 +71,7 @@ func standBesideCommands() {
 	_ = syscall.Exec("", nil, nil)
 }
 
-// shedPrivilege makes sure that the spawner can do no more than whoever started it. Puppets make any
+// shedPrivilege makes sure that the spawner can do no more than whoever started it. Children make any
 // system call that they are sent, so a set-uid binary or one with file capabilities must not lend its power.
 func shedPrivilege() (problem string) {
 	peer, err := syscall.GetsockoptUcred(0, syscall.SOL_SOCKET, syscall.SO_PEERCRED)
@@ -91,7 +91,7 @@ func shedPrivilege() (problem string) {
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0); errno != 0 {
 		return "drop capabilities: " + errno.Error()
 	}
-	// File capabilities cleared this flag, and without it the host cannot write a puppet's uid_map.
+	// File capabilities cleared this flag, and without it the host cannot write a child's uid_map.
 	try(syscall.SYS_PRCTL, syscall.PR_SET_DUMPABLE, 1, 0, 0)
 	return ""
 }

@@ -1,18 +1,18 @@
-// Package forked holds the code that runs outside the host process: the spawner and the puppets.
+// Package forked holds the code that runs outside the host process: the spawner and the forked children.
 //
-// A puppet is a forked, single-threaded copy of a small Go process that never returns to the Go
+// A forked child is a single-threaded copy of a small Go process that never returns to the Go
 // runtime. It reads programs of system calls from a socket, runs them, and reaps its children. A
-// sandbox's init is a puppet, and so is each command until its last call, execve. The host makes all
+// sandbox's init is one, and so is each command until its last call, execve. The host makes all
 // decisions (see package child), and no Go runtime has to start on the way to the workload.
 //
-// The spawner is the host's binary executed again. It forks puppets for hosts whose own memory is too
+// The spawner is the host's binary executed again. It forks children for hosts whose own memory is too
 // large to fork, and too private. It is entered from this package's init. Since the package imports
 // nothing above syscall, that happens before the initialiser of any package that depends on os.
 //
 // # Protocol
 //
 // The host sends a [Header], with descriptors attached, and then a body of Header.Size bytes: data,
-// followed by Header.Ops values of [Op]. The puppet answers each program with one [Reply], then closes
+// followed by Header.Ops values of [Op]. The child answers each program with one [Reply], then closes
 // every descriptor from [FirstFree] up. It also sends a Reply when the child that it watches stops or
 // ends. At end-of-file it kills all of its descendants and exits. Both sides are the same binary, so
 // values have the machine's own layout.
@@ -26,7 +26,7 @@ const (
 	MaxFiles = 250 // the kernel passes at most 253 descriptors in a message
 )
 
-// The descriptors of a puppet. Those below Control are reserved for a command to inherit, and until
+// The descriptors of a child. Those below Control are reserved for a command to inherit, and until
 // then hold close-on-exec placeholders, so that no received descriptor lands there.
 const (
 	Control   = 7
@@ -68,7 +68,7 @@ const (
 
 // Operations that are not system calls.
 const (
-	OpFork     = 1<<16 + iota // (socket, watch): start a puppet that serves socket; gives its pid
+	OpFork     = 1<<16 + iota // (socket, watch): start a child that serves socket; gives its pid
 	OpRelocate                // (address, count): turn count offsets into addresses
 	OpCopy                    // (value): gives value, so that it can be stored
 	OpGive                    // (descriptor): attach it to the reply
@@ -87,19 +87,19 @@ const (
 	Stopped                  // the watched child was stopped
 )
 
-// Reply is every message from a puppet.
+// Reply is every message from a child.
 type Reply struct {
 	Event     Event
 	Value     int32
 	Errno     uint32
-	Alone     uint32 // 1 if the puppet has just seen that it has no descendant left
+	Alone     uint32 // 1 if the child has just seen that it has no descendant left
 	Tolerated uint64 // a bit for each errno that was tolerated
 	CPU       int64  // microseconds used by the descendants reaped so far
 	MaxRSS    int64  // KiB held by the largest of them
 }
 
 // SpawnerEnv is the environment entry that makes the binary a spawner. The spawner's standard input is
-// a SOCK_SEQPACKET socket. Each request on it is eight bytes of clone flags, with the new puppet's socket
+// a SOCK_SEQPACKET socket. Each request on it is eight bytes of clone flags, with the new child's socket
 // attached and, optionally, a cgroup v2 directory. The answer is a [Reply] whose Value is the pid, with a
 // pidfd attached if the flags ask for one.
 const SpawnerEnv = reexec.Variable + "=" + string(reexec.Spawner)
