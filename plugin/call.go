@@ -89,8 +89,8 @@ func (proc *process) refusal(c *call, answer *bridge.Error) *Error {
 		Kind wire.Kind `json:"kind"`
 		Code Code      `json:"code"`
 	}
-	_ = json.Unmarshal(answer.Data, &data)
-	if data.Kind == wire.KindTooLarge { // all of it is optional
+	_ = json.Unmarshal(answer.Data, &data) // all of it is optional
+	if data.Kind == wire.KindTooLarge {
 		return proc.tooLarge(c)
 	}
 	err := proc.thrown(guest.Reported(answer))

@@ -16,6 +16,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/hutch-sandbox/hutch/internal/config/textfile"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/plugin/internal/files"
 )
 
@@ -115,25 +116,16 @@ func parseManifest(text []byte) (m Manifest, err error) {
 // eachMember visits the members of an object in valid JSON, and adds the key to an error. A repeated key
 // is refused, since whoever reviews the file may read the other one.
 func eachMember(text []byte, example string, visit func(key string, value []byte) error) error {
-	decoder, seen := json.NewDecoder(bytes.NewReader(text)), map[string]bool{}
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return fmt.Errorf("it must be an object, such as %s", example)
 	}
-	for decoder.More() {
-		token, err := decoder.Token()
-		key, _ := token.(string)
-		var value json.RawMessage
-		switch {
-		case err != nil:
-		case seen[key]:
-			err = errors.New("it is there twice; remove one")
-		default:
-			if err = decoder.Decode(&value); err == nil {
-				err = visit(key, value)
-			}
+	seen := map[string]bool{}
+	for key, value := range bridge.Members(text) {
+		if seen[key] {
+			return fmt.Errorf("%.80q: it is there twice; remove one", key)
 		}
 		seen[key] = true
-		if err != nil {
+		if err := visit(key, value); err != nil {
 			return fmt.Errorf("%.80q: %w", key, err)
 		}
 	}

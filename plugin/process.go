@@ -109,22 +109,17 @@ func (proc *process) Describe(memory int64) (program launch.Program, err error) 
 	v := proc.version
 	program.Argv = []string{v.load.File}
 	if v.manifest.Runtime != executable {
-		if program, err = describe(guest.Runtime(v.manifest.Runtime), memory); err != nil {
+		if program, err = guest.Describe(guest.Runtime(v.manifest.Runtime), launch.Dir, memory); err != nil {
 			return program, err
 		}
 		program.SingleProcess = true
 		if !program.Self {
-			program.Argv[0], program.Joinable = proc.interpreter, true
+			program.Argv[0] = proc.interpreter
 		}
 	}
 	program.Untrusted = v.manifest.Runtime == executable
 	program.Code, program.EmptyEnv, program.Unpooled = v.load.Roots, true, true
 	return program, nil
-}
-
-func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
-	l, err := guest.Describe(runtime, launch.Dir, memory)
-	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files, Embedded: runtime == guest.Embedded, EmptyEnv: true}, err
 }
 
 func (proc *process) Drive(ctx context.Context, started launch.Process) {
@@ -135,11 +130,11 @@ func (proc *process) Drive(ctx context.Context, started launch.Process) {
 	config := guest.Config{Handler: proc.serve, Limits: bridge.Limits{Message: proc.limits.message(), Requests: maxRequests}}
 	if started.Join != nil {
 		config.StartCompiler = func(ctx context.Context) (io.ReadWriteCloser, error) {
-			program, err := describe(guest.Embedded, int64(proc.limits.Memory))
+			program, err := guest.Describe(guest.Embedded, launch.Dir, int64(proc.limits.Memory))
 			if err != nil {
 				return nil, err
 			}
-			program.SingleProcess = true
+			program.SingleProcess, program.EmptyEnv = true, true
 			return started.Join(ctx, program)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
+	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
 // death explains the end of a process that the host did not kill for a limit.
@@ -35,9 +36,8 @@ func (proc *process) death() *Error {
 	if err := helper.Preempted(proc.exitCode, proc.tail); err != nil && proc.version.manifest.Runtime == string(guest.Embedded) {
 		return failure(Crashed, "%w", err)
 	}
-	const exitSignal = 128
 	how := fmt.Sprintf("it exited with status %d", proc.exitCode)
-	if signal := syscall.Signal(proc.exitCode - exitSignal); signal == syscall.SIGKILL {
+	if signal := syscall.Signal(proc.exitCode - result.ExitSignal); signal == syscall.SIGKILL {
 		how = "it closed the bridge, or was killed"
 	} else if signal > 0 {
 		how = fmt.Sprintf("it died (signal: %v)", signal)

@@ -90,7 +90,8 @@ func (d *dispatcher) admit(req bridge.Request) any {
 		name = advice.Clip(t.Namespace, maxToolName) + "." + advice.Clip(t.Name, maxToolName)
 	}
 	budget := &d.mode.Budget
-	switch t.Seq = d.ledger.open(name); {
+	t.Seq = d.ledger.open(name)
+	switch {
 	case t.Seq > budget.Calls:
 		d.stop(errCallLimit)
 		d.ledger.settle(t.Seq, refusal(string(hutch.CallLimit), "the limit on calls in one run is %d", budget.Calls))
@@ -138,12 +139,10 @@ func contain(tool *offered, failure **ToolError) {
 	}
 }
 
-// serve answers a guest's request. It reports whether that is one of code mode's.
-func (d *dispatcher) serve(ctx context.Context, req bridge.Request) (result any, served bool, err error) {
+// serve answers a call or a sleep.
+func (d *dispatcher) serve(ctx context.Context, req bridge.Request) (result any, err error) {
 	var failure *ToolError
 	switch t, admitted := req.Ticket.(*ticket); {
-	case req.Notification || req.Method != wire.MethodCall && req.Method != wire.MethodSleep:
-		return nil, false, nil
 	case req.Method == wire.MethodSleep:
 		failure = d.sleep(ctx, req.Params)
 	case !admitted:
@@ -157,13 +156,13 @@ func (d *dispatcher) serve(ctx context.Context, req bridge.Request) (result any,
 	}
 	if d.ctx.Err() != nil { // the script must not catch the end of its run
 		<-ctx.Done()
-		return nil, true, ctx.Err()
+		return nil, ctx.Err()
 	}
 	if failure == nil {
-		return result, true, nil
+		return result, nil
 	}
 	code, _ := json.Marshal(map[string]string{"code": advice.Clip(failure.Code, maxToolName)}) // strings always encode
-	return nil, true, &bridge.Error{Code: bridge.CodeFailed, Message: advice.Clip(failure.Message, maxThrown), Data: code}
+	return nil, &bridge.Error{Code: bridge.CodeFailed, Message: advice.Clip(failure.Message, maxThrown), Data: code}
 }
 
 // call has a call authorized, and runs it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
@@ -17,8 +18,8 @@ type driver struct {
 	request guest.Request
 	invalid error // refuses the run, once it has a report
 
-	// Code mode sets these: the methods that the guest may call, and the bytes that such calls may add up to.
-	handler    func(context.Context, bridge.Request) (result any, served bool, err error)
+	// Code mode sets these: what serves calls and sleeps, and the bytes that those may add up to.
+	handler    bridge.Handler
 	limits     bridge.Limits
 	unanswered int64
 
@@ -42,18 +43,12 @@ func (d *driver) Describe(memory int64) (launch.Program, error) {
 		return launch.Program{}, d.invalid
 	}
 	d.memory = memory
-	program, err := describe(d.runtime, memory)
+	program, err := guest.Describe(d.runtime, launch.Dir, memory)
 	program.Ahead = guest.Ahead(d.runtime, d.request)
-	program.Joinable = d.runtime == guest.Node || d.runtime == guest.Bun || d.runtime == guest.Deno
 	if d.request.Packages != "" {
 		program.Code = []string{packageCode(d.request.Packages, d.runtime)}
 	}
 	return program, err
-}
-
-func describe(runtime guest.Runtime, memory int64) (launch.Program, error) {
-	l, err := guest.Describe(runtime, launch.Dir, memory)
-	return launch.Program{Argv: l.Argv, Self: l.Self, Env: l.Env, Files: l.Files, Embedded: runtime == guest.Embedded}, err
 }
 
 func (d *driver) Drive(ctx context.Context, process launch.Process) {
@@ -69,10 +64,8 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	g := guest.Attach(stream, guest.Config{
 		Limits: d.limits,
 		Handler: func(ctx context.Context, req bridge.Request) (any, error) {
-			if d.handler != nil {
-				if result, served, err := d.handler(ctx, req); served {
-					return result, err
-				}
+			if d.handler != nil && !req.Notification && (req.Method == wire.MethodCall || req.Method == wire.MethodSleep) {
+				return d.handler(ctx, req)
 			}
 			stop(errStray)
 			return nil, errStray
@@ -82,7 +75,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 				stop(errStray)
 				return nil, errStray
 			}
-			program, err := describe(guest.Embedded, d.memory)
+			program, err := guest.Describe(guest.Embedded, launch.Dir, d.memory)
 			if err != nil {
 				return nil, err
 			}

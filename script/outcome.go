@@ -13,10 +13,9 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
-
-const exitSignal = 128
 
 func (d *driver) Conclude(exitCode int, tail string) launch.Outcome {
 	failure, isGuests := errors.AsType[*guest.Error](d.err)
@@ -69,7 +68,7 @@ func (e restated) Unwrap() error { return e.cause }
 
 // ending says how a runtime died. SIGKILL says nothing, being how every runtime is ended.
 func ending(exitCode int) string {
-	switch signal := syscall.Signal(exitCode - exitSignal); {
+	switch signal := syscall.Signal(exitCode - result.ExitSignal); {
 	case signal == syscall.SIGKILL:
 		return ""
 	case signal > 0 && signal < 32:

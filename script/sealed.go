@@ -32,8 +32,8 @@ func seal(ctx context.Context, runner *hutch.Runner, d *driver, mode CodeMode) *
 	if d.invalid == nil {
 		d.invalid = s.prepare(mode)
 	}
-	if l, err := guest.Describe(d.runtime, launch.Dir, 0); d.invalid == nil && err == nil && !l.Self {
-		s.interpreter, d.invalid = interpreter.Find(ctx, runner, l.Argv[0])
+	if program, err := guest.Describe(d.runtime, launch.Dir, 0); d.invalid == nil && err == nil && !program.Self {
+		s.interpreter, d.invalid = interpreter.Find(ctx, runner, program.Argv[0])
 	}
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -89,18 +90,7 @@ func capitalizeFilter(r *renderer, in any, _ []any) (any, error) {
 
 // urlencodeFilter writes a space as %20, which is right in a path as well as in a query.
 func urlencodeFilter(r *renderer, in any, _ []any) (any, error) {
-	return r.mapText(in, func(s string) string {
-		const hex = "0123456789ABCDEF"
-		out := make([]byte, 0, len(s))
-		for _, c := range []byte(s) {
-			if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(rune(c)) || strings.IndexByte("-_.~", c) >= 0 {
-				out = append(out, c)
-			} else {
-				out = append(out, '%', hex[c>>4], hex[c&15])
-			}
-		}
-		return string(out)
-	})
+	return r.mapText(in, func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") })
 }
 
 func lengthFilter(r *renderer, in any, _ []any) (any, error) {

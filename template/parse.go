@@ -48,7 +48,7 @@ func parse(src string) ([]part, *fault) {
 		for strings.HasPrefix(src[open+1:], "{{") { // in {{{ a }}}, the outer braces are text
 			open++
 		}
-		if open > 0 && isSecretReference(src[open-1:]) {
+		if _, isSecret := cutSecretReference(src[max(open-1, 0):]); isSecret {
 			at = open + len("{{")
 			continue
 		}

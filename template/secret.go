@@ -23,13 +23,8 @@ func (m mark) check(path string) error {
 	return nil
 }
 
-// isSecretReference reports whether s starts with "${{ secrets". Any other "${{" is a dollar sign
-// before an expression.
-func isSecretReference(s string) bool {
-	_, ok := cutSecretReference(s)
-	return ok
-}
-
+// cutSecretReference cuts "${{ secrets" from the start of s. Any other "${{" is a dollar sign before an
+// expression.
 func cutSecretReference(s string) (rest string, ok bool) {
 	if s, ok = strings.CutPrefix(s, "${{"); !ok {
 		return "", false

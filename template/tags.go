@@ -113,8 +113,7 @@ type structField struct {
 // structFields lists the fields that can be set, with those of embedded structs.
 func structFields(t reflect.Type, at place) ([]structField, error) {
 	var fields []structField
-	for i := range t.NumField() {
-		f := t.Field(i)
+	for f := range t.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "-" {
 			name = ""
@@ -141,7 +140,7 @@ func structFields(t reflect.Type, at place) ([]structField, error) {
 				return nil, err
 			}
 			for _, g := range inner {
-				fields = append(fields, structField{append([]int{i}, g.index...), g.place})
+				fields = append(fields, structField{slices.Concat(f.Index, g.index), g.place})
 			}
 		case tag != "" && !f.IsExported():
 			return nil, fieldErrorf(here.path, "a tagged field must be exported")

@@ -8,7 +8,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -36,12 +35,12 @@ func main() {
 	if len(os.Args) < 2 {
 		log.Fatal("usage: script CHECK...")
 	}
-	if err := run(context.Background(), os.Stdout, os.Args[1:]); err != nil {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, out io.Writer, files []string) error {
+func run(ctx context.Context, files []string) error {
 	limits := policy.Limits{Time: 30 * time.Second, CPU: time.Second, Memory: 128 * policy.MiB}
 	runner, err := hutch.New(policy.Policy{Limits: limits}, hutch.WithPool(2))
 	if err != nil {
@@ -66,9 +65,7 @@ func run(ctx context.Context, out io.Writer, files []string) error {
 				report = fmt.Sprintf("%s: %s", res.Error.Code, res.Error.Stack)
 			}
 		}
-		if _, err := fmt.Fprintf(out, "%s: %s\n", check.Name, report); err != nil {
-			return err
-		}
+		fmt.Printf("%s: %s\n", check.Name, report)
 	}
 	return nil
 }

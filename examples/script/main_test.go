@@ -3,11 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 )
 
 func Example() {
-	if err := run(context.Background(), os.Stdout, []string{"checks/latency.ts", "checks/mistake.js", "checks/slow.js"}); err != nil {
+	if err := run(context.Background(), []string{"checks/latency.ts", "checks/mistake.js", "checks/slow.js"}); err != nil {
 		fmt.Println(err)
 	}
 	// Output:

@@ -1,9 +1,9 @@
 // Package guest starts a language runtime as a guest, and runs a script in it.
-// It knows nothing of the sandbox: [Describe] says what process to start, and
+// It starts no process itself: [Describe] says what process to start, and
 // [Connect] takes the host's end of a socket whose other end that process has as
 // descriptor 3.
 //
-// A [Launch] says nothing of any one run, so a booted guest can wait in a pool.
+// A process says nothing of any one run, so a booted guest can wait in a pool.
 // Source, context and environment values travel only on the bridge. The
 // script's console is the process's stdout and stderr. Limits on time, CPU and
 // memory are the caller's to enforce, by killing the process.

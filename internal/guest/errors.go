@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
@@ -93,8 +92,8 @@ func newError(kind wire.Kind, message string) *Error {
 	return &Error{Message: message, Failure: wire.Failure{Kind: kind}}
 }
 
-// reportedError reads the guest's own account of a failure.
-func reportedError(answer *bridge.Error) *Error {
+// Reported reads a guest's own account of a failure, within the limits for that.
+func Reported(answer *bridge.Error) *Error {
 	var f wire.Failure
 	if json.Unmarshal(answer.Data, &f) != nil {
 		f = wire.Failure{}
@@ -105,8 +104,8 @@ func reportedError(answer *bridge.Error) *Error {
 	default:
 		f.Kind = wire.KindException
 	}
-	f.Name, f.File, f.Stack = clip(f.Name, MaxName), clip(f.File, MaxName), clip(f.Stack, maxStack)
-	return &Error{Message: clip(answer.Message, maxMessage), Failure: f}
+	f.Name, f.File, f.Stack = advice.Clip(f.Name, MaxName), advice.Clip(f.File, MaxName), advice.Clip(f.Stack, maxStack)
+	return &Error{Message: advice.Clip(answer.Message, maxMessage), Failure: f}
 }
 
 // endedError explains a bridge that ended during a run.
@@ -120,11 +119,4 @@ func endedError(cause error) *Error {
 		return newError(wire.KindProtocol, "the script must leave descriptor 3 alone: "+cause.Error())
 	}
 	return newError(wire.KindExit, "the script ended before it gave a value")
-}
-
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
 }

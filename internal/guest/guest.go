@@ -118,7 +118,7 @@ func (g *Guest) explain(ctx context.Context, err error) error {
 		return startErr
 	}
 	if answer, ok := errors.AsType[*bridge.Error](err); ok {
-		return reportedError(answer)
+		return Reported(answer)
 	}
 	if ended := g.conn.Err(); ended != nil && errors.Is(err, ended) {
 		if !g.booted.Load() {

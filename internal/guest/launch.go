@@ -15,6 +15,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 
 // A Runtime is something that runs scripts.
@@ -30,19 +31,6 @@ const (
 	Shell    Runtime = "shell"
 )
 
-// A Launch describes the process of a guest.
-type Launch struct {
-	// Argv is the command. Argv[0] is to be found on PATH, unless Self is set.
-	Argv []string
-	// Self says to execute the host's own binary. Argv[0] is then only a name.
-	Self bool
-	// Env holds NAME=VALUE entries to add to the environment.
-	Env []string
-	// Files holds, by base name, what must be readable in the directory that
-	// was given to Describe.
-	Files map[string]string
-}
-
 //go:embed python/guest.py
 var pythonGuest string
 
@@ -52,70 +40,71 @@ var pythonTools string
 const mib = 1 << 20
 
 // Describe says how to start a guest whose files will be in dir, and which may
-// use memory bytes in all. Zero means no limit.
-func Describe(rt Runtime, dir string, memory int64) (Launch, error) {
+// use memory bytes in all. Zero means no limit. Node, Bun and Deno are Joinable,
+// for their compiler.
+func Describe(rt Runtime, dir string, memory int64) (launch.Program, error) {
 	if memory < 0 {
-		return Launch{}, fmt.Errorf("the memory limit is negative: %d", memory)
+		return launch.Program{}, fmt.Errorf("the memory limit is negative: %d", memory)
 	}
 	if runtime.GOOS == "windows" {
-		return Launch{}, errors.New("scripts and plugins need Linux or macOS; on Windows, run hutch in WSL 2")
+		return launch.Program{}, errors.New("scripts and plugins need Linux or macOS; on Windows, run hutch in WSL 2")
 	}
-	var l Launch
+	var p launch.Program
 	main := path.Join(dir, js.NativeMain)
 	switch rt {
 	case Embedded, Shell:
 		if rt == Embedded && !embedded.Available {
-			return Launch{}, advice.Remarkf("", "there is no embedded runtime for %s/%s", runtime.GOOS, runtime.GOARCH).With(UseNode)
+			return launch.Program{}, advice.Remarkf("", "there is no embedded runtime for %s/%s", runtime.GOOS, runtime.GOARCH).With(UseNode)
 		}
 		role := reexec.Embedded
 		if rt == Shell {
 			role = reexec.Shell
 		}
-		l.Self = true
-		l.Argv = role.Argv(string(rt), strconv.FormatInt(memory, 10))
+		p.Self, p.Embedded = true, rt == Embedded
+		p.Argv = role.Argv(string(rt), strconv.FormatInt(memory, 10))
 		// Go would start threads for every processor, which count against the limit on processes.
-		l.Env = []string{role.Env(), "GOMAXPROCS=2"}
+		p.Env = []string{role.Env(), "GOMAXPROCS=2"}
 	case Node:
-		l.Argv = append(append([]string{"node"}, v8HeapFlags(memory)...), main)
-		l.Files = js.NativeFiles()
+		p.Argv = append(append([]string{"node"}, v8HeapFlags(memory)...), main)
+		p.Files, p.Joinable = js.NativeFiles(), true
 	case Deno:
-		l.Argv = []string{
+		p.Argv = []string{
 			"deno", "run", "--quiet", "--allow-all", // the OS is the boundary
 			"--no-config", "--no-lock", "--no-remote", "--cached-only", "--node-modules-dir=manual",
 		}
 		if flags := v8HeapFlags(memory); flags != nil {
-			l.Argv = append(l.Argv, "--v8-flags="+strings.Join(flags, ","))
+			p.Argv = append(p.Argv, "--v8-flags="+strings.Join(flags, ","))
 		}
-		l.Argv = append(l.Argv, main)
-		l.Env = []string{"DENO_NO_UPDATE_CHECK=1", "DENO_NO_PACKAGE_JSON=1"}
-		l.Files = js.NativeFiles()
+		p.Argv = append(p.Argv, main)
+		p.Env = []string{"DENO_NO_UPDATE_CHECK=1", "DENO_NO_PACKAGE_JSON=1"}
+		p.Files, p.Joinable = js.NativeFiles(), true
 	case Bun:
 		// An empty configuration keeps Bun from reading the working directory's.
-		l.Argv = []string{"bun", "--no-install", "--no-env-file", "--config=" + path.Join(dir, "bunfig.toml"), main}
-		l.Env = []string{
+		p.Argv = []string{"bun", "--no-install", "--no-env-file", "--config=" + path.Join(dir, "bunfig.toml"), main}
+		p.Env = []string{
 			"DO_NOT_TRACK=1",
 			"BUN_RUNTIME_TRANSPILER_CACHE_PATH=0",
 			"BUN_JSC_useTailCalls=0", // they drop frames, and turn endless recursion into an endless loop
 		}
 		if memory > 0 { // this paces the collector; JavaScriptCore has no heap limit
-			l.Env = append(l.Env, "BUN_JSC_forceRAMSize="+strconv.FormatInt(memory, 10))
+			p.Env = append(p.Env, "BUN_JSC_forceRAMSize="+strconv.FormatInt(memory, 10))
 		}
-		l.Files = js.NativeFiles()
-		l.Files["bunfig.toml"] = ""
+		p.Files, p.Joinable = js.NativeFiles(), true
+		p.Files["bunfig.toml"] = ""
 	case Python:
-		l.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
-		l.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools}
+		p.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
+		p.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools}
 	default:
-		return Launch{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
+		return launch.Program{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
 	}
 
 	names := []string{wire.LaunchVars}
-	for _, entry := range l.Env {
+	for _, entry := range p.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		names = append(names, name)
 	}
-	l.Env = append(l.Env, wire.LaunchVars+"="+strings.Join(names, ","))
-	return l, nil
+	p.Env = append(p.Env, wire.LaunchVars+"="+strings.Join(names, ","))
+	return p, nil
 }
 
 // Ahead gives the NAME=VALUE entries for a guest that is booted ahead of a

@@ -5,11 +5,10 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
-// Call calls a method of a guest that serves many, as [bridge.Conn.Call] does.
+// Call calls a method of a guest that serves many, as its bridge's Call does.
 func (g *Guest) Call(ctx context.Context, method string, params any) (json.RawMessage, error) {
 	answer, err := g.conn.Call(ctx, method, params)
 	if err != nil && method == wire.MethodLoad {
@@ -20,6 +19,3 @@ func (g *Guest) Call(ctx context.Context, method string, params any) (json.RawMe
 
 // Err returns why the bridge ended, or nil while it lasts.
 func (g *Guest) Err() error { return g.conn.Err() }
-
-// Reported reads a guest's own account of a failure, within the limits for that.
-func Reported(answer *bridge.Error) *Error { return reportedError(answer) }

@@ -64,7 +64,9 @@ func (f *Folder) Close() error { return f.root.Close() }
 type budget struct{ entries, nameBytes int }
 
 func (b *budget) spend(ctx context.Context, name string) error {
-	if b.entries, b.nameBytes = b.entries+1, b.nameBytes+len(name); b.entries > maxEntries || b.nameBytes > maxNameBytes {
+	b.entries++
+	b.nameBytes += len(name)
+	if b.entries > maxEntries || b.nameBytes > maxNameBytes {
 		return errTooMany()
 	}
 	return context.Cause(ctx)

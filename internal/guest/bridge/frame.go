@@ -81,10 +81,10 @@ func (r *reader) line() ([]byte, error) {
 func (r *reader) join(params []byte) ([]byte, error) {
 	var data string
 	var last bool
-	for name, value := range members(params) {
+	for name, value := range Members(params) {
 		switch name {
 		case "data":
-			data, _ = unquote(value)
+			data = Text(value)
 		case "last":
 			last = string(value) == "true"
 		}

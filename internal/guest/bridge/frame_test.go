@@ -110,7 +110,7 @@ func FuzzConn(f *testing.F) {
 	})
 }
 
-// FuzzMembers holds members to the reading that encoding/json gives.
+// FuzzMembers holds Members to the reading that encoding/json gives.
 func FuzzMembers(f *testing.F) {
 	f.Add([]byte(` { "a" : [1, {"b": 2}] , "\u0062\"" : "}:,\\" , "" : {} } `))
 	f.Add([]byte(`{}`))
@@ -119,7 +119,7 @@ func FuzzMembers(f *testing.F) {
 		if !utf8.Valid(text) || json.Unmarshal(text, &want) != nil {
 			return
 		}
-		got := maps.Collect(members(text))
+		got := maps.Collect(Members(text))
 		if !maps.EqualFunc(got, want, func(a []byte, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
 			t.Errorf("got %q, want %q", got, want)
 		}

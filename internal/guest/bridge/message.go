@@ -34,7 +34,7 @@ func decodeMessage(text []byte) (message, error) {
 		return m, violation("a message is not JSON in UTF-8")
 	}
 	var version, method, failure []byte
-	for name, value := range members(text) {
+	for name, value := range Members(text) {
 		switch name {
 		case "jsonrpc":
 			version = value
@@ -58,7 +58,8 @@ func decodeMessage(text []byte) (message, error) {
 	}
 	switch {
 	case method != nil && m.result == nil && failure == nil:
-		if m.method, _ = unquote(method); m.method == "" || len(m.method) > maxName {
+		m.method = Text(method)
+		if m.method == "" || len(m.method) > maxName {
 			return m, violation("a method is not a short string")
 		}
 	case method != nil || m.id == nil || (m.result == nil) == (failure == nil):

@@ -23,9 +23,3 @@ func Elements(array []byte, n int) [][]byte {
 	}
 	return elements
 }
-
-// Text decodes a valid JSON value if it is a string, and otherwise gives "".
-func Text(value []byte) string {
-	s, _ := unquote(value)
-	return s
-}

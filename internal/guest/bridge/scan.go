@@ -42,10 +42,10 @@ func (n *nesting) within(text []byte, limit int) bool {
 	return true
 }
 
-// members yields the names and values of an object, which must be valid JSON.
+// Members yields the names and values of an object, which must be valid JSON.
 // For any other value it yields nothing. Unlike json.Unmarshal it copies no
 // value and matches no name loosely, so a message has only one reading.
-func members(object []byte) iter.Seq2[string, []byte] {
+func Members(object []byte) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		object = bytes.TrimSpace(object)
 		if len(object) == 0 || object[0] != '{' {
@@ -59,7 +59,7 @@ func members(object []byte) iter.Seq2[string, []byte] {
 				case c == ':':
 					colon = i
 				case (c == ',' || c == '}') && colon > start:
-					name, _ := unquote(bytes.TrimSpace(object[start:colon]))
+					name := Text(bytes.TrimSpace(object[start:colon]))
 					if !yield(name, bytes.TrimSpace(object[colon+1:i:i])) {
 						return
 					}
@@ -71,16 +71,16 @@ func members(object []byte) iter.Seq2[string, []byte] {
 	}
 }
 
-// unquote decodes a valid JSON value, if it is a string.
-func unquote(value []byte) (s string, ok bool) {
+// Text decodes a valid JSON value if it is a string, and otherwise gives "".
+func Text(value []byte) (text string) {
 	if len(value) < 2 || value[0] != '"' {
-		return "", false
+		return ""
 	}
 	if bytes.IndexByte(value, '\\') < 0 {
-		return string(value[1 : len(value)-1]), true
+		return string(value[1 : len(value)-1])
 	}
-	err := json.Unmarshal(value, &s)
-	return s, err == nil
+	_ = json.Unmarshal(value, &text) // it is valid
+	return text
 }
 
 // isID reports whether a valid JSON value can identify a request.

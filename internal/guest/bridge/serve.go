@@ -95,7 +95,7 @@ func (c *Conn) servingOne() bool {
 func (c *Conn) cancelRequest(params []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for name, value := range members(params) {
+	for name, value := range Members(params) {
 		if cancel := c.serving[string(value)]; name == "id" && cancel != nil {
 			cancel()
 		}

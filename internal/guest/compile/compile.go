@@ -7,10 +7,12 @@ package compile
 
 import (
 	"encoding/json"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
 
@@ -34,8 +36,8 @@ type Request struct {
 	Native bool `json:"native"`
 	// Roots, if there are any, are the real names of the only folders that may be imported from.
 	Roots []string `json:"roots"`
-	// Confined lets a script import only Modules and Packages.
-	Confined bool `json:"confined"`
+	// CodeMode lets a script import only Modules and Packages.
+	CodeMode bool `json:"codeMode"`
 	// Home is the run's working directory, if it has [wire.Request.AtHome].
 	Home  string     `json:"home"`
 	Terms wire.Terms `json:"terms"`
@@ -88,12 +90,14 @@ type build struct {
 	script   string // the script's absolute path
 	contents string // the script as esbuild is given it
 	isBody   bool
-	preload  stringSet
+
+	mu      sync.Mutex // esbuild's callbacks are concurrent
+	preload map[string]bool
 }
 
 // Compile compiles what req asks for.
 func Compile(req Request) Bundle {
-	b := &build{Request: req}
+	b := &build{Request: req, preload: map[string]bool{}}
 	entry := "import * as exports from " + quote(req.Specifier) + "; __hutch.exports = exports;"
 	if req.Specifier == "" {
 		b.script = req.File
@@ -132,7 +136,8 @@ func (b *build) classify() *Problem {
 	}
 
 	b.contents = bodyPrefix + source + bodySuffix
-	if b.isBody = len(parse(b.contents)) == 0; b.isBody {
+	if len(parse(b.contents)) == 0 {
+		b.isBody = true
 		return nil
 	}
 	// The bare text is parsed for the error, since a wrapper would move the
@@ -180,7 +185,7 @@ func (b *build) options(entry string) api.BuildOptions {
 	if b.Native {
 		options.Conditions = []string{}
 	}
-	if b.Confined { // there is no process
+	if b.CodeMode { // there is no process
 		options.Define["process.env.NODE_ENV"] = `"production"`
 	}
 	if b.Packages != "" {
@@ -190,7 +195,7 @@ func (b *build) options(entry string) api.BuildOptions {
 }
 
 func (b *build) bundle(files []api.OutputFile) Bundle {
-	out := Bundle{IsBody: b.isBody, Preload: b.preload.sorted()}
+	out := Bundle{IsBody: b.isBody, Preload: slices.Sorted(maps.Keys(b.preload))}
 	var sourceMap struct {
 		Sources  []string
 		Mappings string

@@ -41,7 +41,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		return api.OnLoadResult{}, nil
 	case args.Path == b.script:
 		source = b.contents
-	case b.Confined && !inPackage(file):
+	case b.CodeMode && !inPackage(file):
 		return api.OnLoadResult{}, fmt.Errorf("cannot import %s in code mode; use the tools", file)
 	default:
 		err := b.checkRoots(file)

@@ -54,7 +54,7 @@ func (b *build) problem(m api.Message) *Problem {
 func (b *build) unresolved(specifier, dir string) string {
 	var why string
 	switch {
-	case b.confined() && !isBuiltin(specifier):
+	case b.isPlugin() && !isBuiltin(specifier):
 		why = "it is not in the plugin's folder or its vault, and a plugin imports only from those"
 	case isPath(specifier):
 		if !path.IsAbs(specifier) {

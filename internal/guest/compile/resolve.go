@@ -3,13 +3,10 @@ package compile
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"net/url"
 	"os"
 	"path"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
 )
@@ -53,7 +50,6 @@ func (b *build) setup(plugin api.PluginBuild) {
 // resolve decides what an import means. An empty result leaves it to esbuild.
 func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnResolveResult, error) {
 	specifier := args.Path
-	lazy := args.Kind == api.ResolveJSDynamicImport || args.Kind == api.ResolveJSRequireCall
 	_, isHelper := b.Modules[specifier]
 	switch {
 	case args.PluginData == probe{}:
@@ -64,12 +60,8 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		return api.OnResolveResult{Path: b.script, Namespace: "file"}, nil
 	case isHelper:
 		return api.OnResolveResult{Path: specifier, Namespace: namespaceHelper}, nil
-	case b.Confined && !inPackage(args.Importer) && (b.Packages == "" || isPath(specifier) || strings.Contains(specifier, ":")):
-		why := "cannot import " + quote(specifier) + " in code mode; use the tools"
-		if !lazy {
-			return api.OnResolveResult{}, errors.New(why)
-		}
-		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
+	case b.CodeMode && !inPackage(args.Importer) && (b.Packages == "" || isPath(specifier) || strings.Contains(specifier, ":")):
+		return refuse("cannot import "+quote(specifier)+" in code mode; use the tools", args.Kind)
 	case b.Native && isBuiltin(specifier):
 		return requireShim(specifier), nil
 	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport:
@@ -84,18 +76,21 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	})
 	switch {
 	case len(found.Errors) > 0 || found.External:
-		why := b.unresolved(specifier, args.ResolveDir)
-		if !lazy {
-			return api.OnResolveResult{}, errors.New(why)
-		}
-		// The script may never get there, or may catch it.
-		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
-	case b.Native && !b.confined() && inPackage(found.Path) && !isPath(specifier):
+		return refuse(b.unresolved(specifier, args.ResolveDir), args.Kind)
+	case b.Native && !b.isPlugin() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
 	case specifier != args.Path:
 		return api.OnResolveResult{Path: found.Path}, nil
 	}
 	return api.OnResolveResult{}, nil
+}
+
+// refuse fails an import. A lazy one fails only when it runs: the script may never get there, or may catch it.
+func refuse(why string, kind api.ResolveKind) (api.OnResolveResult, error) {
+	if kind == api.ResolveJSDynamicImport || kind == api.ResolveJSRequireCall {
+		return shim(why, "module.exports = __hutch.missing("+quote(why)+")"), nil
+	}
+	return api.OnResolveResult{}, errors.New(why)
 }
 
 // nativeShim stands for a package's file, which the runtime's own loader loads.
@@ -104,7 +99,9 @@ func (b *build) nativeShim(file string, kind api.ResolveKind) api.OnResolveResul
 	if kind == api.ResolveJSRequireCall || !isESModule(file) {
 		return requireShim(file)
 	}
-	b.preload.add(file)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.preload[file] = true
 	return shim("import "+file, "export * from "+quote(file)+"; export default __hutch.preloaded("+quote(file)+").default")
 }
 
@@ -135,25 +132,4 @@ func nearestManifest(file string) (dir, text string) {
 		}
 	}
 	return "", ""
-}
-
-// A stringSet is safe for esbuild's concurrent callbacks.
-type stringSet struct {
-	mu      sync.Mutex
-	members map[string]bool
-}
-
-func (s *stringSet) add(member string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.members == nil {
-		s.members = map[string]bool{}
-	}
-	s.members[member] = true
-}
-
-func (s *stringSet) sorted() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.members))
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// confined reports whether the code is a plugin's. Its packages are bundled too, since a runtime's own
+// isPlugin reports whether the code is a plugin's. Its packages are bundled too, since a runtime's own
 // loader would follow their imports anywhere.
-func (b *build) confined() bool { return len(b.Roots) > 0 }
+func (b *build) isPlugin() bool { return len(b.Roots) > 0 }
 
 // checkRoots refuses a file that, with its links resolved, lies outside the request's roots.
 func (b *build) checkRoots(file string) error {
-	if !b.confined() {
+	if !b.isPlugin() {
 		return nil
 	}
 	resolved, err := filepath.EvalSymlinks(file)
@@ -26,7 +26,7 @@ func (b *build) checkRoots(file string) error {
 
 // withFileNames gives a bundled CommonJS file the two names that the runtime's loader would.
 func (b *build) withFileNames(source, file string) string {
-	if !b.confined() || !b.Native || !inPackage(file) || strings.HasPrefix(source, "#!") {
+	if !b.isPlugin() || !b.Native || !inPackage(file) || strings.HasPrefix(source, "#!") {
 		return source
 	}
 	for _, pair := range [][2]string{{"__dirname", path.Dir(file)}, {"__filename", file}} {

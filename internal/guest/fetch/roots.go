@@ -7,27 +7,23 @@ import (
 	"encoding/pem"
 	"os"
 	"slices"
-	"sync"
 )
 
 // roots holds trusted certificates, not yet parsed. Parsing all of a system's,
 // as package x509 does, takes longer than the rest of a short script's run.
 type roots [][]byte
 
-// newRoots returns a function that reads the bundles, once.
-func newRoots() func() roots {
-	return sync.OnceValue(func() (r roots) {
-		bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), systemBundle())
-		for _, file := range slices.Compact([]string{bundle, os.Getenv("NODE_EXTRA_CA_CERTS")}) {
-			data, _ := os.ReadFile(file) // what can't be read vouches for nobody
-			for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-				if block.Type == "CERTIFICATE" && len(block.Headers) == 0 {
-					r = append(r, block.Bytes)
-				}
+func readRoots() (r roots) {
+	bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), systemBundle())
+	for _, file := range slices.Compact([]string{bundle, os.Getenv("NODE_EXTRA_CA_CERTS")}) {
+		data, _ := os.ReadFile(file) // what can't be read vouches for nobody
+		for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+			if block.Type == "CERTIFICATE" && len(block.Headers) == 0 {
+				r = append(r, block.Bytes)
 			}
 		}
-		return r
-	})
+	}
+	return r
 }
 
 func systemBundle() string {

@@ -73,6 +73,6 @@ func TestVerify(t *testing.T) {
 // BenchmarkRoots reports what the first HTTPS request waits for.
 func BenchmarkRoots(b *testing.B) {
 	for b.Loop() {
-		newRoots()()
+		readRoots()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -13,7 +14,7 @@ import (
 // HTTP/1.1, since HTTP/2 would buffer megabytes of each body that isn't read.
 func newTransport() *http.Transport {
 	dialer := &net.Dialer{Resolver: &net.Resolver{PreferGo: true}}
-	trusted := newRoots()
+	trusted := sync.OnceValue(readRoots)
 	return &http.Transport{
 		DialContext: dialer.DialContext,
 		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {

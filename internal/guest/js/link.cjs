@@ -57,7 +57,7 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
    * @returns {Promise<Program>}
    */
   async function link(what) {
-    const request = { ...what, modules, packages, home, terms, native: Boolean(loader), confined: Boolean(codeMode) };
+    const request = { ...what, modules, packages, home, terms, native: Boolean(loader), codeMode: Boolean(codeMode) };
     /** @type {Bundle} */
     const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
     if (bundle.problem) throw compileError(bundle.problem);
