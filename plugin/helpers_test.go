@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
@@ -35,21 +33,7 @@ func TestMain(m *testing.M) {
 
 var javaScript = []string{"embedded", "node", "bun", "deno"}
 
-// each runs test in parallel for each runtime.
-func each(t *testing.T, runtimes []string, test func(t *testing.T, runtime string)) {
-	for _, runtime := range runtimes {
-		if guesttest.Spared(guest.Runtime(runtime)) {
-			continue
-		}
-		t.Run(runtime, func(t *testing.T) {
-			if runtime != "embedded" {
-				testenv.Program(t, runtime)
-			}
-			t.Parallel()
-			test(t, runtime)
-		})
-	}
-}
+var each, tree, write = guesttest.Each[string], guesttest.Tree, guesttest.Write
 
 // common has the hooks that most tests need.
 const common = `
@@ -195,22 +179,6 @@ func manifest(id, runtime string, capabilities ...string) string {
 func folder(t testing.TB, id, runtime, source string, capabilities ...string) string {
 	t.Helper()
 	return tree(t, map[string]string{"manifest.json": manifest(id, runtime, capabilities...), "main.js": source})
-}
-
-// tree writes files to a new directory, and gives its real name.
-func tree(t testing.TB, files map[string]string) string {
-	t.Helper()
-	dir := must(filepath.EvalSymlinks(t.TempDir()))(t)
-	for name, content := range files {
-		write(t, dir, name, content)
-	}
-	return dir
-}
-
-func write(t testing.TB, dir, name, content string) {
-	t.Helper()
-	name = filepath.Join(dir, name)
-	testenv.Check(t, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755))
 }
 
 // An outcome is what a call gave.

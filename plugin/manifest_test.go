@@ -74,9 +74,8 @@ func TestBadManifestNamesFileFieldAndCure(t *testing.T) {
 
 func TestHostReadsOnlyRegularFilesOfThePlugin(t *testing.T) {
 	outside := writeFolder(t, minimal+"}", "main.js")
-	if _, err := ReadManifest(outside); err != nil {
-		t.Fatal(err)
-	}
+	_, err := ReadManifest(outside)
+	testenv.Check(t, err)
 	for _, name := range []string{manifestName, "main.js"} {
 		for want, plant := range map[string]func(string) error{
 			"leads out of the folder": func(at string) error { return os.Symlink(filepath.Join(outside, name), at) },

@@ -111,7 +111,6 @@ func TestLoad(t *testing.T) {
 func TestAShellScriptCannotBringInAHostFile(t *testing.T) {
 	t.Parallel()
 	dir := tree(t, map[string]string{"bin/sh": "#!/bin/sh\necho planted"})
-	testenv.Check(t, os.Chmod(dir+"/bin/sh", 0o755))
 	s := script.Script{Source: "#!" + dir + "/bin/sh\ncat " + dir + "/bin/sh 2>/dev/null || echo unseen"}
 	if res := run(t, newRunner(t, policy.Default()), s); strings.Contains(res.Stdout, "planted") {
 		t.Errorf("got %q, %v", res.Stdout, res.Error)

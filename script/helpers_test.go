@@ -3,8 +3,6 @@ package script_test
 import (
 	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -25,19 +23,7 @@ var (
 	allRuntimes = guesttest.Runtimes
 )
 
-// each runs test in parallel for each runtime.
-func each(t *testing.T, runtimes []guest.Runtime, test func(*testing.T, guest.Runtime)) {
-	for _, rt := range runtimes {
-		if guesttest.Spared(rt) {
-			continue
-		}
-		t.Run(string(rt), func(t *testing.T) {
-			guesttest.Require(t, rt)
-			t.Parallel()
-			test(t, rt)
-		})
-	}
-}
+var each, tree = guesttest.Each[guest.Runtime], guesttest.Tree
 
 // sources is one script in each language.
 type sources struct{ js, python, shell string }
@@ -115,18 +101,6 @@ func wantError(t testing.TB, res *hutch.Result, code hutch.Code, exitCode int, m
 	if got.Code != code || res.ExitCode != exitCode || !strings.Contains(got.Message, message) {
 		t.Fatalf("got %s %d %q, value %.100s; want %s %d %q\n%.2000s", got.Code, res.ExitCode, got.Message, res.Value, code, exitCode, message, res.Stderr)
 	}
-}
-
-// tree writes files to a new directory, and gives its real name.
-func tree(t testing.TB, files map[string]string) string {
-	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	for name, content := range files {
-		name = filepath.Join(dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644))
-	}
-	testenv.Check(t, err)
-	return dir
 }
 
 // onOutput is a console that calls a function with whatever is printed.

@@ -162,7 +162,6 @@ func TestCodeModeStartsTheInterpreterBehindAShim(t *testing.T) {
 		testenv.Lacks(t, "node under /usr")
 	}
 	shim := filepath.Join(tree(t, map[string]string{"shims/node": "#!/bin/sh\nexec " + node + ` "$@"`}), "shims/node")
-	testenv.Check(t, os.Chmod(shim, 0o755))
 	t.Setenv("PATH", filepath.Dir(shim)+":"+os.Getenv("PATH"))
 	runner, s := newRunner(t, policy.Default()), sources{js: "return 1"}.in(script.CodeMode{}, guest.Node)
 	wantValue(t, run(t, runner, s), "1")

@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
@@ -117,12 +117,9 @@ func TestNothingReachesTheNextRunFromThePool(t *testing.T) {
 func TestAPolicysSecretReachesItsHostAndNotTheScript(t *testing.T) {
 	t.Parallel()
 	each(t, withSystem, func(t *testing.T, rt guest.Runtime) {
-		var mu sync.Mutex
-		var got string
+		var got atomic.Value
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			mu.Lock()
-			defer mu.Unlock()
-			got = r.Header.Get("Authorization")
+			got.Store(r.Header.Get("Authorization"))
 			_, _ = io.WriteString(w, "served")
 		}))
 		defer server.Close()
@@ -137,10 +134,8 @@ func TestAPolicysSecretReachesItsHostAndNotTheScript(t *testing.T) {
 		s.Context, s.Secrets = server.URL, map[string]string{"TOKEN": secret}
 		res := run(t, runner, s)
 		wantValue(t, res, `"served"`)
-		mu.Lock()
-		defer mu.Unlock()
-		if got != secret || strings.Contains(res.Stdout, secret) {
-			t.Errorf("the server got %q and the script %q; the secret is %q", got, res.Stdout, secret)
+		if got.Load() != secret || strings.Contains(res.Stdout, secret) {
+			t.Errorf("the server got %q and the script %q; the secret is %q", got.Load(), res.Stdout, secret)
 		}
 	})
 }

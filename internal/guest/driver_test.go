@@ -10,24 +10,21 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // connectTo connects to a guest that is only a handler.
 func connectTo(t *testing.T, protocol int, cfg Config, handler bridge.Handler) (*Guest, *bridge.Conn, error) {
 	a, b := net.Pipe()
 	peer := bridge.New(t.Context(), b, handler, bridge.Limits{})
-	if err := peer.Notify(t.Context(), wire.MethodReady, wire.Ready{Protocol: protocol}); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, peer.Notify(t.Context(), wire.MethodReady, wire.Ready{Protocol: protocol}))
 	g, err := Connect(t.Context(), a, cfg)
 	return g, peer, err
 }
 
 func mustConnect(t *testing.T, handler bridge.Handler) *Guest {
 	g, _, err := connectTo(t, wire.Protocol, Config{}, handler)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	t.Cleanup(g.Close)
 	return g
 }
@@ -53,9 +50,7 @@ func TestOtherCallsReachTheHandler(t *testing.T) {
 	g, peer, err := connectTo(t, wire.Protocol, Config{
 		Handler: func(_ context.Context, req bridge.Request) (any, error) { return req.Method, nil },
 	}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	defer g.Close()
 	if got, err := peer.Call(t.Context(), "tool", nil); err != nil || string(got) != `"tool"` {
 		t.Errorf("got %s, %v", got, err)

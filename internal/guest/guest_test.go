@@ -5,9 +5,7 @@ package guest_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -16,20 +14,10 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-func each(t *testing.T, runtimes []guest.Runtime, test func(*testing.T, guest.Runtime)) {
-	for _, rt := range runtimes {
-		if guesttest.Spared(rt) {
-			continue
-		}
-		t.Run(string(rt), func(t *testing.T) {
-			guesttest.Require(t, rt)
-			t.Parallel()
-			test(t, rt)
-		})
-	}
-}
+var each = guesttest.Each[guest.Runtime]
 
 func wantKind(t *testing.T, err error, kind wire.Kind, code string) {
 	t.Helper()
@@ -162,7 +150,7 @@ func BenchmarkRun(b *testing.B) {
 			for b.Loop() {
 				g := boot(b, bench.runtime, testMemory, guest.Config{})
 				b.StopTimer()
-				pss += proportionalMiB(g.process.cmd.Process.Pid)
+				pss += testenv.ProportionalMiB([]int{g.process.cmd.Process.Pid})
 				b.StartTimer()
 				before := b.Elapsed()
 				if _, err := g.Run(b.Context(), guest.Request{Source: bench.source}); err != nil {
@@ -175,13 +163,4 @@ func BenchmarkRun(b *testing.B) {
 			b.ReportMetric(pss/float64(b.N), "MiB-PSS")
 		})
 	}
-}
-
-// proportionalMiB returns a process's PSS, or zero where there is no /proc.
-func proportionalMiB(pid int) float64 {
-	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
-	_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-	var kib float64
-	_, _ = fmt.Sscan(rest, &kib)
-	return kib / 1024
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/guesttest"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 const testMemory = 256 << 20
@@ -84,9 +85,7 @@ func boot(t testing.TB, rt guest.Runtime, memory int64, cfg guest.Config) *boote
 	guesttest.Require(t, rt)
 	dir := t.TempDir()
 	p, err := start(t.Context(), rt, dir, memory)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	b := &booted{process: p}
 	if cfg.StartCompiler == nil {
 		cfg.StartCompiler = func(ctx context.Context) (io.ReadWriteCloser, error) {

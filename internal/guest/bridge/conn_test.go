@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 func echo(_ context.Context, req Request) (any, error) { return req.Params, nil }
@@ -174,9 +176,7 @@ func TestNotificationsKeepTheirOrder(t *testing.T) {
 		return seen, nil
 	}, Limits{})
 	for _, method := range []string{"a", "b"} {
-		if err := client.Notify(t.Context(), method, nil); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, client.Notify(t.Context(), method, nil))
 	}
 	got, err := client.Call(t.Context(), "c", nil)
 	if want := `["1 a true","2 b true","3 c false"]`; err != nil || string(got) != want {
@@ -218,13 +218,9 @@ func TestLargeAndBinaryValues(t *testing.T) {
 	client, _ := pair(t, echo, Limits{})
 	want := payload{strings.Repeat("\"\\\n😀é<", 200_000), bytes.Repeat([]byte{0, 255, '\n'}, 500_000), Bytes{}}
 	raw, err := client.Call(t.Context(), "echo", want)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	var got payload
-	if err := json.Unmarshal(raw, &got); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, json.Unmarshal(raw, &got))
 	if got.Text != want.Text || !slices.Equal(got.Data, want.Data) || got.Empty == nil {
 		t.Error("the value changed on the way")
 	}

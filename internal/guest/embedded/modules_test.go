@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in bytecode")
@@ -20,18 +22,14 @@ func TestBytecodeIsCurrent(t *testing.T) {
 	}
 	for _, name := range names {
 		m, err := findModule(name)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		code, err := newEngine(0, 1000).bytecode(m.code, m.file)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
 		want := append([]byte(m.stamp), code...)
 		if *update {
-			if err := os.WriteFile(m.cache, want, 0o644); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, os.WriteFile(m.cache, want, 0o644))
 		}
 		if got, _ := os.ReadFile(m.cache); !bytes.Equal(got, want) {
 			t.Errorf("%s is stale; run go generate ./internal/guest/embedded", m.cache)

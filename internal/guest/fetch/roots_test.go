@@ -8,6 +8,8 @@ import (
 	"crypto/x509/pkix"
 	"testing"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 type identity struct {
@@ -18,9 +20,7 @@ type identity struct {
 // issue makes a certificate for name. With no parent it signs itself.
 func issue(t *testing.T, name string, parent *identity, isCA bool, life time.Duration) *identity {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	id := &identity{key: key, cert: &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, IsCA: isCA, BasicConstraintsValid: true,
 		NotBefore: time.Now().Add(-2 * time.Hour), NotAfter: time.Now().Add(life),
@@ -29,12 +29,9 @@ func issue(t *testing.T, name string, parent *identity, isCA bool, life time.Dur
 		parent = id
 	}
 	der, err := x509.CreateCertificate(rand.Reader, id.cert, parent.cert, key.Public(), parent.key)
-	if err == nil {
-		id.cert, err = x509.ParseCertificate(der)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
+	id.cert, err = x509.ParseCertificate(der)
+	testenv.Check(t, err)
 	return id
 }
 

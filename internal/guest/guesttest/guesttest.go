@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // Runtimes lists every runtime.
@@ -71,30 +71,55 @@ func Cases(rt guest.Runtime) []Case {
 	return Sample(slices.DeleteFunc(cases, func(c Case) bool { return lacks(c.Only) || lacks(c.usually) && !Every() }))
 }
 
-// Require skips the test if a runtime isn't installed, or fails it if CI is true.
+// Require skips the test if a runtime isn't installed, or fails it in CI.
 func Require(t testing.TB, rt guest.Runtime) {
 	t.Helper()
-	launch, err := guest.Describe(rt, "/", 0)
-	if err == nil && !launch.Self {
-		_, err = exec.LookPath(launch.Argv[0])
+	program, err := guest.Describe(rt, "/", 0)
+	if err != nil {
+		testenv.Lacks(t, "%s: %v", rt, err)
 	}
-	if err == nil {
-		return
+	if !program.Self {
+		testenv.Program(t, program.Argv[0])
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("this host lacks %s: %v", rt, err)
+}
+
+// Each runs test in parallel for each runtime that is not [Spared].
+func Each[R ~string](t *testing.T, runtimes []R, test func(*testing.T, R)) {
+	for _, rt := range runtimes {
+		if Spared(guest.Runtime(rt)) {
+			continue
+		}
+		t.Run(string(rt), func(t *testing.T) {
+			Require(t, guest.Runtime(rt))
+			t.Parallel()
+			test(t, rt)
+		})
 	}
-	t.Skipf("this host lacks %s: %v", rt, err)
+}
+
+// Tree writes files to a new directory, and gives its real name.
+func Tree(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	testenv.Check(t, err)
+	for name, content := range files {
+		Write(t, dir, name, content)
+	}
+	return dir
+}
+
+// Write writes an executable file beneath dir, and makes the folders on its way.
+func Write(t testing.TB, dir, name, content string) {
+	t.Helper()
+	name = filepath.Join(dir, name)
+	testenv.Check(t, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755))
 }
 
 // Request writes the case's files to a new directory, and returns the request
 // that runs it there. The guest must be able to read the request's Dir.
 func (c Case) Request(t testing.TB) guest.Request {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	dir := Tree(t, nil)
 	req := guest.Request{
 		Source:  strings.ReplaceAll(c.Source, blame, ""),
 		File:    c.File,
@@ -107,11 +132,7 @@ func (c Case) Request(t testing.TB) guest.Request {
 		if strings.HasPrefix(name, "packages/") {
 			req.Packages = filepath.Join(dir, "packages")
 		}
-		name = filepath.Join(dir, name)
-		content = strings.ReplaceAll(content, blame, "")
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
-			t.Fatal(err)
-		}
+		Write(t, dir, name, strings.ReplaceAll(content, blame, ""))
 	}
 	return req
 }

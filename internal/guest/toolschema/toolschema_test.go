@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 var values = []string{
@@ -53,9 +55,7 @@ func TestThePlainCheckAcceptsOnlyWhatTheValidatorDoes(t *testing.T) {
 		`{"$schema": "http://json-schema.org/draft-04/schema#", "items": [{"type": "boolean"}]}`: false,
 	} {
 		v, err := Compile([]byte(schema))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		for _, text := range values {
 			value, _ := Parse([]byte(text))
 			if quick, valid := plainlyValid(v.root, value), v.resolved.Validate(value) == nil; quick != valid && (quick || isPlain) {

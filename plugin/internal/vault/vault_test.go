@@ -56,9 +56,8 @@ func newWorld(t *testing.T, config Config, rules ...string) *world {
 	if config.Consent == nil {
 		config.Consent = func(context.Context, Request) bool { return w.consents.Add(1) > 0 }
 	}
-	if w.Vault, err = Open(t.TempDir(), "p", config); err != nil {
-		t.Fatal(err)
-	}
+	w.Vault, err = Open(t.TempDir(), "p", config)
+	testenv.Check(t, err)
 	return w
 }
 
@@ -225,9 +224,8 @@ func TestConsentThatNeverComes(t *testing.T) {
 func TestUnfinishedDownloadLeavesNothing(t *testing.T) {
 	w := newWorld(t, Config{})
 	reopen := func() {
-		if _, err := Open(filepath.Dir(w.dir), "p", Config{}); err != nil {
-			t.Fatal(err)
-		}
+		_, err := Open(filepath.Dir(w.dir), "p", Config{})
+		testenv.Check(t, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
