@@ -57,6 +57,11 @@ func refuseDownload(url string) error {
 
 func (s *session) follow(t *tab, from, method string, e *event) {
 	switch method {
+	case "Page.frameStartedNavigating":
+		// A pop-up without an opener begins to load before it heeds Page.enable, so the next event is not sent.
+		if t.popUp && !t.shown && e.FrameID == t.id {
+			t.loading[t.id] = true
+		}
 	case "Page.frameStartedLoading":
 		t.loading[e.FrameID] = true
 	case "Page.frameStoppedLoading", "Page.frameDetached":

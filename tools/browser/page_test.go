@@ -191,6 +191,16 @@ list
 		}
 	})
 
+	run("a click waits for its pop-up to load", func(d driver) {
+		home.mux.HandleFunc("/late", func(http.ResponseWriter, *http.Request) { time.Sleep(300 * time.Millisecond) })
+		popUp := home.page(`<body onload="location.hash = 'loaded'"><img src=/late>`)
+		d.open(home.page(`<a target=_blank href="` + popUp + `">Link</a>`))
+		if got := d.call("act", d.click("Link")); got.URL != popUp+"#loaded" {
+			d.Errorf("the link led to %+v", got.status)
+		}
+		d.call("act", params{"kind": "close"})
+	})
+
 	run("failures say what to do", func(d driver) {
 		home.mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		d.refused("act", navigate(home.URL+"/drop"), codeNavigation, "ERR_")
