@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -94,7 +95,7 @@ func (c *flow) serve() {
 func (c *flow) finish(dst net.Conn, err error, abort func()) {
 	switch _, gone := errors.AsType[writeError](err); {
 	case err == nil || errors.Is(err, io.EOF):
-		if closeWrite(dst) == errors.ErrUnsupported {
+		if secret.CloseWrite(dst) == errors.ErrUnsupported {
 			_ = dst.Close()
 		}
 	case gone:
@@ -174,7 +175,7 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 		_ = c.server.Close()
 	}
 	c.f.vault.Serve(ctx, secret.Link{
-		Site: c.target, Opening: opening, Guest: &replay{c.guest, held},
+		Site: c.target, Opening: opening, Guest: &replay{c.guest, io.MultiReader(bytes.NewReader(held), c.guest)},
 		Dial: func(ctx context.Context) (net.Conn, error) {
 			select {
 			case conn := <-spare:
@@ -195,26 +196,11 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 // replay is a connection whose first bytes were already read.
 type replay struct {
 	net.Conn
-	held []byte
+	stream io.Reader // those bytes, and then Conn
 }
 
-func (r *replay) Read(p []byte) (int, error) {
-	if len(r.held) == 0 {
-		return r.Conn.Read(p)
-	}
-	n := copy(p, r.held)
-	r.held = r.held[n:]
-	return n, nil
-}
-
-func (r *replay) CloseWrite() error { return closeWrite(r.Conn) }
-
-func closeWrite(conn net.Conn) error {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
+func (r *replay) Read(p []byte) (int, error) { return r.stream.Read(p) }
+func (r *replay) CloseWrite() error          { return secret.CloseWrite(r.Conn) }
 
 // reset closes a connection so that its peer sees an error rather than an end.
 func reset(conn net.Conn) {

@@ -89,8 +89,7 @@ func parse(text []byte, name, dir string, base policy.Policy, vars map[string]an
 
 // locate turns an error that may know its line into an [*Error].
 func locate(name string, err error) error {
-	var at *textfile.Error
-	if errors.As(err, &at) {
+	if at, ok := errors.AsType[*textfile.Error](err); ok {
 		return &Error{File: name, Line: at.Line, Err: at.Err}
 	}
 	return &Error{File: name, Err: err}

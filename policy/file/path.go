@@ -89,7 +89,7 @@ func (d *decoder) absolute(path string, home bool) (string, error) {
 
 // explainPath says why a path cannot be used, and which habit from a shell may be the cause.
 func explainPath(path, written string, err error) error {
-	if inner := (*fs.PathError)(nil); errors.As(err, &inner) {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
 	var hint string

@@ -97,8 +97,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	failed := resp.StatusCode >= http.StatusBadRequest
-	if failed {
+	if resp.StatusCode >= http.StatusBadRequest {
 		exchangeOf(req.Context()).record(nil, nil, resp.StatusCode)
 	}
 	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind != "text/event-stream" || resp.StatusCode >= http.StatusMultipleChoices {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -71,11 +72,8 @@ func (u *upstream) listTools(ctx context.Context, session *sdk.ClientSession) er
 }
 
 func (u *upstream) tool(listed listedTool) script.Tool {
-	if listed.Description == "" {
-		listed.Description = listed.Title
-	}
 	return script.Tool{
-		Namespace: u.Name, Name: listed.Name, Description: listed.Description,
+		Namespace: u.Name, Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title),
 		Input: orNil(listed.InputSchema), Output: orNil(listed.OutputSchema), Effect: effect(listed.Annotations),
 		Call: func(ctx context.Context, args json.RawMessage) (any, error) { return u.call(ctx, listed.Name, args) },
 	}
@@ -110,12 +108,7 @@ func (u *upstream) value(ctx context.Context, result *sdk.CallToolResult, raw js
 	structured := orNil(exact.StructuredContent)
 	text, images := unpack(result.Content)
 	if result.IsError {
-		if text == "" {
-			text = string(structured)
-		}
-		if text == "" {
-			text = "the tool failed, and gave no reason"
-		}
+		text = cmp.Or(text, string(structured), "the tool failed, and gave no reason")
 		return nil, &script.ToolError{Code: codeTool, Message: fmt.Sprintf("%.*s", maxErrorText, u.secrets.redact(text))}
 	}
 	for _, image := range images {

@@ -40,8 +40,7 @@ func JSON(data []byte) ([]byte, error) {
 			i += stringLength(out[i:]) - 1
 		}
 	}
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal(out, new(json.RawMessage)); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(out, new(json.RawMessage))); ok {
 		at := max(syntax.Offset-1, 0)
 		if len(bytes.TrimSpace(out)) == 0 {
 			return nil, errorAfter(nil, "not valid JSON: it is empty")

@@ -156,11 +156,6 @@ func within(inner, outer netip.Prefix) bool {
 // List is a set of rules, which matches what any of them matches.
 type List []Rule
 
-// Covers reports whether one rule of the list covers other.
-func (l List) Covers(other Rule) bool {
-	return slices.ContainsFunc(l, func(r Rule) bool { return r.Covers(other) })
-}
-
 // MatchName reports whether a rule matches both the canonical name and the port.
 func (l List) MatchName(name string, port uint16) bool {
 	return slices.ContainsFunc(l, func(r Rule) bool { return r.MatchPort(port) && r.MatchName(name) })

@@ -74,7 +74,7 @@ func TestCovers(t *testing.T) {
 	} {
 		for _, pair := range pairs {
 			outer, inner, _ := strings.Cut(pair, " ")
-			if got := (List{must(t, outer)}).Covers(must(t, inner)); got != want {
+			if got := must(t, outer).Covers(must(t, inner)); got != want {
 				t.Errorf("%s covers %s = %v", outer, inner, got)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -69,19 +68,6 @@ func (r *request) send(fd int) error {
 				step := min(max(int(native.Uint32(buf[8:])), 1), len(r.steps))
 				first = fmt.Errorf("%s: %w", r.steps[step-1], unix.Errno(-code))
 			}
-		}
-	}
-}
-
-// messages yields the type and payload of each whole message in b.
-func messages(b []byte) iter.Seq2[uint16, []byte] {
-	return func(yield func(uint16, []byte) bool) {
-		for len(b) >= unix.NLMSG_HDRLEN {
-			size := int(native.Uint32(b))
-			if size < unix.NLMSG_HDRLEN || size > len(b) || !yield(native.Uint16(b[4:]), b[unix.NLMSG_HDRLEN:size]) {
-				return
-			}
-			b = b[min(align(size), len(b)):]
 		}
 	}
 }

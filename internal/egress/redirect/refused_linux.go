@@ -3,6 +3,7 @@ package redirect
 import (
 	"encoding/binary"
 	"net/netip"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,11 +45,12 @@ func subscribe(fd int) error {
 // eachRefused calls found for each refused packet in a netlink datagram. Multicast and broadcast are
 // left out: they are the chatter of service discovery.
 func eachRefused(datagram []byte, found func(protocol string, to netip.AddrPort)) {
-	for kind, body := range messages(datagram) {
-		if kind != logPacket || len(body) < 4 {
+	messages, _ := syscall.ParseNetlinkMessage(datagram) // none, if it is cut short
+	for _, m := range messages {
+		if m.Header.Type != logPacket || len(m.Data) < 4 {
 			continue
 		}
-		protocol, to := parsePacket(findAttr(body[4:], logAttrPayload))
+		protocol, to := parsePacket(findAttr(m.Data[4:], logAttrPayload))
 		if addr := to.Addr(); protocol != "" && !addr.IsMulticast() && addr != netip.AddrFrom4([4]byte{255, 255, 255, 255}) {
 			found(protocol, to)
 		}

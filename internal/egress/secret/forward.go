@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -71,7 +69,7 @@ func (s *session) outbound(r *http.Request) (*http.Request, []echo) {
 	out := r.Clone(ctx)
 	out.RequestURI, out.Close, out.Trailer = "", false, r.Trailer
 	out.URL.Scheme, out.URL.User = "http", nil
-	out.URL.Host = net.JoinHostPort(s.Site.Host(), strconv.Itoa(int(s.Site.Port)))
+	out.URL.Host = s.Site.String()
 	if s.encrypted {
 		out.URL.Scheme = "https"
 	}
@@ -208,7 +206,7 @@ func (s *session) switchProtocols(w http.ResponseWriter, res *http.Response, ech
 	var upload sync.WaitGroup
 	defer upload.Wait()
 	upload.Go(func() {
-		if _, err := io.Copy(server, buffered.Reader); err != nil || closeWrite(server) != nil {
+		if _, err := io.Copy(server, buffered.Reader); err != nil || CloseWrite(server) != nil {
 			s.cancel()
 		}
 	})
@@ -216,7 +214,7 @@ func (s *session) switchProtocols(w http.ResponseWriter, res *http.Response, ech
 	if strings.EqualFold(protocol, "websocket") {
 		relay = scrubWebSocket
 	}
-	if relay(echoes, guest, server) != nil || closeWrite(guest) != nil {
+	if relay(echoes, guest, server) != nil || CloseWrite(guest) != nil {
 		s.cancel()
 	}
 	return nil

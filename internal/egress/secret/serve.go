@@ -214,9 +214,10 @@ func (u *upstream) Close() error {
 	return u.Conn.Close()
 }
 
-func (u *upstream) CloseWrite() error { return closeWrite(u.Conn) }
+func (u *upstream) CloseWrite() error { return CloseWrite(u.Conn) }
 
-func closeWrite(conn any) error {
+// CloseWrite ends what is sent on a connection, if that can be half closed.
+func CloseWrite(conn any) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}
