@@ -180,9 +180,7 @@ func TestPlantedSymlinkDoesNotWidenALaterRun(t *testing.T) {
 			}
 			wantError(t, run(t, command(t, newRunner(t, p), "cat", dir+"/work/data/file")), hutch.SpawnFailed, 125, "symbolic link")
 
-			cmd := command(t, newRunner(t, writable(dir+"/work")), "cat", dir+"/private/file")
-			cmd.Narrow = &p
-			if res := run(t, cmd); res.OK {
+			if res := narrowed(t, newRunner(t, writable(dir+"/work")), p, "cat", dir+"/private/file"); res.OK {
 				t.Errorf("a narrowed run followed the link: %s", describe(res))
 			}
 		})

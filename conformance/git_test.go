@@ -9,8 +9,9 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// useGit gives git a configuration of the test's own.
+// useGit gives git a configuration of the test's own. Only namespaces can guard a repository.
 func useGit(t *testing.T) {
+	needsNamespaces(t)
 	testenv.Program(t, "git")
 	t.Setenv("HOME", tree(t, `printf '[user]\nname = Test\nemail = test@example.com\n[protocol "file"]\nallow = always\n' > .gitconfig`))
 	t.Setenv("XDG_CONFIG_HOME", "")
@@ -22,7 +23,6 @@ func whole(dir string) policy.Policy { return writable(dir) }
 
 func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
 	long(t)
-	needsNamespaces(t)
 	useGit(t)
 	denied(t, repository, whole, map[string]string{
 		"new hook": "echo : > .git/hooks/post-commit", "old hook": "echo : >> .git/hooks/pre-push",
@@ -33,7 +33,6 @@ func TestGitHooksAndConfigAreReadOnly(t *testing.T) {
 
 func TestGitGuardsEveryLayout(t *testing.T) {
 	long(t)
-	needsNamespaces(t)
 	useGit(t)
 	const (
 		nested    = `mkdir -p a/b; cd a/b; ` + repository
@@ -64,7 +63,6 @@ func TestGitGuardsEveryLayout(t *testing.T) {
 }
 
 func TestGitCommitsWork(t *testing.T) {
-	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, repository+`git worktree add -q second`)
 	const commit = `echo x > file; git add file; git commit -q -m inside; `
@@ -74,14 +72,11 @@ func TestGitCommitsWork(t *testing.T) {
 
 func TestGitHooksCanBeGrantedByName(t *testing.T) {
 	long(t)
-	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, repository)
 	named := writable(dir, dir+"/.git/hooks")
 	plant := shIn(dir, "echo : > .git/hooks/post-commit")
-	cmd := command(t, newRunner(t, writable(dir)), plant...)
-	cmd.Narrow = &named
-	wantFailed(t, run(t, cmd)) // only the Runner's policy can name them
+	wantFailed(t, narrowed(t, newRunner(t, writable(dir)), named, plant...)) // only the Runner's policy can name them
 	r := newRunner(t, named)
 	succeeds(t, r, plant...)
 	fails(t, r, shIn(dir, "echo >> .git/config")...)
@@ -89,7 +84,6 @@ func TestGitHooksCanBeGrantedByName(t *testing.T) {
 
 func TestGitCannotBeSentToOtherHooks(t *testing.T) {
 	long(t)
-	needsNamespaces(t)
 	useGit(t)
 	const redirect = `cp -r .git other; echo ../other > .git/commondir
 		printf '#!/bin/sh\ntouch hook-ran\n' > other/hooks/post-commit; chmod +x other/hooks/post-commit`

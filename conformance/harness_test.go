@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -154,8 +153,7 @@ func wantError(t *testing.T, res *hutch.Result, code hutch.Code, status int, cur
 
 func wantCode(t *testing.T, err error, code hutch.Code) {
 	t.Helper()
-	var e *hutch.Error
-	if !errors.As(err, &e) || e.Code != code {
+	if e, ok := errors.AsType[*hutch.Error](err); !ok || e.Code != code {
 		t.Fatalf("want %s, got %v", code, err)
 	}
 }
@@ -243,11 +241,6 @@ func started(t *testing.T, cmd *hutch.Cmd) string {
 	cmd.Stdout = to
 	check(t, cmd.Start())
 	check(t, from.SetReadDeadline(time.Now().Add(patience)))
-	return firstLine(t, from)
-}
-
-func firstLine(t *testing.T, from io.Reader) string {
-	t.Helper()
 	line, err := bufio.NewReader(from).ReadString('\n')
 	check(t, err)
 	return strings.TrimSpace(line)
@@ -258,6 +251,7 @@ func wait(cmd *hutch.Cmd) *hutch.Result {
 	return res
 }
 
+// eventually gives up before a nap ends by itself, which testenv.Eventually would not.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {

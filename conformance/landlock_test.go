@@ -180,7 +180,7 @@ func reach(args []string) error {
 		_ = unix.SchedGetaffinity(0, &set)
 		return unix.SchedSetaffinity(pid, &set)
 	}
-	return readLimit(args[1:])
+	return unix.Prlimit(pid, unix.RLIMIT_NOFILE, nil, new(unix.Rlimit))
 }
 
 const reaches = "kill group tgkill pidfd SIGIO nice affinity prlimit"
@@ -241,7 +241,7 @@ func TestLandlockLeavesNothing(t *testing.T) {
 		names, _ := filepath.Glob(os.TempDir() + "/hutch-*")
 		return names
 	}
-	killHost(t, policy.Fail, func(int) {})
+	killHost(t, func(int) {})
 	if len(left()) == 0 {
 		t.Fatal("the killed host left nothing to sweep")
 	}

@@ -182,10 +182,10 @@ func TestRunnerCloseKillsEverything(t *testing.T) {
 
 // killHost starts a host with a busy sandbox, calls before, kills the host, and waits until all that it
 // started is dead.
-func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid int) {
+func killHost(t *testing.T, before func(pid int)) (pid int) {
 	t.Helper()
 	n := newNap()
-	argv := probe("host", append([]string{string(fallback)}, sh(daemons, string(n))...)...)
+	argv := probe("host", sh(daemons, string(n))...)
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Stderr = os.Stderr
 	check(t, cmd.Start())
@@ -205,7 +205,7 @@ func killHost(t *testing.T, fallback policy.Fallback, before func(pid int)) (pid
 
 func TestSandboxDiesWithItsHost(t *testing.T) {
 	t.Parallel()
-	killHost(t, policy.Fail, func(pid int) {
+	killHost(t, func(pid int) {
 		if len(procfs.Children(pid)) < 2 {
 			t.Error("the host should have a spawner and a sandbox")
 		}
@@ -216,7 +216,7 @@ func TestSandboxDiesWithItsHost(t *testing.T) {
 func TestRootNextRunSweepsAKilledHostsCgroups(t *testing.T) {
 	testenv.Root(t)
 	alive := open(t, newRunner(t, policy.Default()))
-	pid := killHost(t, policy.Fail, func(pid int) {
+	pid := killHost(t, func(pid int) {
 		if len(testenv.CgroupsOf(pid)) == 0 {
 			lacks(t, "a cgroup")
 		}

@@ -97,7 +97,6 @@ func TestPoolSeesAReplacedGrant(t *testing.T) {
 
 func TestPoolGuardsANewRepository(t *testing.T) {
 	long(t)
-	needsNamespaces(t)
 	useGit(t)
 	dir := tree(t, "")
 	r := pooled(t, writable(dir))

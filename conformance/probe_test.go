@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -71,14 +72,7 @@ func serve(args []string) error {
 }
 
 func greet(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		_, _ = io.WriteString(conn, "hello")
-		_ = conn.Close()
-	}
+	testenv.Serve(listener, func(conn net.Conn) { _, _ = io.WriteString(conn, "hello") })
 }
 
 // datagram PATH sends to a unix socket from one end of a pair, which needs no call of socket.
@@ -121,11 +115,6 @@ func peek(args []string) error {
 		}
 	}
 	return found
-}
-
-// readLimit PID reads a limit of another process, which takes the same right as changing it.
-func readLimit(args []string) error {
-	return unix.Prlimit(number(args[0]), unix.RLIMIT_NOFILE, nil, new(unix.Rlimit))
 }
 
 // statSegment ID looks at a System V shared memory segment.
@@ -198,12 +187,12 @@ func exchange(args []string) error {
 	return unix.Renameat2(unix.AT_FDCWD, args[0], unix.AT_FDCWD, args[1], unix.RENAME_EXCHANGE)
 }
 
-// host FALLBACK ARG... runs a command in a sandbox, with a pool beside it.
+// host ARG... runs a command in a sandbox, with a pool beside it.
 func host(args []string) error {
-	r, err := hutch.New(policy.Policy{OnUnavailable: policy.Fallback(args[0])}, hutch.WithPool(2))
+	r, err := hutch.New(policy.Default(), hutch.WithPool(2))
 	if err != nil {
 		return err
 	}
-	_, err = r.Command(context.Background(), args[1], args[2:]...).Run()
+	_, err = r.Command(context.Background(), args[0], args[1:]...).Run()
 	return errors.Join(err, r.Close())
 }

@@ -33,15 +33,13 @@ func size[T any](short, long T) T {
 // census is all that a Runner could leak.
 type census struct{ Descriptors, Goroutines, Processes, Mounts, Cgroups, TempFiles int }
 
-func takeCensus() census {
-	descriptors, _ := os.ReadDir("/proc/self/fd")
+func takeCensus(t *testing.T) census {
+	mounts, _ := os.ReadFile("/proc/self/mountinfo")
 	temp, _ := os.ReadDir(os.TempDir())
-	return census{len(descriptors), runtime.NumGoroutine(), len(testenv.Descendants()), strings.Count(read("/proc/self/mountinfo"), "\n"), len(testenv.CgroupsOf(os.Getpid())), len(temp)}
-}
-
-func read(name string) string {
-	data, _ := os.ReadFile(name)
-	return string(data)
+	return census{
+		Descriptors: testenv.Descriptors(t), Goroutines: runtime.NumGoroutine(), Processes: len(testenv.Descendants()),
+		Mounts: strings.Count(string(mounts), "\n"), Cgroups: len(testenv.CgroupsOf(os.Getpid())), TempFiles: len(temp),
+	}
 }
 
 func heapMiB() float64 {
@@ -58,10 +56,10 @@ func leakFree(t *testing.T) {
 	first := newRunner(t, policy.Default()) // the Go runtime's own descriptors come with its first use
 	_, _ = first.Command(t.Context(), "true").Run()
 	_ = first.Close()
-	before, heap := takeCensus(), heapMiB()
+	before, heap := takeCensus(t), heapMiB()
 	t.Cleanup(func() {
-		after := takeCensus()
-		for deadline := time.Now().Add(30 * time.Second); after.exceeds(before) && time.Now().Before(deadline); after = takeCensus() {
+		after := takeCensus(t)
+		for deadline := time.Now().Add(30 * time.Second); after.exceeds(before) && time.Now().Before(deadline); after = takeCensus(t) {
 			time.Sleep(50 * time.Millisecond)
 		}
 		grown := heapMiB() - heap

@@ -103,9 +103,7 @@ func TestRootRunningOutOfDisk(t *testing.T) {
 	defer func() { _ = log.Close() }()
 	cmd := runner.Command(t.Context(), "head", "-c", "4M", "/dev/zero")
 	cmd.Stdout = log
-	if cmd.Start() != nil {
-		t.Fatal("it did not start")
-	}
+	testenv.Check(t, cmd.Start())
 	if _, err := cmd.Wait(); err == nil || !strings.Contains(err.Error(), "no space left") {
 		t.Errorf("got %v", err)
 	}

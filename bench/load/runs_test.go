@@ -78,7 +78,7 @@ func TestEveryRunOfAMixGetsItsVerdict(t *testing.T) {
 		kind := kinds[random.IntN(len(kinds))]
 		ctx, cancel := context.WithCancel(t.Context())
 		cmd := runner.Command(ctx, "sh", "-c", kind.script)
-		cmd.Narrow = (&policy.Policy{Limits: kind.limits})
+		cmd.Narrow = &policy.Policy{Limits: kind.limits}
 		if kind.code == hutch.Canceled {
 			cmd.Stdout = onOutput(cancel)
 		}

@@ -21,9 +21,7 @@ func build(t *testing.T, flags ...string) string {
 	testenv.Program(t, "node")
 	host := filepath.Join(t.TempDir(), "host")
 	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s", "-o", host}, flags, []string{"./testdata/host"})
-	if output, err := exec.Command(testenv.Program(t, "go"), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	testenv.Output(t, exec.Command(testenv.Program(t, "go"), args...))
 	return host
 }
 
@@ -32,11 +30,7 @@ func run(t *testing.T, host, helper string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), host, helper, "testdata/plugin")
 	cmd.Env = append(os.Environ(), "DATABASE=x", "GODEBUG=inittrace=1")
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return string(output)
+	return testenv.Output(t, cmd)
 }
 
 var everything = []string{"command", "shell", "javascript", "typescript", "node", "plugin"}

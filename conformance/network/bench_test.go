@@ -31,7 +31,7 @@ func clients(b *testing.B, verb, host string, server func(*net.TCPConn)) (inside
 	obeying := func(start func(stdin, stdout *os.File) error, wait func()) testenv.Turn {
 		stdin, orders, errIn := os.Pipe()
 		answers, stdout, errOut := os.Pipe()
-		must(b, errors.Join(errIn, errOut))
+		must(b, errIn, errOut)
 		check(b, start(stdin, stdout))
 		b.Cleanup(func() {
 			_ = orders.Close()
@@ -40,7 +40,7 @@ func clients(b *testing.B, verb, host string, server func(*net.TCPConn)) (inside
 		})
 		return func() (took time.Duration, err error) {
 			_, errOrder := fmt.Fprintln(orders, verb, address)
-			must(b, errors.Join(errOrder, answers.SetDeadline(time.Now().Add(patience))))
+			must(b, errOrder, answers.SetDeadline(time.Now().Add(patience)))
 			_, err = fmt.Fscanln(answers, &took)
 			return took, err
 		}

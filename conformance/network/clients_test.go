@@ -132,9 +132,7 @@ func userDir(t *testing.T, argv ...string) string {
 	if os.Geteuid() == 0 {
 		must(t, os.Chown(dir, island.Nobody, island.Nobody))
 	}
-	if output, err := asUser(dir, argv...).CombinedOutput(); err != nil {
-		t.Fatalf("%q: %v\n%s", argv, err, output)
-	}
+	testenv.Output(t, asUser(dir, argv...))
 	return dir
 }
 

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/net/websocket"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // client is what this binary does as a guest.
@@ -41,7 +43,7 @@ func client(verb string, args []string) error {
 	case "listen": // ADDRESS, until killed
 		listener, err := net.Listen("tcp", args[0])
 		if err == nil {
-			accept(listener, saying("the guest"))
+			testenv.Serve(listener, saying("the guest"))
 		}
 		return err
 	case "crowd": // ADDRESS COUNT

@@ -198,11 +198,7 @@ func outside(t testing.TB, argv ...string) string {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%q: %v\n%s", argv, err, output)
-	}
-	return string(output)
+	return testenv.Output(t, cmd)
 }
 
 // eventually waits for something that happens in the background.

@@ -157,12 +157,7 @@ func TestLastWordsArrive(t *testing.T) {
 	r := newRunner(t, allowing("api.test"))
 	finish(t, r.Command(t.Context(), self, "client", "send", "tcp", "api.test:"+port)).prints("")
 	must(t, r.Close())
-	eventually(t, func() error {
-		if len(heard) == 0 {
-			return io.ErrNoProgress
-		}
-		return nil
-	})
+	testenv.Eventually(t, "the end of the connection", func() bool { return len(heard) > 0 })
 	if got := <-heard; got != "last words" {
 		t.Errorf("heard %q", got)
 	}

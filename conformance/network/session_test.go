@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -204,10 +203,7 @@ func TestPoolKeepsTenantsApart(t *testing.T) {
 }
 
 // holdings counts this process's descriptors and goroutines. The servers' end soon after their clients.
-func holdings() [2]int {
-	entries, _ := os.ReadDir("/proc/self/fd")
-	return [2]int{len(entries), runtime.NumGoroutine()}
-}
+func holdings(t *testing.T) [2]int { return [2]int{testenv.Descriptors(t), runtime.NumGoroutine()} }
 
 func TestCloseLeavesNothing(t *testing.T) {
 	needs(t, "curl")
@@ -216,7 +212,7 @@ func TestCloseLeavesNothing(t *testing.T) {
 		connected <- struct{}{}
 		echo(conn)
 	})
-	before := holdings()
+	before := holdings(t)
 	for _, p := range []policy.Policy{allowing(""), allowing("api.test"), withSecret("api.test", "api.test")} {
 		r := newRunner(t, p, hutch.WithPool(1))
 		s := open(t, r, hutch.SessionOptions{})
@@ -238,7 +234,7 @@ func TestCloseLeavesNothing(t *testing.T) {
 		must(t, r.Close())
 	}
 	eventually(t, func() error {
-		if after := holdings(); after[0] > before[0] || after[1] > before[1] {
+		if after := holdings(t); after[0] > before[0] || after[1] > before[1] {
 			stacks := make([]byte, 1<<16)
 			return fmt.Errorf("descriptors and goroutines: %v before, %v after\n%s", before, after, stacks[:runtime.Stack(stacks, true)])
 		}

@@ -30,6 +30,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/net/websocket"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
@@ -183,18 +184,9 @@ func serve(t testing.TB, address string, handle func(*net.TCPConn)) string {
 	listener, err := net.Listen("tcp", address)
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	go accept(listener, handle)
+	go testenv.Serve(listener, handle)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	return port
-}
-
-func accept(listener net.Listener, handle func(*net.TCPConn)) {
-	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-		go func(conn *net.TCPConn) {
-			handle(conn)
-			_ = conn.Close()
-		}(conn.(*net.TCPConn))
-	}
 }
 
 func saying(text string) func(*net.TCPConn) {

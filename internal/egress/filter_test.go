@@ -72,8 +72,7 @@ func TestAnotherSiteIsRefused(t *testing.T) {
 		g := allowing(t, echoNet(t), c.allow, c.deny)
 		conn := g.dial(c.address)
 		g.echoes(conn, request("A.test.:80"))
-		_, err := io.WriteString(conn, request("B.test."))
-		must(t, err)
+		g.says(conn, request("B.test."))
 		g.isReset(conn)
 		g.wasDenied(c.denial)
 		if err := tls.Client(g.dial(c.address), &tls.Config{ServerName: "b.test"}).Handshake(); err == nil {
@@ -87,8 +86,7 @@ func TestAnotherSiteIsRefused(t *testing.T) {
 	}
 	g := allowing(t, echoNet(t), "a.test", "")
 	conn := g.dial("a.test:80")
-	_, err := io.WriteString(conn, request("a.test\r\nHost: b.test"))
-	must(t, err)
+	g.says(conn, request("a.test\r\nHost: b.test"))
 	g.isReset(conn)
 	g.wasDenied("a.test:80")
 }
@@ -112,7 +110,7 @@ func TestHalfCloseAndBulk(t *testing.T) {
 	for _, data := range [][]byte{body, fmt.Appendf(nil, "PUT / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%sGET / HTTP/1.0\r\n\r\n", len(body), body)} {
 		conn := g.dial("a.test:1")
 		_, err := conn.Write(data)
-		must(t, errors.Join(err, conn.CloseWrite()))
+		must(t, err, conn.CloseWrite())
 		if got, err := io.ReadAll(conn); err != nil || !bytes.Equal(got, data) {
 			t.Errorf("%d of %d bytes came back (%v)", len(got), len(data), err)
 		}
@@ -123,7 +121,7 @@ func TestHalfCloseAndBulk(t *testing.T) {
 		t.Errorf("the server's greeting: %q, %v", got, err)
 	}
 	_, err := conn.Write(body)
-	must(t, errors.Join(err, conn.Close()))
+	must(t, err, conn.Close())
 	g.f.Drain(t.Context())
 	g.f.Close()
 	if got := <-late; !bytes.Equal(got, body) {
@@ -139,8 +137,7 @@ func TestResetsPassThrough(t *testing.T) {
 	})
 	g := allowing(t, n, "a.test", "")
 	conn := g.dial("a.test:1")
-	_, err := conn.Write([]byte{0})
-	must(t, err)
+	g.says(conn, "\x00")
 	g.isReset(conn)
 }
 

@@ -84,11 +84,16 @@ func (g guest) dial(address string) *net.TCPConn {
 	return conn.(*net.TCPConn)
 }
 
-// echoes sends text, and expects it back.
-func (g guest) echoes(conn net.Conn, text string) {
+func (g guest) says(conn io.Writer, text string) {
 	g.t.Helper()
 	_, err := io.WriteString(conn, text)
 	must(g.t, err)
+}
+
+// echoes sends text, and expects it back.
+func (g guest) echoes(conn net.Conn, text string) {
+	g.t.Helper()
+	g.says(conn, text)
 	g.hears(conn, text)
 }
 

@@ -254,8 +254,7 @@ func TestStreams(t *testing.T) {
 		go func() { _, _ = io.WriteString(send, "one\n") }()
 		res := w.do(c, "POST", "https://api.test/duplex", upload)
 		w.hears(res.Body, "one\n")
-		_, err := io.WriteString(send, "two\n")
-		must(t, err)
+		w.says(send, "two\n")
 		w.hears(res.Body, "two\n")
 		must(t, send.Close())
 		if rest := w.text(res.Body); rest != "" {
@@ -294,8 +293,7 @@ func TestWebSocket(t *testing.T) {
 	ws := w.webSocket()
 	w.hears(ws, fmt.Sprintf("\x81%c%s", len(token), w.placeholder))
 	const frame = "\x81\x03the" // ends as the token begins
-	_, err := io.WriteString(ws, frame)
-	must(t, err)
+	w.says(ws, frame)
 	w.hears(ws, frame)
 }
 
@@ -326,11 +324,9 @@ func TestARequestInPiecesGetsItsSecret(t *testing.T) {
 		}
 	})
 	conn := w.dial("api.test:8080")
-	_, err := io.WriteString(conn, "GE")
-	must(t, err)
+	w.says(conn, "GE")
 	<-begun
-	_, err = io.WriteString(conn, "T / HTTP/1.0\r\nX-Key: "+w.placeholder+"\r\n\r\n")
-	must(t, err)
+	w.says(conn, "T / HTTP/1.0\r\nX-Key: "+w.placeholder+"\r\n\r\n")
 	must(t, conn.CloseWrite())
 	if got := w.text(conn); !strings.HasSuffix(got, "GET true") {
 		t.Errorf("%q", got)

@@ -37,9 +37,7 @@ func StartPostgres(t testing.TB) *Postgres {
 	if os.Geteuid() == 0 {
 		_ = os.Chown(dir, nobody, nobody)
 	}
-	if output, err := p.command("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C", "data").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
-	}
+	Output(t, p.command("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C", "data"))
 	p.Start(t)
 	return p
 }
@@ -79,8 +77,6 @@ func (p *Postgres) Stop() {
 func (p *Postgres) NewDatabase(t testing.TB) string {
 	t.Helper()
 	name := "t" + strings.ToLower(rand.Text()[:10])
-	if output, err := p.command("createdb", "--host", p.dir, "--username", "test", name).CombinedOutput(); err != nil {
-		t.Fatalf("createdb: %v\n%s", err, output)
-	}
+	Output(t, p.command("createdb", "--host", p.dir, "--username", "test", name))
 	return "postgres://test@/" + name + "?host=" + url.QueryEscape(p.dir)
 }

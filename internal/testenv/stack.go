@@ -125,14 +125,8 @@ func agentImage(t testing.TB) string {
 	defer imported.Unlock()
 	if imported.name == "" {
 		root, name := t.TempDir(), "localhost/hutch-agent:"+strings.ToLower(rand.Text()[:8])
-		for _, cmd := range []*exec.Cmd{
-			exec.Command("install", "-D", Binary(t, "hutch"), filepath.Join(root, "usr/local/bin/hutch")),
-			exec.Command(InTree(t, ".ci/stack"), "import", os.Getenv("HUTCH_TEST_STACK"), name, root),
-		} {
-			if output, err := cmd.CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", cmd, err, output)
-			}
-		}
+		Output(t, exec.Command("install", "-D", Binary(t, "hutch"), filepath.Join(root, "usr/local/bin/hutch")))
+		Output(t, exec.Command(InTree(t, ".ci/stack"), "import", os.Getenv("HUTCH_TEST_STACK"), name, root))
 		imported.name = name
 	}
 	return imported.name

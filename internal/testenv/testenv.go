@@ -8,6 +8,7 @@ package testenv
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -38,6 +39,26 @@ func Program(t testing.TB, name string) string {
 		Lacks(t, "%s on PATH", name)
 	}
 	return path
+}
+
+// Output runs a command that must succeed, and gives all that it printed.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return string(output)
+}
+
+// Serve handles each connection in a goroutine, and then closes it. It returns when the listener is closed.
+func Serve[C net.Conn](listener net.Listener, handle func(C)) {
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		go func(conn C) {
+			handle(conn)
+			_ = conn.Close()
+		}(conn.(C))
+	}
 }
 
 // Root is for tests whose names start with TestRoot. CI's pass as an ordinary user leaves those out.

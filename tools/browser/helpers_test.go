@@ -98,11 +98,7 @@ func newBrowser(t *testing.T, origins ...string) *Browser {
 		}
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}
-	t.Cleanup(func() {
-		if err := b.Close(); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(func() { testenv.Check(t, b.Close()) })
 	return b
 }
 

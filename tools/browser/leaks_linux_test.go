@@ -61,9 +61,7 @@ done`
 func (d driver) launchedAfter(commands string) driver {
 	d.b.program = filepath.Join(d.TempDir(), "launch")
 	text := "#!/bin/sh\n" + commands + "\nexec chromium --allow-loopback-in-peer-connection \"$@\"\n"
-	if err := os.WriteFile(d.b.program, []byte(text), 0o755); err != nil {
-		d.Fatal(err)
-	}
+	testenv.Check(d, os.WriteFile(d.b.program, []byte(text), 0o755))
 	return d
 }
 

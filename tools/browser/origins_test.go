@@ -91,9 +91,7 @@ func TestOrigins(t *testing.T) {
 
 	run("files and downloads", func(d driver) {
 		file := filepath.Join(d.TempDir(), "note.txt")
-		if err := os.WriteFile(file, []byte("private"), 0o600); err != nil {
-			d.Fatal(err)
-		}
+		testenv.Check(d, os.WriteFile(file, []byte("private"), 0o600))
 		for _, url := range []string{"file://" + file, " FILE://" + file, "chrome://version", "javascript:alert(1)", "data:text/html,x", "view-source:" + home.URL} {
 			d.refused("act", navigate(url), codeOrigin, "only whole http")
 		}
@@ -129,9 +127,7 @@ func TestOrigins(t *testing.T) {
 	})
 
 	run("the proxy holds without interception", func(d driver) {
-		if err := b.live.conn.call(d.Context(), "", "Fetch.disable", nil, nil); err != nil {
-			d.Fatal(err)
-		}
+		testenv.Check(d, b.live.conn.call(d.Context(), "", "Fetch.disable", nil, nil))
 		subRequests(d)
 		d.refused("act", navigate(home.URL+"/redirect?to="+stranger.URL), codeOrigin, "no rule allows it")
 	})

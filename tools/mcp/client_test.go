@@ -141,9 +141,7 @@ func TestKilledHostLeavesNoProcess(t *testing.T) {
 	role := self("host")
 	host := exec.Command(role.Command, role.Args...)
 	out, err := host.StdoutPipe()
-	if err = errors.Join(err, host.Start()); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err, host.Start())
 	pids, err := bufio.NewReader(out).ReadString('\n')
 	_, _ = host.Process.Kill(), host.Wait()
 	if err != nil || len(strings.Fields(pids)) != 2 {

@@ -37,9 +37,8 @@ func serve(ctx context.Context, t *testing.T, mode script.CodeMode) model {
 		_, _ = in.Close(), out.Close()
 	}()
 	t.Cleanup(func() { _, _ = requests.Close(), runner.Close() })
-	if m.ClientSession, err = sdk.NewClient(&sdk.Implementation{Name: "model"}, nil).Connect(ctx, &sdk.IOTransport{Reader: answers, Writer: requests}, nil); err != nil {
-		t.Fatal(err)
-	}
+	m.ClientSession, err = sdk.NewClient(&sdk.Implementation{Name: "model"}, nil).Connect(ctx, &sdk.IOTransport{Reader: answers, Writer: requests}, nil)
+	testenv.Check(t, err)
 	return m
 }
 

@@ -132,15 +132,14 @@ func newNamespace(t testing.TB) *namespace {
 	must(t, err)
 	ours, theirs := os.NewFile(uintptr(pair[0]), "ours"), os.NewFile(uintptr(pair[1]), "theirs")
 	conn, err := net.FileConn(ours)
-	must(t, errors.Join(err, ours.Close()))
+	must(t, err, ours.Close())
 	cmd := exec.Command("/proc/self/exe")
 	cmd.Env, cmd.ExtraFiles, cmd.Stderr = []string{roleVar + "=guest", "GORACE=atexit_sleep_ms=0"}, []*os.File{theirs}, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS}
+	cmd.SysProcAttr = new(syscall.SysProcAttr)
 	if os.Getuid() != 0 {
-		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
-		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
-		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+		cmd.SysProcAttr = testenv.SoleUser(0)
 	}
+	cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWNET | unix.CLONE_NEWNS
 	if err := errors.Join(cmd.Start(), theirs.Close()); err != nil {
 		testenv.Lacks(t, "network namespaces: %v", err)
 	}
@@ -230,7 +229,7 @@ func (ns *namespace) listen(address string) net.Listener {
 	})
 	must(ns.t, err)
 	l, err := net.FileListener(file)
-	must(ns.t, errors.Join(err, file.Close()))
+	must(ns.t, err, file.Close())
 	ns.t.Cleanup(func() { _ = l.Close() })
 	return l
 }

@@ -112,13 +112,7 @@ func TestLoopback(t *testing.T) {
 	ns.reaches("127.0.0.1:5432", "127.0.0.1:5432")
 	ns.cannotConnect("127.0.0.1:5433")
 	ns.cannotConnect("127.0.0.1:8000")
-	own := ns.listen("0.0.0.0:8000")
-	go func() {
-		for conn, err := own.Accept(); err == nil; conn, err = own.Accept() {
-			_, _ = io.WriteString(conn, "the guest")
-			_ = conn.Close()
-		}
-	}()
+	go testenv.Serve(ns.listen("0.0.0.0:8000"), func(conn net.Conn) { _, _ = io.WriteString(conn, "the guest") })
 	ns.reaches("127.0.0.1:8000", "the guest")
 	own4, _ := ownAddrs()
 	ns.reaches(own4.String()+":8000", "the guest")
@@ -251,12 +245,8 @@ func TestUnprivileged(t *testing.T) {
 	cmd := exec.Command("/proc/self/exe", "-test.v", "-test.skip=Unprivileged|Clients|Fuzz")
 	cmd.Dir, cmd.Env = "/", []string{"CI=" + os.Getenv("CI")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	if !strings.Contains(string(output), "--- PASS: TestNames") {
-		testenv.Lacks(t, "unprivileged user namespaces: %v", errors.New(string(output)))
+	if output := testenv.Output(t, cmd); !strings.Contains(output, "--- PASS: TestNames") {
+		testenv.Lacks(t, "unprivileged user namespaces: %s", output)
 	}
 }
 

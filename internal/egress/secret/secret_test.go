@@ -125,9 +125,8 @@ func readMessages(t *testing.T, r io.Reader) (messages []string) {
 			return messages
 		}
 		var payload strings.Builder
-		if _, err = io.CopyN(&payload, r, size); err != nil {
-			t.Fatal(err)
-		}
+		_, err = io.CopyN(&payload, r, size)
+		testenv.Check(t, err)
 		text := payload.String()
 		if first&wsOpcode != 0 {
 			text = fmt.Sprint(first&wsOpcode) + text

@@ -65,31 +65,19 @@ func (n *Net) Name(name string, addrs ...string) {
 	}
 }
 
-func (n *Net) route(address string, to net.Addr) string {
+func (n *Net) route(address string, to net.Addr) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.servers[address] = to.String()
-	return to.String()
 }
 
-// TCP serves address with handle, closes each connection after it, and returns the real address.
-func (n *Net) TCP(address string, handle func(*net.TCPConn)) string {
+// TCP serves address with handle, and closes each connection after it.
+func (n *Net) TCP(address string, handle func(*net.TCPConn)) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	testenv.Check(n.t, err)
 	n.t.Cleanup(func() { _ = l.Close() })
-	go func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				handle(conn.(*net.TCPConn))
-				_ = conn.Close()
-			}()
-		}
-	}()
-	return n.route(address, l.Addr())
+	go testenv.Serve(l, handle)
+	n.route(address, l.Addr())
 }
 
 // Echo is a handler that sends back what it gets.
@@ -138,8 +126,7 @@ func (n *Net) Certificate(hosts ...string) tls.Certificate {
 	}
 	file, err := os.OpenFile(n.Env["SSL_CERT_FILE"], os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
 	testenv.Check(n.t, err)
-	testenv.Check(n.t, pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: der}))
-	testenv.Check(n.t, file.Close())
+	testenv.Check(n.t, pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: der}), file.Close())
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 }
 
