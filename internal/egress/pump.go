@@ -1,8 +1,6 @@
 package egress
 
 import (
-	"errors"
-	"io"
 	"math"
 	"net"
 	"sync"
@@ -40,13 +38,10 @@ func (p *pump) Write(b []byte) (int, error) {
 	return n, nil
 }
 
-// all moves everything up to the source's end, and releases the pump.
+// all moves everything up to the source's end, which it returns as io.EOF, and releases the pump.
 func (p *pump) all() error {
 	defer p.release()
-	if err := p.copy(-1); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return p.copy(-1)
 }
 
 // copy moves n bytes, or all if n is negative. It returns io.EOF if the source ends first.
