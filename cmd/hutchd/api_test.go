@@ -142,6 +142,7 @@ func TestEveryRouteButHealthNeedsAToken(t *testing.T) {
 	if err := json.Unmarshal([]byte(d.expect("GET /openapi.json", "", 200, `"openapi":"3.1`)), &document); err != nil || len(document.Paths) < 12 {
 		t.Fatalf("got %d paths, %v", len(document.Paths), err)
 	}
+	d.expect("GET /openapi.json", "", 200, `"#/components/schemas/RunResult"`)
 	document.Paths["/metrics"], document.Paths["/openapi.json"], document.Paths["/health/../v1/execs"] = document.Paths["/health"], document.Paths["/health"], document.Paths["/health"]
 	for path, methods := range document.Paths {
 		for method := range methods {

@@ -105,12 +105,12 @@ type limits struct {
 	Output    any `json:"output,omitempty"`
 }
 
-// schemaName keeps apart the types of different packages that have one name.
+// schemaName keeps apart the types of different packages that have one name. Generated clients use these names.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return map[string]string{"hutch": "Run", "policy": "Effective", "wire": "Exec"}[path.Base(t.PkgPath())] + huma.DefaultSchemaNamer(t, hint)
+	return map[string]string{"result": "Run", "policy": "Effective", "wire": "Exec"}[path.Base(t.PkgPath())] + huma.DefaultSchemaNamer(t, hint)
 }
 
 // body is the output of a handler that answers with JSON.
