@@ -42,8 +42,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	}
 	report, gated := judge(spec, p.info, b.config.Runtime)
 	p.gated = gated
-	if report.Refusal() != nil {
-		return machine.Ref{}, report.Refusal()
+	if err := report.Refusal(); err != nil {
+		return machine.Ref{}, err
 	} else if spec.Callback != "" && !gated {
 		return machine.Ref{}, engine.Errorf(machine.Invalid, "under this runtime the machine has no network for callbacks; use the poll transport")
 	}
@@ -164,7 +164,7 @@ func (p blueprint) run(ctx context.Context, options client.ContainerCreateOption
 		return err
 	}
 	if liveness(c).State == machine.Dead {
-		return p.obituary(ctx, c)
+		return p.startError(ctx, c)
 	}
 	input, err := p.api.ContainerAttach(ctx, c.ID, client.ContainerAttachOptions{Stream: true, Stdin: true})
 	if err != nil {
@@ -234,11 +234,11 @@ func (p blueprint) failure(ctx context.Context, name string) error {
 	if err != nil || liveness(c).State != machine.Dead {
 		return err
 	}
-	return p.obituary(ctx, c)
+	return p.startError(ctx, c)
 }
 
-// obituary adds a dead container's last words to the engine's.
-func (p blueprint) obituary(ctx context.Context, c *container.InspectResponse) error {
+// startError adds a dead container's last words to the engine's.
+func (p blueprint) startError(ctx context.Context, c *container.InspectResponse) error {
 	var words bytes.Buffer
 	if c != nil {
 		if logs, err := p.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"}); err == nil {

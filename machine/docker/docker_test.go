@@ -10,7 +10,6 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
 	"os"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/docker"
+	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 )
 
 func Example() {
@@ -42,28 +42,26 @@ func Example() {
 // relay passes requests on to the engine at host, once before has seen them.
 func relay(t testing.TB, host string, before func(*http.Request)) string {
 	network, address, _ := strings.Cut(host, "://")
-	server := httptest.NewServer(&httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			before(r.In)
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "docker"
 		},
 		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial(network, address) }},
-	})
-	t.Cleanup(server.Close)
-	return "tcp://" + server.Listener.Addr().String()
+	}
+	return "tcp://" + machinetest.Serve(t, "", proxy.ServeHTTP).Listener.Addr().String()
 }
 
 // mock is a back end on an engine that gives every request but the first, a ping, the same answer.
 func mock(t *testing.T, runtime string, status int, body string) *docker.Backend {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := machinetest.Serve(t, "", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Api-Version", "1.44")
 		w.Header().Set("Content-Type", "application/json")
 		if r.URL.Path != "/_ping" {
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, body)
 		}
-	}))
-	t.Cleanup(server.Close)
+	})
 	b, err := docker.New(docker.Config{Installation: "test", Agent: "/", Dir: t.TempDir(), Runtime: runtime, Host: "tcp://" + server.Listener.Addr().String()})
 	testenv.Check(t, err)
 	t.Cleanup(func() { _ = b.Close() })

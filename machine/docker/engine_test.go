@@ -4,7 +4,6 @@ package docker_test
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -50,14 +49,10 @@ func subject(t testing.TB, changes ...func(*docker.Config)) machinetest.Subject 
 	}
 }
 
-func command(t testing.TB, args ...string) *exec.Cmd {
-	host, _ := testenv.Docker(t)
-	return exec.Command(testenv.Program(t, "docker"), append([]string{"--host", host}, args...)...)
-}
-
 func cli(t testing.TB, args ...string) string {
 	t.Helper()
-	output, err := command(t, args...).CombinedOutput()
+	host, _ := testenv.Docker(t)
+	output, err := exec.Command(testenv.Program(t, "docker"), append([]string{"--host", host}, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("docker %s: %v\n%s", strings.Join(args, " "), err, output)
 	}
@@ -76,7 +71,7 @@ func TestEngineKeepsTheAgentFromTheWorkload(t *testing.T) {
 	m.Fails(t, "cd /.hutch-*/shared && mkdir spool", "No such file")
 	m.Fails(t, "rm /.hutch-*/hutch", "Read-only")
 	m.Fails(t, "chmod 0 /.hutch-*/hutch", "Read-only")
-	if r := m.Await(t, m.Submit(t, "head -c 3000000 /dev/zero")); r.StdoutBytes != 3000000 {
+	if r := m.Run(t, "head -c 3000000 /dev/zero"); r.StdoutBytes != 3000000 {
 		t.Errorf("the agent cannot use its spool: %+v, %+v", r.Sizes, r.Dropped)
 	}
 	if shown := cli(t, "inspect", m.Address) + cli(t, "logs", m.Address); strings.Contains(shown, spec.Secret[7:]) {
@@ -153,7 +148,8 @@ func TestEngineReportsAMachineThatRanOutOfMemory(t *testing.T) {
 	// Files stay when their writer is killed, so soon there is no room for the agent to read a request.
 	fill := wire.Request{Command: []string{"dd if=/dev/zero of=/tmp/big$$ bs=64k count=4000"}}
 	for range 20 {
-		if fill.ExecID = rand.Text(); m.Agent.Submit(t.Context(), fill) != nil || m.Await(t, fill.ExecID).ExitCode == nil {
+		fill.ExecID = rand.Text()
+		if m.Agent.Submit(t.Context(), fill) != nil || m.Await(t, fill.ExecID).ExitCode == nil {
 			break
 		}
 		fill.Stdin = make([]byte, 10<<20)
@@ -218,23 +214,13 @@ func TestEngineFiltersTheNetworkAndHidesSecrets(t *testing.T) {
 }
 
 func TestEngineDeliversCallbacks(t *testing.T) {
-	results := make(chan wire.Result, 1)
-	door := machinetest.Serve(t, "", func(_ http.ResponseWriter, r *http.Request) {
-		if result := new(wire.Result); strings.HasSuffix(r.URL.Path, "/complete") && json.NewDecoder(r.Body).Decode(result) == nil {
-			results <- *result
-		}
-	})
+	door, nextResult := machinetest.Callbacks(t, "")
 	b := subject(t).Open(t)
 	spec := b.Spec(t)
-	spec.Callback = door.URL
+	spec.Callback = door
 	b.Start(t, spec).Submit(t, "echo pushed")
-	select {
-	case r := <-results:
-		if r.Stdout != "pushed\n" {
-			t.Errorf("got %+v", r)
-		}
-	case <-time.After(time.Minute):
-		t.Error("no callback came")
+	if r := nextResult(); r.Stdout != "pushed\n" {
+		t.Errorf("got %+v", r)
 	}
 }
 

@@ -92,7 +92,7 @@ func dial(ctx context.Context, dir string) (net.Conn, error) {
 	}
 	defer func() { _ = opened.Close() }()
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", fmt.Sprintf("/proc/self/fd/%d/%s", opened.Fd(), socketFile))
-	if failed := new(net.OpError); errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, socketFile), failed.Err)
 	}
 	return conn, err

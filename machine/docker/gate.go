@@ -35,7 +35,7 @@ const (
 func (p blueprint) gate() client.ContainerCreateOptions {
 	c := p.base(p.name+gateSuffix, []string{p.own("hutch"), "engine", "gate"})
 	c.Config.User = "0:0"
-	c.Config.Env = []string{"NVIDIA_VISIBLE_DEVICES=void"}
+	c.Config.Env = []string{engine.GPUVariable + "=void"}
 	host := c.HostConfig
 	host.NetworkMode, host.PidMode = "host", container.PidMode("container:"+p.name)
 	host.CapAdd = []string{"SYS_PTRACE", "SYS_ADMIN", "NET_ADMIN", "NET_BIND_SERVICE", "SETUID", "SETGID"}

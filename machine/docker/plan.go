@@ -140,14 +140,10 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 	c := p.base(p.name, engine.Command(p.spec, p.own("hutch"), enter, []string{
 		"--secret-stdin", "--listen=unix:" + p.own(sharedDir+"/"+socketFile), "--spool=" + p.own(sharedDir+"/"+spoolDir),
 	}))
-	user, env := p.spec.Policy.User, engine.Env(p.spec.Policy)
+	user, env := p.spec.Policy.User, engine.Env(p.spec)
 	c.Config.User = fmt.Sprintf("%d:%d", user.UID, user.GID)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		c.Config.Env = append(c.Config.Env, name+"="+env[name])
-	}
-	if p.spec.GPUs == 0 { // where nvidia is the default runtime, an image could ask for all of them
-		c.Config.Env = slices.DeleteFunc(c.Config.Env, func(entry string) bool { return strings.HasPrefix(entry, "NVIDIA_VISIBLE_DEVICES=") })
-		c.Config.Env = append(c.Config.Env, "NVIDIA_VISIBLE_DEVICES=void")
 	}
 
 	host, dir := c.HostConfig, p.folder(p.name)

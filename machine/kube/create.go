@@ -50,7 +50,7 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	unfenced := job.Annotations[annotationUnfenced]
 	if suspended(job) {
 		if unfenced, err = b.unfenced(ctx); err == nil && unfenced == "" {
-			unfenced, err = b.widened(ctx, job)
+			unfenced, err = b.foreignEgress(ctx, job)
 		}
 		if err != nil {
 			return machine.Ref{}, err
@@ -59,8 +59,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	if unfenced != "" {
 		delete(report.Mechanisms, plan.Network)
 		report.Downgrade(plan.Network, "%s", unfenced)
-		if report.Refusal() != nil {
-			return machine.Ref{}, report.Refusal()
+		if err := report.Refusal(); err != nil {
+			return machine.Ref{}, err
 		}
 	}
 	address, err := p.start(ctx, job, unfenced)
@@ -182,7 +182,7 @@ func (p blueprint) await(ctx context.Context) (string, error) {
 }
 
 // since is when a pending machine began to wait, by the cluster's clock, which outlasts any one caller.
-func (s sight) since() time.Time {
+func (s snapshot) since() time.Time {
 	switch {
 	case s.pod != nil:
 		return s.pod.CreationTimestamp.Time
@@ -193,7 +193,7 @@ func (s sight) since() time.Time {
 }
 
 // address is empty until the pod runs.
-func (s sight) address() string {
+func (s snapshot) address() string {
 	if s.liveness().State != machine.Alive || s.pod.Status.PodIP == "" {
 		return ""
 	}

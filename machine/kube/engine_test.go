@@ -4,7 +4,6 @@ package kube_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,7 +16,6 @@ import (
 	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/machine/kube"
 	"github.com/hutch-sandbox/hutch/policy"
-	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // volume is a claim on a folder of the node's, which must be this host.
@@ -94,23 +92,14 @@ func TestEnginePods(t *testing.T) {
 		})
 	}
 	run("SpecCallbackAndEviction", func(t *testing.T, spec machine.Spec) {
-		results := make(chan wire.Result, 16)
-		spec.Callback = machinetest.Serve(t, c.node, func(_ http.ResponseWriter, r *http.Request) {
-			if result := new(wire.Result); strings.HasSuffix(r.URL.Path, "/complete") && json.NewDecoder(r.Body).Decode(result) == nil {
-				results <- *result
-			}
-		}).URL
+		door, nextResult := machinetest.Callbacks(t, c.node)
+		spec.Callback = door
 		spec.CPUs, spec.Policy.Env.Set = 0.25, map[string]string{"NAME": "a-private-value"}
 		spec.Policy.Network = policy.Network{Allow: []string{"*:443", "198.51.100.0/24:5000-5010", "2001:db8::/32"}, Deny: []string{"198.51.100.7:5005"}}
 		m := b.Start(t, spec)
 		m.Prints(t, "cd /sys/fs/cgroup; cat cpu*/cpu.cfs_quota_us cpu.max 2>/dev/null | head -c 5", "25000")
-		select {
-		case r := <-results:
-			if r.Stdout != "25000" {
-				t.Errorf("the callback had %+v", r)
-			}
-		case <-time.After(time.Minute):
-			t.Error("no callback came")
+		if r := nextResult(); r.Stdout != "25000" {
+			t.Errorf("the callback had %+v", r)
 		}
 		m.Fails(t, "ls /var/run/secrets", "No such file")
 		m.Fails(t, "rm /.hutch-*/bin/hutch", "Read-only")

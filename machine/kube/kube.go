@@ -113,7 +113,7 @@ func parseToleration(text string) (core.Toleration, error) {
 
 // Liveness implements [machine.Backend].
 func (b *Backend) Liveness(ctx context.Context, id string) (machine.Liveness, error) {
-	var s sight
+	var s snapshot
 	if _, ok := b.installation.Name(id); ok {
 		var err error
 		if s, err = b.look(ctx, id); err != nil {
@@ -159,7 +159,7 @@ func (b *Backend) Remove(ctx context.Context, id string) error {
 
 func (b *Backend) removePods(ctx context.Context, id string) error {
 	for began := time.Now(); ; {
-		left, err := b.pods(ctx, id)
+		left, err := b.pods(ctx, engine.LabelMachine+"="+id)
 		if err != nil || len(left) == 0 {
 			return err
 		}

@@ -58,23 +58,20 @@ func (p blueprint) ownedBy(job *batch.Job, name string) meta.ObjectMeta {
 	}}
 }
 
-// variables gives the names of the container's variables, and their values. All go by way of the Secret:
+// variables gives the container's variables. All go by way of the Secret:
 // in a pod's spec anyone could read them, and a value of $(NAME) would expand to the agent's secret.
-func (p blueprint) variables() (names []string, values map[string]string) {
-	values = engine.Env(p.spec.Policy)
+func (p blueprint) variables() map[string]string {
+	values := engine.Env(p.spec)
 	values[secretVariable] = p.spec.Secret
-	if p.spec.GPUs == 0 { // where nvidia is the default runtime, an image could ask for all of them
-		values["NVIDIA_VISIBLE_DEVICES"] = "void"
-	} else {
-		delete(values, "NVIDIA_VISIBLE_DEVICES") // the device plugin's to set
+	if p.spec.GPUs != 0 {
+		delete(values, engine.GPUVariable) // the device plugin's to set
 	}
-	return slices.Sorted(maps.Keys(values)), values
+	return values
 }
 
 func (p blueprint) secret(job *batch.Job) *core.Secret {
 	secret := &core.Secret{ObjectMeta: p.ownedBy(job, job.Name), Immutable: new(true), Data: map[string][]byte{}}
-	_, values := p.variables()
-	for name, value := range values {
+	for name, value := range p.variables() {
 		secret.Data[name] = []byte(value)
 	}
 	return secret
@@ -132,8 +129,7 @@ func (p blueprint) pod() core.PodSpec {
 	agent := p.container(agentContainer, p.spec.Image, engine.Command(p.spec, own+"/bin/hutch", nil, []string{
 		fmt.Sprintf("--listen=0.0.0.0:%d", agentPort), "--spool=" + own + "/spool",
 	})...)
-	names, _ := p.variables()
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(p.variables())) {
 		agent.Env = append(agent.Env, core.EnvVar{Name: name, ValueFrom: &core.EnvVarSource{
 			SecretKeyRef: &core.SecretKeySelector{LocalObjectReference: core.LocalObjectReference{Name: p.name()}, Key: name},
 		}})

@@ -74,10 +74,10 @@ func (b *Backend) probe(ctx context.Context) finding {
 	var connects, holds bool
 	err := both(func(m *probeMachine) error { return m.launch(ctx) })
 	if err == nil {
-		connects, err = control.comesTo(ctx, true, fenced.address)
+		connects, err = control.awaitReach(ctx, true, fenced.address)
 	}
 	if err == nil {
-		holds, err = fenced.comesTo(ctx, false, control.address)
+		holds, err = fenced.awaitReach(ctx, false, control.address)
 	}
 	const goal = "find out whether the cluster enforces NetworkPolicy"
 	switch final, isFinal := err.(*machine.Error); {
@@ -111,10 +111,10 @@ func (m *probeMachine) launch(ctx context.Context) (err error) {
 	return err
 }
 
-// comesTo reports whether connecting to address comes to have the wanted outcome. The first tries may differ,
+// awaitReach reports whether connecting to address comes to have the wanted outcome. The first tries may differ,
 // since a network plugin may learn of a pod after it has started. One try proves nothing, since a busy node
 // can make it time out.
-func (m *probeMachine) comesTo(ctx context.Context, want bool, address string) (bool, error) {
+func (m *probeMachine) awaitReach(ctx context.Context, want bool, address string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	agent, err := client.New(m.spec.Secret, func(ctx context.Context) (net.Conn, error) { return m.Dial(ctx, machine.Ref{Address: m.address}) })

@@ -14,9 +14,9 @@ import (
 	"github.com/hutch-sandbox/hutch/machine/local"
 )
 
-func TestConformance(t *testing.T) {
-	top, folders := t.TempDir(), machinetest.NewFolders(t)
-	machinetest.Run(t, machinetest.Subject{
+// subject keeps each installation in a folder beneath top.
+func subject(top string, folders machinetest.Folders) machinetest.Subject {
+	return machinetest.Subject{
 		Folders: folders,
 		New: func(t testing.TB, installation string) machine.Backend {
 			b, err := local.New(local.Config{Dir: filepath.Join(top, installation), Workspace: folders.Workspace, Libs: folders.Libs, Refs: folders.Refs})
@@ -24,15 +24,22 @@ func TestConformance(t *testing.T) {
 			return b
 		},
 		Kill: func(t testing.TB, ref machine.Ref) {
-			files, _ := filepath.Glob(filepath.Join(top, "*", "*", ref.ID, "pid"))
-			if len(files) != 1 {
-				t.Fatalf("the keeper's pid is in %v", files)
+			dirs, _ := filepath.Glob(filepath.Join(top, "*", "*", ref.ID))
+			if len(dirs) != 1 {
+				t.Fatalf("the machine is in %v", dirs)
 			}
-			text, _ := os.ReadFile(files[0])
-			var keeper struct{ PID int }
-			if json.Unmarshal(text, &keeper) != nil || testenv.SignalOrphan(keeper.PID, os.Kill, "hutch-keeper", ref.ID) != nil {
-				t.Fatalf("cannot kill the keeper %q", text)
-			}
+			testenv.Check(t, testenv.SignalOrphan(keeperOf(t, dirs[0]), os.Kill, "hutch-keeper", ref.ID))
 		},
-	})
+	}
+}
+
+func keeperOf(t testing.TB, dir string) (pid int) {
+	var keeper struct{ PID int }
+	text, err := os.ReadFile(filepath.Join(dir, "pid"))
+	testenv.Check(t, err, json.Unmarshal(text, &keeper))
+	return keeper.PID
+}
+
+func TestConformance(t *testing.T) {
+	machinetest.Run(t, subject(t.TempDir(), machinetest.NewFolders(t)))
 }

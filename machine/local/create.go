@@ -46,11 +46,7 @@ func (b *Backend) Create(ctx context.Context, spec machine.Spec) (machine.Ref, e
 	}
 	f := b.folder(spec.ID)
 	for {
-		var s state
-		kept, err := f.kept()
-		if err == nil {
-			err = f.read(stateFile, &s)
-		}
+		s, kept, err := f.state()
 		if err == nil && !kept && s == (state{}) {
 			s, err = b.spawn(ctx, spec)
 			kept = true
@@ -58,8 +54,8 @@ func (b *Backend) Create(ctx context.Context, spec machine.Spec) (machine.Ref, e
 		switch {
 		case err != nil:
 			return machine.Ref{}, err
-		case s.Passing != "":
-			return machine.Ref{}, errors.New(s.Passing)
+		case s.Transient != "":
+			return machine.Ref{}, errors.New(s.Transient)
 		case s.Ref != nil && kept && s.Ended == nil:
 			return *s.Ref, nil
 		case s.Ref != nil:

@@ -78,7 +78,7 @@ func keep() int {
 		err = k.Folder.write(stateFile, s)
 	}
 	if err != nil {
-		s = state{Passing: err.Error()}
+		s = state{Transient: err.Error()}
 	}
 	answer := os.NewFile(answerFD, "answer")
 	_ = json.NewEncoder(answer).Encode(s) // nobody may be listening any more
@@ -90,7 +90,7 @@ func keep() int {
 	if err := server.Serve(ctx, listener); err != nil {
 		k.end(death{State: machine.Dead, Reason: err.Error()})
 	}
-	if ended := (death{}); errors.As(context.Cause(ctx), &ended) {
+	if ended, ok := errors.AsType[death](context.Cause(ctx)); ok {
 		s.Ended = (*machine.Liveness)(&ended)
 		_ = k.Folder.write(stateFile, s)
 	}
@@ -171,7 +171,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	opened := launch.Machine{Places: k.Places}
 	ctx := launch.WithMachine(context.Background(), &opened)
 	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets}); err != nil {
-		if refusal := (*hutch.Error)(nil); errors.As(err, &refusal) && refusal.Code == hutch.SandboxUnavailable {
+		if refusal, ok := errors.AsType[*hutch.Error](err); ok && refusal.Code == hutch.SandboxUnavailable {
 			return report, final(machine.Unenforceable, "%w", err)
 		}
 		return report, final(machine.Invalid, "%w", err)

@@ -34,8 +34,8 @@ type state struct {
 	Ref    *machine.Ref      `json:"ref,omitempty"`
 	Failed *machine.Error    `json:"failed,omitempty"`
 	Ended  *machine.Liveness `json:"ended,omitempty"`
-	// Passing is an error that may not happen again, such as a full disk. It is never stored.
-	Passing string `json:"passing,omitempty"`
+	// Transient is an error that may not happen again, such as a full disk. It is never stored.
+	Transient string `json:"passing,omitempty"`
 }
 
 // Backend is a [machine.Backend].
@@ -116,6 +116,14 @@ func (f folder) kept() (bool, error) {
 	return lock.Type != unix.F_UNLCK, err
 }
 
+// state looks at the lock first, so a keeper that has ended has written all that it will.
+func (f folder) state() (s state, kept bool, err error) {
+	if kept, err = f.kept(); err == nil {
+		err = f.read(stateFile, &s)
+	}
+	return s, kept, err
+}
+
 // socket calls use with a name for the agent's socket that is short enough, however deep the directory.
 func (f folder) socket(use func(name string) error) error {
 	dir, err := os.Open(string(f))
@@ -128,11 +136,7 @@ func (f folder) socket(use func(name string) error) error {
 
 // Liveness implements [machine.Backend].
 func (b *Backend) Liveness(_ context.Context, id string) (machine.Liveness, error) {
-	var s state
-	kept, err := b.folder(id).kept()
-	if err == nil {
-		err = b.folder(id).read(stateFile, &s)
-	}
+	s, kept, err := b.folder(id).state()
 	switch {
 	case err != nil:
 		return machine.Liveness{}, err

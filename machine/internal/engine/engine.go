@@ -20,7 +20,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/machine"
-	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -67,7 +66,7 @@ func Errorf(code machine.Code, format string, args ...any) error {
 
 // Finish gives Create's error, having removed the machine if that error is final.
 func Finish(ctx context.Context, b machine.Backend, id string, err error) error {
-	if final := new(machine.Error); errors.As(err, &final) {
+	if final, ok := errors.AsType[*machine.Error](err); ok {
 		if failed := b.Remove(ctx, id); failed != nil {
 			return fmt.Errorf("remove a machine that failed (%s): %w", final.Message, failed)
 		}
@@ -93,7 +92,7 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 	case err != nil:
 		return spec, Errorf(machine.Invalid, "%v", err)
 	}
-	for name := range Env(spec.Policy) {
+	for name := range Env(spec) {
 		if strings.HasPrefix(name, "SANDBOX_") || name == "CORTEX_BASE_URL" {
 			return spec, Errorf(machine.Invalid, "env: %s would steer the machine's agent; choose another name", name)
 		}
@@ -107,15 +106,21 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 	return spec, nil
 }
 
+// GPUVariable tells the nvidia runtime which devices a container gets.
+const GPUVariable = "NVIDIA_VISIBLE_DEVICES"
+
 // Env gives the variables that are laid over the image's.
-func Env(p policy.Policy) map[string]string {
+func Env(spec machine.Spec) map[string]string {
 	env := map[string]string{"HOME": Scratch}
-	for _, name := range p.Env.Pass {
+	for _, name := range spec.Policy.Env.Pass {
 		if value, ok := os.LookupEnv(name); ok {
 			env[name] = value
 		}
 	}
-	maps.Copy(env, p.Env.Set)
+	maps.Copy(env, spec.Policy.Env.Set)
+	if spec.GPUs == 0 { // where nvidia is the default runtime, an image could ask for all of them
+		env[GPUVariable] = "void"
+	}
 	return env
 }
 

@@ -14,8 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // Serve starts an HTTP server on an address of the host's, until the test ends.
@@ -27,6 +29,21 @@ func Serve(t testing.TB, address string, handler http.HandlerFunc) *httptest.Ser
 	server.Start()
 	t.Cleanup(server.Close)
 	return server
+}
+
+// Callbacks serves the callback transport as [Serve] does. next waits for a result.
+func Callbacks(t testing.TB, address string) (url string, next func() wire.Result) {
+	results := make(chan wire.Result, 16)
+	server := Serve(t, address, func(_ http.ResponseWriter, r *http.Request) {
+		var result wire.Result
+		if strings.HasSuffix(r.URL.Path, "/complete") && json.NewDecoder(r.Body).Decode(&result) == nil {
+			results <- result
+		}
+	})
+	return server.URL, func() wire.Result {
+		testenv.Eventually(t, "a callback", func() bool { return len(results) > 0 })
+		return <-results
+	}
 }
 
 // Get is a script that prints what is at url.
@@ -56,7 +73,7 @@ func confinement(t *testing.T, b Backend) {
 	m := b.Start(t, spec)
 
 	t.Run("Commands", func(t *testing.T) {
-		if r := m.Await(t, m.Submit(t, "echo out; echo err >&2; exit 7")); r.ExitCode == nil || *r.ExitCode != 7 || r.Stdout != "out\n" || r.Stderr != "err\n" {
+		if r := m.Run(t, "echo out; echo err >&2; exit 7"); r.ExitCode == nil || *r.ExitCode != 7 || r.Stdout != "out\n" || r.Stderr != "err\n" {
 			t.Errorf("got %+v", r)
 		}
 		m.Prints(t, `printf %s "$GREETING"`, spec.Policy.Env.Set["GREETING"])
@@ -127,7 +144,7 @@ func memory(t *testing.T, b Backend) {
 	const probe = "dd if=/dev/zero of=/dev/null bs=300M count=1"
 	control(t, probe)
 	m := b.Start(t, b.Spec(t))
-	r := m.Await(t, m.Submit(t, probe))
+	r := m.Run(t, probe)
 	switch {
 	case r.OOMKilled:
 		if l, err := b.Liveness(bounded(t), m.ID); err != nil || IsDead(l) && !l.OOM {

@@ -26,7 +26,7 @@ func adoption(t *testing.T, b Backend) {
 		group.Go(func() { refs[i], errs[i] = b.Create(ctx, spec) })
 	}
 	group.Wait()
-	must(t, errors.Join(errs[:]...))
+	must(t, errs[:]...)
 	if refs[0].Address != refs[1].Address || refs[0].Address != refs[2].Address {
 		t.Errorf("three calls at once gave %+v", refs)
 	}
@@ -56,7 +56,7 @@ func adoption(t *testing.T, b Backend) {
 		group.Go(func() { errs[i] = recovered.Remove(ctx, spec.ID) })
 	}
 	group.Wait()
-	must(t, errors.Join(errs[:]...))
+	must(t, errs[:]...)
 	if l, err := b.Liveness(ctx, spec.ID); err != nil || !IsDead(l) || l.OOM || len(b.entries(t, spec.ID)) > 0 || first.Agent.Health(ctx) == nil {
 		t.Errorf("after Remove: %+v, %v", l, err)
 	}
@@ -99,7 +99,7 @@ func death(t *testing.T, b Backend) {
 func refusals(t *testing.T, b Backend) {
 	top := filepath.Join(b.Workspace, "links")
 	populate(t, top)
-	must(t, errors.Join(os.Symlink(b.Libs, filepath.Join(top, "outside")), os.Symlink("..", filepath.Join(top, "inside"))))
+	must(t, os.Symlink(b.Libs, filepath.Join(top, "outside")), os.Symlink("..", filepath.Join(top, "inside")))
 	for _, place := range [][2]string{{"links/outside", ""}, {"links/inside", ""}, {"links", "outside"}, {"links", "inside/made"}, {"links", "file"}, {"..", ""}, {"links", "../made"}} {
 		spec := b.Spec(t)
 		spec.Workspace, spec.Step = place[0], place[1]

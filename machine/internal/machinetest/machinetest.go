@@ -44,7 +44,7 @@ func NewFolders(t testing.TB) Folders {
 	t.Helper()
 	top := t.TempDir()
 	f := Folders{filepath.Join(top, "workspace"), filepath.Join(top, "libs"), filepath.Join(top, "refs")}
-	must(t, errors.Join(os.Chmod(filepath.Dir(top), 0o755), os.Chmod(top, 0o755)))
+	must(t, os.Chmod(filepath.Dir(top), 0o755), os.Chmod(top, 0o755))
 	for _, dir := range []string{f.Workspace, f.Libs, f.Refs} {
 		populate(t, dir)
 	}
@@ -54,7 +54,7 @@ func NewFolders(t testing.TB) Folders {
 func populate(t testing.TB, dir string) {
 	t.Helper()
 	file := filepath.Join(dir, "file")
-	must(t, errors.Join(os.Mkdir(dir, 0o777), os.Chmod(dir, 0o777), os.WriteFile(file, []byte(filepath.Base(dir)), 0o666), os.Chmod(file, 0o666)))
+	must(t, os.Mkdir(dir, 0o777), os.Chmod(dir, 0o777), os.WriteFile(file, []byte(filepath.Base(dir)), 0o666), os.Chmod(file, 0o666))
 }
 
 // Run runs the suite. It returns when every part has ended.
@@ -178,9 +178,21 @@ func IsDead(l machine.Liveness) bool { return l.State == machine.Dead }
 // Submit starts a shell script, and gives its id.
 func (m Machine) Submit(t testing.TB, script string) string {
 	t.Helper()
-	id := rand.Text()
-	must(t, m.Agent.Submit(bounded(t), wire.Request{ExecID: id, Command: []string{script}}))
-	return id
+	return m.Send(t, wire.Request{Command: []string{script}})
+}
+
+// Send starts a request under a new id, which it gives.
+func (m Machine) Send(t testing.TB, request wire.Request) string {
+	t.Helper()
+	request.ExecID = rand.Text()
+	must(t, m.Agent.Submit(bounded(t), request))
+	return request.ExecID
+}
+
+// Run gives the result of a shell script.
+func (m Machine) Run(t testing.TB, script string) *wire.Result {
+	t.Helper()
+	return m.Await(t, m.Submit(t, script))
 }
 
 // Await gives an exec's result, or the back end's verdict on its machine.
@@ -203,7 +215,7 @@ func (m Machine) Await(t testing.TB, id string) *wire.Result {
 // Try runs a script, and gives all that it printed and whether it succeeded.
 func (m Machine) Try(t testing.TB, script string) (output string, ok bool) {
 	t.Helper()
-	result := m.Await(t, m.Submit(t, script))
+	result := m.Run(t, script)
 	if result.ExitCode == nil {
 		t.Fatalf("%s: the machine died: %+v", script, result.SyntheticFailure)
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
 )
 
-// widened says which NetworkPolicy of someone else's gives the Job's pod more egress, if any does. Policies
+// foreignEgress says which NetworkPolicy of someone else's gives the Job's pod more egress, if any does. Policies
 // add up, and the probe sees only those that open its own pods.
-func (b *Backend) widened(ctx context.Context, job *batch.Job) (string, error) {
+func (b *Backend) foreignEgress(ctx context.Context, job *batch.Job) (string, error) {
 	var others networking.NetworkPolicyList
 	if err := b.api.Get().AbsPath(b.api.path(policies)).Param("labelSelector", "!"+engine.LabelMachine).Do(ctx).Into(&others); err != nil {
 		return "", verdict(err)

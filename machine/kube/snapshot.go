@@ -14,18 +14,15 @@ import (
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
 )
 
-// sight is what the cluster shows of a machine.
-type sight struct {
+// snapshot is what the cluster shows of a machine.
+type snapshot struct {
 	pod     *core.Pod
 	job     *batch.Job // looked up only if there is no pod
 	warning string     // the latest about either, while the machine is pending
 }
 
-func (b *Backend) pods(ctx context.Context, id string) ([]core.Pod, error) {
-	return b.podsWith(ctx, engine.LabelMachine+"="+id)
-}
-
-func (b *Backend) podsWith(ctx context.Context, label string) ([]core.Pod, error) {
+// pods gives those of the installation's that match a label's selector.
+func (b *Backend) pods(ctx context.Context, label string) ([]core.Pod, error) {
 	var list core.PodList
 	selector := fmt.Sprintf("%s=%s,%s", engine.LabelInstallation, b.installation, label)
 	err := b.api.Get().AbsPath(b.api.path(pods)).Param("labelSelector", selector).Do(ctx).Into(&list)
@@ -33,8 +30,8 @@ func (b *Backend) podsWith(ctx context.Context, label string) ([]core.Pod, error
 }
 
 // look asks for the pod before the Job, because a Job counts its pod as ended before it lets the pod vanish.
-func (b *Backend) look(ctx context.Context, id string) (s sight, err error) {
-	found, err := b.pods(ctx, id)
+func (b *Backend) look(ctx context.Context, id string) (s snapshot, err error) {
+	found, err := b.pods(ctx, engine.LabelMachine+"="+id)
 	if err != nil {
 		return s, err
 	}
@@ -53,9 +50,9 @@ func (b *Backend) look(ctx context.Context, id string) (s sight, err error) {
 
 // probeDelay says why a probe's pods are pending, if they are. A machine that waits for them would be too.
 func (b *Backend) probeDelay(ctx context.Context) string {
-	found, _ := b.podsWith(ctx, labelProbe)
+	found, _ := b.pods(ctx, labelProbe)
 	for _, pod := range found {
-		if l := (sight{pod: &pod}).liveness(); l.State == machine.Pending {
+		if l := (snapshot{pod: &pod}).liveness(); l.State == machine.Pending {
 			return "waiting for the NetworkPolicy probe: " + l.Reason
 		}
 	}
@@ -63,7 +60,7 @@ func (b *Backend) probeDelay(ctx context.Context) string {
 }
 
 // latestWarning only explains, so it gives nothing where it cannot ask.
-func (b *Backend) latestWarning(ctx context.Context, s sight) string {
+func (b *Backend) latestWarning(ctx context.Context, s snapshot) string {
 	selector := "type=Warning,involvedObject.uid="
 	if s.pod != nil {
 		selector += string(s.pod.UID)
@@ -81,7 +78,7 @@ func dead(reason string) machine.Liveness {
 	return machine.Liveness{State: machine.Dead, Reason: reason}
 }
 
-func (s sight) liveness() machine.Liveness {
+func (s snapshot) liveness() machine.Liveness {
 	if s.pod == nil {
 		return s.withoutPod()
 	}
@@ -112,7 +109,7 @@ func (s sight) liveness() machine.Liveness {
 	return verdict
 }
 
-func (s sight) withoutPod() machine.Liveness {
+func (s snapshot) withoutPod() machine.Liveness {
 	if s.job == nil {
 		return dead("the Job is gone")
 	}
@@ -129,7 +126,7 @@ func (s sight) withoutPod() machine.Liveness {
 	return machine.Liveness{State: machine.Pending, Reason: cmp.Or(s.warning, "the Job has no pod yet")}
 }
 
-func (s sight) containers() []core.ContainerStatus {
+func (s snapshot) containers() []core.ContainerStatus {
 	if s.pod == nil {
 		return nil
 	}
@@ -137,7 +134,7 @@ func (s sight) containers() []core.ContainerStatus {
 }
 
 // condition describes one of the pod's conditions, if it has that status.
-func (s sight) condition(kind core.PodConditionType, status core.ConditionStatus) string {
+func (s snapshot) condition(kind core.PodConditionType, status core.ConditionStatus) string {
 	for _, c := range s.pod.Status.Conditions {
 		if c.Type == kind && c.Status == status {
 			return cmp.Or(sentence(c.Reason, c.Message), string(kind))
@@ -147,7 +144,7 @@ func (s sight) condition(kind core.PodConditionType, status core.ConditionStatus
 }
 
 // delay says why a pod is pending.
-func (s sight) delay() string {
+func (s snapshot) delay() string {
 	for _, c := range s.containers() {
 		if w := c.State.Waiting; w != nil && w.Message != "" {
 			return sentence(w.Reason, w.Message)
@@ -157,7 +154,7 @@ func (s sight) delay() string {
 }
 
 // failure is the final error of a machine that has not started and never will, or nil.
-func (s sight) failure() error {
+func (s snapshot) failure() error {
 	has := func(text string, parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 	}
