@@ -117,7 +117,7 @@ func forged(err error) wire.Result {
 
 // prepare sets up the watch, or ends the exec if its machine is over.
 func (w *waiter) prepare(ctx context.Context, x store.Exec) error {
-	m, err := w.awaitMachine(ctx, x.Machine, func(m store.Machine) bool { return m.Ref != nil || m.Over() })
+	m, err := w.awaitMachine(ctx, x.Machine, store.Machine.Settled)
 	if err != nil {
 		return err
 	} else if m.Over() {

@@ -56,7 +56,7 @@ func (c *Client) submit(ctx context.Context, machineID, owner string, request wi
 	if x, err := c.db.Exec(ctx, request.ExecID); err == nil && x.Tenant != "" && x.Result != nil { // canceled while its machine waits
 		return nil
 	}
-	m, err := c.awaitMachine(ctx, machineID, func(m store.Machine) bool { return m.Ref != nil || m.Over() })
+	m, err := c.awaitMachine(ctx, machineID, store.Machine.Settled)
 	if err != nil {
 		return fmt.Errorf("machine %s: %w", machineID, err)
 	}

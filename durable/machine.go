@@ -93,9 +93,7 @@ func (c *Client) spawn(ctx context.Context, spec machine.Spec) error {
 
 // awaitMachine gives the machine's record once it satisfies ready.
 func (c *Client) awaitMachine(ctx context.Context, id string, ready func(store.Machine) bool) (m store.Machine, err error) {
-	changed, stop := c.db.Subscribe(store.Life(id))
-	defer stop()
-	for {
+	for range c.db.Watch(ctx, 30*time.Second, store.Life(id)) {
 		err = c.persist(ctx, "read a machine", id, func() (err error) {
 			m, err = c.db.Machine(ctx, id)
 			return err
@@ -103,10 +101,8 @@ func (c *Client) awaitMachine(ctx context.Context, id string, ready func(store.M
 		if err != nil || ready(m) {
 			return m, err
 		}
-		if !store.Sleep(ctx, 30*time.Second, changed) {
-			return m, context.Cause(ctx)
-		}
 	}
+	return m, context.Cause(ctx)
 }
 
 // Teardown removes a machine, and fails its execs that have not finished. Removing one that is gone succeeds.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -39,10 +40,8 @@ func (c *Client) Maintain(ctx dbos.Context) {
 					continue
 				}
 				pause = interval
-				if ctx.Err() == nil {
-					if err := chore(); err != nil && ctx.Err() == nil {
-						c.config.Log.Warn("cannot "+what, "error", err)
-					}
+				if err := chore(); err != nil && ctx.Err() == nil {
+					c.config.Log.Warn("cannot "+what, "error", err)
 				}
 			}
 		})
@@ -68,23 +67,12 @@ func (c *Client) Maintain(ctx dbos.Context) {
 
 // each calls do for every item, a few at a time, and gives the first error.
 func each[T any](items []T, do func(T) error) error {
-	var running sync.WaitGroup
-	var first atomic.Pointer[error]
-	slots := make(chan struct{}, 8)
+	var group errgroup.Group
+	group.SetLimit(8)
 	for _, item := range items {
-		slots <- struct{}{}
-		running.Go(func() {
-			if err := do(item); err != nil {
-				first.CompareAndSwap(nil, &err)
-			}
-			<-slots
-		})
+		group.Go(func() error { return do(item) })
 	}
-	running.Wait()
-	if first.Load() != nil {
-		return *first.Load()
-	}
-	return nil
+	return group.Wait()
 }
 
 // watch is the watchdog. Its verdicts go into the database, where nothing from the network can put one.

@@ -70,11 +70,8 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 			request.ID = strings.ToLower(rand.Text()[:12])
 		}
 		var s server
-		var job api.Exec
-		if err := s.try(cmd.Context(), func(c *api.Client) (err error) {
-			job, err = c.Submit(cmd.Context(), request, 0)
-			return err
-		}); err != nil {
+		job, err := ask(cmd.Context(), &s, func(c *api.Client) (api.Exec, error) { return c.Submit(cmd.Context(), request, 0) })
+		if err != nil {
 			return err
 		}
 		for _, note := range job.Clamped {

@@ -43,12 +43,8 @@ machine died or could not be made, and 137 if it ran out of memory or was cancel
 }
 
 // read prints a job's output, and gives its state.
-func (s *server) read(ctx context.Context, id string, stream api.Stream) (job api.Exec, err error) {
-	err = s.try(ctx, func(c *api.Client) (err error) {
-		job, err = c.Read(ctx, id, &stream)
-		return err
-	})
-	return job, err
+func (s *server) read(ctx context.Context, id string, stream api.Stream) (api.Exec, error) {
+	return ask(ctx, s, func(c *api.Client) (api.Exec, error) { return c.Read(ctx, id, &stream) })
 }
 
 // await sees a job to its end, and gives its exit status.
@@ -82,9 +78,7 @@ func (s *server) await(ctx context.Context, id string, asJSON bool) error {
 		return cmp.Or(printJSON(job), error(status))
 	}
 	if job.Sandbox != nil {
-		for _, d := range job.Sandbox.Downgrades {
-			say("downgraded %s: %s", d.Layer, d.Reason)
-		}
+		sayDowngrades(*job.Sandbox)
 	}
 	for _, denial := range result.Denials[:min(len(result.Denials), 10)] {
 		say("%s", denial)
@@ -133,11 +127,8 @@ func cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID", Short: "Kill a job", Long: "Kill all of a job's processes, and wait until they are dead." + serverHelp, Args: oneID,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var job api.Exec
-			err := new(server).try(cmd.Context(), func(c *api.Client) (err error) {
-				job, err = c.Cancel(cmd.Context(), args[0], 30*time.Second)
-				return err
-			})
+			ctx := cmd.Context()
+			job, err := ask(ctx, new(server), func(c *api.Client) (api.Exec, error) { return c.Cancel(ctx, args[0], 30*time.Second) })
 			if err == nil && job.Result == nil {
 				say("the cancel is stored, but the job's machine has not answered yet")
 			} else if err == nil && !job.Result.Canceled {
@@ -182,18 +173,18 @@ func listJobs(ctx context.Context, all bool) ([]api.Exec, error) {
 	var s server
 	jobs, seen := []api.Exec{}, map[string]bool{}
 	for _, state := range []string{"", "queued", "running"} {
-		for page, first := (api.Page[api.Exec]{}), true; first || page.Next != "" && (all || state != ""); first = false {
-			cursor := page.Next
-			if err := s.try(ctx, func(c *api.Client) (err error) {
-				page, err = c.Execs(ctx, state, cursor)
-				return err
-			}); err != nil {
+		for cursor := ""; ; {
+			page, err := ask(ctx, &s, func(c *api.Client) (api.Page[api.Exec], error) { return c.Execs(ctx, state, cursor) })
+			if err != nil {
 				return nil, err
 			}
 			for _, job := range page.Items {
 				if !seen[job.ID] {
 					jobs, seen[job.ID] = append(jobs, job), true
 				}
+			}
+			if cursor = page.Next; cursor == "" || state == "" && !all {
+				break
 			}
 		}
 	}

@@ -35,9 +35,7 @@ func main() {
 		if names := strings.Fields(suggestions); len(names) > 0 {
 			message += "; did you mean " + strings.Join(names, " or ") + "?"
 		}
-		for line := range strings.Lines(strings.TrimSpace(message)) {
-			say("%s", strings.TrimSpace(line))
-		}
+		sayLines(strings.TrimSpace(message))
 	}
 	os.Exit(int(status))
 }
@@ -51,6 +49,12 @@ func say(format string, args ...any) {
 		return r
 	}, fmt.Sprintf(format, args...))
 	_, _ = fmt.Fprintln(os.Stderr, "hutch: "+line)
+}
+
+func sayLines(text string) {
+	for line := range strings.Lines(text) {
+		say("%s", strings.TrimSpace(line))
+	}
 }
 
 func rootCommand() *cobra.Command {

@@ -79,9 +79,7 @@ func serveMCP(ctx context.Context, codeMode *codeModeFlags, grants *policyflag.F
 	if err != nil && (trial.Error.Code == hutch.SandboxUnavailable || trial.Error.Code == hutch.SpawnFailed) {
 		return err
 	}
-	for _, d := range trial.Sandbox.Downgrades {
-		say("downgraded %s: %s", d.Layer, d.Reason)
-	}
+	sayDowngrades(trial.Sandbox)
 	return mcp.Serve(ctx, runner, base, os.Stdin, os.Stdout)
 }
 
@@ -117,9 +115,7 @@ func (f *toolsFlag) open(ctx context.Context, mode *script.CodeMode, _ policy.Ne
 			release()
 			return nil, err
 		}
-		for line := range strings.Lines(err.Error()) {
-			say("%s", strings.TrimSpace(line))
-		}
+		sayLines(err.Error())
 		say("going on with the other servers")
 	}
 	for _, warning := range client.Warnings() {

@@ -18,6 +18,12 @@ func printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
+func sayDowngrades(sandbox hutch.Report) {
+	for _, d := range sandbox.Downgrades {
+		say("downgraded %s: %s", d.Layer, d.Reason)
+	}
+}
+
 // report prints the Result, or what a person needs of it, and gives the exit status.
 func report(ran *hutch.Result, asJSON bool) error {
 	if asJSON {
@@ -27,9 +33,7 @@ func report(ran *hutch.Result, asJSON bool) error {
 		return exitStatus(ran.ExitCode)
 	}
 	if ran.Error == nil || ran.Error.Code != hutch.SandboxUnavailable { // a refusal lists them itself
-		for _, d := range ran.Sandbox.Downgrades {
-			say("downgraded %s: %s", d.Layer, d.Reason)
-		}
+		sayDowngrades(ran.Sandbox)
 	}
 	for _, note := range result.Remarks(ran.Sandbox) {
 		if note.Topic == advice.VariableDropped || note.Topic == advice.Unreachable && !ran.OK {

@@ -57,36 +57,37 @@ func locate() (*api.Client, error) {
 	return c, nil
 }
 
-// try repeats a request for as long as the server seems to be restarting.
-func (s *server) try(ctx context.Context, request func(*api.Client) error) error {
+// ask repeats a request for as long as the server seems to be restarting.
+func ask[T any](ctx context.Context, s *server, request func(*api.Client) (T, error)) (answer T, _ error) {
 	told, lastContact := false, time.Now()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		c, err := locate()
 		if err != nil {
-			return err
+			return answer, err
 		}
-		contact := &witness{}
+		contact := &contactTracker{}
 		c.HTTP = &http.Client{Transport: contact}
-		err = request(c)
+		answer, err = request(c)
 		var refusal *api.Error
 		var own *os.PathError // from writing to our stdout
 		switch {
 		case err == nil:
 			s.answered = true
-			return nil
+			return answer, nil
 		case ctx.Err() != nil:
-			return context.Cause(ctx)
+			return answer, context.Cause(ctx)
 		case errors.As(err, &own), errors.As(err, new(*tls.CertificateVerificationError)), errors.Is(err, http.ErrSchemeMismatch),
 			errors.As(err, &refusal) && (refusal.Status < http.StatusBadGateway || refusal.Status > http.StatusGatewayTimeout):
-			return err
+			return answer, err
 		case contact.answered:
 			told, lastContact, pause = false, time.Now(), 50*time.Millisecond
 		}
-		if s.answered = s.answered || contact.reached; !s.answered && time.Since(lastContact) > firstPatience || time.Since(lastContact) > restartPatience {
-			if failure := (*url.Error)(nil); errors.As(err, &failure) {
+		s.answered = s.answered || contact.reached
+		if !s.answered && time.Since(lastContact) > firstPatience || time.Since(lastContact) > restartPatience {
+			if failure, ok := errors.AsType[*url.Error](err); ok {
 				err = failure.Err
 			}
-			return fmt.Errorf("no server answers at %s (%w)\nstart one with `hutchd`, or set HUTCH_URL and HUTCH_TOKEN", c.URL, err)
+			return answer, fmt.Errorf("no server answers at %s (%w)\nstart one with `hutchd`, or set HUTCH_URL and HUTCH_TOKEN", c.URL, err)
 		}
 		if s.answered && !told && time.Since(lastContact) > firstPatience {
 			told = true
@@ -99,13 +100,13 @@ func (s *server) try(ctx context.Context, request func(*api.Client) error) error
 	}
 }
 
-// witness is a transport that tells how far a request got.
-type witness struct {
+// contactTracker is a transport that tells how far a request got.
+type contactTracker struct {
 	reached  bool // something took the connection
 	answered bool // with a success
 }
 
-func (w *witness) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *contactTracker) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
 	var failure *net.OpError
 	w.reached = !errors.As(err, &failure) || failure.Op != "dial" && failure.Op != "proxyconnect"

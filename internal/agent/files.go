@@ -86,9 +86,13 @@ func (f *files) locate(name string) (top, rest string) {
 
 var errNotRegular = errors.New("it is not a regular file")
 
-func (f *files) serve(route func(*query, []byte) (any, error), q *query, body []byte) (out any, _ *refusal) {
+// A fileRoute acts on name, beneath root.
+type fileRoute func(root *os.Root, name string, q *query, body []byte) (any, error)
+
+func (f *files) serve(route fileRoute, q *query, body []byte) (out any, _ *refusal) {
 	name := q.Get("path")
-	if top, _ := f.locate(name); top == "" {
+	top, rest := f.locate(name)
+	if top == "" {
 		return nil, refuse(http.StatusForbidden, "%s is outside %s", name, strings.Join(f.outermost(), ", "))
 	}
 	q.count("offset", 0)
@@ -96,7 +100,7 @@ func (f *files) serve(route func(*query, []byte) (any, error), q *query, body []
 		return nil, q.fault
 	}
 	var err error
-	f.as(func() { out, err = route(q, body) })
+	f.as(func() { out, err = route(f.roots[top], rest, q, body) })
 	if err == nil {
 		return out, nil
 	}
@@ -132,9 +136,8 @@ func openRegular(root *os.Root, name string, flags int) (*os.File, int64, error)
 	return file, info.Size(), nil
 }
 
-func (f *files) read(q *query, _ []byte) (any, error) {
-	top, name := f.locate(q.Get("path"))
-	file, size, err := openRegular(f.roots[top], name, os.O_RDONLY)
+func readFile(root *os.Root, name string, q *query, _ []byte) (any, error) {
+	file, size, err := openRegular(root, name, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +151,9 @@ func (f *files) read(q *query, _ []byte) (any, error) {
 	return data[:n], err
 }
 
-// write stores one part of an upload beside its file, and with the last part puts it in place.
-func (f *files) write(q *query, body []byte) (_ any, err error) {
-	top, name := f.locate(q.Get("path"))
-	root, offset, flags := f.roots[top], q.count("offset", 0), os.O_WRONLY
+// writeFile stores one part of an upload beside its file, and with the last part puts it in place.
+func writeFile(root *os.Root, name string, q *query, body []byte) (_ any, err error) {
+	offset, flags := q.count("offset", 0), os.O_WRONLY
 	partial := path.Join(path.Dir(name), fmt.Sprintf(".hutch-upload-%.8x", sha256.Sum256([]byte(q.Get("upload")+"/"+name))))
 	defer func() {
 		if err != nil || q.Get("abort") == "true" {
@@ -190,9 +192,7 @@ func (f *files) write(q *query, body []byte) (_ any, err error) {
 	return struct{}{}, root.Rename(partial, name)
 }
 
-func (f *files) stat(q *query, _ []byte) (any, error) {
-	top, name := f.locate(q.Get("path"))
-	root := f.roots[top]
+func statFile(root *os.Root, name string, q *query, _ []byte) (any, error) {
 	info, err := root.Stat(name)
 	if err != nil {
 		return nil, err

@@ -161,7 +161,6 @@ func copyPipe(to io.Writer, from *os.File) {
 	if raw, err := from.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { left, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
 	}
-	_ = from.SetReadDeadline(time.Time{})
 	for left > 0 {
 		_ = from.SetReadDeadline(time.Now().Add(time.Second)) // in case another reader took it
 		n, err := from.Read(buffer[:min(left, len(buffer))])

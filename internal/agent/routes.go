@@ -189,9 +189,7 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 	onExec := map[string]func(*exec, *http.Request, *query, []byte) (any, *refusal){
 		"POST /cancel": serveCancel, "GET /output": serveOutput, "POST /release": serveRelease, "POST /stdin": serveStdin,
 	}[route]
-	onFiles := map[string]func(*query, []byte) (any, error){
-		"GET /files": a.files.read, "PUT /files": a.files.write, "GET /files/stat": a.files.stat,
-	}[route]
+	onFiles := map[string]fileRoute{"GET /files": readFile, "PUT /files": writeFile, "GET /files/stat": statFile}[route]
 	switch {
 	case onExec == nil && onFiles == nil:
 		return refuse(http.StatusNotFound, "no such route")

@@ -205,7 +205,7 @@ func (c *Client) fetch(ctx context.Context, execID string, stream wire.Stream, h
 		return nil, nil
 	}
 	data, err := c.Output(ctx, execID, stream, *have.Of(stream), 0)
-	if refusal := (*Error)(nil); errors.As(err, &refusal) && refusal.Signed && refusal.Status == http.StatusGone {
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Signed && refusal.Status == http.StatusGone {
 		return nil, sinkError{fmt.Errorf("%s from byte %d: %w", stream, *have.Of(stream), err)}
 	}
 	*have.Of(stream) += int64(len(data))

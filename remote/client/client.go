@@ -208,7 +208,7 @@ func (c *Client) Stdin(ctx context.Context, execID string, offset int64, data []
 		query := url.Values{"exec": {execID}, "offset": {number(offset)}, "close": {strconv.FormatBool(last && len(part) == len(data))}}
 		var taken wire.Offset
 		_, err := c.do(ctx, call{method: http.MethodPost, path: "/stdin", query: query, body: part}, &taken)
-		if refusal := (*Error)(nil); errors.As(err, &refusal) && refusal.Status == http.StatusTooManyRequests {
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusTooManyRequests {
 			continue // the agent has waited already
 		} else if err != nil {
 			return err

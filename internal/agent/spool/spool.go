@@ -116,7 +116,7 @@ func (s *Spool) add(to *stream, data []byte) bool {
 }
 
 func cause(err error) error {
-	if failure := (*os.PathError)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*os.PathError](err); ok {
 		return failure.Err
 	}
 	return err

@@ -53,7 +53,9 @@ func (w *walker) walk(fd int, name string, depth int) {
 			return
 		}
 		for _, entry := range entries {
-			if w.entries, w.names = w.entries+1, w.names+len(name)+len(entry.Name()); w.entries > maxEntries || w.names > maxNames {
+			w.entries++
+			w.names += len(name) + len(entry.Name())
+			if w.entries > maxEntries || w.names > maxNames {
 				w.overflow = true
 				return
 			}

@@ -130,12 +130,7 @@ func (s *Server) describeExec(ctx context.Context, x store.Exec) (api.Exec, erro
 	return out, err
 }
 
-type execAndWait struct {
-	ByID
-	Waiting
-}
-
-func (s *Server) getExec(ctx context.Context, in *execAndWait) (*body[api.Exec], error) {
+func (s *Server) getExec(ctx context.Context, in *idAndWait) (*body[api.Exec], error) {
 	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
 	if err != nil {
 		return nil, err
@@ -143,7 +138,7 @@ func (s *Server) getExec(ctx context.Context, in *execAndWait) (*body[api.Exec],
 	return s.awaitExec(ctx, x.ID, in.wait)
 }
 
-func (s *Server) cancelExec(ctx context.Context, in *execAndWait) (*body[api.Exec], error) {
+func (s *Server) cancelExec(ctx context.Context, in *idAndWait) (*body[api.Exec], error) {
 	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
 	if err == nil {
 		err = s.durable.Cancel(ctx, x.ID)

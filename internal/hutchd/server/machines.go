@@ -62,8 +62,7 @@ func (s *Server) begin(id string, tenant *Tenant, makesMachine bool) {
 }
 
 func (s *Server) awaitMachine(ctx context.Context, id string, wait time.Duration) (*body[api.Machine], error) {
-	m, err := await(ctx, s, wait, store.Life(id), func() (store.Machine, error) { return s.db.Machine(ctx, id) },
-		func(m store.Machine) bool { return m.Ref != nil || m.Over() })
+	m, err := await(ctx, s, wait, store.Life(id), func() (store.Machine, error) { return s.db.Machine(ctx, id) }, store.Machine.Settled)
 	out := showMachine(m)
 	if m.State == store.Pending {
 		out.Reason = s.pendingReason(ctx, id)
@@ -93,11 +92,7 @@ func showMachine(m store.Machine) api.Machine {
 	return out
 }
 
-func (s *Server) getMachine(ctx context.Context, in *struct {
-	ByID
-	Waiting
-},
-) (*body[api.Machine], error) {
+func (s *Server) getMachine(ctx context.Context, in *idAndWait) (*body[api.Machine], error) {
 	m, err := lookUp(ctx, "machine", in.ID, s.db.NamedMachine)
 	if err != nil {
 		return nil, err

@@ -48,6 +48,11 @@ func (w *Waiting) Resolve(huma.Context) (faults []error) {
 	return faults
 }
 
+type idAndWait struct {
+	ByID
+	Waiting
+}
+
 // Raw is the part of an input that reads the body as it arrives.
 type Raw struct{ body io.Reader }
 

@@ -44,7 +44,7 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (*b
 	l.OpenFiles, l.FileSize, l.Scratch, l.Output = cmp.Or(l.OpenFiles, d.OpenFiles), cmp.Or(l.FileSize, d.FileSize), cmp.Or(l.Scratch, d.Scratch), cmp.Or(l.Output, d.Output)
 
 	run := script.Script{Source: r.Source, Language: script.Language(r.Language), Runtime: script.Runtime(r.Runtime), Modules: r.Modules}
-	run.SessionOptions = (hutch.SessionOptions{Narrow: &asked, Secrets: tenantOf(ctx).Secrets})
+	run.SessionOptions = hutch.SessionOptions{Narrow: &asked, Secrets: tenantOf(ctx).Secrets}
 	if r.Context != nil {
 		run.Context = r.Context
 	}

@@ -80,8 +80,11 @@ type Server struct {
 
 // New starts the workflows, and resumes those that this host had. ctx bounds only the start.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
-	s := &Server{config: config, db: config.DB, log: config.Log, metrics: metrics.NewSet(), tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}}
-	s.config.TenantMachines, s.usage = min(config.Machines, cmp.Or(config.TenantMachines, config.Machines)), map[*Tenant]*usage{}
+	config.TenantMachines = min(config.Machines, cmp.Or(config.TenantMachines, config.Machines))
+	s := &Server{
+		config: config, db: config.DB, log: config.Log, metrics: metrics.NewSet(), active: activity{count: map[string]int{}},
+		tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}, usage: map[*Tenant]*usage{},
+	}
 	for _, tenant := range config.Tenants {
 		s.tenants[tenant.Name], s.usage[&tenant] = &tenant, new(usage)
 		for _, token := range tenant.Tokens {
@@ -109,8 +112,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 		_ = dbos.Shutdown(s.workflows, time.Second)
 		return nil, err
 	}
-	scripts := cmp.Or(config.Scripts, 64)
-	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(scripts, 4*scripts)) // the options are valid
+	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(config.Scripts, 4*config.Scripts)) // the options are valid
 	s.Handler = s.routes()
 
 	life, stop := context.WithCancel(context.Background())

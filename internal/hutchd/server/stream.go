@@ -67,9 +67,7 @@ func (s *Server) streamExec(ctx context.Context, in *struct {
 
 // stream sends the journal after an entry, and then the exec's state.
 func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after int64, follow bool) error {
-	changed, stop := s.db.Subscribe(store.Progress(x.ID))
-	defer stop()
-	for {
+	for range s.db.Watch(ctx, heartbeat/3, store.Progress(x.ID)) {
 		x, err := s.db.Exec(ctx, x.ID)
 		for err == nil && after < x.Entries {
 			var entries []store.Entry
@@ -95,10 +93,11 @@ func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after in
 			}
 			return out.send(x.Entries+1, "result", state)
 		}
-		if err := out.flush(); err != nil || !store.Sleep(ctx, heartbeat/3, changed) {
+		if err := out.flush(); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // sender writes server-sent events. JSON holds no line break, so a command's output cannot forge one.

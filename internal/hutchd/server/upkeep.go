@@ -122,10 +122,10 @@ func (s *Server) restart(ctx context.Context, id string) error {
 	machineID := id
 	if !isMachine(id) {
 		x, err := s.db.Exec(ctx, id)
-		machineID = x.Machine
 		if err != nil {
 			return err
 		}
+		machineID = x.Machine
 	}
 	m, err := s.db.Machine(ctx, machineID)
 	if err != nil {

@@ -124,7 +124,7 @@ func (s *Server) create(ctx dbos.Context, m store.Machine) error {
 		m.Spec.Secrets = tenant.secretsOf(m.Spec.Policy)
 	}
 	_, err := s.durable.Create(ctx, m.Spec)
-	if refusal := (*machine.Error)(nil); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*machine.Error](err); ok {
 		s.log.Warn("a machine could not be made", "tenant", m.Tenant, "machine", m.Name.Name, "code", refusal.Code, "error", err)
 		return nil
 	}
@@ -134,39 +134,34 @@ func (s *Server) create(ctx dbos.Context, m store.Machine) error {
 // awaitTurn returns when the exec's machine has started or is over, or the exec was canceled. Until then its
 // request, which may be large, stays out of memory.
 func (s *Server) awaitTurn(ctx context.Context, x store.Exec) error {
-	changed, stop := s.db.Subscribe(store.Life(x.Machine), store.Signals(x.ID))
-	defer stop()
-	for {
+	for range s.db.Watch(ctx, 30*time.Second, store.Life(x.Machine), store.Signals(x.ID)) {
 		m, err := s.db.Machine(ctx, x.Machine)
 		if err == nil {
 			x, err = s.db.Exec(ctx, x.ID)
 		}
-		if err != nil || m.Ref != nil || m.Over() || x.Result != nil {
+		if err != nil || m.Settled() || x.Result != nil {
 			return err
-		} else if !store.Sleep(ctx, 30*time.Second, changed) {
-			return ctx.Err()
 		}
 	}
+	return ctx.Err()
 }
 
 // hold returns when the machine is over.
 func (s *Server) hold(ctx context.Context, id string) error {
-	changed, stop := s.db.Subscribe(store.Life(id))
-	defer stop()
-	for {
+	for range s.db.Watch(ctx, time.Minute, store.Life(id)) {
 		if m, err := s.db.Machine(ctx, id); err == nil && m.Over() || errors.Is(err, store.ErrNotFound) {
 			return nil
-		} else if !store.Sleep(ctx, time.Minute, changed) {
-			return ctx.Err()
 		}
 	}
+	return ctx.Err()
 }
 
 // attend runs a workflow's body. Whatever befalls a job is in its result, so an error here is the
 // database's, such as a full disk, and must not end the workflow. DBOS leaves one pending if it hears that
 // another execution has it, and the sweep then resumes it.
 func (s *Server) attend(ctx dbos.Context, id string, body func() error) (struct{}, error) {
-	defer s.active.enter(id)()
+	s.active.add(id, 1)
+	defer s.active.add(id, -1)
 	err := body()
 	switch {
 	case err == nil, errors.Is(err, store.ErrNotFound): // its record has passed the retention
@@ -200,18 +195,10 @@ type activity struct {
 	count map[string]int
 }
 
-func (a *activity) enter(id string) (leave func()) {
-	a.add(id, 1)
-	return func() { a.add(id, -1) }
-}
-
 // add gives the new count.
 func (a *activity) add(id string, n int) int {
 	a.Lock()
 	defer a.Unlock()
-	if a.count == nil {
-		a.count = map[string]int{}
-	}
 	n += a.count[id]
 	a.count[id] = n
 	if n == 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // channel is where hosts on PostgreSQL tell each other of changes.
@@ -61,6 +62,16 @@ func (db *DB) Subscribe(topics ...Topic) (changed <-chan struct{}, stop func()) 
 	}
 }
 
+// Watch yields at once, and then after each change or pause, until ctx is done.
+func (db *DB) Watch(ctx context.Context, pause time.Duration, topics ...Topic) func(yield func() bool) {
+	return func(yield func() bool) {
+		changed, stop := db.Subscribe(topics...)
+		defer stop()
+		for yield() && Sleep(ctx, pause, changed) {
+		}
+	}
+}
+
 func (h *hub) announce(topics ...Topic) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -97,8 +108,8 @@ func (db *DB) listen(config *pgx.ConnConfig) (stop func()) {
 					db.hub.announceAll() // for what was missed
 				}
 				for err == nil {
-					note, failed := conn.WaitForNotification(ctx)
-					if err = failed; err == nil {
+					var note *pgconn.Notification
+					if note, err = conn.WaitForNotification(ctx); err == nil {
 						db.hub.announce(Topic(note.Payload))
 					}
 				}

@@ -54,11 +54,11 @@ func entriesOf(batch client.Batch) (entries []Entry) {
 	if batch.Lost > 0 {
 		entries = append(entries, Entry{Kind: LostKind, Pos: batch.From.Seq, Data: strconv.AppendInt(nil, batch.Lost, 10)})
 	}
-	for stream, data := range [][]byte{batch.Stdout, batch.Stderr} {
-		name := []wire.Stream{wire.Stdout, wire.Stderr}[stream]
-		if len(data) > 0 {
-			entries = append(entries, Entry{Kind: string(name), Pos: *batch.From.Output.Of(name), Data: data})
-		}
+	if len(batch.Stdout) > 0 {
+		entries = append(entries, Entry{Kind: string(wire.Stdout), Pos: batch.From.Output.StdoutBytes, Data: batch.Stdout})
+	}
+	if len(batch.Stderr) > 0 {
+		entries = append(entries, Entry{Kind: string(wire.Stderr), Pos: batch.From.Output.StderrBytes, Data: batch.Stderr})
 	}
 	for _, event := range batch.Events {
 		entries = append(entries, Entry{Kind: EventKind, Pos: event.Seq, Data: append([]byte{}, event.Payload...)})

@@ -47,6 +47,9 @@ type Ending struct {
 // Over says whether the state is final.
 func (m Machine) Over() bool { return !m.Finished.IsZero() }
 
+// Settled says whether the machine has started, or never will.
+func (m Machine) Settled() bool { return m.Ref != nil || m.Over() }
+
 const selectMachines = `SELECT tenant, name, digest, job, spec, clamped, state, ref, ending, created, expires, finished FROM hutch_machines t `
 
 func scanMachine(row scanner) (m Machine, err error) {
