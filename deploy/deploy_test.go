@@ -5,7 +5,6 @@ package deploy_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -59,11 +58,9 @@ func TestEngineRunsTheBaseAndAJobOutlivesHutchd(t *testing.T) {
 	run(nil, testenv.InTree(t, ".ci/stack"), "import", os.Getenv("HUTCH_TEST_STACK"), "localhost/hutchd:"+c.Namespace, root)
 	base, err := filepath.Rel(site, testenv.InTree(t, "deploy/base"))
 	name, tag, _ := strings.Cut(c.Image, ":")
-	if err := errors.Join(err, os.Chown(data, 65534, 65534),
+	testenv.Check(t, err, os.Chown(data, 65534, 65534),
 		os.WriteFile(site+"/kustomization.yaml", fmt.Appendf(nil, overlay, c.Namespace, base, name, tag, token), 0o600),
-		os.WriteFile(site+"/volume.yaml", fmt.Appendf(nil, volume, c.Namespace, data), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+		os.WriteFile(site+"/volume.yaml", fmt.Appendf(nil, volume, c.Namespace, data), 0o600))
 	c.Kubectl(t, "", "apply", "--validate=false", "--kustomize", site)
 	const selector = "--selector=app.kubernetes.io/name=hutchd"
 	t.Cleanup(func() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -21,8 +20,7 @@ var withCallbacks = machine.Spec{Policy: machine.DefaultPolicy(), Callback: "htt
 // Steps grow with time alone, so ten minutes stand for three hours.
 func TestAQuietExecWritesFewStepsAndSurvivesARestart(t *testing.T) {
 	for _, spec := range []machine.Spec{{Policy: machine.DefaultPolicy()}, withCallbacks} {
-		synctest.Test(t, func(t *testing.T) {
-			a, f := newFakeApp(t)
+		onFake(t, func(t *testing.T, a *app, f *fake) {
 			a.body = a.job(spec)
 			a.start()
 			a.run("w", "600")
@@ -38,8 +36,7 @@ func TestAQuietExecWritesFewStepsAndSurvivesARestart(t *testing.T) {
 }
 
 func TestAnOutageIsNoDeathAndTheWatchdogFindsOne(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, f := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, f *fake) {
 		a.body = a.job(withCallbacks)
 		a.start()
 		handle := a.run("w", "9999")
@@ -59,8 +56,7 @@ func TestAnOutageIsNoDeathAndTheWatchdogFindsOne(t *testing.T) {
 }
 
 func TestOnlyASignedCallbackCountsAndOnlyOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, f := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, f *fake) {
 		a.body = a.job(withCallbacks)
 		a.start()
 		handle := a.run("w", "9999")
@@ -92,8 +88,7 @@ func TestOnlyASignedCallbackCountsAndOnlyOnce(t *testing.T) {
 }
 
 func TestAForgedAnswerCancelsTheExec(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, f := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, f *fake) {
 		a.start()
 		handle := a.run("w", "9999")
 		time.Sleep(time.Second)
@@ -105,8 +100,7 @@ func TestAForgedAnswerCancelsTheExec(t *testing.T) {
 }
 
 func TestAnAgentThatIgnoresItsTimeOutIsGivenUpOn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, _ := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, _ *fake) {
 		a.body = a.job(machine.Spec{}) // whose limit is a minute
 		a.start()
 		if result, err := a.run("w", "9999").GetResult(); err != nil || !result.TimedOut || *result.ExitCode != 124 {
@@ -116,8 +110,7 @@ func TestAnAgentThatIgnoresItsTimeOutIsGivenUpOn(t *testing.T) {
 }
 
 func TestAFinalErrorKeepsItsTypeOnAReplay(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, _ := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, _ *fake) {
 		var codes []machine.Code
 		a.body = func(ctx dbos.Context, _ string) (*wire.Result, error) {
 			var refusal *machine.Error
@@ -139,8 +132,7 @@ func TestAFinalErrorKeepsItsTypeOnAReplay(t *testing.T) {
 }
 
 func TestTheReaper(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, f := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, f *fake) {
 		a.body = func(ctx dbos.Context, role string) (_ *wire.Result, err error) {
 			if role == "borrower" {
 				id, _ := a.jobs.Submit(ctx, "lender", wire.Request{Command: []string{"100"}})
@@ -174,8 +166,7 @@ func TestTheReaper(t *testing.T) {
 }
 
 func TestTheReaperClearsAwayADeadMachineWhoseOwnerLives(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, f := newFakeApp(t)
+	onFake(t, func(t *testing.T, a *app, f *fake) {
 		a.body = func(ctx dbos.Context, _ string) (*wire.Result, error) {
 			m, _ := a.jobs.Create(ctx, machine.Spec{Policy: machine.DefaultPolicy()})
 			if _, err := a.jobs.Submit(ctx, m.ID, wire.Request{ExecID: "a\x00", Command: []string{"1"}}); err == nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -134,12 +135,15 @@ func newApp(t *testing.T, backend machine.Backend) *app {
 	return a
 }
 
-func newFakeApp(t *testing.T) (*app, *fake) {
-	f := &fake{machines: map[string]machine.Entry{}, ends: map[string]time.Time{}, life: machine.Liveness{State: machine.Alive}, conns: make(chan net.Conn)}
-	server := &http.Server{Handler: f}
-	go func() { _ = server.Serve(f) }()
-	t.Cleanup(func() { _ = server.Close() })
-	return newApp(t, f), f
+// onFake runs a test on a fake clock, with an application on a fake back end.
+func onFake(t *testing.T, test func(*testing.T, *app, *fake)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &fake{machines: map[string]machine.Entry{}, ends: map[string]time.Time{}, life: machine.Liveness{State: machine.Alive}, conns: make(chan net.Conn)}
+		server := &http.Server{Handler: f}
+		go func() { _ = server.Serve(f) }()
+		t.Cleanup(func() { _ = server.Close() })
+		test(t, newApp(t, f), f)
+	})
 }
 
 // job gives a workflow that runs its input in a machine of its own, as the exec "e".
@@ -165,24 +169,19 @@ func (a *app) workflow(ctx dbos.Context, input string) (*wire.Result, error) {
 	return a.body(ctx, input)
 }
 
-func (a *app) must(err error) {
-	a.t.Helper()
-	testenv.Check(a.t, err)
-}
-
 func (a *app) start() {
 	a.t.Helper()
 	var err error
 	quiet := slog.New(slog.DiscardHandler)
 	a.db, err = durable.Open(context.Background(), a.file)
-	a.must(err)
+	testenv.Check(a.t, err)
 	a.jobs, _ = durable.New(durable.Config{Database: a.db, Backend: a.backend, Grace: time.Minute, Log: quiet})
 	config := a.db.DBOSConfig("app")
 	config.Logger = quiet
 	a.workflows, err = dbos.NewContext(context.Background(), config)
-	a.must(err)
+	testenv.Check(a.t, err)
 	dbos.RegisterWorkflow(a.workflows, a.workflow)
-	a.must(dbos.Launch(a.workflows))
+	testenv.Check(a.t, dbos.Launch(a.workflows))
 	a.chores.Go(func() { a.jobs.Maintain(a.workflows) })
 }
 
@@ -198,13 +197,13 @@ func (a *app) stop() {
 func (a *app) run(id, input string) dbos.WorkflowHandle[*wire.Result] {
 	a.t.Helper()
 	handle, err := dbos.RunWorkflow(a.workflows, a.workflow, input, dbos.WithWorkflowID(id))
-	a.must(err)
+	testenv.Check(a.t, err)
 	return handle
 }
 
 func (a *app) steps(id string) []dbos.StepInfo {
 	steps, err := dbos.GetWorkflowSteps(a.workflows, id)
-	a.must(err)
+	testenv.Check(a.t, err)
 	return steps
 }
 

@@ -30,7 +30,7 @@ func TestAnApplicationsOwnWorkflowOnARealMachine(t *testing.T) {
 		return n > 0
 	})
 	a.stop()
-	a.must(os.WriteFile(root+"/go", nil, 0o644))
+	testenv.Check(t, os.WriteFile(root+"/go", nil, 0o644))
 	a.start()
 
 	result, err := a.run("w", command).GetResult()

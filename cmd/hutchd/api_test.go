@@ -59,11 +59,14 @@ func TestMachinesExecsAndFiles(t *testing.T) {
 		}
 		d.expect("GET /v1/execs?state=failed", "", 200, `{"items":[{"id":"slow",`)
 		var ids []string
-		for cursor, first := "", true; first || cursor != ""; first = false {
+		for cursor := ""; ; {
 			var page api.Page[api.Exec]
 			_ = json.Unmarshal([]byte(d.expect("GET /v1/execs?limit=3&cursor="+cursor, "", 200, "")), &page)
-			for cursor = page.Next; len(page.Items) > 0; page.Items = page.Items[1:] {
-				ids = append(ids, page.Items[0].ID)
+			for _, x := range page.Items {
+				ids = append(ids, x.ID)
+			}
+			if cursor = page.Next; cursor == "" {
+				break
 			}
 		}
 		if len(ids) != 4 || ids[2] != "cat" || ids[3] != "copy" {

@@ -109,7 +109,7 @@ func (b *backendOptions) open(ctx context.Context, db *store.DB, data dataDir, h
 	if b.kind != "kube" { // a directory for each, so that another database's hutchd never reaps these
 		here.Dir = data.path(filepath.Join(b.kind, installation[:8]))
 	}
-	if here, err = settle(ctx, db, here, host); err != nil {
+	if here, err = chooseSite(ctx, db, here, host); err != nil {
 		return nil, err
 	}
 	switch b.kind {
@@ -130,9 +130,9 @@ func (b *backendOptions) open(ctx context.Context, db *store.DB, data dataDir, h
 	return local.New(local.Config{Dir: filepath.Join(here.Dir, "machines"), Workspace: b.workspace, Libs: b.libs, Refs: b.refs})
 }
 
-// settle gives the site that the database has, if this host can use it. Otherwise it moves the
+// chooseSite gives the site that the database has, if this host can use it. Otherwise it moves the
 // installation here, unless that would strand running machines or another host.
-func settle(ctx context.Context, db *store.DB, here site, host string) (_ site, err error) {
+func chooseSite(ctx context.Context, db *store.DB, here site, host string) (_ site, err error) {
 	if here.Dir != "" {
 		if err = os.MkdirAll(here.Dir, 0o700); err == nil {
 			here.Mark, err = dataDir(here.Dir).random(markFile)

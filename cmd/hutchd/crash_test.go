@@ -93,7 +93,7 @@ func TestKilledAtEachStage(t *testing.T) {
 					i.touch("on")
 				}
 				i.touch("go")
-				<-first.ended
+				first.awaitEnd()
 				if status := first.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGKILL {
 					t.Fatalf("the first server ended with %v", status)
 				}
@@ -182,11 +182,6 @@ func TestAGracefulStopLeavesJobsRunningAndTheCLIRidesItOut(t *testing.T) {
 	if cli.ProcessState.ExitCode() != 7 || output.String() != "one\ntwo\n" {
 		t.Errorf("got %v, %q", cli.ProcessState, output.String())
 	}
-}
-
-func readFile(name string) string {
-	data, _ := os.ReadFile(name)
-	return string(data)
 }
 
 func (i *installation) cli(args ...string) *exec.Cmd {

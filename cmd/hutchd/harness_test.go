@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -53,8 +54,7 @@ func (i *installation) machines() []string {
 
 func keeperOf(dir string) int {
 	var keeper struct{ PID int }
-	data, _ := os.ReadFile(dir + "/pid")
-	_ = json.Unmarshal(data, &keeper)
+	_ = json.Unmarshal([]byte(readFile(dir+"/pid")), &keeper)
 	return keeper.PID
 }
 
@@ -75,10 +75,12 @@ func (i *installation) awaitNoMachines() {
 	testenv.Eventually(i.t, "the machines' removal", func() bool { return len(i.machines()) == 0 })
 }
 
-func (i *installation) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(i.workspace, name))
+func readFile(name string) string {
+	data, _ := os.ReadFile(name)
 	return string(data)
 }
+
+func (i *installation) read(name string) string { return readFile(filepath.Join(i.workspace, name)) }
 
 func (i *installation) touch(name string) {
 	i.t.Helper()
@@ -90,7 +92,7 @@ type daemon struct {
 	api.Client
 	t     testing.TB
 	cmd   *exec.Cmd
-	ended chan struct{}
+	ended atomic.Bool
 
 	mu  sync.Mutex
 	log bytes.Buffer
@@ -131,12 +133,12 @@ func (i *installation) start(settings ...string) *daemon {
 
 func launch(t testing.TB, cmd *exec.Cmd) *daemon {
 	t.Helper()
-	d := &daemon{t: t, cmd: cmd, ended: make(chan struct{}), Client: api.Client{Token: token}}
+	d := &daemon{t: t, cmd: cmd, Client: api.Client{Token: token}}
 	cmd.Stderr = d
 	testenv.Check(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
-		close(d.ended)
+		d.ended.Store(true)
 	}()
 	t.Cleanup(func() {
 		d.stop(syscall.SIGKILL)
@@ -147,13 +149,10 @@ func launch(t testing.TB, cmd *exec.Cmd) *daemon {
 		}
 	})
 	testenv.Eventually(t, "hutchd", func() bool {
+		ended := d.ended.Load()
 		_, rest, _ := strings.Cut(d.said(), `"msg":"listening","url":"`)
-		select {
-		case <-d.ended:
-			if rest == "" {
-				t.Fatal("hutchd has ended")
-			}
-		default:
+		if ended && rest == "" {
+			t.Fatal("hutchd has ended")
 		}
 		d.URL, _, _ = strings.Cut(rest, `"`)
 		return d.URL != ""
@@ -163,8 +162,10 @@ func launch(t testing.TB, cmd *exec.Cmd) *daemon {
 
 func (d *daemon) stop(signal syscall.Signal) {
 	_ = d.cmd.Process.Signal(signal)
-	<-d.ended
+	d.awaitEnd()
 }
+
+func (d *daemon) awaitEnd() { testenv.Eventually(d.t, "the end of hutchd", d.ended.Load) }
 
 func (d *daemon) submit(request api.ExecRequest) api.Exec {
 	d.t.Helper()
@@ -211,8 +212,9 @@ func (d *daemon) machine(request api.MachineRequest) api.Machine {
 	return m
 }
 
-// raw sends a request with the daemon's token. headers alternate between name and value.
-func (d *daemon) raw(route, body string, headers ...string) (status int, answer string) {
+// expect sends a request with the daemon's token, and checks and gives the answer. headers alternate between
+// name and value.
+func (d *daemon) expect(route, body string, status int, part string, headers ...string) string {
 	d.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, _ := http.NewRequest(method, d.URL+path, strings.NewReader(body))
@@ -224,20 +226,14 @@ func (d *daemon) raw(route, body string, headers ...string) (status int, answer 
 	testenv.Check(d.t, err)
 	defer func() { _ = response.Body.Close() }()
 	data, _ := io.ReadAll(response.Body)
-	return response.StatusCode, string(data)
-}
-
-func (d *daemon) expect(route, body string, status int, part string, headers ...string) string {
-	d.t.Helper()
-	gotStatus, got := d.raw(route, body, headers...)
-	if gotStatus != status || !strings.Contains(got, part) {
-		d.t.Errorf("%s %.80s: got %d %.400s, want %d with %s", route, body, gotStatus, got, status, part)
+	if response.StatusCode != status || !strings.Contains(string(data), part) {
+		d.t.Errorf("%s %.80s: got %d %.400s, want %d with %s", route, body, response.StatusCode, data, status, part)
 	}
-	return got
+	return string(data)
 }
 
 func statusOf(err error) int {
-	if refusal := (*api.Error)(nil); errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal.Status
 	}
 	return 0

@@ -25,6 +25,16 @@ func (i *installation) refuses(part string, settings ...string) {
 	}
 }
 
+// cliSays checks what the CLI prints with one more variable set.
+func (i *installation) cliSays(part, variable string, args ...string) {
+	i.t.Helper()
+	cli := i.cli(args...)
+	cli.Env = append(cli.Env, variable)
+	if output, _ := cli.CombinedOutput(); !strings.Contains(string(output), part) {
+		i.t.Errorf("%q with %s: got %q, want %q", args, variable, output, part)
+	}
+}
+
 func TestRefusesToStart(t *testing.T) {
 	t.Parallel()
 	i := newInstallation(t)
@@ -108,9 +118,7 @@ func TestTLS(t *testing.T) {
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	_ = os.WriteFile(i.data+"/tls.pem", both, 0o600)
 	i.start("--tls-cert="+i.data+"/tls.pem", "--tls-key="+i.data+"/tls.pem", "HUTCH_TOKEN=")
-	if output, _ := i.cli("ps").CombinedOutput(); !strings.Contains(string(output), "certificate") {
-		t.Errorf("an unknown certificate gave %q", output)
-	}
+	i.cliSays("certificate", "SSL_CERT_FILE=", "ps")
 	cli := i.cli("exec", "--", "echo", "over TLS")
 	cli.Env = append(cli.Env, "SSL_CERT_FILE="+i.data+"/tls.pem")
 	if output, err := cli.CombinedOutput(); string(output) != "over TLS\n" {
@@ -154,20 +162,11 @@ func TestCLI(t *testing.T) {
 	check(125, `no exec with the id "k"`, "wait", "k")
 
 	// The local token goes to no other server.
-	elsewhere := i.cli("ps")
-	elsewhere.Env = append(elsewhere.Env, "HUTCH_URL="+strings.Replace(d.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1))
-	if output, _ := elsewhere.CombinedOutput(); !strings.Contains(string(output), "token is missing") {
-		t.Errorf("got %q", output)
-	}
+	i.cliSays("token is missing", "HUTCH_URL="+strings.Replace(d.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1), "ps")
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) }))
 	defer page.Close()
-	for _, args := range [][]string{{"ps"}, {"wait", "j"}} {
-		cli := i.cli(args...)
-		cli.Env = append(cli.Env, "HUTCH_URL="+page.URL)
-		if output, _ := cli.CombinedOutput(); !strings.Contains(string(output), "is not hutchd") {
-			t.Errorf("%s: got %q", args, output)
-		}
-	}
+	i.cliSays("is not hutchd", "HUTCH_URL="+page.URL, "ps")
+	i.cliSays("is not hutchd", "HUTCH_URL="+page.URL, "wait", "j")
 	d.stop(syscall.SIGTERM)
 	check(125, "start one with `hutchd`", "ps")
 }

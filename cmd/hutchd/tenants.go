@@ -61,7 +61,7 @@ func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server
 		}
 	}
 	first.Tokens = []string{token}
-	if err := complete(&first, ""); err != nil {
+	if err := checkAndReadSecrets(&first, ""); err != nil {
 		return nil, err
 	}
 	entries, err := readTenants(o.tenants)
@@ -76,7 +76,7 @@ func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server
 		secret, rules = append(secret, entry.TokenFile), append(rules, entry.Policy)
 		tenant, err := entry.tenant(name, first.Ceiling)
 		if err == nil {
-			err = complete(&tenant, entry.SecretPrefix)
+			err = checkAndReadSecrets(&tenant, entry.SecretPrefix)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: tenant %.70q: %w", o.tenants, name, err)
@@ -133,10 +133,10 @@ func (e tenantEntry) tenant(name string, ceiling machine.Ceiling) (t server.Tena
 	t = server.Tenant{Name: name, Tokens: e.Tokens, Ceiling: ceiling}
 	if e.TokenFile != "" {
 		token, err := readLine(e.TokenFile)
-		t.Tokens = append(t.Tokens, token)
 		if err != nil {
 			return t, err
 		}
+		t.Tokens = append(t.Tokens, token)
 	}
 	t.Ceiling.Workspace = ""
 	if e.Workspace != "" {
@@ -167,8 +167,8 @@ func (e tenantEntry) tenant(name string, ceiling machine.Ceiling) (t server.Tena
 	return t, err
 }
 
-// complete checks a tenant, and reads its secrets from the environment.
-func complete(t *server.Tenant, secretPrefix string) error {
+// checkAndReadSecrets checks a tenant's tokens, and reads its secrets from the environment.
+func checkAndReadSecrets(t *server.Tenant, secretPrefix string) error {
 	if slices.ContainsFunc(t.Tokens, func(token string) bool {
 		return token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
 	}) {

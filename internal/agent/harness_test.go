@@ -4,7 +4,6 @@ package agent_test
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/rand"
 	"io"
@@ -84,7 +83,7 @@ func (p *process) run(command ...string) *wire.Result {
 // raw sends a request as an existing client does, signed with id unless that is empty.
 func (p *process) raw(method, target, id, body string) (status int, answer string, verdict error) {
 	p.t.Helper()
-	request, _ := http.NewRequest(method, "http://"+p.address+target, bytes.NewReader([]byte(body)))
+	request, _ := http.NewRequest(method, "http://"+p.address+target, strings.NewReader(body))
 	if id != "" {
 		p.key.Sign(request.Header, id, []byte(body), time.Now())
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
 // Long names cost a command little, and its observer, which no limit holds, a lot.
@@ -18,9 +20,7 @@ func TestLongNamesAreBounded(t *testing.T) {
 	w := NewWatcher(nil, []string{top})
 	defer w.Close()
 	o := w.Observe(top)
-	if err := os.MkdirAll(deep, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, os.MkdirAll(deep, 0o755))
 	_ = os.WriteFile(deep+"/f", nil, 0o644)
 	if changes, _ := o.Changes(true); len(o.files) > 0 || !changes.Incomplete {
 		t.Errorf("it keeps %d files of a directory with too long a name", len(o.files))

@@ -20,9 +20,8 @@ func withExec(t *testing.T) *store.DB {
 	testenv.Check(t, err)
 	t.Cleanup(db.Close)
 	own := &store.Machine{Spec: machine.Spec{Identity: machine.Identity{ID: "m"}}, Expires: time.Now()}
-	if _, err := db.AddExec(t.Context(), store.NewExec{Request: wire.Request{ExecID: "e", Command: []string{"true"}}, Own: own}, 0); err != nil {
-		t.Fatal(err)
-	}
+	_, err = db.AddExec(t.Context(), store.NewExec{Request: wire.Request{ExecID: "e", Command: []string{"true"}}, Own: own}, 0)
+	testenv.Check(t, err)
 	return db
 }
 
@@ -32,9 +31,8 @@ func TestOutputFromAnyOffset(t *testing.T) {
 	for n, size := range []int{1, 2, 70000, 3, 1} {
 		data := bytes.Repeat([]byte{byte(n)}, size)
 		batch := client.Batch{From: client.Cursor{Output: &wire.Sizes{StdoutBytes: int64(len(want)), StderrBytes: int64(n)}}, Stdout: data, Stderr: []byte("x")}
-		if err := db.Append(t.Context(), "e", batch); err != nil {
-			t.Fatal(err)
-		} else if err := db.Append(t.Context(), "e", batch); !errors.Is(err, store.ErrStale) {
+		testenv.Check(t, db.Append(t.Context(), "e", batch))
+		if err := db.Append(t.Context(), "e", batch); !errors.Is(err, store.ErrStale) {
 			t.Fatalf("a repeat got %v", err)
 		}
 		want = append(want, data...)
