@@ -53,7 +53,8 @@ func (s *Sandbox) Read() sandbox.Reading {
 
 func (s *Sandbox) sample() sandbox.Reading {
 	census := s.isolation.Census()
-	if census.Subreaped = s.subreaped.Load(); !census.Subreaped && s.Init.OwnsPIDs {
+	census.Subreaped = s.subreaped.Load()
+	if !census.Subreaped && s.Init.OwnsPIDs {
 		census.Command = s.parkedPID
 	}
 	return s.meter.supervisor.Read(census, s.limits)

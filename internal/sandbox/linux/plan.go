@@ -34,15 +34,18 @@ type Planner struct {
 func NewPlanner(pol policy.Policy, facts plan.Facts, known host.Capabilities) Planner {
 	p := Planner{Plan: plan.New(pol, facts), Policy: pol, Facts: facts, Host: known}
 	isProc := func(file plan.Path) bool { return file.Name == "/proc" }
-	if p.WantsProc = slices.ContainsFunc(facts.Read, isProc); p.WantsProc {
+	p.WantsProc = slices.ContainsFunc(facts.Read, isProc)
+	if p.WantsProc {
 		p.Facts.Read = slices.DeleteFunc(slices.Clone(facts.Read), isProc)
 	}
 	p.UID, p.GID = known.UID, known.GID
-	if p.Drop = known.UID == 0 && known.Lacks[host.Drop] == nil; p.Drop {
+	p.Drop = known.UID == 0 && known.Lacks[host.Drop] == nil
+	if p.Drop {
 		p.UID, p.GID = pol.User.UID, pol.User.GID
 	}
 	p.HostUID, p.HostGID, p.Landlock = p.UID, p.GID, known.Landlock
-	if p.Seccomp = known.Lacks[host.Seccomp] == nil; !p.Seccomp {
+	p.Seccomp = known.Lacks[host.Seccomp] == nil
+	if !p.Seccomp {
 		p.Downgrade(plan.Privilege, "no seccomp filter (%w); use a kernel with CONFIG_SECCOMP_FILTER", known.Lacks[host.Seccomp])
 	}
 	p.planResources()

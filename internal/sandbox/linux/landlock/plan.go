@@ -33,7 +33,8 @@ type planner struct {
 // beneath a grant cannot have fewer.
 func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error) {
 	p := &planner{Planner: linux.NewPlanner(pol, facts, b.host.Capabilities())}
-	if p.Embedded = facts.Embedded; p.Embedded {
+	p.Embedded = facts.Embedded
+	if p.Embedded {
 		p.Facts.Read, p.Facts.Write = slices.Concat(p.Facts.Read, p.Facts.Write), nil
 	}
 	switch {

@@ -41,8 +41,8 @@ func (b *Backend) Close() {
 	b.host.Close()
 }
 
-// Filter is the feature of redirecting a sandbox's traffic to the host.
-const Filter host.Feature = "allow-list"
+// allowList is the feature of redirecting a sandbox's traffic to the host.
+const allowList host.Feature = "allow-list"
 
 // IDMap gives the feature of an idmapped mount of name.
 func IDMap(name string) host.Feature { return host.Feature("idmap " + name) }
@@ -90,7 +90,7 @@ func (b *Backend) lacksFilter(err error) error {
 	if errors.Is(err, unix.ENOENT) { // nftables says so of a missing module
 		err = fmt.Errorf("%w: %w", unix.EOPNOTSUPP, err)
 	}
-	return b.host.Failed(Filter, err)
+	return b.host.Failed(allowList, err)
 }
 
 func (b *Backend) lacksIDMap(name string, err error) error {

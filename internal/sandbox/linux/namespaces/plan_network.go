@@ -22,7 +22,7 @@ const (
 
 func (p *planner) planNetwork() {
 	p.Filtered = plan.WantsNetwork(p.Policy, p.Facts)
-	if cause := p.Host.Lacks[Filter]; p.Filtered && cause != nil {
+	if cause := p.Host.Lacks[allowList]; p.Filtered && cause != nil {
 		p.Filtered = false
 		p.Downgrade(plan.Network, "no allow-list, so the sandbox has no network (%w)", cause)
 	}
