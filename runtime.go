@@ -134,7 +134,7 @@ func (c *Cmd) spawnRuntime() (err error) {
 		c.process, s.box.booted = s.box.booted, nil
 	}
 	if c.warm = c.process != nil; !c.warm {
-		if c.process, err = s.box.boot(c.life, c.runtime, s.network.env); err != nil {
+		if c.process, err = s.box.boot(s.life, c.runtime, s.network.env); err != nil {
 			return err
 		}
 	}

@@ -132,11 +132,11 @@ func (c *Cmd) extend(locate func(*request) error) *Error {
 	var extension sandbox.Extension
 	wider, err := c.runner.backends.Plan(req.policy, req.facts)
 	if err == nil {
-		extension, err = s.box.Extend(c.life, wider)
+		extension, err = s.box.Extend(s.life, wider)
 	}
 	switch {
-	case c.life.Err() != nil:
-		return canceled(c.life)
+	case s.life.Err() != nil:
+		return canceled(s.life)
 	case errors.As(err, new(*advice.Refusal)):
 		return failure(SandboxUnavailable, "%w", err)
 	case err != nil:
@@ -169,7 +169,7 @@ func (c *Cmd) spawn(streams stdio.Streams) (err error) {
 		return c.spawnRuntime()
 	}
 	command.Streams, command.Terminal = streams.Shape(), streams
-	c.process, err = c.session.box.Start(c.life, command)
+	c.process, err = c.session.box.Start(c.session.life, command)
 	return err
 }
 
@@ -208,8 +208,6 @@ func (c *Cmd) explain(err error) *Error {
 	switch {
 	case c.session.life.Err() != nil:
 		return canceled(c.session.life)
-	case c.life.Err() != nil:
-		return canceled(c.life)
 	case errors.Is(err, syscall.EAGAIN) && c.shared:
 		return overLimit(ProcessLimit, advice.Processes, "the session already has %d processes and threads", c.session.policy.Limits.Processes)
 	case errors.Is(err, sandbox.ErrGone) && c.session.check().OverMemory:

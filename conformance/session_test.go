@@ -136,7 +136,7 @@ func TestSessionLateInstallationFollowsNoPlantedLink(t *testing.T) {
 	wantEqual(t, "what appeared in the grant", outside(t, "ls", "-A", granted), "")
 }
 
-func TestSessionSurvivesAnAttackOnAShepherd(t *testing.T) {
+func TestSessionSurvivesAnAttackOnASubreaper(t *testing.T) {
 	t.Parallel()
 	needsNamespaces(t)
 	for _, signal := range []string{"KILL", "STOP"} {

@@ -113,7 +113,8 @@ func (b Budget) settled() (Budget, error) {
 }
 
 func settle[T ~int | ~int64](name string, field *T, usual, most T) error {
-	switch *field = cmp.Or(*field, usual); {
+	*field = cmp.Or(*field, usual)
+	switch {
 	case *field == policy.Unlimited:
 		*field = most
 	case *field < 0 || *field > most:

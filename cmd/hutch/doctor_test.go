@@ -19,6 +19,7 @@ import (
 )
 
 func TestDoctorPrintsAProfileOnlyForAppArmor(t *testing.T) {
+	result.KeepRemarks()
 	for cause, wantProfile := range map[error]bool{advice.ErrAppArmor: true, errors.New("a sysctl"): false} {
 		obstacle := &advice.Obstacle{Lacks: "namespaces", Cause: cause, Cure: "the cure"}
 		h := host.Assume(host.Capabilities{UID: 1, Landlock: 4, Lacks: map[host.Feature]error{host.Namespaces: obstacle}})

@@ -8,6 +8,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/plan/hint"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -26,6 +27,7 @@ func runnerFor(flags *policyflag.Flags, pol policy.Policy) (*hutch.Runner, error
 		child.ForkDirectly()
 	}
 	hint.LookAnywhere()
+	result.KeepRemarks()
 	return hutch.New(pol, hutch.WithSecrets(secretFromEnvironment))
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -56,7 +57,7 @@ func NewReport(pol policy.Policy) Report {
 // CloneReport gives a copy that shares nothing with r.
 func CloneReport(r Report) Report {
 	r.Requested, r.Mechanisms = r.Requested.WithDefaults(), maps.Clone(r.Mechanisms)
-	r.Downgrades, r.Notes, r.remarks = slices.Clone(r.Downgrades), slices.Clone(r.Notes), slices.Clone(r.remarks)
+	r.Downgrades, r.Notes = slices.Clone(r.Downgrades), slices.Clone(r.Notes)
 	return r
 }
 
@@ -71,10 +72,26 @@ func AddDowngrades(r *Report, remarks ...advice.Remark) {
 func AddNotes(r *Report, remarks ...advice.Remark) {
 	for _, remark := range remarks {
 		if note := (Note{remark.Layer, remark.Error()}); !slices.Contains(r.Notes, note) {
-			r.Notes, r.remarks = append(r.Notes, note), append(r.remarks, remark)
+			r.Notes = append(r.Notes, note)
+			if kept != nil {
+				kept.Store(note, remark)
+			}
 		}
 	}
 }
 
+// kept holds the remark behind each Note. A Report has no field for it, since callers compare and marshal Reports.
+var kept *sync.Map
+
+// KeepRemarks makes [Remarks] work. It is for a process that makes few reports, and comes before the first.
+func KeepRemarks() { kept = new(sync.Map) }
+
 // Remarks gives the notes of a report that was made in this process, as values.
-func Remarks(r Report) []advice.Remark { return r.remarks }
+func Remarks(r Report) (remarks []advice.Remark) {
+	for _, note := range r.Notes {
+		if remark, ok := kept.Load(note); ok {
+			remarks = append(remarks, remark.(advice.Remark))
+		}
+	}
+	return remarks
+}

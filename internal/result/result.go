@@ -5,7 +5,6 @@ package result
 import (
 	"encoding/json"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -71,8 +70,6 @@ type Report struct {
 	Mechanisms map[string]string `json:"mechanisms"`
 	Downgrades []Downgrade       `json:"downgrades"`
 	Notes      []Note            `json:"notes"`
-
-	remarks []advice.Remark // the Notes, before they were worded
 }
 
 // Layers says which layers are enforced in full.

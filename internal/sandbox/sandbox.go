@@ -52,10 +52,11 @@ type Sandbox interface {
 	// Intact says whether a sandbox that waited in a pool is still as it was built.
 	Intact() bool
 	Layout() Layout
-	// Extend lets the later commands of a session use the installations of a wider plan.
-	Extend(ctx context.Context, wider *Plan) (Extension, error)
-	// Start starts a command, which outlives ctx. It may fail with a [*StartError] or [ErrGone].
-	Start(ctx context.Context, command Command) (*Started, error)
+	// Extend lets the later commands of a session use the installations of a wider plan. life is as for Start.
+	Extend(life context.Context, wider *Plan) (Extension, error)
+	// Start starts a command. It may fail with a [*StartError] or [ErrGone]. life ends when the whole sandbox is
+	// given up, and is never one command's: a start that is cut short may leave the sandbox unusable.
+	Start(life context.Context, command Command) (*Started, error)
 	// Read takes a reading. Unless it is exact, readings are all that enforces memory and CPU time.
 	Read() Reading
 	// Audit is called when a command has ended.

@@ -45,7 +45,11 @@ func (in *input) copy(from io.Reader) {
 		if in.source != nil && errors.Is(err, syscall.EAGAIN) {
 			continue
 		}
-		written, writeErr := in.pipe.Write(buffer[:n])
+		var written int
+		var writeErr error
+		if n > 0 { // on Windows, the guest would take an empty write for the end
+			written, writeErr = in.pipe.Write(buffer[:n])
+		}
 		in.read, in.written = in.read+int64(n), in.written+int64(written)
 		if err != nil && err != io.EOF && writeErr == nil {
 			err = fmt.Errorf("read the command's input: %w", err)

@@ -21,7 +21,8 @@ type Process struct {
 	Binary    int    // the host's own, if the command is that; otherwise 0
 
 	sandbox    *Sandbox
-	reaper     *child.Conn // the subreaper's
+	life       context.Context // the sandbox's
+	reaper     *child.Conn     // the subreaper's
 	generation int
 	cleanups   []func()
 }
@@ -33,7 +34,7 @@ func (p *Process) Cleanup(f func()) { p.cleanups = append(p.cleanups, f) }
 func (s *Sandbox) fork(ctx context.Context, terminal bool) (*Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &Process{sandbox: s, generation: s.generation, Terminal: [2]int{-1, -1}}
+	p := &Process{sandbox: s, life: ctx, generation: s.generation, Terminal: [2]int{-1, -1}}
 	parked := s.parked
 	s.parked = nil
 	if parked != nil && !terminal {
@@ -135,12 +136,12 @@ func (p *Process) sweep() (verified bool) {
 func (p *Process) dismissSubreaper() {
 	s := p.sandbox
 	if p.reaper != nil {
-		if p.reaper.Quiet() { // it counts as a process until it has been reaped
+		if p.reaper.Alive() { // it counts as a process until it has been reaped
 			program := new(child.Program)
 			program.Call(unix.SYS_WAITID, unix.P_PID, p.Subreaper, program.Bytes(make([]byte, 128)), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT)
 			program.Call(unix.SYS_KILL, p.Subreaper, int(unix.SIGKILL)) // reached only if that pid is still init's child
 			program.Call(unix.SYS_WAIT4, p.Subreaper)
-			_, _ = s.ask(context.Background(), program)
+			_, _ = s.ask(p.life, program)
 		}
 		p.reaper.Close()
 	}

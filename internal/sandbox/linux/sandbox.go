@@ -120,14 +120,14 @@ func (s *Sandbox) Admit(wider plan.Shape, bind func([]plan.Mount, []plan.Link) e
 }
 
 // Ask has init run a program. In a sandbox for one command, that must come before the command starts.
-func (s *Sandbox) Ask(ctx context.Context, program *child.Program) (reply child.Reply, err error) {
+func (s *Sandbox) Ask(life context.Context, program *child.Program) (reply child.Reply, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.ask(ctx, program)
+	return s.ask(life, program)
 }
 
-func (s *Sandbox) ask(ctx context.Context, program *child.Program) (reply child.Reply, err error) {
-	err = s.exchange(ctx, func(ctx context.Context) error {
+func (s *Sandbox) ask(life context.Context, program *child.Program) (reply child.Reply, err error) {
+	err = s.exchange(life, func(ctx context.Context) error {
 		defer s.Init.Within(ctx, Patience)()
 		reply, err = s.Init.Run(program)
 		return err
@@ -135,12 +135,13 @@ func (s *Sandbox) ask(ctx context.Context, program *child.Program) (reply child.
 	return reply, err
 }
 
-// exchange has talk speak with init. To cut that short leaves the two out of step, and so ends the sandbox.
-// Therefore in a session no one caller's context counts, but only a deadline. The caller holds the lock.
-func (s *Sandbox) exchange(ctx context.Context, talk func(context.Context) error) error {
-	if s.Shape.Session {
-		ctx = context.Background()
-	}
+// exchange has talk speak with init. To cut that short leaves the two out of step, and so kills the sandbox.
+// Therefore init has a grace after life has ended, in which commands can end in good order. The caller holds the lock.
+func (s *Sandbox) exchange(life context.Context, talk func(context.Context) error) error {
+	const grace = 2 * time.Second
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(life, func() { time.AfterFunc(grace, cancel) })()
 	err := talk(ctx)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		s.Init.End()

@@ -63,6 +63,7 @@ func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.
 		command.Path = s.Self
 	}
 	command.SingleProcess = command.SingleProcess || s.Shape().Embedded
+	command.Streams.Terminal = [3]bool{} // the guest gets pipes, and no pty
 	relay, err := stdio.New(command.Streams, stdio.Guest{})
 	if err != nil {
 		return nil, err

@@ -94,8 +94,9 @@ func Sweep(prefix string) {
 	}
 }
 
-// Remove deletes the directory, once the guest is dead. If that fails, a later sweep tries again.
+// Remove deletes the directory when the guest is dead, and is called once. If that fails, a later sweep tries again.
 func (d *Dir) Remove() {
+	d.sampling.Lock()  // for good, so that no sample follows
 	_ = d.lock.Close() // Windows removes no open file
 	if os.RemoveAll(d.Name) == nil {
 		return

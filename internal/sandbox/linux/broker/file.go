@@ -110,7 +110,8 @@ func (c *call) open(ch change) (int, error) {
 	var name string
 	if ch.byName {
 		text, _, ended := bytes.Cut(c.read(ch.name, unix.PathMax), []byte{0})
-		switch name = string(text); {
+		name = string(text)
+		switch {
 		case len(text) == unix.PathMax:
 			return -1, unix.ENAMETOOLONG
 		case !ended: // also if the host may not read the caller's memory

@@ -80,6 +80,15 @@ func (c *Conn) Quiet() (quiet bool) {
 	return quiet
 }
 
+// Alive says whether the child still has its end of the socket, whatever it has sent.
+func (c *Conn) Alive() (alive bool) {
+	_ = c.raw.Control(func(fd uintptr) {
+		hungUp, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, 0)
+		alive = hungUp <= 0
+	})
+	return alive
+}
+
 // Run sends a program and waits for its answer.
 func (c *Conn) Run(p *Program) (Reply, error) {
 	if err := c.Send(p); err != nil {

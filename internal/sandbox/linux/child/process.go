@@ -31,9 +31,14 @@ func (p *Process) Exited() bool {
 }
 
 // Kill sends SIGKILL.
-func (p *Process) Kill() {
+func (p *Process) Kill() { p.signal(unix.SIGKILL) }
+
+// Continue resumes a child that has been stopped.
+func (p *Process) Continue() { p.signal(unix.SIGCONT) }
+
+func (p *Process) signal(signal unix.Signal) {
 	raw, _ := p.pidfd.SyscallConn()
-	_ = raw.Control(func(fd uintptr) { _ = unix.PidfdSendSignal(int(fd), unix.SIGKILL, nil, 0) })
+	_ = raw.Control(func(fd uintptr) { _ = unix.PidfdSendSignal(int(fd), signal, nil, 0) })
 }
 
 // abandon disposes of a child that nobody was given.

@@ -43,11 +43,11 @@ type Spawner struct {
 }
 
 // Fork starts a child with the given clone flags. If cgroup is not negative, the child is born in
-// that cgroup v2 directory. A refusal by the kernel is an [*Error]. When ctx ends, it returns the cause
-// promptly, and a child that arrives later is disposed of.
+// that cgroup v2 directory. A refusal by the kernel is an [*Error]. When ctx ends, it returns promptly,
+// and a child that arrives later is disposed of. The error is then ctx's and not its cause, which could pass for the kernel's.
 func (s *Spawner) Fork(ctx context.Context, flags uint64, cgroup int) (*Process, error) {
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, ctx.Err()
 	}
 	if direct != nil {
 		return direct.fork(flags, cgroup)
@@ -106,7 +106,7 @@ func (s *Spawner) request(ctx context.Context, flags uint64, cgroup int) (*Proce
 		case <-time.After(vacateGrace):
 		}
 	}
-	return nil, context.Cause(ctx)
+	return nil, ctx.Err()
 }
 
 // takeTurn begins a request. It gives a copy of cgroup, since the request may outlive its caller.
@@ -115,7 +115,7 @@ func (s *Spawner) takeTurn(ctx context.Context, cgroup int) (_ int, err error) {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
-		return -1, context.Cause(ctx)
+		return -1, ctx.Err()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

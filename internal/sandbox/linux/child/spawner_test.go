@@ -100,13 +100,13 @@ func TestSignalledHelperIsReapedAndReplaced(t *testing.T) {
 
 func TestCancelCostsOthersNothing(t *testing.T) {
 	s := started(t)
-	helper, next, cause := s.helper, intercept(t, s), errors.New("no longer wanted")
+	helper, next, cause := s.helper, intercept(t, s), unix.EACCES
 	ctx, cancel := context.WithCancelCause(t.Context())
 	asking := request(ctx, s)
 	answer := next()
 	queued, other := request(ctx, s), request(t.Context(), s)
 	cancel(cause)
-	if first, second := <-asking, <-queued; first != cause || second != cause {
+	if first, second := <-asking, <-queued; first != context.Canceled || second != context.Canceled {
 		t.Errorf("got %v and %v", first, second)
 	}
 	answer()

@@ -82,6 +82,7 @@ func (h *Host) start(ctx context.Context, init *Init, kind *InitKind, inCgroup b
 // End ends the whole sandbox, and says whether every process was seen to die.
 func (i *Init) End() bool {
 	if !i.OwnsPIDs { // only init, as their subreaper, can find the processes, so it lives however long that takes
+		i.Continue()
 		i.Release()
 		return false
 	}

@@ -87,7 +87,13 @@ func (s *Sandbox) Extend(_ context.Context, wider *sandbox.Plan) (sandbox.Extens
 	return extension, err
 }
 
-func overrides(p *sandbox.Plan) bool { return p != nil && p.Recipe.(recipe).override }
+func overrides(p *sandbox.Plan) bool {
+	if p == nil {
+		return false
+	}
+	r, ours := p.Recipe.(recipe)
+	return ours && r.override
+}
 
 // ForkLimit can only stop a fork bomb between two samples, since the kernel counts all of the user's processes.
 func (*Sandbox) ForkLimit(_ *linux.Process, processes int) int {

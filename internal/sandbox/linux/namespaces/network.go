@@ -135,7 +135,7 @@ func (s *Sandbox) Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	if to.Addr().Is4() {
 		domain, address = unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
 	}
-	fd, err := s.socket(ctx, domain, unix.SOCK_STREAM)
+	fd, err := s.socket(context.Background(), domain, unix.SOCK_STREAM) // ctx is one caller's, and init is shared
 	if err != nil {
 		return nil, err
 	}
