@@ -84,9 +84,7 @@ func (p *parent) run(ctx context.Context, command subreaper.Command) (syscall.Wa
 	exit := tree.Wait(func() {}, func() {})
 	if exit.Lost {
 		p.disown(pid, reaper)
-		for p.killStrays() {
-			time.Sleep(time.Millisecond)
-		}
+		p.sweep()
 	}
 	if err != nil {
 		return killedIfDone(ctx, err)
@@ -118,6 +116,13 @@ func (p *parent) disown(pid int, reaper *child.Conn) {
 	defer p.mu.Unlock()
 	if p.subreapers[pid] == reaper {
 		delete(p.subreapers, pid)
+	}
+}
+
+// sweep kills strays until none is left. One that is stuck in the kernel is given up on, with SIGKILL pending.
+func (p *parent) sweep() {
+	for deadline := time.Now().Add(time.Minute); p.killStrays() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -241,7 +241,8 @@ func (e *entry) readEnvFile(k member) error {
 			continue
 		}
 		name, value, ok := strings.Cut(line, "=")
-		switch value = strings.TrimSpace(value); {
+		value = strings.TrimSpace(value)
+		switch {
 		case strings.HasPrefix(value, `'`):
 			value, _, ok = strings.Cut(value[1:], `'`)
 		case strings.HasPrefix(value, `"`):
