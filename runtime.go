@@ -11,6 +11,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
@@ -61,6 +62,9 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 		}
 	}
 	c.runtime.env.set(g.program.Env...)
+	if g.program.Self && c.runner.helper == "" {
+		c.runtime.env.set(helper.Env()...)
+	}
 	if c.shared {
 		return nil
 	}

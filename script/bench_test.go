@@ -34,7 +34,9 @@ func nodeInBubblewrap(b *testing.B) func() error {
 
 func library(b *testing.B, pool int, s script.Script) func() error {
 	runner := newRunner(b, policy.Default(), hutch.WithPool(pool))
-	runWarm(b, runner, s)
+	if pool > 0 {
+		runWarm(b, runner, s)
+	}
 	return func() error {
 		n, res, err := script.Eval[int](b.Context(), runner, s)
 		if err == nil && (n != 1 || !res.KillVerified || len(res.Sandbox.Downgrades) > 0) {

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -122,7 +124,7 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 	}
 	defer func() { _ = answer.Close() }()
 	keeper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: append(os.Environ(), reexec.Keeper.Env()), Dir: "/",
+		Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: slices.Concat(os.Environ(), helper.Env(), []string{reexec.Keeper.Env()}), Dir: "/",
 		Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = keeper.Start()

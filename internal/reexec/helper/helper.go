@@ -11,11 +11,12 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/config/version"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
-	_ "github.com/hutch-sandbox/hutch/internal/reexec/hostinit" // every host has this package, and so that one
+	"github.com/hutch-sandbox/hutch/internal/reexec/hostinit"
 )
 
 // greeting comes before the version in what a helper says of itself.
@@ -27,6 +28,17 @@ func init() {
 		return 0
 	})
 }
+
+// Env gives what to add to the environment of this binary, when it is executed for a role. hutch's own command
+// needs nothing, and has no time to spare.
+var Env = sync.OnceValue(func() []string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Path == command {
+		return nil
+	}
+	return hostinit.Env()
+})
+
+const command = reexec.Module + "/cmd/hutch"
 
 // required gives the version of hutch's module that this program was built with, or "" for a working copy.
 func required() string {
@@ -54,9 +66,9 @@ func find(name, want string) (string, error) {
 	if err == nil {
 		return path, nil
 	}
-	cure := "go build " + reexec.Module + "/cmd/hutch"
+	cure := "go build " + command
 	if want != "" {
-		cure = "go install " + reexec.Module + "/cmd/hutch@" + want
+		cure = "go install " + command + "@" + want
 	}
 	return "", fmt.Errorf("cannot use %s as the helper: %w; get one with `%s`", name, err, cure)
 }

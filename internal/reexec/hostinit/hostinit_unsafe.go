@@ -3,7 +3,8 @@
 //
 // The order of imports cannot do that: esbuild imports net/http, and a package of the host's that does too comes
 // first if its path does. But the linker leaves a list of each package's initialisers, and the runtime passes over
-// those that are marked as done. This package's initialiser marks all that no role needs.
+// those that are marked as done. The host finds those that no role needs, once, since reading their names takes longer
+// than a guest can spare. It tells each process in a variable, and this package's initialiser marks them there.
 //
 // The list is private to the runtime. So it is found by reflection, which assumes no layout, and is changed only
 // if it shows this very initialiser as running, and every later package is known to be needed or not. Otherwise
@@ -15,34 +16,60 @@ package hostinit
 import (
 	"reflect"
 	"runtime"
+	"syscall"
 	"unsafe"
 
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
+// variable holds a letter for each task of the binary.
+const variable = reexec.Variable + "_INITIALISERS"
+
+// The letters.
+const (
+	run      = 'r'
+	passOver = 'p'
+	thisOne  = 't'
+)
+
 func init() {
-	role := reexec.Asked()
-	if role == "" {
+	letters, _ := syscall.Getenv(variable)
+	if letters == "" || reexec.Asked() == "" {
 		return
 	}
-	var unneeded []*task
-	pending, linked := pendingTasks(), false
-	for _, t := range pending {
-		path := t.path()
-		if path == "" || doubtful(path) {
-			return
+	_ = syscall.Unsetenv(variable)
+	all, reached := tasks(), false
+	if len(all) != len(letters) {
+		return
+	}
+	for i, t := range all {
+		switch {
+		case letters[i] == thisOne:
+			reached = t.state == running
+		case letters[i] == passOver && reached:
+			t.state = done
 		}
-		linked = linked || path == role.Package()
-		if !needed(path) {
-			unneeded = append(unneeded, t)
+	}
+}
+
+// Env gives what to add to the environment of this very binary, when it is executed for a role.
+func Env() []string {
+	var letters []byte
+	reached := false
+	for _, t := range tasks() {
+		letter, path := byte(run), t.path()
+		switch {
+		case path == reexec.Module+"/internal/reexec/hostinit":
+			letter, reached = thisOne, true
+		case !reached:
+		case path == "" || doubtful(path):
+			return nil
+		case !needed(path):
+			letter = passOver
 		}
+		letters = append(letters, letter)
 	}
-	if pending != nil && !linked {
-		reexec.Refuse("this program was built without that role; " + reexec.Reserved)
-	}
-	for _, t := range unneeded {
-		t.state = done
-	}
+	return []string{variable + "=" + string(letters)}
 }
 
 // A task is the runtime's record of one package's initialisers. Their addresses follow it.
@@ -60,8 +87,8 @@ func (t *task) path() string {
 	return packageOf(runtime.FuncForPC(first).Name())
 }
 
-// pendingTasks gives the tasks that come after this package's, or nil if the runtime is not as expected.
-func pendingTasks() []*task {
+// tasks gives those of the binary in their order, or nil if the runtime is not as expected.
+func tasks() []*task {
 	defer func() { _ = recover() }() // reflect panics if a field is missing, or of another kind
 	frame, _ := runtime.CallersFrames([]uintptr{reflect.ValueOf(needed).Pointer() + 1}).Next()
 	list := reflect.ValueOf(frame).FieldByName("funcInfo").FieldByName("datap").Elem().FieldByName("inittasks")
@@ -69,15 +96,5 @@ func pendingTasks() []*task {
 	if record.Size() != unsafe.Sizeof(task{}) || record.Field(0).Name != "state" || record.Field(1).Name != "nfns" {
 		return nil
 	}
-	tasks := unsafe.Slice((**task)(list.UnsafePointer()), list.Len())
-	for i, t := range tasks {
-		if t.state == done {
-			continue
-		}
-		if t.state == running && t.path() == reexec.Module+"/internal/reexec/hostinit" {
-			return tasks[i+1:]
-		}
-		break
-	}
-	return nil
+	return unsafe.Slice((**task)(list.UnsafePointer()), list.Len())
 }

@@ -1,0 +1,3 @@
+package hostinit
+
+func Env() []string { return nil }
