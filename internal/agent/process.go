@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -43,6 +42,7 @@ func Processes() (Runner, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		base[name] = value
 	}
+	kills := &oomLedger{count: memoryKills}
 	return func(ctx context.Context, command Command) Exit {
 		env := maps.Clone(base)
 		env["PWD"] = command.Dir
@@ -51,19 +51,24 @@ func Processes() (Runner, error) {
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			process.Env = append(process.Env, name+"="+env[name])
 		}
-		kills := memoryKills()
+		account := kills.open()
 		status, err := withPipes(command, func(files []int) (syscall.WaitStatus, error) {
 			process.Files = files
 			return parent.run(ctx, process)
 		})
-		if err != nil {
-			return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
-		}
 		exit := Exit{Code: status.ExitStatus()}
 		if status.Signaled() {
 			exit.Code = 128 + int(status.Signal())
 		}
-		if exit.Code != 0 && ctx.Err() == nil && memoryKills() > kills {
+		ownCode := exit.Code
+		if ctx.Err() != nil {
+			ownCode = 0
+		}
+		outOfMemory := kills.close(account, ownCode)
+		if err != nil {
+			return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
+		}
+		if outOfMemory {
 			exit.OOM, exit.Error = true, &wire.Problem{Code: "memory_limit", Message: "the machine ran out of memory; ask for more"}
 		}
 		return exit
@@ -170,19 +175,6 @@ func copyPipe(to io.Writer, from *os.File) {
 		}
 		left -= n
 	}
-}
-
-// memoryKills counts the processes that the kernel has killed in the container's cgroup.
-func memoryKills() int {
-	for _, name := range []string{"/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"} {
-		text, _ := os.ReadFile(name)
-		fields := strings.Fields(string(text))
-		if i := slices.Index(fields, "oom_kill"); i >= 0 && i+1 < len(fields) {
-			count, _ := strconv.Atoi(fields[i+1])
-			return count
-		}
-	}
-	return 0
 }
 
 // wipeEnvironment blanks what /proc/PID/environ shows, which some capabilities can read even of a process
