@@ -61,6 +61,9 @@ type Command struct {
 	Env            map[string]string
 	Stdin          *os.File
 	Stdout, Stderr io.Writer
+	// Deny tells at once of something that the sandbox has refused to the command. Any goroutine may call it,
+	// and repeats are dropped. After the Runner has returned, a reason counts only for the machine.
+	Deny func(reason string)
 }
 
 // Exit is how a [Command] ended.
@@ -79,6 +82,7 @@ type Agent struct {
 	files    *files
 	spoolDir *os.File
 	callback *http.Client
+	denials  denials
 
 	life context.Context
 	end  context.CancelFunc

@@ -47,6 +47,7 @@ type exec struct {
 	events     []wire.Event
 	eventBytes int
 	cursor     int64
+	denials    []string      // only grows, so a reader may keep it
 	result     *wire.Result  // without id and inline output
 	changed    chan struct{} // is closed at the next change; nil while nobody waits
 }
@@ -103,6 +104,7 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 	command := Command{
 		Argv: request.Command, Dir: path.Clean(request.Cwd), Env: request.Env, Stdin: e.input.guest,
 		Stdout: spool.Writer{Spool: e.output, Stream: wire.Stdout}, Stderr: spool.Writer{Spool: e.output, Stream: wire.Stderr},
+		Deny: func(reason string) { a.deny(e, reason, maxExecDenials) },
 	}
 	if len(command.Argv) == 1 {
 		command.Argv = []string{"sh", "-c", command.Argv[0]}
@@ -120,7 +122,10 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 	exit := a.config.Run(ctx, command)
 	e.cancel(nil)
 	e.input.close()
-	result := &wire.Result{ExitCode: &exit.Code, DurationMs: new(time.Since(began).Milliseconds()), OOMKilled: exit.OOM, Error: exit.Error, Denials: exit.Denials}
+	for _, reason := range exit.Denials {
+		a.deny(e, reason, 2*maxExecDenials)
+	}
+	result := &wire.Result{ExitCode: &exit.Code, DurationMs: new(time.Since(began).Milliseconds()), OOMKilled: exit.OOM, Error: exit.Error}
 	switch cause := context.Cause(ctx); {
 	case exit.Code == 0: // it ended by itself, a moment before
 	case cause == errTimedOut:
@@ -143,7 +148,7 @@ func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 		return
 	}
 	a.retire(e)
-	e.update(func() { e.result = result })
+	e.update(func() { result.Denials, e.result = slices.Clip(e.denials), result })
 }
 
 // retire adds e to the finished execs, and has the oldest give up all but their results. Output that is
@@ -226,7 +231,7 @@ func (e *exec) await(ctx context.Context, since int64, enough func(wire.Poll) bo
 	for {
 		e.mu.Lock()
 		shed := e.cursor - int64(len(e.events))
-		poll := wire.Poll{Status: status(e.result), Cursor: e.cursor, Truncated: shed > 0, Result: e.result}
+		poll := wire.Poll{Status: status(e.result), Cursor: e.cursor, Truncated: shed > 0, Denials: slices.Clip(e.denials), Result: e.result}
 		poll.Events = append([]wire.Event{}, e.events[max(0, min(since, e.cursor)-shed):]...)
 		if e.changed == nil {
 			e.changed = make(chan struct{})

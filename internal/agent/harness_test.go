@@ -4,18 +4,25 @@ package agent_test
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/agent"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -55,8 +62,45 @@ func start(t *testing.T, settings ...string) *process {
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 	p.key, _ = wire.ParseKey(p.secret)
-	p.Client, _ = client.New(p.secret, func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", p.address) })
+	p.Client = p.clientOf(p.address)
 	return p
+}
+
+// embed serves an agent in this process, as a keeper does.
+func embed(t *testing.T, config agent.Config) (*process, *agent.Agent) {
+	t.Helper()
+	p := &process{t: t, secret: rand.Text(), dir: cmp.Or(config.Dir, t.TempDir())}
+	p.key, _ = wire.ParseKey(p.secret)
+	config.Key, config.Dir, config.Spool = p.key, p.dir, t.TempDir()
+	server, err := agent.New(config)
+	testenv.Check(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Check(t, err)
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(t.Context(), listener) })
+	t.Cleanup(serving.Wait)
+	p.address = listener.Addr().String()
+	p.Client = p.clientOf(p.address)
+	return p, server
+}
+
+func (p *process) clientOf(address string) *client.Client {
+	c, _ := client.New(p.secret, func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) })
+	return c
+}
+
+// asReleased gives a client that sees only the routes of the first release.
+func (p *process) asReleased() *client.Client {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: p.address})
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if slices.Contains([]string{"/denials", "/stdin/append", "/files/version"}, r.URL.Path) {
+			http.Error(w, `{"error":"no such route"}`, http.StatusNotFound)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	p.t.Cleanup(front.Close)
+	return p.clientOf(front.Listener.Addr().String())
 }
 
 func (p *process) submit(request wire.Request) string {
@@ -80,6 +124,27 @@ func (p *process) run(command ...string) *wire.Result {
 	return p.await(p.submit(wire.Request{Command: command}))
 }
 
+// routed sends a request that is signed by its route, and expects that status.
+func (p *process) routed(method, target, body string, status int) (answer string) {
+	p.t.Helper()
+	request, _ := http.NewRequest(method, "http://"+p.address+target, strings.NewReader(body))
+	p.key.Routed().Sign(request.Header, wire.RequestSubject(request), []byte(body), time.Now())
+	response, data := p.send(request)
+	if response.StatusCode != status {
+		p.t.Fatalf("%s %s: got %d %s, want %d", method, target, response.StatusCode, data, status)
+	}
+	return string(data)
+}
+
+func (p *process) send(request *http.Request) (*http.Response, []byte) {
+	p.t.Helper()
+	response, err := http.DefaultClient.Do(request)
+	testenv.Check(p.t, err)
+	defer func() { _ = response.Body.Close() }()
+	data, _ := io.ReadAll(response.Body)
+	return response, data
+}
+
 // raw sends a request as an existing client does, signed with id unless that is empty.
 func (p *process) raw(method, target, id, body string) (status int, answer string, verdict error) {
 	p.t.Helper()
@@ -87,9 +152,6 @@ func (p *process) raw(method, target, id, body string) (status int, answer strin
 	if id != "" {
 		p.key.Sign(request.Header, id, []byte(body), time.Now())
 	}
-	response, err := http.DefaultClient.Do(request)
-	testenv.Check(p.t, err)
-	defer func() { _ = response.Body.Close() }()
-	data, _ := io.ReadAll(response.Body)
+	response, data := p.send(request)
 	return response.StatusCode, string(data), p.key.Verify(response.Header, id, data, time.Now())
 }

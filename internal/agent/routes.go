@@ -167,8 +167,10 @@ func (a *Agent) servePoll(r *http.Request, id string, out *answer) *refusal {
 	} else if e == nil {
 		return unknownExec
 	}
+	denied := len(e.denied())
 	poll := e.await(ctx, since, func(now wire.Poll) bool {
-		return q.Has("since") && len(now.Events) > 0 || now.StdoutBytes > seen.StdoutBytes || now.StderrBytes > seen.StderrBytes
+		news := len(now.Events) > 0 || len(now.Denials) > denied
+		return q.Has("since") && news || now.StdoutBytes > seen.StdoutBytes || now.StderrBytes > seen.StderrBytes
 	})
 	if poll.Result != nil {
 		poll.Result = e.complete(id, poll.Result)
@@ -187,11 +189,12 @@ func (a *Agent) servePoll(r *http.Request, id string, out *answer) *refusal {
 // serveRouted serves the routes whose signature covers method, path and query.
 func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused *refusal) {
 	onExec := map[string]func(*exec, *http.Request, *query, []byte) (any, *refusal){
-		"POST /cancel": serveCancel, "GET /output": serveOutput, "POST /release": serveRelease, "POST /stdin": serveStdin,
+		"POST /cancel": serveCancel, "GET /output": serveOutput, "POST /release": serveRelease,
+		"POST /stdin": serveStdin, "POST /stdin/append": serveAppend,
 	}[route]
 	onFiles := map[string]fileRoute{"GET /files": readFile, "PUT /files": writeFile, "GET /files/stat": statFile}[route]
 	switch {
-	case onExec == nil && onFiles == nil:
+	case onExec == nil && onFiles == nil && route != "GET /denials":
 		return refuse(http.StatusNotFound, "no such route")
 	case r.Header.Get(wire.SignatureHeader) == "":
 		return refuse(http.StatusUnauthorized, "%v", wire.ErrMissing)
@@ -207,11 +210,14 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 		a.routed.Sign(header, wire.AnswerSubject(r, status), body, time.Now())
 	}
 	q := &query{Values: r.URL.Query()}
-	if onFiles != nil {
+	switch e := a.find(q.Get("exec")); {
+	case onFiles != nil:
 		out.body, refused = a.files.serve(onFiles, q, body)
-	} else if e := a.find(q.Get("exec")); e == nil {
+	case onExec == nil:
+		out.body, refused = a.serveDenials(q)
+	case e == nil:
 		refused = unknownExec
-	} else {
+	default:
 		out.body, refused = onExec(e, r, q, body)
 	}
 	return refused
@@ -248,13 +254,4 @@ func serveRelease(e *exec, _ *http.Request, q *query, _ []byte) (any, *refusal) 
 		e.output.Release(before)
 	}
 	return struct{}{}, q.fault
-}
-
-func serveStdin(e *exec, _ *http.Request, q *query, body []byte) (any, *refusal) {
-	offset := q.count("offset", 0)
-	if q.fault != nil {
-		return nil, q.fault
-	}
-	taken, refused := e.input.write(offset, body, q.Get("close") == "true")
-	return wire.Offset{Offset: taken}, refused
 }

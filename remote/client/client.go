@@ -5,6 +5,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ const patience = 30 * time.Second
 // Client is safe for concurrent use.
 type Client struct {
 	key, routed wire.Key
+	machine     [sha256.Size]byte // the digest of the secret, which tells machines apart
 	transport   *http.Transport
 }
 
@@ -35,7 +37,7 @@ func New(secret string, dial func(context.Context) (net.Conn, error)) (*Client, 
 	if err != nil {
 		return nil, err
 	}
-	return &Client{key: key, routed: key.Routed(), transport: &http.Transport{
+	return &Client{key: key, routed: key.Routed(), machine: sha256.Sum256([]byte(secret)), transport: &http.Transport{
 		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second, DisableCompression: true, MaxResponseHeaderBytes: 64 << 10,
 	}}, nil
@@ -200,23 +202,23 @@ func (c *Client) Release(ctx context.Context, execID string, before wire.Sizes) 
 	return err
 }
 
-// Stdin writes to the input of an exec that was submitted with OpenStdin, and closes it if last is set.
-// offset counts the bytes of earlier calls, so a call may be repeated. It waits for the command to read.
-func (c *Client) Stdin(ctx context.Context, execID string, offset int64, data []byte, last bool) error {
-	for {
-		part := data[:min(len(data), wire.MaxChunk)]
-		query := url.Values{"exec": {execID}, "offset": {number(offset)}, "close": {strconv.FormatBool(last && len(part) == len(data))}}
-		var taken wire.Offset
-		_, err := c.do(ctx, call{method: http.MethodPost, path: "/stdin", query: query, body: part}, &taken)
-		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusTooManyRequests {
-			continue // the agent has waited already
-		} else if err != nil {
-			return err
-		}
-		n := max(0, min(taken.Offset-offset, int64(len(part))))
-		data, offset = data[n:], offset+n
-		if len(data) == 0 {
-			return nil
-		}
+// Denials gives what the sandbox has refused to an exec so far. With an empty execID it gives the latest of the
+// whole machine, those of no exec included. An agent that is older than this method gives none.
+func (c *Client) Denials(ctx context.Context, execID string) ([]string, error) {
+	query := url.Values{}
+	if execID != "" {
+		query.Set("exec", execID)
 	}
+	var answer wire.Denials
+	_, err := c.do(ctx, call{method: http.MethodGet, path: "/denials", query: query}, &answer)
+	if lacksRoute(err) {
+		return nil, nil
+	}
+	return answer.Denials, err
+}
+
+// lacksRoute says whether err is an older agent's answer to a route that it does not have. It cannot sign that.
+func lacksRoute(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Status == http.StatusNotFound && refusal.Message == "no such route"
 }

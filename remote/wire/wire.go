@@ -91,7 +91,9 @@ type Poll struct {
 	// Truncated says that the agent has shed some events.
 	Truncated bool `json:"truncated,omitempty"`
 	Sizes
-	Result *Result `json:"result,omitempty"`
+	// Denials are those of the Result, so far. The list only grows.
+	Denials []string `json:"denials,omitempty"`
+	Result  *Result  `json:"result,omitempty"`
 }
 
 // Sizes count the bytes of output that were kept.
@@ -243,6 +245,18 @@ type File struct {
 // Offset answers a write to a command's input with how much has been taken in all.
 type Offset struct {
 	Offset int64 `json:"offset"`
+}
+
+// Appended answers a part of an append to a command's input.
+type Appended struct {
+	// At is the offset in the input at which the append began, and Taken how many of its bytes have been taken.
+	At    int64 `json:"at"`
+	Taken int64 `json:"taken"`
+}
+
+// Denials tell, in words, what the sandbox has refused to an exec or a machine so far.
+type Denials struct {
+	Denials []string `json:"denials,omitempty"`
 }
 
 // ErrorBody is the body of an answer that is not a success.
