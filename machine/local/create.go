@@ -24,6 +24,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -123,11 +124,17 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 		return s, err
 	}
 	defer func() { _ = answer.Close() }()
-	keeper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: slices.Concat(os.Environ(), helper.Env(), []string{reexec.Keeper.Env()}), Dir: "/",
-		Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	// Cgroups must be claimed while this process is alone in its own, and held until the keeper holds them too.
+	home, err := cgroup.Acquire()
+	if err == nil {
+		defer home.Release()
 	}
-	err = keeper.Start()
+	keeper, err := startIn(home, func() *exec.Cmd {
+		return &exec.Cmd{
+			Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: slices.Concat(os.Environ(), helper.Env(), []string{reexec.Keeper.Env()}), Dir: "/",
+			Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		}
+	})
 	_, _ = theirs.Close(), lock.Close()
 	if err != nil {
 		return s, fmt.Errorf("start the machine's keeper: %w", err)

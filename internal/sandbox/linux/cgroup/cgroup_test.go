@@ -3,10 +3,13 @@
 package cgroup
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +29,8 @@ func TestLocate(t *testing.T) {
 	for name, c := range map[string]struct{ membership, mounts, want string }{
 		"v2":                       {"0::/user.slice/a.scope\n", unified, "2 /cg/user.slice/a.scope"},
 		"v2 in a namespace":        {"0::/\n", unified, "2 /cg"},
+		"born in the leaf":         {"0::/a.scope/hutch.host\n", unified, "2 /cg/a.scope"},
+		"only the leaf is mounted": {"0::/a/hutch.host\n", mountLine("/a/hutch.host", "/cg", "cgroup2", ""), "2 /cg"},
 		"a colon in the name":      {"0::/a:b\n", unified, "2 /cg/a:b"},
 		"a subtree is mounted":     {"0::/docker/1/x\n", mountLine("/docker/1", "/cg", "cgroup2", ""), "2 /cg/x"},
 		"escaped names":            {`0::/a\x2db.slice/c` + "\n", mountLine(`/a\x2db.slice`, "/c g", "cgroup2", ""), "2 /c g/c"},
@@ -94,5 +99,70 @@ func TestSweepTakesOnlyAbandonedGroups(t *testing.T) {
 				t.Errorf("%s/%s should stay: %v, but stat gives %v", dir, name, want, err)
 			}
 		}
+	}
+}
+
+func TestSweepAfterWaitsOnlyForThatProcesssGroups(t *testing.T) {
+	dir := t.TempDir()
+	home := &Home{Version: 2, dirs: [...]string{dir, dir, dir}}
+	dying, other := dir+"/hutch-1-0000abcd", dir+"/hutch-12-0000abcd"
+	testenv.Check(t, errors.Join(os.Mkdir(dying, 0o755), os.Mkdir(other, 0o755), os.WriteFile(dying+"/process", nil, 0o644)))
+	if home.SweepAfter(1) {
+		t.Error("a group that is not empty counts as gone")
+	}
+	testenv.Check(t, os.Remove(dying+"/process"))
+	if !home.SweepAfter(1) {
+		t.Error("an empty group stays")
+	}
+	if left, _ := filepath.Glob(dir + "/*"); !slices.Equal(left, []string{other}) {
+		t.Errorf("left: %v", left)
+	}
+}
+
+func TestOnlyACgroupCanBeNamed(t *testing.T) {
+	for _, dir := range []string{t.TempDir(), t.TempDir() + "/missing", "."} {
+		if _, err := named(dir); err == nil || !strings.Contains(err.Error(), "HUTCH_CGROUP") {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}
+
+// plainHome gives a directory with the files that a claim reads and writes.
+func plainHome(t *testing.T, name string) *Home {
+	dir := filepath.Join(t.TempDir(), name)
+	testenv.Check(t, os.Mkdir(dir, 0o755))
+	testenv.Check(t, os.WriteFile(dir+"/cgroup.controllers", []byte("memory pids"), 0o644))
+	testenv.Check(t, os.WriteFile(dir+"/cgroup.subtree_control", nil, 0o644))
+	return &Home{Version: 2, dirs: [...]string{dir, dir, dir}}
+}
+
+func TestSurvivorsAreKeptOutOfAServicesCgroup(t *testing.T) {
+	for _, c := range []struct {
+		name               string
+		survivors, claimed bool
+	}{{"a.service", false, true}, {"a.service", true, false}, {"a.scope", true, true}} {
+		home := plainHome(t, c.name)
+		err := home.claim(c.survivors)
+		switched, _ := os.ReadFile(home.dirs[memory] + "/cgroup.subtree_control")
+		if (err == nil) != c.claimed || (len(switched) > 0) != c.claimed {
+			t.Errorf("%+v: got %v, and wrote %q", c, err, switched)
+		}
+		home.leave()
+	}
+}
+
+func TestControllersStayOnWhileAnotherHoldsTheHome(t *testing.T) {
+	first := plainHome(t, "a.scope")
+	control := first.dirs[memory] + "/cgroup.subtree_control"
+	testenv.Check(t, os.WriteFile(control, []byte("memory pids"), 0o644))
+	second := &Home{Version: 2, dirs: first.dirs, joined: true}
+	testenv.Check(t, errors.Join(first.claim(false), second.claim(false)))
+	first.vacated = true
+	if first.leave() || !hasControllers(first.dirs[memory], "cgroup.subtree_control") {
+		t.Error("the first switched them off beneath the second")
+	}
+	second.leave()
+	if !first.leave() || hasControllers(first.dirs[memory], "cgroup.subtree_control") {
+		t.Error("the last left them on")
 	}
 }

@@ -1,6 +1,13 @@
 //go:build linux
 
-// Package cgroup makes one control group for each sandbox, beneath this process's own, on cgroup v2 or v1.
+// Package cgroup makes one control group for each sandbox, on cgroup v2 or v1. They are beneath this process's own
+// cgroup, or the one that HUTCH_CGROUP names.
+//
+// A v2 cgroup cannot both hold processes and limit its children, so hutch's own processes live in a leaf:
+//
+//	home               has the controllers switched on, and no process
+//	├── hutch.host     the host, if home was its own cgroup, and the keepers of machines
+//	└── hutch-PID-ID   a sandbox
 package cgroup
 
 import (
@@ -9,7 +16,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -24,36 +30,45 @@ const (
 	controllers
 )
 
-// hostLeaf is where this process waits while its v2 cgroup has children.
+// hostLeaf holds hutch's own processes in a v2 Home.
 const hostLeaf = "hutch.host"
+
+// variable names the directory of a v2 cgroup to use in place of this process's own.
+const variable = "HUTCH_CGROUP"
 
 // Home is the place where this process can make groups.
 type Home struct {
 	Version int
 	dirs    [controllers]string
-	vacated bool
+	joined  bool     // this process was never in it: it is named, or the parent of the leaf
+	vacated bool     // this process has left it for the leaf, and so may put it back as it was
+	inUse   *os.File // holds a shared lock on a v2 Home, which keeps others from putting it back
 }
 
 // A process has one Home, however many Runners share it.
 var shared struct {
 	sync.Mutex
-	home  *Home
-	users int
+	home      *Home
+	users     int
+	survivors bool
+}
+
+// ExpectSurvivors says that sandboxes will outlive this process or its parent. From then on, [Acquire] does not
+// take a cgroup in which systemd would have to start that process again.
+func ExpectSurvivors() {
+	shared.Lock()
+	defer shared.Unlock()
+	shared.survivors = true
 }
 
 // Acquire finds the Home. The error says why there is none. Each success needs a [Home.Release].
 func Acquire() (*Home, error) {
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.users == 0 {
-		membership, err1 := os.ReadFile("/proc/self/cgroup")
-		mounts, err2 := os.ReadFile("/proc/self/mountinfo")
-		if err := errors.Join(err1, err2); err != nil {
-			return nil, err
-		}
-		home, err := locate(string(membership), string(mounts))
+	if shared.home == nil {
+		home, err := find()
 		if err == nil {
-			err = home.claim()
+			err = home.claim(shared.survivors)
 		}
 		if err != nil {
 			return nil, err
@@ -64,14 +79,40 @@ func Acquire() (*Home, error) {
 	return shared.home, nil
 }
 
-// Release gives the Home up. The last release puts this process's cgroup back as it was.
+// Release gives the Home up. The last release puts this process's cgroup back as it was, unless another
+// process still has sandboxes there.
 func (h *Home) Release() {
 	shared.Lock()
 	defer shared.Unlock()
 	shared.users--
-	if shared.users == 0 && h.vacated {
-		h.moveBack()
+	if shared.users == 0 && h.leave() {
+		shared.home = nil
 	}
+}
+
+func find() (*Home, error) {
+	membership, err1 := os.ReadFile("/proc/self/cgroup")
+	mounts, err2 := os.ReadFile("/proc/self/mountinfo")
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	home, err := locate(string(membership), string(mounts))
+	if dir := os.Getenv(variable); dir != "" && err == nil && home.Version == 2 {
+		return named(dir)
+	}
+	return home, err
+}
+
+// named gives the Home that [variable] names. In a plain directory, limits would be files that hold nothing back.
+func named(dir string) (*Home, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return nil, fmt.Errorf("%s names %s: %w", variable, dir, err)
+	}
+	if !filepath.IsAbs(dir) || stat.Type != unix.CGROUP2_SUPER_MAGIC {
+		return nil, fmt.Errorf("%s is %s, which is not the absolute name of a v2 cgroup's directory", variable, dir)
+	}
+	return &Home{Version: 2, dirs: [...]string{dir, dir, dir}, joined: true}, nil
 }
 
 // locate finds this process's directories from the text of /proc/self/cgroup and /proc/self/mountinfo.
@@ -88,8 +129,9 @@ func locate(membership, mounts string) (*Home, error) {
 	if v1 := [...]string{dir("memory"), dir("pids"), dir("cpuacct")}; !slices.Contains(v1[:], "") {
 		return &Home{Version: 1, dirs: v1}, nil
 	}
-	if v2 := dir(""); v2 != "" {
-		return &Home{Version: 2, dirs: [...]string{v2, v2, v2}}, nil
+	if own := dir(""); own != "" {
+		v2 := strings.TrimSuffix(own, "/"+hostLeaf) // a process that was born in the leaf shares its Home
+		return &Home{Version: 2, dirs: [...]string{v2, v2, v2}, joined: v2 != own}, nil
 	}
 	return nil, errors.New("no cgroup file system with the memory and pids controllers is mounted")
 }
@@ -125,86 +167,6 @@ func unescape(name string) string {
 		return name
 	}
 	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(name)
-}
-
-// claim checks that groups can be made here. On v2 a cgroup cannot both hold processes and limit
-// children, so this process moves to a leaf. It never moves another.
-func (h *Home) claim() error {
-	for _, dir := range h.dirs {
-		if err := unix.Access(dir, unix.W_OK); err != nil {
-			return fmt.Errorf("%s is not delegated to this user (%w)", dir, err)
-		}
-	}
-	dir := h.dirs[memory]
-	if h.Version == 1 || hasControllers(dir, "cgroup.subtree_control") {
-		return nil
-	}
-	if !hasControllers(dir, "cgroup.controllers") {
-		return fmt.Errorf("%s lacks the memory or pids controller", dir)
-	}
-	if unix.Access(dir+"/cgroup.type", unix.F_OK) == nil { // only the machine's root cgroup lacks this file
-		if procs, _ := os.ReadFile(dir + "/cgroup.procs"); strings.TrimSpace(string(procs)) != strconv.Itoa(os.Getpid()) {
-			return fmt.Errorf("%s holds other processes", dir)
-		}
-		if !delegated(dir) {
-			return fmt.Errorf("%s belongs to systemd and is not delegated", dir)
-		}
-		leaf := filepath.Join(dir, hostLeaf)
-		if err := os.Mkdir(leaf, 0o755); err != nil && !errors.Is(err, os.ErrExist) {
-			return err
-		}
-		h.vacated = true
-		if err := write(leaf+"/cgroup.procs", "0"); err != nil {
-			h.moveBack()
-			return err
-		}
-	}
-	err := write(dir+"/cgroup.subtree_control", "+memory +pids")
-	if err != nil && h.vacated {
-		h.moveBack()
-	}
-	return err
-}
-
-// moveBack undoes claim as far as it can. What remains goes with the enclosing cgroup.
-func (h *Home) moveBack() {
-	dir := h.dirs[memory]
-	_ = write(dir+"/cgroup.subtree_control", "-memory -pids")
-	_ = write(dir+"/cgroup.procs", "0")
-	_ = unix.Rmdir(filepath.Join(dir, hostLeaf))
-}
-
-// delegated says whether systemd will leave dir alone. In a cgroup that it still manages, it may switch
-// our controllers off at any time.
-func delegated(dir string) bool {
-	if unix.Access("/run/systemd/system", unix.F_OK) != nil {
-		return true
-	}
-	for _, name := range []string{"user.delegate", "trusted.delegate"} {
-		if _, err := unix.Getxattr(dir, name, nil); err == nil {
-			return true
-		}
-	}
-	return os.Geteuid() != 0 // older versions mark nothing, but hand the directory over
-}
-
-func hasControllers(dir, file string) bool {
-	text, _ := os.ReadFile(filepath.Join(dir, file))
-	names := strings.Fields(string(text))
-	return slices.Contains(names, "memory") && slices.Contains(names, "pids")
-}
-
-// Sweep removes the groups of hosts that were killed. A live host holds a lock on each of its groups.
-func (h *Home) Sweep() {
-	entries, _ := os.ReadDir(h.dirs[memory])
-	for _, entry := range entries {
-		if !entry.IsDir() || !isGroupName(entry.Name()) {
-			continue
-		}
-		if g := (&Group{home: h, name: entry.Name()}); g.lock() == nil {
-			g.Remove()
-		}
-	}
 }
 
 func write(path, text string) error {
