@@ -28,6 +28,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -61,6 +62,7 @@ const lockFD, answerFD = 3, 4
 
 func keep() int {
 	shedDescriptors()
+	cgroup.ExpectSurvivors() // if its maker has just died, it may be alone in the maker's cgroup
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	k := new(keeper)
 	ctx, k.end = context.WithCancelCause(ctx)

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -41,7 +42,8 @@ type state struct {
 // Backend is a [machine.Backend].
 type Backend struct{ config Config }
 
-// New checks the directories, and gives the back end.
+// New checks the directories, and gives the back end. In a systemd service, call it before making a Runner:
+// that would otherwise claim the service's cgroup, which systemd cannot restart while a machine lives in it.
 func New(config Config) (*Backend, error) {
 	if config.Dir == "" {
 		return nil, errors.New("local machines need a directory")
@@ -62,6 +64,7 @@ func New(config Config) (*Backend, error) {
 		}
 		*name = real
 	}
+	cgroup.ExpectSurvivors()
 	return &Backend{config}, nil
 }
 
@@ -169,6 +172,7 @@ func (b *Backend) Remove(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		} else if !kept {
+			f.removeCgroups(ctx)
 			return os.RemoveAll(string(f))
 		}
 		if time.Since(began) > grace {
