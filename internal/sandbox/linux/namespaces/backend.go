@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/unshare"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
@@ -76,6 +77,9 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 
 // classify sorts a failure of init's. Only steps that no policy has a say in count as lacks of the host.
 func (b *Backend) classify(err error) error {
+	if cause := seccomp.Explain(err); cause != nil { // the other back end would fail likewise
+		return cause
+	}
 	failed, ok := errors.AsType[*child.Error](err)
 	switch {
 	case ok && failed.Verb == unshare.Step:
