@@ -22,16 +22,14 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
-	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // Processes gives the Runner of an agent that is its machine's first process, or stands in for it.
 // Commands are its descendants, with its user and its environment. It first hides this process from them.
 func Processes() (Runner, error) {
-	wipeEnvironment()
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return nil, fmt.Errorf("cannot hide the agent's memory: %w", err)
+	if err := hide(); err != nil {
+		return nil, err
 	}
 	parent, err := newParent()
 	if err != nil {
@@ -101,8 +99,8 @@ func prepare(p *child.Program) {
 		p.Tolerate(refusals...)
 	}
 
-	// When memory runs out, the kernel should take the command and not the agent. The file is root's until
-	// the process is dumpable, as execve is about to make it.
+	// When memory runs out, the kernel should take the command and not the agent, unless the engine has it
+	// take the whole container. The file is root's until the process is dumpable, as execve is about to make it.
 	p.Step("set", "oom_score_adj")
 	p.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1)
 	p.Tolerate(refusals...)
@@ -174,17 +172,5 @@ func copyPipe(to io.Writer, from *os.File) {
 			return
 		}
 		left -= n
-	}
-}
-
-// wipeEnvironment blanks what /proc/PID/environ shows, which some capabilities can read even of a process
-// that is not dumpable. Go has its own copy.
-func wipeEnvironment() {
-	stat, _ := procfs.Self()
-	if memory, err := os.OpenFile("/proc/self/mem", os.O_WRONLY, 0); err == nil {
-		if 0 < stat.EnvStart && stat.EnvStart < stat.EnvEnd {
-			_, _ = memory.WriteAt(make([]byte, stat.EnvEnd-stat.EnvStart), stat.EnvStart)
-		}
-		_ = memory.Close()
 	}
 }
