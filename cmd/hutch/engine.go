@@ -20,6 +20,7 @@ func engineCommand() *cobra.Command {
 	enter.Flags().Int64Var(&entry.OpenFiles, "open-files", 0, "the most descriptors of one process")
 	enter.Flags().Int64Var(&entry.FileSize, "file-size", 0, "the largest file, in bytes")
 	enter.Flags().StringVar(&entry.Gate, "gate", "", "the folder in which the gate says that it is ready")
+	enter.Flags().BoolVar(&entry.Seccomp, "seccomp", false, "install a filter, unless the runtime has")
 
 	engine := &cobra.Command{Use: "engine", Hidden: true}
 	engine.AddCommand(enter, &cobra.Command{

@@ -28,6 +28,11 @@ func (e Entry) Enter(args []string) error {
 			return fmt.Errorf("wait for the network: %w", err)
 		}
 	}
+	if e.Seccomp {
+		if err := ensureFilter(); err != nil {
+			return fmt.Errorf("install a seccomp filter: %w", err)
+		}
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -16,6 +16,8 @@ type Entry struct {
 	OpenFiles, FileSize int64
 	// Gate, if set, is the folder in which a gate says that it is ready.
 	Gate string
+	// Seccomp asks for hutch's own filter, unless the runtime has applied one.
+	Seccomp bool
 }
 
 // Gate is the network of a container that has none of its own.
