@@ -26,7 +26,9 @@ of a container or a virtual machine that does. hutchd starts it by itself.
 
 The secret is $SANDBOX_CALLBACK_SECRET, or with --secret-stdin the first line of standard input.
 With SANDBOX_TRANSPORT=callback, events and results are also posted to $HUTCH_CALLBACK_URL or
-$CORTEX_BASE_URL. Commands get the agent's environment, without these variables.`,
+$CORTEX_BASE_URL. Commands get the agent's environment, without these variables.
+
+$PROVENANCE_WATCH_DIRS names more directories to observe, with commas. Their files are not served.`,
 		Example: `  SANDBOX_CALLBACK_SECRET=base64:$(head -c 32 /dev/urandom | base64) hutch agent --listen 0.0.0.0:8765`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runAgent(cmd.Context(), o) },

@@ -105,7 +105,25 @@ func agentConfig(o agentOptions) (config agent.Config, address string, err error
 			config.Stores = append(config.Stores, store)
 		}
 	}
+	if config.Watched, err = watchedDirs(os.Getenv("PROVENANCE_WATCH_DIRS")); err != nil {
+		return config, "", err
+	}
 	return config, cmp.Or(o.listen, net.JoinHostPort("127.0.0.1", cmp.Or(port, "8765"))), nil
+}
+
+// watchedDirs reads a list with commas.
+func watchedDirs(list string) (dirs []string, err error) {
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		dir, err := filepath.Abs(entry)
+		if err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs, nil
 }
 
 func listenForClients(address string) (net.Listener, error) {

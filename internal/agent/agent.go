@@ -37,6 +37,8 @@ type Config struct {
 	// Dir is where commands start. It and Stores are observed, and open to the file routes.
 	Dir    string
 	Stores []string
+	// Watched are clean, absolute directories that are only observed, whenever they exist.
+	Watched []string
 	// Root is the commands' root directory, or nil if it is this process's.
 	Root *os.File
 	// As runs work with the commands' rights over files. Nil means that they are this process's.
@@ -114,7 +116,7 @@ func New(config Config) (*Agent, error) {
 		_ = a.spoolDir.Close()
 		return nil, err
 	}
-	a.watcher = tree.NewWatcher(config.Root, a.files.outermost())
+	a.watcher = tree.NewWatcher(config.Root, a.files.tops(), config.Watched...)
 	a.callback = &http.Client{
 		Transport:     &http.Transport{IdleConnTimeout: time.Minute}, // never by a proxy that the commands' environment names
 		Timeout:       30 * time.Second,
@@ -131,6 +133,7 @@ func (a *Agent) Serve(ctx context.Context, listener net.Listener) error {
 		Handler: a, ReadHeaderTimeout: 30 * time.Second, ReadTimeout: 5 * time.Minute, WriteTimeout: 10 * time.Minute,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 4 * wire.MaxID, ErrorLog: slog.NewLogLogger(a.config.Log.Handler(), slog.LevelWarn),
 	}
+	a.work.Go(func() { a.files.tidy(a.life) })
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
 	err := server.Serve(listener)
 	stop()

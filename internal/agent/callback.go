@@ -6,8 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -49,7 +49,7 @@ func (a *Agent) postResult(e *exec, id string) {
 
 // post tries until the receiver answers with a status below 500, or the agent ends.
 func (a *Agent) post(id, kind string, makeBody func() []byte) {
-	target := strings.TrimRight(a.config.Callback, "/") + "/sandbox/" + url.PathEscape(id) + "/" + kind
+	target := strings.TrimRight(a.config.Callback, "/") + "/sandbox/" + idInPath(id) + "/" + kind
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 30*time.Second) {
 		body := makeBody()
 		request, err := http.NewRequestWithContext(a.life, http.MethodPost, target, bytes.NewReader(body))
@@ -80,4 +80,33 @@ func (a *Agent) post(id, kind string, makeBody func() []byte) {
 			return
 		}
 	}
+}
+
+// idInPath writes an id as it is, since receivers of the protocol match it without decoding. It escapes only what
+// a path cannot hold, and the dots and slashes of an id that could be taken for another route.
+func idInPath(id string) string {
+	plain := "-_~!$&'()*+,;=:@[]"
+	if !misleads(id) {
+		plain += "./"
+	}
+	var path strings.Builder
+	for _, c := range []byte(id) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(plain, c) >= 0 {
+			path.WriteByte(c)
+		} else {
+			fmt.Fprintf(&path, "%%%02X", c)
+		}
+	}
+	return path.String()
+}
+
+// misleads says whether id has a segment that a router would clean away, or take for the end of the route.
+func misleads(id string) bool {
+	for i, segment := range strings.Split(id, "/") {
+		segment, _, _ = strings.Cut(segment, ";") // some servers drop what follows
+		if segment == "" || segment == "." || segment == ".." || i > 0 && (segment == "event" || segment == "complete") {
+			return true
+		}
+	}
+	return false
 }

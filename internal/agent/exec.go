@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -257,25 +256,4 @@ func status(result *wire.Result) string {
 		return wire.Completed
 	}
 	return wire.Failed
-}
-
-// complete gives a copy of the result with its id and inline output. If both streams are long, each gets half.
-func (e *exec) complete(id string, bare *wire.Result) *wire.Result {
-	result := *bare
-	result.ExecID = id
-	if e.copied {
-		result.InlineTruncated = result.StdoutBytes+result.StderrBytes > 0
-		return &result
-	}
-	text := func(stream wire.Stream, room int64) string {
-		data, _ := e.output.Read(stream, 0, room)
-		valid := strings.ToValidUTF8(string(data), "\uFFFD")
-		if int64(len(data)) < *result.Of(stream) || int64(len(valid)) > room {
-			result.InlineTruncated = true
-		}
-		return strings.ToValidUTF8(valid[:min(int64(len(valid)), room)], "")
-	}
-	result.Stderr = text(wire.Stderr, max(wire.MaxInline/2, wire.MaxInline-result.StdoutBytes))
-	result.Stdout = text(wire.Stdout, wire.MaxInline-int64(len(result.Stderr)))
-	return &result
 }

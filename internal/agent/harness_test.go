@@ -93,7 +93,7 @@ func (p *process) clientOf(address string) *client.Client {
 func (p *process) asReleased() *client.Client {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: p.address})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if slices.Contains([]string{"/denials", "/stdin/append", "/files/version"}, r.URL.Path) {
+		if slices.Contains([]string{"/denials", "/stdin/append", "/files/download"}, r.URL.Path) {
 			http.Error(w, `{"error":"no such route"}`, http.StatusNotFound)
 			return
 		}

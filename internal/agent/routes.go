@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/spool"
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -111,6 +112,9 @@ func (a *Agent) serveSubmit(r *http.Request, out *answer) *refusal {
 	if err := json.Unmarshal(body, &request); err != nil {
 		return refuse(http.StatusBadRequest, "invalid JSON: %v", err)
 	}
+	if err := utf8text.CheckJSON(body); err != nil {
+		return refuse(http.StatusBadRequest, "invalid JSON: %v; for other bytes use an escape of the shell's, stdinBase64 or a file", err)
+	}
 	if err := request.Validate(); err != nil {
 		return refuse(http.StatusBadRequest, "%v", err)
 	}
@@ -192,7 +196,9 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 		"POST /cancel": serveCancel, "GET /output": serveOutput, "POST /release": serveRelease,
 		"POST /stdin": serveStdin, "POST /stdin/append": serveAppend,
 	}[route]
-	onFiles := map[string]fileRoute{"GET /files": readFile, "PUT /files": writeFile, "GET /files/stat": statFile}[route]
+	onFiles := map[string]fileRoute{
+		"GET /files": readFile, "GET /files/download": a.files.download, "PUT /files": a.files.upload, "GET /files/stat": statFile,
+	}[route]
 	switch {
 	case onExec == nil && onFiles == nil && route != "GET /denials":
 		return refuse(http.StatusNotFound, "no such route")

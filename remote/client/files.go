@@ -19,40 +19,50 @@ func (c *Client) Stat(ctx context.Context, path, after string) (file wire.File, 
 	return file, err
 }
 
-// Download copies a regular file to w. It writes only bytes that it has verified.
-func (c *Client) Download(ctx context.Context, path string, w io.Writer) error {
-	for offset := int64(0); ; offset += wire.MaxChunk {
-		data, err := c.do(ctx, call{method: http.MethodGet, path: "/files", query: url.Values{"path": {path}, "offset": {number(offset)}}}, nil)
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		if err != nil || len(data) < wire.MaxChunk {
-			return err
-		}
-	}
-}
-
-// Upload makes or replaces a file, and the directories above it. The file appears whole, or not at all.
+// Upload makes or replaces a file, and the directories above it. The file appears whole, or not at all. One that
+// replaces another keeps its mode, without set-id bits. executable adds x wherever there is r.
 func (c *Client) Upload(ctx context.Context, path string, r io.Reader, executable bool) (err error) {
 	query := url.Values{"path": {path}, "upload": {rand.Text()}, "executable": {strconv.FormatBool(executable)}}
+	request := call{method: http.MethodPut, path: "/files", query: query}
 	defer func() {
 		if err != nil {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-			defer cancel()
-			query.Set("abort", "true")
-			_, _ = c.do(ctx, call{method: http.MethodPut, path: "/files", query: query}, nil)
+			c.abort(ctx, request)
 		}
 	}()
+	chunk := make([]byte, wire.MaxChunk)
 	for offset, more := int64(0), true; more; offset += wire.MaxChunk {
-		part, err := io.ReadAll(io.LimitReader(r, wire.MaxChunk))
-		if err != nil {
+		if request.body, err = fill(chunk, r); err != nil {
 			return err
 		}
-		more = len(part) == wire.MaxChunk
+		more = len(request.body) == len(chunk)
 		query["offset"], query["more"] = []string{number(offset)}, []string{strconv.FormatBool(more)}
-		if _, err := c.do(ctx, call{method: http.MethodPut, path: "/files", query: query, body: part}, nil); err != nil {
+		if _, err := c.do(ctx, request, nil); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// fill reads until buffer is full or r ends. With io.ReadFull, an r that broke off would look like one that ended.
+func fill(buffer []byte, r io.Reader) ([]byte, error) {
+	filled := 0
+	for filled < len(buffer) {
+		n, err := r.Read(buffer[filled:])
+		filled += n
+		if err == io.EOF {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return buffer[:filled], nil
+}
+
+// abort ends the transfer that request is a part of, even if ctx is done. If it fails, the transfer expires.
+func (c *Client) abort(ctx context.Context, request call) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	request.query.Set("abort", "true")
+	request.body = nil
+	_, _ = c.do(ctx, request, nil)
 }

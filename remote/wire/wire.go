@@ -141,7 +141,8 @@ type Tree struct {
 	Added    []string `json:"added,omitempty"`
 	Modified []string `json:"modified,omitempty"`
 	Removed  []string `json:"removed,omitempty"`
-	// Incomplete says that there were too many files to compare, or too many changes to list.
+	// Incomplete says that there were too many files to compare, too many changes to list, or a name that is
+	// not UTF-8, which is listed with U+FFFD.
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
@@ -233,6 +234,8 @@ type Touch struct {
 // File describes a file of the machine's.
 type File struct {
 	Name string `json:"name"`
+	// ExactName is set for a name that is not UTF-8, in which JSON puts U+FFFD.
+	ExactName []byte `json:"nameBase64,omitempty"`
 	// Type is "file", "directory", "symlink" or "other".
 	Type    string `json:"type"`
 	Size    int64  `json:"size"`

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/disk"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -42,9 +43,10 @@ type Spool struct {
 	config Config
 	room   chan struct{}
 
-	mu      sync.Mutex
-	streams [2]stream
-	dropped *wire.Dropped
+	mu        sync.Mutex
+	streams   [2]stream
+	dropped   *wire.Dropped
+	allowance allowance
 }
 
 // stream has the bytes from released to flushed in file, each at its own offset, and the rest in tail.
@@ -52,12 +54,21 @@ type stream struct {
 	file              *os.File
 	released, flushed int64
 	tail              []byte
+	freed             int64 // the file takes no space before this offset
+	unflushed         int   // the length of tail when a flush last failed
+	cut               bool  // some of its bytes were dropped
 }
 
 func (s *stream) size() int64 { return s.flushed + int64(len(s.tail)) }
 
+// held is the space that the file takes.
+func (s *stream) held() int64 { return s.flushed - s.freed }
+
 // New makes an empty spool. It opens no file until one is needed.
-func New(config Config) *Spool { return &Spool{config: config, room: make(chan struct{}, 1)} }
+func New(config Config) *Spool {
+	space := func() (disk.Space, error) { return disk.Of(config.Dir) }
+	return &Spool{config: config, room: make(chan struct{}, 1), allowance: allowance{space: space}}
+}
 
 func (s *Spool) stream(name wire.Stream) *stream {
 	if name == wire.Stderr {
@@ -91,12 +102,13 @@ func (s *Spool) add(to *stream, data []byte) bool {
 	defer s.mu.Unlock()
 	if s.dropped != nil { // what was kept stays a prefix, without holes
 		s.dropped.Bytes += int64(len(data))
+		to.cut = to.cut || len(data) > 0
 		return true
 	}
 	kept := data[:min(int64(len(data)), s.config.Limit-s.streams[0].size()-s.streams[1].size())]
 	reason, err := "the limit on output was reached", error(nil)
-	if len(to.tail)+len(kept) > small {
-		err = to.flush(s.config.Dir, kept)
+	if len(to.tail)+len(kept) > to.unflushed+small || len(to.tail) >= window {
+		err = s.flush(to, kept)
 	} else {
 		to.tail = append(to.tail, kept...)
 	}
@@ -111,6 +123,7 @@ func (s *Spool) add(to *stream, data []byte) bool {
 	}
 	if len(kept) < len(data) {
 		s.dropped = &wire.Dropped{Bytes: int64(len(data) - len(kept)), Limit: s.config.Limit, Reason: reason}
+		to.cut = true
 	}
 	return true
 }
@@ -119,6 +132,16 @@ func cause(err error) error {
 	if failure, ok := errors.AsType[*os.PathError](err); ok {
 		return failure.Err
 	}
+	return err
+}
+
+// flush moves a stream's tail and then data to its file, if the disk can spare the space.
+func (s *Spool) flush(to *stream, data []byte) error {
+	err := s.allowance.take(int64(len(to.tail)+len(data)), s.streams[0].held()+s.streams[1].held())
+	if err == nil {
+		err = to.flush(s.config.Dir, data)
+	}
+	to.unflushed = len(to.tail)
 	return err
 }
 
@@ -148,6 +171,13 @@ func (s *Spool) State() (sizes wire.Sizes, dropped *wire.Dropped) {
 		dropped = new(*s.dropped)
 	}
 	return wire.Sizes{StdoutBytes: s.streams[0].size(), StderrBytes: s.streams[1].size()}, dropped
+}
+
+// Cut says whether the command wrote more to a stream than was kept.
+func (s *Spool) Cut(name wire.Stream) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stream(name).cut
 }
 
 // Read gives up to limit bytes from offset on, and none at or past the end.
@@ -186,10 +216,13 @@ func (s *Spool) Release(before wire.Sizes) {
 func (s *stream) release(before int64) {
 	s.released = max(s.released, min(before, s.size()))
 	if s.released < s.flushed { // where holes cannot be made, the space is freed when the file is closed
-		_ = unix.Fallocate(int(s.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, 0, s.released)
+		if unix.Fallocate(int(s.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, 0, s.released) == nil {
+			s.freed = s.released
+		}
 		return
 	}
 	s.tail, s.flushed = append([]byte(nil), s.tail[s.released-s.flushed:]...), s.released
+	s.freed, s.unflushed = s.flushed, 0
 	if s.file != nil {
 		_ = s.file.Close()
 		s.file = nil

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -91,6 +92,11 @@ type Observation struct {
 // Observe begins an observation. Call it before the command starts, so that nothing is missed.
 func (w *Watcher) Observe(cwd string) *Observation {
 	o := &Observation{watcher: w, cwd: cwd, roots: w.always, gaps: map[string]bool{}}
+	for _, name := range w.optional {
+		if !o.covers(name) && !absent(w.root, name) {
+			o.roots = append(slices.Clip(o.roots), name)
+		}
+	}
 	if !o.covers(cwd) {
 		o.roots = append(slices.Clip(o.roots), cwd)
 	}
@@ -130,6 +136,8 @@ func (o *Observation) note(name string, mask uint32) {
 func (o *Observation) record(in *touched, name string, by layers) {
 	if !in.add(name, by) {
 		o.gaps[tooMany] = true
+	} else if !utf8.ValidString(name) {
+		o.gaps[mended] = true
 	}
 }
 
@@ -164,6 +172,7 @@ func (o *Observation) Changes(sure bool) (changes wire.Tree, changed bool) {
 	list := func(in *[]string, provenance *touched, name string) {
 		o.record(provenance, name, byScan)
 		name, changed = strings.TrimPrefix(name[len(o.cwd):], "/"), true
+		changes.Incomplete = changes.Incomplete || !utf8.ValidString(name)
 		if size := weight(name); size > room {
 			changes.Incomplete = true
 		} else {

@@ -5,6 +5,7 @@
 package tree
 
 import (
+	"context"
 	"os"
 	"path"
 
@@ -30,6 +31,7 @@ type stamp struct {
 type walker struct {
 	dir      func(fd int, name string) bool // before the directory is read; false skips it
 	file     func(name string, now stamp)   // may be nil
+	only     func(base string) bool         // if not nil, the files that matter
 	entries  int
 	names    int
 	overflow bool // a bound was hit
@@ -76,9 +78,43 @@ func (w *walker) visit(parent int, entry os.DirEntry, name string, depth int) {
 		} else if err != unix.ENOENT {
 			w.closed = true
 		}
+	case w.only != nil && !w.only(entry.Name()):
 	case w.file != nil && unix.Fstatat(parent, entry.Name(), &stat, unix.AT_SYMLINK_NOFOLLOW) == nil:
 		w.file(name, stamp{stat.Ino, stat.Size, stat.Mtim})
 	}
+}
+
+// Find gives the files beneath top whose last element matches, within the bounds of one walk or until ctx is
+// done. See [OpenDir] for root.
+func Find(ctx context.Context, root *os.File, top string, matches func(base string) bool) (names []string) {
+	walk := walker{
+		dir: func(int, string) bool { return ctx.Err() == nil }, only: matches,
+		file: func(name string, _ stamp) { names = append(names, name) },
+	}
+	if fd, err := OpenDir(root, top); err == nil {
+		walk.walk(fd, top, 0)
+	}
+	return names
+}
+
+// ReadOnly says whether a directory is on a read-only mount. See [OpenDir] for root.
+func ReadOnly(root *os.File, name string) bool {
+	fd, err := OpenDir(root, name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var fs unix.Statfs_t
+	return unix.Fstatfs(fd, &fs) == nil && fs.Flags&unix.ST_RDONLY != 0
+}
+
+// absent says whether there is no directory of that name. One that cannot be read is there.
+func absent(root *os.File, name string) bool {
+	fd, err := OpenDir(root, name)
+	if err == nil {
+		_ = unix.Close(fd)
+	}
+	return err == unix.ENOENT || err == unix.ENOTDIR
 }
 
 const openDir = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC

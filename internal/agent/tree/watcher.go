@@ -28,14 +28,15 @@ const (
 	unread    = "a directory could not be read"
 	overflown = "files changed faster than they could be observed"
 	raced     = "a new directory was used before it could be watched"
+	mended    = "a name is not UTF-8, and is listed with U+FFFD"
 	shared    = "another command ran at the same time, and its files are listed too"
 )
 
 // Watcher serves every command of a machine with one inotify instance, since a user may have only 128.
 // Its watches last, so that a large store is walked once.
 type Watcher struct {
-	root   *os.File
-	always []string
+	root             *os.File
+	always, optional []string
 
 	mu       sync.Mutex
 	fd       int
@@ -52,9 +53,10 @@ type watched struct {
 	gap   string // why some have none
 }
 
-// NewWatcher observes the directories in always, and each command's own. See [OpenDir] for root.
-func NewWatcher(root *os.File, always []string) *Watcher {
-	return &Watcher{root: root, always: always, dirs: map[int]string{}, roots: map[string]watched{}, watching: map[*Observation]struct{}{}}
+// NewWatcher observes the directories in always, those in optional that exist when a command starts, and each
+// command's own. See [OpenDir] for root.
+func NewWatcher(root *os.File, always []string, optional ...string) *Watcher {
+	return &Watcher{root: root, always: always, optional: optional, dirs: map[int]string{}, roots: map[string]watched{}, watching: map[*Observation]struct{}{}}
 }
 
 // Close stops watching.
