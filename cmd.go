@@ -44,6 +44,7 @@ type Cmd struct {
 
 	runner  *Runner
 	session *Session
+	id      int  // in its session
 	shared  bool // the session is not the command's own
 	parent  context.Context
 	life    context.Context

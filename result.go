@@ -1,7 +1,9 @@
 package hutch
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -56,6 +58,16 @@ func failure(code Code, format string, args ...any) *Error {
 // overLimit is the failure of a run that has passed a limit.
 func overLimit(code Code, limit advice.Setting, format string, args ...any) *Error {
 	return result.NewError(code, advice.Remarkf(plan.Resources, format, args...).With(advice.Raise(limit)))
+}
+
+// notStarted says of a verdict that it came before the command was executed.
+func notStarted(verdict *Error) *Error {
+	remark, ok := errors.AsType[advice.Remark](verdict)
+	if verdict.Code == Canceled || !ok {
+		return failure(verdict.Code, "%w; the command was not started", errors.Unwrap(verdict))
+	}
+	remark.Text = "was not started: the session " + strings.TrimSuffix(remark.Text, together)
+	return result.NewError(verdict.Code, remark)
 }
 
 // enforce records a plan that has been applied.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
-	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
@@ -20,7 +19,8 @@ import (
 // loopback, and can see and signal each other.
 //
 // They share the limits on memory, CPU time, processes and scratch space too: passing one ends every
-// command that is running. The limits on wall time and output apply to each command.
+// command that is running, unless [SessionOptions.KillOffenderOnly] is set. Once the CPU time is spent, no
+// further command starts. The limits on wall time and output apply to each command.
 type Session struct {
 	runner *Runner
 	request
@@ -30,6 +30,7 @@ type Session struct {
 	network network
 	observe func(egress.Decision)
 	machine *launch.Machine // nil for an ordinary session
+	shared  bool            // it is a caller's, and not one command's
 
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -38,7 +39,8 @@ type Session struct {
 	removed  chan struct{}
 
 	mu      sync.Mutex
-	running map[*Cmd]struct{}
+	running map[int]*Cmd // by id
+	joined  int          // commands so far
 	watch   *time.Timer
 }
 
@@ -59,6 +61,12 @@ type SessionOptions struct {
 	// Observe is told of each decision on the network, from any goroutine. It must not block.
 	Observe func(NetworkDecision)
 
+	// KillOffenderOnly has a Session that passes its limit on memory or processes end only the command
+	// that asked for more than was left. Where that cannot be told, every command still ends. It has no
+	// effect on a command with a sandbox of its own.
+	KillOffenderOnly bool
+
+	shared  bool
 	sealed  launch.Sealed
 	machine *launch.Machine
 }
@@ -71,6 +79,7 @@ func (r *Runner) Open(ctx context.Context) (*Session, error) {
 
 // OpenWith is [Runner.Open] with options.
 func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session, error) {
+	options.shared = true
 	options.machine, ctx = launch.MachineOf(ctx)
 	s, err := r.open(ctx, options, func(req *request) error {
 		req.facts.Session = true
@@ -104,7 +113,7 @@ func (s *Session) show() (err error) {
 // open starts a session, letting adapt complete the request. Even with an error it gives a Session,
 // for its report.
 func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*request) error) (*Session, *Error) {
-	s := &Session{runner: r, machine: options.machine, report: result.NewReport(r.fixed), running: map[*Cmd]struct{}{}, closed: make(chan struct{}), removed: make(chan struct{})}
+	s := &Session{runner: r, machine: options.machine, shared: options.shared, report: result.NewReport(r.fixed), running: map[int]*Cmd{}, closed: make(chan struct{}), removed: make(chan struct{})}
 	if !r.begin() {
 		return s, failure(Canceled, "canceled: %w", errRunnerClosed)
 	}
@@ -200,6 +209,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
 	}
 	enforce(&s.report, s.plan)
+	if s.shared && options.KillOffenderOnly {
+		s.divide()
+	}
 	return nil
 }
 
@@ -219,71 +231,4 @@ func (s *Session) Close() error {
 	s.end(errors.New("the Session was closed"))
 	<-s.removed
 	return nil
-}
-
-// join counts c among the running commands, and keeps the sandbox until it leaves.
-func (s *Session) join(c *Cmd) *Error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.life.Err() != nil {
-		return canceled(s.life)
-	}
-	s.commands.Add(1)
-	s.running[c] = struct{}{}
-	if s.watch == nil {
-		s.watch = time.AfterFunc(10*time.Millisecond, s.tick)
-	}
-	return nil
-}
-
-func (s *Session) leave(c *Cmd) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.running, c)
-	if len(s.running) == 0 {
-		s.stopWatching()
-	}
-	s.commands.Done()
-}
-
-func (s *Session) stopWatching() {
-	if s.watch != nil {
-		s.watch.Stop()
-		s.watch = nil
-	}
-}
-
-func (s *Session) tick() {
-	again := s.check().Again
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.watch != nil {
-		s.watch.Reset(again)
-	}
-}
-
-// check reads the meter, and ends every command if a shared limit has been passed.
-func (s *Session) check() sandbox.Reading {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	reading, limits := s.box.Read(), s.policy.Limits
-	var verdict *Error
-	switch {
-	case reading.OverMemory && limits.Memory == policy.Unlimited:
-		verdict = failure(MemoryLimit, "was killed because the host ran out of memory")
-	case reading.OverMemory:
-		verdict = overLimit(MemoryLimit, advice.Memory, "used more than %v of memory", limits.Memory)
-	case reading.OverProcesses && limits.Processes != policy.Unlimited:
-		verdict = overLimit(ProcessLimit, advice.Processes, "needed more than %d processes and threads", limits.Processes)
-	case reading.OverScratch: // which with namespaces is memory
-		verdict = overLimit(MemoryLimit, advice.Scratch, "put more than %v in its home and its temporary directory", limits.Scratch)
-	case limits.CPU != policy.Unlimited && reading.CPU > limits.CPU:
-		verdict = overLimit(CPULimit, advice.CPU, "used more than %s of CPU time", units.FormatDuration(limits.CPU))
-	default:
-		return reading
-	}
-	for c := range s.running {
-		c.end(verdict)
-	}
-	return reading
 }

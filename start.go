@@ -33,7 +33,7 @@ func (c *Cmd) start() *Error {
 	case slices.ContainsFunc(append([]string{c.Dir}, c.Args...), func(s string) bool { return strings.ContainsRune(s, 0) }):
 		return failure(SpawnFailed, "an argument or the directory holds a NUL byte")
 	case c.life.Err() != nil:
-		return canceled(c.life)
+		return notStarted(canceled(c.life))
 	}
 	streams := c.streams()
 	if err := c.enter(streams.Shape()); err != nil {
@@ -117,7 +117,7 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 func (c *Cmd) extend(locate func(*request) error) *Error {
 	s := c.session
 	switch {
-	case c.Narrow != nil || c.Secrets != nil || c.Ask != nil || c.Observe != nil:
+	case c.Narrow != nil || c.Secrets != nil || c.Ask != nil || c.Observe != nil || c.KillOffenderOnly:
 		return failure(SpawnFailed, "a command cannot have options of its own in a Session; give them to OpenWith")
 	case s.life.Err() != nil:
 		return canceled(s.life)
@@ -193,7 +193,10 @@ func (c *Cmd) describe() sandbox.Command {
 	c.env.fill(c.found.Env...)
 	c.env.accommodate(c.Args, s.policy.Limits.Memory, &s.plan.Shape)
 	c.env.set(s.network.env...)
-	command := sandbox.Command{Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Wider: c.wider}
+	command := sandbox.Command{
+		ID: c.id, Withdrawn: c.life.Done(),
+		Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Wider: c.wider,
+	}
 	if c.found.Path != "" && filepath.Base(command.Path) != command.Path && c.Dir == "" && c.dir != c.callerDir {
 		// A program finds its installation from its own name, which must make sense where it starts.
 		command.Path, command.Argv = c.found.Path, append([]string{c.found.Path}, c.Args[1:]...)
@@ -208,11 +211,15 @@ func (c *Cmd) explain(err error) *Error {
 	switch {
 	case c.session.life.Err() != nil:
 		return canceled(c.session.life)
+	case errors.Is(err, sandbox.ErrWithdrawn):
+		return notStarted(canceled(c.life))
 	case errors.Is(err, syscall.EAGAIN) && c.shared:
-		return overLimit(ProcessLimit, advice.Processes, "the session already has %d processes and threads", c.session.policy.Limits.Processes)
-	case errors.Is(err, sandbox.ErrGone) && c.session.check().OverMemory:
-		return canceled(c.life)
+		return overLimit(ProcessLimit, advice.Processes, "was not started: the session already has %d processes and threads", c.session.policy.Limits.Processes)
 	case errors.Is(err, sandbox.ErrGone):
+		c.session.check()
+		if c.life.Err() != nil {
+			return notStarted(canceled(c.life))
+		}
 		return failure(SandboxUnavailable, "the sandbox has died: it ran out of memory, or was killed from outside")
 	case !errors.As(err, &step):
 		return failure(SandboxUnavailable, "cannot start %s: %w", name, err)

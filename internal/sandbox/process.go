@@ -12,6 +12,9 @@ import (
 
 // Command is what to start.
 type Command struct {
+	ID        int             // tells it from the other commands of a session
+	Withdrawn <-chan struct{} // once this is closed, the command is not executed
+
 	Path          string // searched for in SearchPath, inside the sandbox, if it has no slash
 	SearchPath    string
 	Self          bool // the host's own binary is executed instead of Path
@@ -70,6 +73,9 @@ type Exit struct {
 
 // ErrGone says that the sandbox has died.
 var ErrGone = errors.New("the sandbox's process is gone")
+
+// ErrWithdrawn says that a command was not executed, because of [Command.Withdrawn].
+var ErrWithdrawn = errors.New("the command was withdrawn")
 
 // StartError is a failure to start that is the command's fault, and not the sandbox's.
 type StartError struct {

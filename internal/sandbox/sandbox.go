@@ -43,19 +43,23 @@ func (p *Plan) Same(other *Plan) bool {
 	return p.Recipe == other.Recipe && reflect.DeepEqual(p.Shape, other.Shape)
 }
 
-// A Sandbox is the files and limits that its commands share. It may also be a [Network], and [Viewable].
+// A Sandbox is the files and limits that its commands share. It may also be a [Network], [Divisible]
+// and [Viewable].
 type Sandbox interface {
 	// Limit sets the limits, before anything has run. Until then there are none. A second call may only lower them.
 	Limit(policy.Limits) error
 	// StartClock leaves the processor time used so far out of later readings.
 	StartClock()
+	// Settle is called before a command joins a session in which none runs. What the earlier ones have put in
+	// scratch space is then not taken for its doing.
+	Settle()
 	// Intact says whether a sandbox that waited in a pool is still as it was built.
 	Intact() bool
 	Layout() Layout
 	// Extend lets the later commands of a session use the installations of a wider plan. life is as for Start.
 	Extend(life context.Context, wider *Plan) (Extension, error)
-	// Start starts a command. It may fail with a [*StartError] or [ErrGone]. life ends when the whole sandbox is
-	// given up, and is never one command's: a start that is cut short may leave the sandbox unusable.
+	// Start starts a command. It may fail with a [*StartError], [ErrGone] or [ErrWithdrawn]. life ends when the
+	// whole sandbox is given up, and is never one command's: a start that is cut short may leave the sandbox unusable.
 	Start(life context.Context, command Command) (*Started, error)
 	// Read takes a reading. Unless it is exact, readings are all that enforces memory and CPU time.
 	Read() Reading
@@ -73,6 +77,13 @@ type Network interface {
 	Flush()
 	// Dial connects to a TCP port on the guest's loopback.
 	Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+}
+
+// A Divisible sandbox can tell which of its commands has passed the limit on memory or processes.
+type Divisible interface {
+	// Divide makes readings name offenders. It comes after Limit, and before the first command. After an error
+	// the sandbox works as it did.
+	Divide() error
 }
 
 // A Viewable sandbox lets the host see its files as the guest does, and so can be a machine.
@@ -98,8 +109,10 @@ type Reading struct {
 	CPU        time.Duration
 	PeakMemory int64
 	Exact      bool // the kernel counted them, and no sample
-	// These say that a limit was passed since the last reading.
+	// These say that a limit was passed since the last reading, and that every command must end.
 	OverMemory, OverProcesses, OverScratch bool
+	// These hold the IDs of commands that have passed a limit since then, and must end. The others may go on.
+	MemoryOffenders, ProcessOffenders []int
 	// Again is how soon the next reading is due.
 	Again time.Duration
 }

@@ -172,7 +172,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	}
 	opened := launch.Machine{Places: k.Places}
 	ctx := launch.WithMachine(context.Background(), &opened)
-	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets}); err != nil {
+	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets, KillOffenderOnly: true}); err != nil {
 		if refusal, ok := errors.AsType[*hutch.Error](err); ok && refusal.Code == hutch.SandboxUnavailable {
 			return report, final(machine.Unenforceable, "%w", err)
 		}

@@ -18,6 +18,7 @@ type meter struct {
 	cpuBefore          int64
 	oomKills, refusals int64
 	supervisor         supervisor.Supervisor
+	division           *division // nil unless the cgroup is divided
 }
 
 func (m *meter) open() bool {
@@ -47,6 +48,9 @@ func (s *Sandbox) Read() sandbox.Reading {
 		m.last = s.sample()
 	default:
 		m.last = m.count(s.Init.Group)
+		if m.division != nil {
+			m.last = m.division.apportion(m.last)
+		}
 	}
 	return m.last
 }
@@ -56,6 +60,10 @@ func (s *Sandbox) sample() sandbox.Reading {
 	census.Subreaped = s.subreaped.Load()
 	if !census.Subreaped && s.Init.OwnsPIDs {
 		census.Command = s.parkedPID
+	}
+	census.IDs = map[int]int{}
+	for id, subreaper := range s.subreapersByID.Range {
+		census.IDs[subreaper.(int)] = id.(int)
 	}
 	return s.meter.supervisor.Read(census, s.limits)
 }

@@ -20,6 +20,8 @@ type Process struct {
 	Terminal  [2]int // the master and the slave of the command's pty, or -1
 	Binary    int    // the host's own, if the command is that; otherwise 0
 
+	id         int
+	seat       *seat // nil unless the sandbox's cgroup is divided
 	sandbox    *Sandbox
 	life       context.Context // the sandbox's
 	reaper     *child.Conn     // the subreaper's
@@ -31,10 +33,10 @@ type Process struct {
 func (p *Process) Cleanup(f func()) { p.cleanups = append(p.cleanups, f) }
 
 // fork makes a process that waits to become the command. After a success the caller must call [Process.Wait].
-func (s *Sandbox) fork(ctx context.Context, terminal bool) (*Process, error) {
+func (s *Sandbox) fork(ctx context.Context, id int, terminal bool) (*Process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &Process{sandbox: s, life: ctx, generation: s.generation, Terminal: [2]int{-1, -1}}
+	p := &Process{id: id, sandbox: s, life: ctx, generation: s.generation, Terminal: [2]int{-1, -1}}
 	parked := s.parked
 	s.parked = nil
 	if parked != nil && !terminal {
@@ -52,6 +54,7 @@ func (s *Sandbox) fork(ctx context.Context, terminal bool) (*Process, error) {
 	}
 	s.subreapers++
 	s.subreaped.Store(true)
+	p.seat = s.takeSeat(id)
 	if err := p.startSubreaper(ctx, terminal); err != nil {
 		p.dismissSubreaper()
 		return nil, err
@@ -71,6 +74,7 @@ func (p *Process) startSubreaper(ctx context.Context, terminal bool) (err error)
 	if err != nil {
 		return err
 	}
+	s.subreapersByID.Store(p.id, p.Subreaper)
 	var setup func(*child.Program)
 	if terminal {
 		setup = openTerminal
@@ -146,6 +150,10 @@ func (p *Process) dismissSubreaper() {
 		p.reaper.Close()
 	}
 	s.subreapers--
+	s.subreapersByID.Delete(p.id)
+	if p.seat != nil {
+		p.seat.ended.Store(true)
+	}
 	if s.meter.open() {
 		_ = s.limitTasks() // at worst the session may have one process more
 	}

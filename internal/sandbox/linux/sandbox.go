@@ -48,6 +48,8 @@ type Sandbox struct {
 	limits    policy.Limits
 	meter     meter
 	subreaped atomic.Bool // commands run under subreapers
+	// subreapersByID has the pid of each command's subreaper, as init sees it.
+	subreapersByID sync.Map
 
 	mu         sync.Mutex  // held while init is spoken to; guards the rest
 	parked     *child.Conn // the process that will become the one command
@@ -170,6 +172,9 @@ func (s *Sandbox) Close() {
 	s.meter.closed = true
 	if s.parked != nil {
 		s.parked.Close()
+	}
+	if s.meter.division != nil {
+		s.meter.division.close()
 	}
 	s.Init.Remove()
 }

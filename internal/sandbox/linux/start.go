@@ -21,7 +21,7 @@ import (
 
 // Start implements [sandbox.Sandbox].
 func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.Started, error) {
-	p, err := s.fork(ctx, command.Streams.NeedsPTY())
+	p, err := s.fork(ctx, command.ID, command.Streams.NeedsPTY())
 	if err != nil {
 		return nil, translate(err)
 	}
@@ -76,10 +76,18 @@ func (p *Process) become(ctx context.Context, command sandbox.Command, started *
 		}
 		defer fds.CloseAll(p.Binary)
 	}
+	if err := p.occupySeat(ctx); err != nil {
+		return err
+	}
 	if err := s.isolation.Enclose(ctx, p, command); err != nil {
 		return err
 	}
-	return p.Exec(ctx, p.describe(command, files))
+	select {
+	case <-command.Withdrawn:
+		return sandbox.ErrWithdrawn
+	default:
+		return p.Exec(ctx, p.describe(command, files))
+	}
 }
 
 func makeBridge(command sandbox.Command, started *sandbox.Started) (theirs int, err error) {

@@ -116,6 +116,15 @@ func (s *Sandbox) StartClock() {
 	s.cpuBefore = s.Sample().CPU
 }
 
+// Settle implements [sandbox.Sandbox].
+func (s *Sandbox) Settle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed && s.shape.Scratch > 0 {
+		s.scratch.Settle()
+	}
+}
+
 // Read takes a reading. It has scratch space measured meanwhile, for a later one to tell of.
 func (s *Sandbox) Read() sandbox.Reading {
 	s.mu.Lock()

@@ -25,6 +25,7 @@ type Dir struct {
 	sampling sync.Mutex
 	used     int64 // at the last sample
 	due      time.Time
+	took     time.Duration // by the last sample
 }
 
 // Home gives the guest's home.

@@ -11,15 +11,37 @@ import (
 // what a session holds already does not end the command that would remove it. nameless, if not nil, gives
 // the files here that are open and have no name.
 func (d *Dir) Outgrew(limit int64, nameless iter.Seq[fs.FileInfo]) bool {
-	const deepest, beyondAnyCap = 256, 1 << 50
 	if !d.sampling.TryLock() {
 		return false
 	}
 	defer d.sampling.Unlock()
-	began := time.Now()
-	if began.Before(d.due) {
+	if time.Now().Before(d.due) {
 		return false
 	}
+	before := d.used
+	d.sample(nameless)
+	d.due = time.Now().Add(max(100*time.Millisecond, 10*d.took))
+	return d.used > max(limit, before)
+}
+
+// Settle takes a sample while nothing runs, so that what is there now is not seen as growth later. If there are
+// so many files that this would slow the commands down, it does so only when a sample is due.
+func (d *Dir) Settle() {
+	const cheap = 5 * time.Millisecond
+	d.sampling.Lock()
+	defer d.sampling.Unlock()
+	if d.took > cheap && time.Now().Before(d.due) {
+		return
+	}
+	d.sample(nil)
+	if d.took > cheap {
+		d.due = time.Now().Add(10 * d.took)
+	}
+}
+
+func (d *Dir) sample(nameless iter.Seq[fs.FileInfo]) {
+	const deepest, beyondAnyCap = 256, 1 << 50
+	began := time.Now()
 	var used int64
 	seen := map[uint64]bool{}
 	count := func(info fs.FileInfo) {
@@ -41,9 +63,7 @@ func (d *Dir) Outgrew(limit int64, nameless iter.Seq[fs.FileInfo]) bool {
 			count(info)
 		}
 	}
-	outgrew := used > max(limit, d.used)
-	d.used, d.due = used, time.Now().Add(max(100*time.Millisecond, 10*time.Since(began)))
-	return outgrew
+	d.used, d.took = used, time.Since(began)
 }
 
 // walker visits the guest's files. It follows no link out of a directory, since the guest may be at work.

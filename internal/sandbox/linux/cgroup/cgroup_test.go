@@ -88,7 +88,7 @@ func TestSweepTakesOnlyAbandonedGroups(t *testing.T) {
 	stays := map[string]bool{"hutch-1-0000abcd": false, "hutch-workers": true, "hutch-1-0000abcd.scope": true, "hutch-1-a": true}
 	for _, dir := range home.dirs {
 		for name := range stays {
-			testenv.Check(t, os.Mkdir(dir+"/"+name, 0o755))
+			testenv.Check(t, os.MkdirAll(dir+"/"+name+"/"+partPrefix+"0", 0o755))
 		}
 	}
 	stays[live.name] = true

@@ -157,29 +157,43 @@ func (g *Group) RefusedForks() int64 { return g.number(pids, "pids.events", "max
 
 // number reads the value after key, or gives 0.
 func (g *Group) number(controller int, file, key string) int64 {
+	return valueAfter(g.read(controller, file), key)
+}
+
+// read gives the text of one of the group's files, or none.
+func (g *Group) read(controller int, file string) string {
 	if g.home.dirs[controller] != g.home.dirs[memory] {
 		file = g.path(controller, file)
 	}
 	fd, err := unix.Openat(g.dir, file, unix.O_CLOEXEC, 0)
 	if err != nil {
-		return 0
+		return ""
 	}
-	var buffer [512]byte
+	var buffer [4096]byte
 	n, _ := unix.Read(fd, buffer[:])
 	_ = unix.Close(fd)
-	for line := range strings.Lines(string(buffer[:max(n, 0)])) {
-		if text, ok := strings.CutPrefix(line, key); ok {
-			value, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	return string(buffer[:max(n, 0)])
+}
+
+func valueAfter(text, key string) int64 {
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(line, key); ok {
+			value, _ := strconv.ParseInt(strings.TrimSpace(rest), 10, 64)
 			return value
 		}
 	}
 	return 0
 }
 
-// Remove deletes the group, which must be empty. If it is not, a later sweep will find it.
+// Remove deletes the group with its parts, which must hold no process. If they do, a later sweep will find them.
 func (g *Group) Remove() {
 	for _, dir := range slices.Backward(g.dirs()) { // a sweep looks for the first, so that goes last
-		if err := unix.Rmdir(dir); err != nil && err != unix.ENOENT {
+		err := unix.Rmdir(dir)
+		if err != nil && err != unix.ENOENT {
+			removeParts(dir)
+			err = unix.Rmdir(dir)
+		}
+		if err != nil && err != unix.ENOENT {
 			break
 		}
 	}

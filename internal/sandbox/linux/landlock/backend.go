@@ -18,7 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -121,8 +120,13 @@ func (s *Sandbox) Census() supervisor.Census {
 
 // Read implements [sandbox.Sandbox].
 func (s *Sandbox) Read() (reading sandbox.Reading) {
-	broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: true}.Do(func() {
+	if s.Cgroup != 0 { // whose files are the host's
 		reading = s.Sandbox.Read()
+	}
+	s.asOwner(func() {
+		if s.Cgroup == 0 {
+			reading = s.Sandbox.Read()
+		}
 		reading.OverScratch = s.overScratch()
 	})
 	return reading

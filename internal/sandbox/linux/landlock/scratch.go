@@ -16,6 +16,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -83,6 +84,18 @@ func (s *Sandbox) link(link plan.Link) error {
 		}
 	}
 	return os.Symlink(link.Target, home+link.Name)
+}
+
+// Settle implements [sandbox.Sandbox].
+func (s *Sandbox) Settle() {
+	if s.scratch != nil && s.Shape.Scratch != policy.Unlimited {
+		s.asOwner(s.scratch.Settle)
+	}
+}
+
+// asOwner does work with the workload's rights over its files and processes.
+func (s *Sandbox) asOwner(work func()) {
+	broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: true}.Do(work)
 }
 
 func (s *Sandbox) overScratch() bool {

@@ -98,6 +98,9 @@ func (s *Sandbox) Census() supervisor.Census {
 // Layout implements [sandbox.Sandbox].
 func (s *Sandbox) Layout() sandbox.Layout { return sandbox.Layout{Home: s.Shape.Home, Temp: "/tmp"} }
 
+// Settle has nothing to do, since a write to full scratch space fails, and ends no command.
+func (*Sandbox) Settle() {}
+
 // Intact implements [sandbox.Sandbox].
 func (s *Sandbox) Intact() bool { return s.Sandbox.Intact() && !s.isUncovered() }
 

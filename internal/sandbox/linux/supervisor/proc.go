@@ -42,8 +42,7 @@ func (p Proc) OpenFiles(dir string) iter.Seq2[string, string] {
 }
 
 // proportional counts memory again, with each shared page once. That is too slow to do every time.
-func (p Proc) proportional(dirs []string, files int64) int64 {
-	var private, mapped int64
+func (p Proc) proportional(dirs []string) (private, mapped int64) {
 	for _, dir := range dirs {
 		if rollup := p.read(dir + "/smaps_rollup"); rollup != "" {
 			private += kibibytes(rollup, "Pss_Anon:", "SwapPss:")
@@ -52,12 +51,12 @@ func (p Proc) proportional(dirs []string, files int64) int64 {
 			private += kibibytes(p.read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:")
 		}
 	}
-	return private + max(mapped, files) // a mapped file is in both
+	return private, mapped
 }
 
-// memfds gives the bytes in anonymous files, which need not be mapped to take memory.
-func (p Proc) memfds(dirs []string) (bytes int64) {
-	seen := map[uint64]bool{}
+// memfds gives the bytes in anonymous files, which need not be mapped to take memory. It leaves out the inodes
+// in seen, and adds to them.
+func (p Proc) memfds(dirs []string, seen map[uint64]bool) (bytes int64) {
 	for _, dir := range dirs {
 		for name, target := range p.OpenFiles(dir) {
 			var stat unix.Stat_t

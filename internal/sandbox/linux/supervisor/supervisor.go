@@ -5,6 +5,8 @@ package supervisor
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,12 +17,19 @@ import (
 
 // Supervisor holds what the samples so far have shown. Its zero value is ready.
 type Supervisor struct {
+	// Divided has readings name the command that has passed a limit, where it can be told.
+	Divided bool
+
 	rounds  int
 	own     map[string]time.Duration // each live process's CPU time, by pid and start time
 	sampled time.Duration            // that of processes that were seen and are gone
 	cpu     time.Duration
-	memfds  int64
 	peak    int64
+
+	memfds          map[int]int64 // bytes, by tree
+	memory, threads growth
+	doomed          map[int]bool // trees that a reading has condemned, and that are still there
+	forgiven        int64        // bytes of Census.Shared that do not count
 }
 
 // Census says where to find a sandbox's processes. Each pid is as Proc has it.
@@ -31,6 +40,8 @@ type Census struct {
 	Shared int64 // bytes in scratch files and System V segments, if those are the sandbox's own
 	// Subreaped says that init's children are subreapers. It then has no others: an orphan goes to its subreaper.
 	Subreaped bool
+	// IDs has the ID of the command beneath each subreaper.
+	IDs map[int]int
 	// Command, if not 0, counts as a process even once it is gone. A shell exits when it is refused a fork,
 	// and so would take the count back under the limit.
 	Command int
@@ -53,32 +64,75 @@ type sample struct {
 func (s *Supervisor) Read(census Census, limits policy.Limits) sandbox.Reading {
 	began := time.Now()
 	samples := s.sample(census)
-	var threads int
-	var resident int64
-	var dirs []string
-	for _, p := range samples {
-		threads += p.threads
-		if !p.borrows(samples[p.parent]) {
-			resident, dirs = resident+p.resident, append(dirs, p.dir)
-		}
+	trees := groupByTree(samples, census.Subreaped)
+	wasDying := len(s.doomed) > 0
+	s.leaveOutDoomed(trees)
+
+	memory := s.weigh(census, trees, limits.Memory)
+	s.peak = max(s.peak, memory.total)
+	threads := usage{byTree: map[int]int64{}}
+	for root, t := range trees {
+		threads.add(root, t.threads)
 	}
 	if _, alive := samples[census.Command]; census.Command != 0 && !alive {
-		threads++
+		threads.total++
 	}
-	over := func(bytes int64) bool { return limits.Memory != policy.Unlimited && bytes > int64(limits.Memory) }
+
+	reading := sandbox.Reading{CPU: s.cpu, PeakMemory: s.peak}
+	reading.MemoryOffenders, reading.OverMemory = s.judge(census, &s.memory, memory, int64(limits.Memory))
+	reading.ProcessOffenders, reading.OverProcesses = s.judge(census, &s.threads, threads, int64(limits.Processes))
+	s.forgive(census.Shared, limits.Memory, reading.OverMemory || wasDying)
+	reading.Again = min(max(20*time.Millisecond, 10*time.Since(began)), 200*time.Millisecond)
+	return reading
+}
+
+// weigh counts memory roughly, and again with care if that comes to more than the limit.
+func (s *Supervisor) weigh(census Census, trees map[int]*tree, limit policy.Size) usage {
+	shared := census.Shared - min(s.forgiven, census.Shared)
+	if len(s.doomed) > 0 { // a segment outlasts the sight of its process by a moment
+		shared = min(shared, s.memory.last.shared)
+	}
+	roughly := func() usage {
+		u := usage{total: shared, shared: shared, byTree: map[int]int64{}}
+		for root, t := range trees {
+			u.add(root, t.resident+s.memfds[root])
+		}
+		return u
+	}
+	over := func(u usage) bool { return limit != policy.Unlimited && u.total > int64(limit) }
 	s.rounds++
-	if s.rounds%memfdEvery == 0 || over(resident+census.Shared+s.memfds) {
-		s.memfds = census.Proc.memfds(dirs)
+	if s.rounds%memfdEvery == 0 || over(roughly()) {
+		s.memfds = map[int]int64{}
+		seen := map[uint64]bool{}
+		for _, root := range slices.Sorted(maps.Keys(trees)) { // a file that two hold stays with the same one
+			s.memfds[root] = census.Proc.memfds(trees[root].dirs, seen)
+		}
 	}
-	memory := resident + census.Shared + s.memfds
-	if over(memory) {
-		memory = census.Proc.proportional(dirs, census.Shared+s.memfds)
+	u := roughly()
+	if !over(u) {
+		return u
 	}
-	s.peak = max(s.peak, memory)
-	return sandbox.Reading{
-		CPU: s.cpu, PeakMemory: s.peak, OverMemory: over(memory),
-		OverProcesses: limits.Processes != policy.Unlimited && threads > limits.Processes,
-		Again:         min(max(20*time.Millisecond, 10*time.Since(began)), 200*time.Millisecond),
+	var allPrivate, allMapped int64
+	files := shared
+	for root, t := range trees {
+		private, mapped := census.Proc.proportional(t.dirs)
+		u.byTree[root] = private + max(mapped, s.memfds[root])
+		allPrivate, allMapped, files = allPrivate+private, allMapped+mapped, files+s.memfds[root]
+	}
+	u.total = allPrivate + max(allMapped, files) // a mapped file is in both
+	return u
+}
+
+// forgive keeps files that have filled the memory from ending each later command too, such as the one that would
+// remove them. Once they have been punished, they count as leaving a little room, until they shrink.
+func (s *Supervisor) forgive(shared int64, limit policy.Size, punished bool) {
+	if limit == policy.Unlimited {
+		return
+	}
+	room := min(limit/8, 16*policy.MiB)
+	excess := max(0, shared-int64(limit-room))
+	if punished || excess < s.forgiven {
+		s.forgiven = excess
 	}
 }
 

@@ -1,0 +1,120 @@
+//go:build linux
+
+package linux
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+)
+
+// In a divided sandbox each command has a part of the cgroup. To move a process takes milliseconds, so no command
+// is moved: init waits in a vacant part, and the next command is born there. Parts are used again, so commands that
+// run one after another cause no move at all.
+
+const (
+	// maxParts bounds the kernel's memory. Further commands share a part, and with it their fate.
+	maxParts = 256
+	// moveDelay is how long init stays with a new command, which by then has often ended.
+	moveDelay = 20 * time.Millisecond
+)
+
+// seat is one command's place in a part. It is given up at the first reading after the command's end.
+type seat struct {
+	id            int
+	part          *part
+	forked, ended atomic.Bool
+}
+
+// Divide implements [sandbox.Divisible].
+func (s *Sandbox) Divide() error {
+	s.meter.Lock()
+	defer s.meter.Unlock()
+	if s.Init.Group == nil {
+		s.meter.supervisor.Divided = true
+		return nil
+	}
+	first, err := s.Init.Group.Divide(s.Init.PID)
+	if err != nil {
+		return err
+	}
+	home := &part{Part: first}
+	s.meter.division = &division{whole: s.Init.Group, limits: s.limits, parts: []*part{home}, home: home}
+	return nil
+}
+
+// takeSeat comes just before init forks. It gives nil if there are no parts. The caller holds the sandbox's lock.
+func (s *Sandbox) takeSeat(id int) *seat {
+	d := s.meter.division
+	if d == nil {
+		return nil
+	}
+	s.moveInit()
+	time.AfterFunc(moveDelay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.moveInit()
+	})
+	s.meter.Lock()
+	defer s.meter.Unlock()
+	taken := &seat{id: id, part: d.home}
+	d.home.seats = append(d.home.seats, taken)
+	return taken
+}
+
+// moveInit takes init to a vacant part, unless it is in one, or none can be had. The caller holds the sandbox's lock.
+func (s *Sandbox) moveInit() {
+	m := &s.meter
+	var vacant *part
+	m.Lock()
+	if !m.closed && len(m.division.home.seats) > 0 {
+		vacant = m.division.vacancy()
+	}
+	m.Unlock()
+	if vacant == nil || s.Init.Exited() || vacant.Adopt(s.Init.PID) != nil { // a dead init's pid may be another's by now
+		return
+	}
+	m.Lock()
+	defer m.Unlock()
+	m.division.home = vacant
+}
+
+// occupySeat readies a command that has been forked in a part, if it has been.
+func (p *Process) occupySeat(ctx context.Context) error {
+	if p.seat == nil {
+		return nil
+	}
+	s := p.sandbox
+	p.seat.forked.Store(true)
+	if s.Init.OwnsPIDs || s.Landlock > 0 { // either keeps other commands from tracing it while it is dumpable
+		if _, err := p.Run(ctx, preferAsVictim()); err != nil {
+			return err
+		}
+	}
+	s.meter.Lock()
+	defer s.meter.Unlock()
+	if d := s.meter.division; !s.meter.closed && d.occupied() > 1 {
+		d.ration(p.seat.part, d.whole.Held(), p.seat.part.Held())
+	}
+	return nil
+}
+
+// preferAsVictim has the OOM killer take the process, and its descendants, before init or a subreaper. Those
+// could otherwise be the largest, when it is files that fill the memory.
+func preferAsVictim() *child.Program {
+	const highest = "1000"
+	program := new(child.Program)
+	program.Step("set", "oom_score_adj")
+	program.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1) // until then its files in /proc are root's
+	file := program.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/proc/self/oom_score_adj", unix.O_WRONLY|unix.O_CLOEXEC)
+	program.Optional(func() {
+		program.Call(unix.SYS_WRITE, file, highest, len(highest))
+		program.Tolerate(unix.EACCES, unix.EPERM, unix.EINVAL)
+	}, unix.EACCES, unix.EPERM, unix.EROFS, unix.ENOENT)
+	program.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
+	return program
+}
