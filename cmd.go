@@ -61,8 +61,9 @@ type Cmd struct {
 	process   *sandbox.Started
 	guest     *guest // set if the command is a language runtime
 	runtime   *runtimeSpec
-	warm      bool // the runtime was booted ahead
-	quiet     bool // it leaves the session's denials to other commands
+	warm      bool                // the runtime was booted ahead
+	quiet     bool                // it leaves the sandbox's denials to the command that owns it
+	denied    func(reason string) // is told of the network's denials as they happen, if not nil
 	kept      [2]capture
 }
 

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 )
 
@@ -48,6 +45,10 @@ func (s *Session) networkConfig(options SessionOptions, ceiling []string) (confi
 	config.Rules = egress.Rules{Allow: rules(s.policy.Network.Allow), Deny: rules(s.policy.Network.Deny)}
 	public := func(d egress.Decision) NetworkDecision {
 		return NetworkDecision{d.Host, int(d.Port), d.Allowed, d.Reason}
+	}
+	config.Shared = s.shared
+	if s.machine != nil && s.machine.Denied != nil {
+		config.Stray = func(e egress.Entry) { s.machine.Denied(networkDenial(e).Reason) }
 	}
 	if options.Ask != nil {
 		config.Ceiling = rules(ceiling)
@@ -92,7 +93,7 @@ func (s *Session) connect() (err error) {
 	}
 	if !s.plan.Filtered { // which a host that cannot filter is degraded to, so no rule may apply
 		n.filter.Close()
-		if n.filter, err = egress.New(egress.Config{Observe: s.observe}); err != nil {
+		if n.filter, err = egress.New(s.ruleless); err != nil {
 			return err
 		}
 	}
@@ -107,45 +108,6 @@ func (r *Runner) resolveSecret(ctx context.Context, name string) (value string, 
 		}
 	}()
 	return r.secrets(ctx, name)
-}
-
-// denials gives what has been refused, or has failed upstream, since the last call. args are those of the
-// command that has ended.
-func (n *network) denials(args []string) (denials []Denial, notes []advice.Remark) {
-	if n.traffic == nil {
-		return nil, nil
-	}
-	n.traffic.Flush()
-	report := n.filter.TakeReport()
-	for _, e := range n.stranded {
-		if !slices.ContainsFunc(report.Denials, func(d egress.Entry) bool { return d.Hint == e.Hint || d.WithPort(args).Hint == e.Hint }) {
-			denials = append(denials, networkDenial(e))
-		}
-	}
-	for _, e := range report.Denials {
-		denials = append(denials, networkDenial(e.WithPort(args)))
-	}
-	for _, e := range report.Failures {
-		notes = append(notes, advice.Remark{Layer: plan.Network, Topic: advice.Unreachable, Text: "could not reach " + e.Target + ": " + e.Reason})
-	}
-	if report.Omitted > 0 {
-		notes = append(notes, advice.Remark{Layer: plan.Network, Text: fmt.Sprintf("%d further refusals and failures were not recorded", report.Omitted)})
-	}
-	return denials, notes
-}
-
-// unrouted gives what a failed command seems to have been refused by address, if there is no network.
-func (s *Session) unrouted(args []string, output string) (denials []Denial) {
-	if s.network.traffic != nil && !s.plan.Filtered {
-		for _, e := range egress.Unrouted(args, output) {
-			denials = append(denials, networkDenial(e))
-		}
-	}
-	return denials
-}
-
-func networkDenial(e egress.Entry) Denial {
-	return denial(plan.Network, e.Target, "refused "+e.Target+": "+e.Reason, e.Hint)
 }
 
 // close ends every connection, once the guest is dead. What it had sent gets a moment to arrive.

@@ -24,13 +24,13 @@ import (
 type Session struct {
 	runner *Runner
 	request
-	box     *box
-	plan    *sandbox.Plan
-	report  Report
-	network network
-	observe func(egress.Decision)
-	machine *launch.Machine // nil for an ordinary session
-	shared  bool            // it is a caller's, and not one command's
+	box      *box
+	plan     *sandbox.Plan
+	report   Report
+	network  network
+	ruleless egress.Config   // the filter's, if the sandbox has no network
+	machine  *launch.Machine // nil for an ordinary session
+	shared   bool            // it is a caller's, and not one command's
 
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -177,7 +177,7 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if err = adapt(&s.request); err == nil {
 		config, err = s.networkConfig(options, ceiling.Network.Allow)
 	}
-	s.observe = config.Observe
+	s.ruleless = egress.Config{Observe: config.Observe, Shared: config.Shared, Stray: config.Stray}
 	if err == nil {
 		s.network.filter, err = egress.New(config)
 	}
@@ -218,8 +218,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 // Command prepares a command that will run in the session. When ctx is done, that command's processes
 // are killed, and no others.
 func (s *Session) Command(ctx context.Context, name string, args ...string) *Cmd {
+	denied, ctx := launch.DeniedOf(ctx)
 	c := s.runner.Command(ctx, name, args...)
-	c.session = s
+	c.session, c.denied = s, denied
 	return c
 }
 

@@ -43,8 +43,10 @@ func (c *Cmd) start() *Error {
 	if err := s.join(c); err != nil {
 		return err
 	}
+	s.network.enrol(c)
 	if err := c.spawn(streams); err != nil {
 		defer s.leave(c)
+		s.network.filter.CloseAccount(c.id)
 		return c.explain(err)
 	}
 	limit := s.policy.Limits.Output

@@ -54,7 +54,7 @@ func (c *Cmd) supervise() {
 		res.Denials = append(res.Denials, denial(plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""))
 	}
 	if !c.quiet {
-		denials, notes := s.network.denials(c.Args)
+		denials, notes := s.network.denials(c)
 		res.Denials = append(res.Denials, denials...)
 		result.AddNotes(&res.Sandbox, notes...)
 	}

@@ -21,5 +21,5 @@ func (f *Filter) Connect(ctx context.Context, host string, port uint16) (net.Con
 	if err != nil {
 		return nil, f.cfg.Rules.Check(host, port)
 	}
-	return f.connect(ctx, t)
+	return f.connect(ctx, origin{}, t)
 }

@@ -22,12 +22,12 @@ const (
 )
 
 // connect decides on t and dials it, and reports whatever goes wrong.
-func (f *Filter) connect(ctx context.Context, t target) (net.Conn, error) {
+func (f *Filter) connect(ctx context.Context, from origin, t target) (net.Conn, error) {
 	conn, err := f.dial(ctx, t)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		f.refuse(t, refusal)
+		f.refuse(from, t, refusal)
 	} else if err != nil && ctx.Err() == nil {
-		f.fail(t, err)
+		f.fail(from, t, err)
 	}
 	return conn, err
 }

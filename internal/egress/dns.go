@@ -68,9 +68,13 @@ func (n *names) lookup(addr netip.Addr) (string, bool) {
 	return name, ok
 }
 
-// Answer returns the response to a DNS query, or nil if it deserves none. It does no I/O. An allowed name
-// has an A record and no other; any other name does not exist.
-func (f *Filter) Answer(query []byte) []byte {
+// Answer returns the response to a DNS query from a UDP port of the guest's, or nil if it deserves none. It asks
+// no other server. An allowed name has an A record and no other; any other name does not exist.
+func (f *Filter) Answer(query []byte, port uint16) []byte {
+	return f.answer(f.originOf(Socket{Protocol: "udp", Port: port}), query)
+}
+
+func (f *Filter) answer(from origin, query []byte) []byte {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(query)
 	if err != nil || header.Response || len(query) > MaxQuery {
@@ -89,7 +93,7 @@ func (f *Filter) Answer(query []byte) []byte {
 	default:
 		var body dnsmessage.ResourceBody
 		m.Questions = []dnsmessage.Question{q}
-		if body, m.RCode = f.record(q); body != nil {
+		if body, m.RCode = f.record(from, q); body != nil {
 			m.Answers = []dnsmessage.Resource{{
 				Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class, TTL: answerTTL}, Body: body,
 			}}
@@ -102,7 +106,7 @@ func (f *Filter) Answer(query []byte) []byte {
 	return response
 }
 
-func (f *Filter) record(q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmessage.RCode) {
+func (f *Filter) record(from origin, q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmessage.RCode) {
 	name, err := netrule.CanonicalName(q.Name.String())
 	switch {
 	case err != nil || q.Type == dnsmessage.TypePTR: // programs make reverse lookups unbidden: no denial
@@ -115,7 +119,7 @@ func (f *Filter) record(q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmess
 	// A name that only the ceiling allows is answered too. A resolver would not wait for a person; a
 	// connection does.
 	if refusal := f.widest.CheckQuery(name); refusal != nil {
-		f.refuse(target{Name: name}, refusal)
+		f.refuse(from, target{Name: name}, refusal)
 		return nil, dnsmessage.RCodeNameError
 	}
 	if q.Type != dnsmessage.TypeA {
@@ -123,14 +127,14 @@ func (f *Filter) record(q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmess
 	}
 	addr, ok := f.names.assign(name)
 	if !ok {
-		f.refuse(target{Name: name}, &Refusal{Reason: fmt.Sprintf("the limit of %d distinct names is reached", MaxNames)})
+		f.refuse(from, target{Name: name}, &Refusal{Reason: fmt.Sprintf("the limit of %d distinct names is reached", MaxNames)})
 		return nil, dnsmessage.RCodeNameError
 	}
 	return &dnsmessage.AResource{A: addr.As4()}, dnsmessage.RCodeSuccess
 }
 
 // serveDNS answers queries on a TCP connection, where each message follows its length.
-func (f *Filter) serveDNS(conn net.Conn) {
+func (f *Filter) serveDNS(from origin, conn net.Conn) {
 	buf := make([]byte, MaxQuery)
 	for conn.SetDeadline(time.Now().Add(dnsIdle)) == nil {
 		if _, err := io.ReadFull(conn, buf[:2]); err != nil {
@@ -143,7 +147,7 @@ func (f *Filter) serveDNS(conn net.Conn) {
 		if _, err := io.ReadFull(conn, buf[:size]); err != nil {
 			return
 		}
-		response := f.Answer(buf[:size])
+		response := f.answer(from, buf[:size])
 		if response == nil {
 			return
 		}

@@ -58,7 +58,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add(query("a.test", dnsmessage.TypeA))
 	filter := allowing(f, fakenet.New(f), "a.test", "").f
 	f.Fuzz(func(t *testing.T, query []byte) {
-		if answer := filter.Answer(query); len(answer) > 512 || len(filter.names.byName) > 1 {
+		if answer := filter.Answer(query, 0); len(answer) > 512 || len(filter.names.byName) > 1 {
 			t.Errorf("answered %q; names %v", answer, filter.names.byName)
 		}
 	})

@@ -43,6 +43,10 @@ type Config struct {
 	Ask func(ctx context.Context, q Decision) bool
 	// Observe is told of each decision, from any goroutine. It must not block.
 	Observe func(Decision)
+	// Shared says that several commands use the filter, each with an account: see [Filter.OpenAccount].
+	Shared bool
+	// Stray is then told of each denial that cannot be put on a running command, as Observe is.
+	Stray func(Entry)
 	// MaxConns caps open connections. Zero means [DefaultMaxConns].
 	MaxConns int
 
@@ -75,7 +79,8 @@ type Filter struct {
 	proxy  proxies
 	vault  *secret.Vault // nil if there are no secrets
 	names  names
-	log    log
+	log    log // unless the filter is shared
+	ledger ledger
 
 	ctx     context.Context
 	cancel  func()
@@ -137,6 +142,14 @@ func (f *Filter) Guest(bundlePath string) (bundle []byte, env []string, err erro
 func (f *Filter) Handle(guest net.Conn, to netip.AddrPort) {
 	c := &flow{f: f, guest: guest, dst: normalize(to), uploaded: make(chan struct{})}
 	c.target = f.targetOf(c.dst)
+	if peer, ok := guest.RemoteAddr().(*net.TCPAddr); ok {
+		c.origin = f.originOf(Socket{Protocol: "tcp", Port: uint16(peer.Port), RemotePort: to.Port()})
+	}
+	if c.dst != Resolver() && f.widest.check(c.target) != nil { // at once, as a command that sends and quits is about to be reported
+		f.refuse(c.origin, c.target, f.cfg.Rules.check(c.target))
+		reset(guest)
+		return
+	}
 	f.mu.Lock()
 	closed, full := f.ctx.Err() != nil, len(f.flows) >= f.cfg.MaxConns
 	if !closed && !full {
@@ -150,7 +163,7 @@ func (f *Filter) Handle(guest net.Conn, to netip.AddrPort) {
 	}
 	f.mu.Unlock()
 	if full {
-		f.refuse(c.target, &Refusal{Reason: fmt.Sprintf("the limit of %d open connections is reached", f.cfg.MaxConns)})
+		f.refuse(c.origin, c.target, &Refusal{Reason: fmt.Sprintf("the limit of %d open connections is reached", f.cfg.MaxConns)})
 	}
 	if closed || full {
 		reset(guest)

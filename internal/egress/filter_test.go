@@ -175,7 +175,7 @@ func TestAsk(t *testing.T) {
 	wantQuestion("a.test")
 	g.isReset(g.dial("a.test:81"))
 	g.wasDenied("a.test:80 --allow-net a.test:80, a.test:81 --allow-net a.test:81")
-	if _, err := g.f.connect(t.Context(), target{Name: "b.test", Port: 80}); !errors.As(err, new(*Refusal)) {
+	if _, err := g.f.connect(t.Context(), origin{}, target{Name: "b.test", Port: 80}); !errors.As(err, new(*Refusal)) {
 		t.Errorf("a denied name: %v", err)
 	}
 	if lookups, _ := n.Seen(); lookups != "" {

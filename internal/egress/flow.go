@@ -25,6 +25,7 @@ type flow struct {
 	guest, server net.Conn
 	dst           netip.AddrPort
 	target        target
+	origin        origin
 	uploaded      chan struct{} // closed once the guest's stream is passed on or given up
 }
 
@@ -36,11 +37,11 @@ func (c *flow) serve() {
 	defer abort()
 	defer context.AfterFunc(ctx, func() { reset(c.guest) })()
 	if c.dst == Resolver() {
-		c.f.serveDNS(c.guest)
+		c.f.serveDNS(c.origin, c.guest)
 		return
 	}
 	var err error
-	if c.server, err = c.f.connect(ctx, c.target); err != nil {
+	if c.server, err = c.f.connect(ctx, c.origin, c.target); err != nil {
 		reset(c.guest)
 		return
 	}
@@ -84,7 +85,7 @@ func (c *flow) serve() {
 		up.release()
 	}
 	if errors.Is(err, inspect.ErrMalformed) {
-		c.f.refuse(c.target, &Refusal{Reason: err.Error()})
+		c.f.refuse(c.origin, c.target, &Refusal{Reason: err.Error()})
 	}
 	c.finish(c.server, err, abort)
 	uploaded()
@@ -128,7 +129,7 @@ func (c *flow) guard(up *pump) *inspect.Guard {
 				if t.Port != 443 {
 					e.Hint = flag("--secret", name+"@"+t.String())
 				}
-				f.log.add(&f.log.report.Denials, e)
+				f.enter(c.origin, denial, e)
 			}
 		}
 	}
@@ -141,7 +142,7 @@ func (c *flow) checkSite(host string) error {
 	named, err := parseTarget(host, c.target.Port)
 	if err != nil {
 		refusal := &Refusal{Reason: "the TLS server name or HTTP Host is not a valid name"}
-		c.f.refuse(c.target, refusal)
+		c.f.refuse(c.origin, c.target, refusal)
 		return refusal
 	}
 	if named == c.target || named.Addr == c.dst.Addr() || c.f.granted(named) {
@@ -152,7 +153,7 @@ func (c *flow) checkSite(host string) error {
 		return nil
 	}
 	refusal.Reason = "it was named in TLS or HTTP on a connection to " + c.target.String() + ", and " + refusal.Reason
-	c.f.refuse(named, refusal)
+	c.f.refuse(c.origin, named, refusal)
 	return refusal
 }
 
@@ -181,15 +182,15 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 			case conn := <-spare:
 				return conn, nil
 			default:
-				return c.f.connect(ctx, c.target)
+				return c.f.connect(ctx, c.origin, c.target)
 			}
 		},
 		Misdirected: func(host string) {
 			if c.checkSite(host) == nil {
-				c.f.refuse(c.target, &Refusal{Reason: "a request names another site on a connection that carries secrets"})
+				c.f.refuse(c.origin, c.target, &Refusal{Reason: "a request names another site on a connection that carries secrets"})
 			}
 		},
-		Failed: func(err error) { c.f.fail(c.target, err) },
+		Failed: func(err error) { c.f.fail(c.origin, c.target, err) },
 	})
 }
 

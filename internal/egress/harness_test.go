@@ -39,7 +39,7 @@ func query(name string, kind dnsmessage.Type) []byte {
 }
 
 func ask(t testing.TB, f *Filter, name string, kind dnsmessage.Type) (m dnsmessage.Message) {
-	must(t, m.Unpack(f.Answer(query(name, kind))))
+	must(t, m.Unpack(f.Answer(query(name, kind), 0)))
 	return m
 }
 

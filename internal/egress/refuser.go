@@ -38,7 +38,11 @@ func (r *Refuser) answer(fd uintptr) bool {
 	if err != nil {
 		return err != syscall.EAGAIN
 	}
-	if response := r.filter.Answer(query[:n]); response != nil && from != nil {
+	client, ok := from.(*syscall.SockaddrInet4)
+	if !ok {
+		return true
+	}
+	if response := r.filter.Answer(query[:n], uint16(client.Port)); response != nil {
 		_ = syscall.Sendto(int(fd), response, 0, from) // the client asks again
 	}
 	return true

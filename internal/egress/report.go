@@ -19,6 +19,8 @@ type Report struct {
 	Denials []Entry
 	// Failures are connections that were allowed but could not be made. The guest saw only a reset or a 502.
 	Failures []Entry
+	// Suspected are denials and failures that may have been another command's.
+	Suspected []Entry
 	// Omitted counts the events for which the lists had no room.
 	Omitted int
 }
@@ -36,37 +38,63 @@ type log struct {
 	report Report
 }
 
-// TakeReport returns what has happened since it was last called.
-func (f *Filter) TakeReport() Report {
-	f.log.mu.Lock()
-	defer f.log.mu.Unlock()
-	report := f.log.report
-	f.log.report = Report{}
+// kind names a list of a [Report].
+type kind int
+
+const (
+	denial kind = iota
+	failure
+	suspicion
+)
+
+// TakeReport returns what has happened since it was last called, unless the filter is shared.
+func (f *Filter) TakeReport() Report { return f.log.take() }
+
+func (l *log) take() Report {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	report := l.report
+	l.report = Report{}
 	return report
 }
 
-func (l *log) add(list *[]Entry, e Entry) {
+// add says whether the entry is new to the log.
+func (l *log) add(k kind, e Entry) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	list := [...]*[]Entry{denial: &l.report.Denials, failure: &l.report.Failures, suspicion: &l.report.Suspected}[k]
+	for i := range *list {
+		// The text of a failure varies with the local port, so the first stands for all.
+		if seen := &(*list)[i]; seen.Target == e.Target && (seen.Reason == e.Reason || k != denial) {
+			seen.Count++
+			return false
+		}
+	}
+	if len(*list) == MaxReported {
+		l.report.Omitted++
+		return false
+	}
+	e.Count = 1
+	*list = append(*list, e)
+	return true
+}
+
+// enter puts an event in the report of whoever caused it.
+func (f *Filter) enter(from origin, k kind, e Entry) {
 	e.Reason = strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return '?'
 		}
 		return r
 	}, e.Reason[:min(len(e.Reason), maxReason)])
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for i := range *list {
-		// The text of a failure varies with the local port, so the first stands for all.
-		if seen := &(*list)[i]; seen.Target == e.Target && (seen.Reason == e.Reason || list == &l.report.Failures) {
-			seen.Count++
-			return
-		}
-	}
-	if len(*list) == MaxReported {
-		l.report.Omitted++
+	if !f.cfg.Shared {
+		f.log.add(k, e)
 		return
 	}
-	e.Count = 1
-	*list = append(*list, e)
+	charged := f.ledger.charge(from, k, e)
+	if !charged && k == denial && f.cfg.Stray != nil {
+		f.cfg.Stray(e)
+	}
 }
 
 func (f *Filter) decision(t target, refusal *Refusal) Decision {
@@ -83,14 +111,14 @@ func (f *Filter) observe(t target, refusal *Refusal) {
 	}
 }
 
-func (f *Filter) refuse(t target, refusal *Refusal) {
-	f.log.add(&f.log.report.Denials, Entry{Target: t.String(), Reason: refusal.Reason, Hint: flag("--allow-net", refusal.Rule)})
+func (f *Filter) refuse(from origin, t target, refusal *Refusal) {
+	f.enter(from, denial, Entry{Target: t.String(), Reason: refusal.Reason, Hint: flag("--allow-net", refusal.Rule)})
 	f.observe(t, refusal)
 }
 
-func (f *Filter) fail(t target, err error) {
+func (f *Filter) fail(from origin, t target, err error) {
 	if f.ctx.Err() == nil {
-		f.log.add(&f.log.report.Failures, Entry{Target: t.String(), Reason: err.Error()})
+		f.enter(from, failure, Entry{Target: t.String(), Reason: err.Error()})
 	}
 }
 
@@ -106,16 +134,16 @@ func flag(name, value string) string {
 }
 
 // Blocked records traffic that was refused before it reached the filter: TCP outside [Filter.Routes],
-// or another protocol, named as in "udp".
-func (f *Filter) Blocked(protocol string, to netip.AddrPort) {
-	t := f.targetOf(normalize(to))
+// or another protocol, named as in "udp". port is the guest's own.
+func (f *Filter) Blocked(protocol string, port uint16, to netip.AddrPort) {
+	t, from := f.targetOf(normalize(to)), f.originOf(Socket{Protocol: protocol, Port: port, RemotePort: to.Port()})
 	if protocol == "tcp" {
 		if refusal := f.cfg.Rules.check(t); refusal != nil {
-			f.refuse(t, refusal)
+			f.refuse(from, t, refusal)
 		}
 		return
 	}
 	refusal := &Refusal{Reason: "only TCP and DNS leave the sandbox"}
-	f.log.add(&f.log.report.Denials, Entry{Target: t.String() + "/" + protocol, Reason: refusal.Reason})
+	f.enter(from, denial, Entry{Target: t.String() + "/" + protocol, Reason: refusal.Reason})
 	f.observe(t, refusal)
 }

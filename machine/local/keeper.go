@@ -16,6 +16,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -50,6 +51,7 @@ type keeper struct {
 	runner  *hutch.Runner
 	session *hutch.Session
 	view    launch.View
+	agent   atomic.Pointer[agent.Agent] // set before any command runs
 	end     context.CancelCauseFunc
 }
 
@@ -143,6 +145,7 @@ func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, er
 	if server, err = agent.New(config); err != nil {
 		return nil, nil, final(machine.StartFailed, "%v", err)
 	}
+	k.agent.Store(server)
 	_ = os.Remove(k.Folder.path(socketFile))
 	err = k.Folder.socket(func(name string) error {
 		socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: name})
@@ -170,7 +173,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	if k.runner, err = hutch.New(held); err != nil {
 		return report, final(machine.Invalid, "%w", err)
 	}
-	opened := launch.Machine{Places: k.Places}
+	opened := launch.Machine{Places: k.Places, Denied: k.denied}
 	ctx := launch.WithMachine(context.Background(), &opened)
 	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets, KillOffenderOnly: true}); err != nil {
 		if refusal, ok := errors.AsType[*hutch.Error](err); ok && refusal.Code == hutch.SandboxUnavailable {
@@ -199,7 +202,7 @@ func (k *keeper) watch(ctx context.Context) {
 
 // run is the agent's Runner.
 func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
-	cmd := k.session.Command(ctx, command.Argv[0], command.Argv[1:]...)
+	cmd := k.session.Command(launch.WithDenied(ctx, command.Deny), command.Argv[0], command.Argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Stdin, command.Stdout, command.Stderr
 	for name, value := range command.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -228,6 +231,13 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 		}
 	}
 	return exit
+}
+
+// denied records a denial that is no exec's.
+func (k *keeper) denied(reason string) {
+	if server := k.agent.Load(); server != nil {
+		server.Deny(reason)
+	}
 }
 
 // asWorkload runs work on a thread that has the workload's rights over files, and none of root's.

@@ -16,6 +16,7 @@ const (
 	chainOutput   = "output"
 	chainLoopback = "loopback" // filled when the rules are bound
 	chainOutside  = "outside"  // likewise
+	chainHeld     = "held"     // exists only for [Redirect.RefuseLate]
 
 	natPriority   = -100
 	verdictDrop   = 0
@@ -79,7 +80,7 @@ func skeleton(logged bool) *batch {
 	b.rule(chainOutput, tcp, destination(single(resolver.Addr())), dnsPort, toListener())
 	if logged {
 		b.rule(chainOutput, tcp, jump(chainOutside))
-		b.rule(chainOutput, expr("log", attr(unix.NFTA_LOG_GROUP, bigEndian16(logGroup))))
+		b.rule(chainOutput, tellHost())
 		b.rule(chainOutput, tcp, expr("reject", number(unix.NFTA_REJECT_TYPE, unix.NFT_REJECT_TCP_RST)))
 	} else {
 		b.rule(chainOutput, tcp, toListener())
@@ -88,10 +89,18 @@ func skeleton(logged bool) *batch {
 	return b
 }
 
-// routes adds a rule for each route. One that does not pass returns to the output chain.
-func (b *batch) routes(chain string, routes []egress.Route) {
+// heldRoutes adds the outside routes so that a connection which they do not pass gets no answer from the kernel.
+func (b *batch) heldRoutes(routes []egress.Route) {
+	b.chain(chainHeld)
+	b.rule(chainHeld, tellHost(), verdict(verdictDrop))
+	b.routes(chainOutside, routes, jump(chainHeld))
+	b.rule(chainOutside, jump(chainHeld))
+}
+
+// routes adds a rule for each route, with the action refusal for one that does not pass.
+func (b *batch) routes(chain string, routes []egress.Route, refusal []byte) {
 	for _, r := range routes {
-		action := verdict(unix.NFT_RETURN)
+		action := refusal
 		if r.Pass {
 			action = toListener()
 		}
@@ -157,6 +166,8 @@ func verdict(code int32, attrs ...[]byte) []byte {
 }
 
 func jump(chain string) []byte { return verdict(unix.NFT_JUMP, text(unix.NFTA_VERDICT_CHAIN, chain)) }
+
+func tellHost() []byte { return expr("log", attr(unix.NFTA_LOG_GROUP, bigEndian16(logGroup))) }
 
 func toListener() []byte {
 	return append(

@@ -53,6 +53,8 @@ type Redirect struct {
 	netfilter, dns, listener *source
 	filter                   *egress.Filter
 	running                  sync.WaitGroup
+	logged                   bool    // the kernel tells of refused packets
+	raw4, raw6               *source // set if the host refuses connections itself
 }
 
 // Prepare does all the work that is the same for every policy, which is nearly all of it, and starts no
@@ -102,7 +104,8 @@ func prepare(socket SocketFunc, logged bool) (_ *Redirect, err error) {
 	err = r.netfilter.use(func(fd int) error {
 		// An overflow then loses reports of refused packets in silence, instead of failing the socket.
 		_ = unix.SetsockoptInt(fd, unix.SOL_NETLINK, unix.NETLINK_NO_ENOBUFS, 1)
-		if logged && subscribe(fd) == nil && skeleton(true).commit(fd) == nil {
+		r.logged = logged && subscribe(fd) == nil && skeleton(true).commit(fd) == nil
+		if r.logged {
 			return nil
 		}
 		return skeleton(false).commit(fd)
@@ -147,11 +150,14 @@ func (r *Redirect) Serve(f *egress.Filter) error {
 		return fmt.Errorf("the network rules name more than %d loopback addresses and ports; use ranges of ports", MaxRoutes)
 	}
 	b := newBatch()
-	b.routes(chainLoopback, loopback)
-	if len(outside) > MaxRoutes {
+	b.routes(chainLoopback, loopback, verdict(unix.NFT_RETURN))
+	switch {
+	case len(outside) > MaxRoutes:
 		b.rule(chainOutside, toListener())
-	} else {
-		b.routes(chainOutside, outside)
+	case r.raw4 != nil:
+		b.heldRoutes(outside)
+	default:
+		b.routes(chainOutside, outside, verdict(unix.NFT_RETURN))
 	}
 	if err := r.netfilter.use(b.commit); err != nil {
 		return fmt.Errorf("apply the network rules: %w", err)
@@ -164,7 +170,11 @@ func (r *Redirect) Serve(f *egress.Filter) error {
 		if err != nil {
 			return err
 		}
-		if answer := f.Answer(query[:n]); answer != nil {
+		client, ok := from.(*unix.SockaddrInet4)
+		if !ok {
+			return nil
+		}
+		if answer := f.Answer(query[:n], uint16(client.Port)); answer != nil {
 			_ = unix.Sendto(fd, answer, 0, from) // a resolver asks again
 		}
 		return nil
@@ -172,7 +182,7 @@ func (r *Redirect) Serve(f *egress.Filter) error {
 	r.netfilter.take = func(fd int) error {
 		n, from, err := unix.Recvfrom(fd, report, 0)
 		if sender, ok := from.(*unix.SockaddrNetlink); err == nil && ok && sender.Pid == 0 {
-			eachRefused(report[:n], f.Blocked)
+			eachRefused(report[:n], r.refused)
 		}
 		return err
 	}
@@ -180,6 +190,13 @@ func (r *Redirect) Serve(f *egress.Filter) error {
 		r.running.Go(s.run)
 	}
 	return nil
+}
+
+func (r *Redirect) refused(p packet) {
+	r.filter.Blocked(p.protocol, p.from.Port(), p.to)
+	if p.protocol == "tcp" && r.raw4 != nil {
+		r.reset(p)
+	}
 }
 
 // Inbound exempts a socket of the host's from the rules, so that it reaches the guest's port even where a
@@ -231,4 +248,6 @@ func (r *Redirect) Close() {
 		s.close()
 	}
 	r.running.Wait()
+	r.raw4.close()
+	r.raw6.close()
 }

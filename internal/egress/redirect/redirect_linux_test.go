@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"os"
 	"os/exec"
 	"strings"
@@ -251,14 +250,14 @@ func TestUnprivileged(t *testing.T) {
 }
 
 func FuzzRefused(f *testing.F) {
-	packet := append([]byte{0x45, 9: unix.IPPROTO_UDP, 16: 192, 0, 2, 1}, 0, 0, 1, 187)
+	sent := append([]byte{0x45, 9: unix.IPPROTO_UDP, 16: 192, 0, 2, 1}, 0, 0, 1, 187)
 	var r request
-	r.add("", logPacket, 0, make([]byte, 4), attr(logAttrPayload, packet))
+	r.add("", logPacket, 0, make([]byte, 4), attr(logAttrPayload, sent))
 	f.Add(r.data)
 	f.Fuzz(func(t *testing.T, datagram []byte) {
-		eachRefused(datagram, func(protocol string, to netip.AddrPort) {
-			if protocol == "" || !to.IsValid() {
-				t.Errorf("found %q to %v", protocol, to)
+		eachRefused(datagram, func(p packet) {
+			if p.protocol == "" || !p.to.IsValid() {
+				t.Errorf("found %q to %v", p.protocol, p.to)
 			}
 		})
 	})

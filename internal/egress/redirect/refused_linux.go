@@ -26,7 +26,10 @@ const (
 	logGroup = 1
 	logBytes = 64 // of each packet: enough for its headers
 
+	ipv4Source      = 12
 	ipv4Destination = 16
+	ipv4Header      = 20
+	ipv6Source      = 8
 	ipv6Destination = 24
 	ipv6Header      = 40
 	destinationPort = 2
@@ -42,45 +45,54 @@ func subscribe(fd int) error {
 	return r.send(fd)
 }
 
+// packet is the start of one that was refused.
+type packet struct {
+	protocol  string // empty if it is not an IP packet
+	from, to  netip.AddrPort
+	transport []byte // its TCP or UDP header
+}
+
 // eachRefused calls found for each refused packet in a netlink datagram. Multicast and broadcast are
 // left out: they are the chatter of service discovery.
-func eachRefused(datagram []byte, found func(protocol string, to netip.AddrPort)) {
+func eachRefused(datagram []byte, found func(packet)) {
 	messages, _ := syscall.ParseNetlinkMessage(datagram) // none, if it is cut short
 	for _, m := range messages {
 		if m.Header.Type != logPacket || len(m.Data) < 4 {
 			continue
 		}
-		protocol, to := parsePacket(findAttr(m.Data[4:], logAttrPayload))
-		if addr := to.Addr(); protocol != "" && !addr.IsMulticast() && addr != netip.AddrFrom4([4]byte{255, 255, 255, 255}) {
-			found(protocol, to)
+		p := parsePacket(findAttr(m.Data[4:], logAttrPayload))
+		if addr := p.to.Addr(); p.protocol != "" && !addr.IsMulticast() && addr != netip.AddrFrom4([4]byte{255, 255, 255, 255}) {
+			found(p)
 		}
 	}
 }
 
-// parsePacket returns an empty protocol if p is not an IP packet.
-func parsePacket(p []byte) (protocol string, to netip.AddrPort) {
-	var addr netip.Addr
+func parsePacket(p []byte) packet {
+	var from, to netip.Addr
 	var next byte
 	var header int
 	switch {
-	case len(p) >= ipv4Destination+4 && p[0]>>4 == 4:
-		addr, next, header = netip.AddrFrom4([4]byte(p[ipv4Destination:])), p[9], int(p[0]&0x0f)*4
+	case len(p) >= ipv4Header && p[0]>>4 == 4:
+		from, to = netip.AddrFrom4([4]byte(p[ipv4Source:])), netip.AddrFrom4([4]byte(p[ipv4Destination:]))
+		next, header = p[9], int(p[0]&0x0f)*4
 	case len(p) >= ipv6Header && p[0]>>4 == 6:
-		addr, next, header = netip.AddrFrom16([16]byte(p[ipv6Destination:])), p[6], ipv6Header
+		from, to = netip.AddrFrom16([16]byte(p[ipv6Source:])), netip.AddrFrom16([16]byte(p[ipv6Destination:]))
+		next, header = p[6], ipv6Header
 	default:
-		return "", to
+		return packet{}
 	}
-	var port uint16
-	if len(p) >= header+destinationPort+2 {
-		port = binary.BigEndian.Uint16(p[header+destinationPort:])
-	}
+	parsed := packet{protocol: "ip"}
 	switch next {
 	case unix.IPPROTO_TCP:
-		return "tcp", netip.AddrPortFrom(addr, port)
+		parsed = packet{protocol: "tcp", transport: p[min(header, len(p)):]}
 	case unix.IPPROTO_UDP:
-		return "udp", netip.AddrPortFrom(addr, port)
+		parsed = packet{protocol: "udp", transport: p[min(header, len(p)):]}
 	case unix.IPPROTO_ICMP, unix.IPPROTO_ICMPV6:
-		return "icmp", netip.AddrPortFrom(addr, 0)
+		parsed.protocol = "icmp"
 	}
-	return "ip", netip.AddrPortFrom(addr, 0)
+	var ports [4]byte
+	copy(ports[:], parsed.transport)
+	parsed.from = netip.AddrPortFrom(from, binary.BigEndian.Uint16(ports[:]))
+	parsed.to = netip.AddrPortFrom(to, binary.BigEndian.Uint16(ports[destinationPort:]))
+	return parsed
 }

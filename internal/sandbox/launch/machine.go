@@ -12,6 +12,9 @@ import (
 type Machine struct {
 	// Places are grants under other names. They need namespaces, whether the policy degrades or not.
 	Places []plan.Place
+	// Denied, if not nil, is told of each denial of the network's that belongs to no running command, or to one that
+	// cannot be told. Any goroutine may call it, and it must not block.
+	Denied func(reason string)
 	// View is set when the Session has been opened. The caller closes its Root.
 	View View
 }
@@ -39,6 +42,25 @@ func WithMachine(ctx context.Context, machine *Machine) context.Context {
 func MachineOf(ctx context.Context) (*Machine, context.Context) {
 	if with, ok := ctx.(machineContext); ok {
 		return with.machine, with.Context
+	}
+	return nil, ctx
+}
+
+type deniedContext struct {
+	context.Context
+	denied func(reason string)
+}
+
+// WithDenied gives the context for Session.Command that has it call denied as the network refuses something to
+// the command. The reason is the one that its Result will have. Any goroutine may call it, and it must not block.
+func WithDenied(ctx context.Context, denied func(reason string)) context.Context {
+	return deniedContext{ctx, denied}
+}
+
+// DeniedOf undoes [WithDenied]. For any other context the function is nil.
+func DeniedOf(ctx context.Context) (func(reason string), context.Context) {
+	if with, ok := ctx.(deniedContext); ok {
+		return with.denied, with.Context
 	}
 	return nil, ctx
 }

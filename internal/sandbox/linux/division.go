@@ -27,7 +27,7 @@ type part struct {
 	*cgroup.Part
 	seats              []*seat
 	oomKills, refusals int64
-	ceiling            int64 // its own limit on memory, or 0
+	ceiling            int64 // its cap on memory, or 0 if that is the limit of the whole
 }
 
 // vacancy gives a part in which nothing runs, or nil.
@@ -42,8 +42,16 @@ func (d *division) vacancy() *part {
 	if err != nil {
 		return nil
 	}
-	d.parts = append(d.parts, &part{Part: made})
-	return d.parts[len(d.parts)-1]
+	return d.add(made)
+}
+
+func (d *division) add(made *cgroup.Part) *part {
+	if limit := d.limits.Memory; limit != policy.Unlimited {
+		_ = made.CapMemory(int64(limit)) // only so that runtimes find it, and size their heaps
+	}
+	p := &part{Part: made}
+	d.parts = append(d.parts, p)
+	return p
 }
 
 func (d *division) occupied() (count int) {

@@ -62,8 +62,8 @@ func (s *Sandbox) sample() sandbox.Reading {
 		census.Command = s.parkedPID
 	}
 	census.IDs = map[int]int{}
-	for id, subreaper := range s.subreapersByID.Range {
-		census.IDs[subreaper.(int)] = id.(int)
+	for id, subreaper := range s.Subreapers() {
+		census.IDs[subreaper] = id
 	}
 	return s.meter.supervisor.Read(census, s.limits)
 }

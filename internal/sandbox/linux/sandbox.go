@@ -48,8 +48,8 @@ type Sandbox struct {
 	limits    policy.Limits
 	meter     meter
 	subreaped atomic.Bool // commands run under subreapers
-	// subreapersByID has the pid of each command's subreaper, as init sees it.
-	subreapersByID sync.Map
+
+	subreapersByID sync.Map // unlike mu, it never waits for init
 
 	mu         sync.Mutex  // held while init is spoken to; guards the rest
 	parked     *child.Conn // the process that will become the one command
@@ -83,6 +83,15 @@ func (s *Sandbox) limitTasks() error {
 		return nil
 	}
 	return s.Init.Group.LimitTasks(s.limits.Processes + 1 + s.subreapers)
+}
+
+// Subreapers gives the pid of each running command's subreaper, as init sees it, by the command's ID.
+func (s *Sandbox) Subreapers() map[int]int {
+	pids := map[int]int{}
+	for id, pid := range s.subreapersByID.Range {
+		pids[id.(int)] = pid.(int)
+	}
+	return pids
 }
 
 // Intact implements [sandbox.Sandbox].

@@ -42,8 +42,8 @@ func (s *Sandbox) Divide() error {
 	if err != nil {
 		return err
 	}
-	home := &part{Part: first}
-	s.meter.division = &division{whole: s.Init.Group, limits: s.limits, parts: []*part{home}, home: home}
+	d := &division{whole: s.Init.Group, limits: s.limits}
+	d.home, s.meter.division = d.add(first), d
 	return nil
 }
 

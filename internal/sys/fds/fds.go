@@ -5,6 +5,7 @@ package fds
 
 import (
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -27,15 +28,19 @@ func CloseAll(fds ...int) {
 }
 
 // ReadAll gives the whole text of a file in /proc, up to any error.
-func ReadAll(fd int) string {
+func ReadAll(fd int) string { return ReadUpTo(fd, math.MaxInt) }
+
+// ReadUpTo is [ReadAll], but stops once it has limit bytes or a few more.
+func ReadUpTo(fd, limit int) string {
 	var text strings.Builder
 	var buffer [4096]byte
 	_, _ = unix.Seek(fd, 0, io.SeekStart)
-	for {
+	for text.Len() < limit {
 		n, _ := unix.Read(fd, buffer[:])
 		if n <= 0 {
-			return text.String()
+			break
 		}
 		text.Write(buffer[:n])
 	}
+	return text.String()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
@@ -49,6 +50,13 @@ func (s *setup) openSockets() {
 	s.Step(stepFilter, "")
 	for i, kind := range filterSockets {
 		s.hold(heldSockets+i, socket(kind))
+	}
+	if shape.Session {
+		for i, domain := range []int{unix.AF_INET, unix.AF_INET6} {
+			raw := socket(socketKind{domain, unix.SOCK_RAW, unix.IPPROTO_RAW})
+			s.Tolerate(unix.EAFNOSUPPORT, unix.EPROTONOSUPPORT, unix.EPERM, unix.EACCES) // the host then gets descriptor 0, a placeholder
+			s.hold(heldRaw4+i, raw)
+		}
 	}
 	if s.box.secrets { // through a writable copy of the root's mount, which the guest never sees
 		s.Step("make", bundle)
@@ -104,6 +112,10 @@ func (s *Sandbox) socket(ctx context.Context, domain, kind int) (int, error) {
 
 // Connect implements [sandbox.Network]. Without an allow-list, the filter sees only the names that are asked for.
 func (s *Sandbox) Connect(filter *egress.Filter) (env []string, err error) {
+	if filter.Shared() {
+		s.tracer = &tracer{sandbox: s, proc: supervisor.ProcAt(s.held[heldProc])}
+		filter.TraceWith(s.tracer.trace)
+	}
 	if !s.Shape.Filtered {
 		s.traffic = egress.Refuse(fds.Pollable(s.take(heldResolver), "resolver"), filter)
 		return nil, nil
@@ -112,6 +124,9 @@ func (s *Sandbox) Connect(filter *egress.Filter) (env []string, err error) {
 		if env, err = s.writeBundle(filter); err != nil {
 			return nil, fmt.Errorf("give the sandbox its certificates: %w", err)
 		}
+	}
+	if filter.Shared() {
+		s.redirect.RefuseLate(s.take(heldRaw4), s.take(heldRaw6))
 	}
 	return env, s.redirect.Serve(filter)
 }

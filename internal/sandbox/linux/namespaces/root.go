@@ -146,8 +146,10 @@ func (s *setup) mountProc() {
 		s.hold(heldUserNS, s.open(inRoot("/proc/self/ns/user"), 0))
 		s.hold(heldMountNS, s.open(inRoot("/proc/self/ns/mnt"), 0))
 	}
-	if box.Cgroup == 0 {
+	if box.Cgroup == 0 || box.Shape.Session {
 		s.hold(heldProc, s.open(inRoot("/proc"), unix.O_DIRECTORY))
+	}
+	if box.Cgroup == 0 {
 		if unix.Access("/proc/sysvipc/shm", unix.F_OK) == nil {
 			s.hold(heldSysV, s.open(inRoot("/proc/sysvipc/shm"), 0))
 		}

@@ -35,6 +35,8 @@ type Sandbox struct {
 		Close()
 	}
 
+	tracer *tracer // nil unless commands share the filter
+
 	mu        sync.Mutex // keeps the descriptors from being closed under Audit and View
 	uncovered bool
 }
@@ -50,6 +52,8 @@ const (
 	heldMounts // the mount table, which can be polled for changes
 	heldResolver
 	heldBundle
+	heldRaw4 // these two let a session refuse a connection late
+	heldRaw6
 	heldSockets
 	heldFiles = heldSockets + len(filterSockets)
 )
@@ -70,6 +74,14 @@ func (s *Sandbox) build(ctx context.Context) error {
 	}
 	s.backend.built.Store(true)
 	return s.prepareFilter(ctx)
+}
+
+// Start implements [sandbox.Sandbox].
+func (s *Sandbox) Start(life context.Context, command sandbox.Command) (*sandbox.Started, error) {
+	if s.tracer != nil && s.Shape.Filtered { // without an allow-list there are only queries, whose senders wait
+		s.tracer.watch(1)
+	}
+	return s.Sandbox.Start(life, command)
 }
 
 // Enclose has nothing to add to what init passes on.
@@ -152,6 +164,9 @@ func (s *Sandbox) View() (launch.View, error) {
 // Close implements [sandbox.Sandbox].
 func (s *Sandbox) Close() {
 	s.Sandbox.Close()
+	if s.tracer != nil {
+		s.tracer.close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for which := range s.held {

@@ -26,13 +26,13 @@ var HostProc = Proc{unix.AT_FDCWD, "/proc/"}
 func ProcAt(fd int) Proc { return Proc{fd, "./"} }
 
 // PIDs lists every process.
-func (p Proc) PIDs() []int { return p.list("") }
+func (p Proc) PIDs() []int { return p.List("") }
 
 // OpenFiles gives the name, for fstatat, and the target of each descriptor of the process in dir.
 func (p Proc) OpenFiles(dir string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		target := make([]byte, unix.PathMax)
-		for _, fd := range p.list(dir + "/fd") {
+		for _, fd := range p.List(dir + "/fd") {
 			name := p.prefix + dir + "/fd/" + strconv.Itoa(fd)
 			if n, err := unix.Readlinkat(p.fd, name, target); err == nil && !yield(name, string(target[:n])) {
 				return
@@ -44,11 +44,11 @@ func (p Proc) OpenFiles(dir string) iter.Seq2[string, string] {
 // proportional counts memory again, with each shared page once. That is too slow to do every time.
 func (p Proc) proportional(dirs []string) (private, mapped int64) {
 	for _, dir := range dirs {
-		if rollup := p.read(dir + "/smaps_rollup"); rollup != "" {
+		if rollup := p.Read(dir + "/smaps_rollup"); rollup != "" {
 			private += kibibytes(rollup, "Pss_Anon:", "SwapPss:")
 			mapped += kibibytes(rollup, "Pss_Shmem:")
 		} else {
-			private += kibibytes(p.read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:")
+			private += kibibytes(p.Read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:")
 		}
 	}
 	return private, mapped
@@ -68,8 +68,8 @@ func (p Proc) memfds(dirs []string, seen map[uint64]bool) (bytes int64) {
 	return bytes
 }
 
-// list gives the entries of a directory that are numbers. A process that has just ended gives none.
-func (p Proc) list(name string) (numbers []int) {
+// List gives the entries of a directory that are numbers. A process that has just ended gives none.
+func (p Proc) List(name string) (numbers []int) {
 	fd, err := unix.Openat(p.fd, p.prefix+name, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
@@ -85,13 +85,14 @@ func (p Proc) list(name string) (numbers []int) {
 	return numbers
 }
 
-func (p Proc) read(name string) string {
+// Read gives the first MiB of a file, which only a table of very many sockets exceeds.
+func (p Proc) Read(name string) string {
 	fd, err := unix.Openat(p.fd, p.prefix+name, unix.O_CLOEXEC, 0)
 	if err != nil {
 		return ""
 	}
 	defer fds.CloseAll(fd)
-	return fds.ReadAll(fd)
+	return fds.ReadUpTo(fd, 1<<20)
 }
 
 // SystemV gives the bytes in the segments that a /proc/sysvipc/shm lists.

@@ -142,7 +142,7 @@ func (s *Supervisor) sample(census Census) map[int]sample {
 	samples, own := make(map[int]sample, len(census.PIDs)), make(map[string]time.Duration, len(census.PIDs))
 	for _, pid := range census.PIDs {
 		dir := strconv.Itoa(pid)
-		stat, ok := procfs.ParseStat(census.Proc.read(dir + "/stat"))
+		stat, ok := procfs.ParseStat(census.Proc.Read(dir + "/stat"))
 		family += stat.CPU + stat.ReapedCPU
 		if !ok || pid == census.Init || census.Subreaped && stat.Parent == census.Init {
 			continue
@@ -151,14 +151,14 @@ func (s *Supervisor) sample(census Census) map[int]sample {
 		own[identity] = stat.CPU
 		_, known := s.own[identity]
 		if stat.State == 'Z' && stat.Threads > 1 { // only a live thread shows the memory
-			if tasks := census.Proc.list(dir + "/task"); len(tasks) > 1 {
+			if tasks := census.Proc.List(dir + "/task"); len(tasks) > 1 {
 				dir += "/task/" + strconv.Itoa(tasks[1])
 			}
 		}
 		samples[pid] = sample{
 			dir: dir, parent: stat.Parent, threads: stat.Threads, forked: stat.Forked, young: !known,
 			size:     [2]int64{stat.Virtual, stat.ResidentPages},
-			resident: kibibytes(census.Proc.read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:"),
+			resident: kibibytes(census.Proc.Read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:"),
 		}
 	}
 	s.countCPU(own, family)
