@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 )
 
 const (
@@ -88,7 +86,7 @@ func (f *Filter) enter(from origin, k kind, e Entry) {
 			return '?'
 		}
 		return r
-	}, utf8text.Whole(e.Reason[:min(len(e.Reason), maxReason)]))
+	}, e.Reason[:min(len(e.Reason), maxReason)])
 	if !f.cfg.Shared {
 		f.log.add(k, e)
 		return

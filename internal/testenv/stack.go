@@ -52,6 +52,12 @@ func Docker(t testing.TB) (host, image string) {
 	return engine(t, "HUTCH_TEST_DOCKER"), engine(t, "HUTCH_TEST_IMAGE")
 }
 
+// GVisor gives the name of that engine's runtime that is gVisor, set up as docs/engines.md says.
+func GVisor(t testing.TB) string {
+	t.Helper()
+	return engine(t, "HUTCH_TEST_GVISOR")
+}
+
 // Cluster is a namespace of a test's own, which enforces the restricted Pod Security level.
 type Cluster struct {
 	Namespace string

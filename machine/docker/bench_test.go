@@ -14,6 +14,7 @@ import (
 	moby "github.com/moby/moby/client"
 
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -29,17 +30,40 @@ func engineAPI(b *testing.B) *moby.Client {
 func BenchmarkExec(b *testing.B) {
 	testenv.MinimalEnvironment(b, "hutch")
 	backend, api := subject(b).Open(b), engineAPI(b)
-	m, argv := backend.Start(b, backend.Spec(b)), []string{"env", "true"}
-	testenv.Compare(b, 50*time.Millisecond, func() error {
+	m := backend.Start(b, backend.Spec(b))
+	testenv.Compare(b, 50*time.Millisecond, execIn(b, m), func() error { return dockerExec(b.Context(), api, m.Address, trivial) })
+}
+
+var trivial = []string{"env", "true"}
+
+func execIn(b *testing.B, m machinetest.Machine) func() error {
+	return func() error {
 		id := rand.Text()
-		if err := m.Agent.Submit(b.Context(), wire.Request{ExecID: id, Command: argv}); err != nil {
+		if err := m.Agent.Submit(b.Context(), wire.Request{ExecID: id, Command: trivial}); err != nil {
 			return err
 		}
 		if r := m.Await(b, id); r.ExitCode == nil || *r.ExitCode != 0 {
 			return fmt.Errorf("got %+v", r)
 		}
 		return nil
-	}, func() error { return dockerExec(b.Context(), api, m.Address, argv) })
+	}
+}
+
+func createOn(b *testing.B, backend machinetest.Backend) func() error {
+	return func() error {
+		_, err := backend.Create(b.Context(), backend.Spec(b))
+		return err
+	}
+}
+
+// The peer is hutch itself, under the engine's default runtime.
+func BenchmarkGVisor(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutch")
+	second, host := gVisor(b).Open(b), subject(b).Open(b)
+	b.Run("Exec", func(b *testing.B) {
+		testenv.Compare(b, 50*time.Millisecond, execIn(b, second.Start(b, second.Spec(b))), execIn(b, host.Start(b, host.Spec(b))))
+	})
+	b.Run("Create", func(b *testing.B) { testenv.Compare(b, 100*time.Millisecond, createOn(b, second), createOn(b, host)) })
 }
 
 // dockerExec makes the requests of `docker exec`.
@@ -67,10 +91,7 @@ func dockerExec(ctx context.Context, api *moby.Client, name string, argv []strin
 func BenchmarkCreate(b *testing.B) {
 	testenv.MinimalEnvironment(b, "hutch")
 	backend, api := subject(b).Open(b), engineAPI(b)
-	testenv.Compare(b, 100*time.Millisecond, func() error {
-		_, err := backend.Create(b.Context(), backend.Spec(b))
-		return err
-	}, func() error {
+	testenv.Compare(b, 100*time.Millisecond, createOn(b, backend), func() error {
 		made, err := api.ContainerCreate(b.Context(), moby.ContainerCreateOptions{
 			Config:     &container.Config{Image: backend.Image, Cmd: []string{"sleep", "600"}},
 			HostConfig: &container.HostConfig{NetworkMode: "none"},

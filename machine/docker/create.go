@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -40,7 +41,8 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	if p.info, err = b.abilities(ctx); err != nil {
 		return machine.Ref{}, err
 	}
-	report, gated := judge(spec, p.info, b.config.Runtime)
+	p.runtime = findRuntime(p.info, b.config.Runtime)
+	report, gated := judge(spec, p.info, p.runtime)
 	p.gated = gated
 	if err := report.Refusal(); err != nil {
 		return machine.Ref{}, err
@@ -214,6 +216,9 @@ func (p blueprint) await(ctx context.Context) error {
 			if err == nil && p.gated {
 				err = p.failure(ctx, p.name+gateSuffix)
 			}
+			if err == nil && p.runtime.kernel == gVisorKernel {
+				err = p.hiddenSocket(ctx)
+			}
 			if err == nil && time.Since(began) > startTimeout {
 				err = engine.Errorf(machine.StartFailed, "the agent did not answer within %s: %v", startTimeout, unhealthy)
 			}
@@ -239,21 +244,31 @@ func (p blueprint) failure(ctx context.Context, name string) error {
 
 // startError adds a dead container's last words to the engine's.
 func (p blueprint) startError(ctx context.Context, c *container.InspectResponse) error {
-	var words bytes.Buffer
+	reason := liveness(c).Reason
 	if c != nil {
-		if logs, err := p.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"}); err == nil {
-			_, _ = stdcopy.StdCopy(&words, &words, io.LimitReader(logs, 64<<10))
-			_ = logs.Close()
+		if words := p.lastWords(ctx, c.ID); words != "" {
+			reason += ": " + words
 		}
 	}
-	reason := liveness(c).Reason
-	if words.Len() > 0 {
-		reason += ": " + engine.Tidy(words.String())
+	if p.runtime.kernel == gVisorKernel && strings.Contains(reason, "setting up network") {
+		reason += "; " + p.runtime.gVisorCure()
 	}
 	if dynamic(p.config.Agent) {
 		reason += "; " + p.config.Agent + " needs a C library that the image may lack, so build it with CGO_ENABLED=0"
 	}
 	return engine.Errorf(machine.StartFailed, "the machine did not start: %s", reason)
+}
+
+// lastWords gives the end of a container's output, or nothing if that cannot be had.
+func (p blueprint) lastWords(ctx context.Context, name string) string {
+	logs, err := p.api.ContainerLogs(ctx, name, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = logs.Close() }()
+	var words bytes.Buffer
+	_, _ = stdcopy.StdCopy(&words, &words, io.LimitReader(logs, 64<<10))
+	return engine.Tidy(words.String())
 }
 
 func dynamic(binary string) bool {

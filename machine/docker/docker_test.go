@@ -95,13 +95,32 @@ func TestLiveness(t *testing.T) {
 }
 
 func TestWhatAnEngineLacksIsRefused(t *testing.T) {
-	b := mock(t, "runsc", 200, `{"SecurityOptions": ["name=seccomp,profile=unconfined"], "Config": {}, "State": {}}`)
+	b := mock(t, "runc", 200, `{"SecurityOptions": ["name=seccomp,profile=unconfined"], "Config": {}, "State": {}}`)
 	spec := machine.Spec{Identity: machine.NewIdentity(), Image: "any", Policy: machine.DefaultPolicy(), CPUs: 1}
-	spec.Policy.Network.Allow = []string{"example.com"}
 	_, err := b.Create(t.Context(), spec)
-	for _, want := range []string{"for memory", "for processes", "for cpus", "no seccomp", "runtime runsc", "with onUnavailable: degrade"} {
+	for _, want := range []string{"for memory", "for processes", "for cpus", "no seccomp", "with onUnavailable: degrade"} {
 		if refusal, ok := errors.AsType[*machine.Error](err); !ok || refusal.Code != machine.Unenforceable || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAnUnknownRuntimeGetsNoGate(t *testing.T) {
+	spec := machine.Spec{Identity: machine.NewIdentity(), Image: "any", Policy: machine.DefaultPolicy()}
+	spec.Policy.Network.Allow = []string{"example.com"}
+	_, err := mock(t, "kata", 200, `{"Config": {}, "State": {}}`).Create(t.Context(), spec)
+	if !strings.Contains(fmt.Sprint(err), "which the runtime kata may not use") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestGVisorWithoutCgroupsIsRefused(t *testing.T) {
+	for flag, refused := range map[string]bool{"--ignore-cgroups": true, "-ignore-cgroups=true": true, "--ignore-cgroups=false": false} {
+		b := mock(t, "", 200, `{"MemoryLimit": true, "PidsLimit": true, "Config": {}, "State": {}, "DefaultRuntime": "safe",
+			"Runtimes": {"safe": {"path": "/usr/bin/runsc", "runtimeArgs": ["`+flag+`"]}}}`)
+		_, err := b.Create(t.Context(), machine.Spec{Identity: machine.NewIdentity(), Image: "any", Policy: machine.DefaultPolicy()})
+		if strings.Contains(fmt.Sprint(err), "safe has --ignore-cgroups") != refused {
+			t.Errorf("%s: got %v", flag, err)
 		}
 	}
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/hutch-sandbox/hutch/machine/docker"
 	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/policy"
-	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // subject is the engine that the environment names.
@@ -99,8 +98,10 @@ func TestEngineIsNotMistakenForAnother(t *testing.T) {
 	m.Prints(t, "echo still here", "still here")
 }
 
-func TestEngineTakesAnyImage(t *testing.T) {
-	b := subject(t).Open(t)
+func TestEngineTakesAnyImage(t *testing.T) { onEachKernel(t, takesAnyImage) }
+
+func takesAnyImage(t *testing.T, runtime func(*docker.Config)) {
+	b := subject(t, runtime).Open(t)
 	source, image := cli(t, "create", b.Image, "true"), "localhost/hutch-odd:"+strings.ToLower(rand.Text())
 	cli(t, "commit", "--change", "VOLUME /data /tmp /workspace", "--change", `ENTRYPOINT ["false"]`, "--change", `CMD ["odd"]`, "--change", "USER 0",
 		"--change", "WORKDIR /missing", "--change", "ENV FROM_IMAGE=yes", "--change", "HEALTHCHECK --interval=1ms CMD touch /tmp/checked", source, image)
@@ -110,7 +111,8 @@ func TestEngineTakesAnyImage(t *testing.T) {
 	spec.Image, spec.Workspace, spec.Step = image, ".", "step"
 	m := b.Start(t, spec)
 	m.Prints(t, `sleep 0.3; touch /tmp/own here; ls /tmp; echo $FROM_IMAGE; [ "$(id -u)" != 0 ]`, "own\nyes")
-	m.Fails(t, "touch /data/file", "Read-only")
+	m.Fails(t, "touch /data/file", "")
+	m.Prints(t, `awk '$2 == "/data" {print $3, substr($4, 1, 2)}' /proc/mounts`, "tmpfs ro")
 	if mounts := cli(t, "inspect", "--format", "{{range .Mounts}}{{.Type}} {{end}}", m.Address); strings.Contains(mounts, "volume") || !strings.Contains(fmt.Sprint(m.Report.Notes), "/data") {
 		t.Errorf("the mounts are %s, and the notes %v", mounts, m.Report.Notes)
 	}
@@ -143,20 +145,7 @@ func TestEngineSaysWhyAMachineDoesNotStart(t *testing.T) {
 }
 
 func TestEngineReportsAMachineThatRanOutOfMemory(t *testing.T) {
-	b := subject(t).Open(t)
-	m := b.Start(t, b.Spec(t))
-	// Files stay when their writer is killed, so soon there is no room for the agent to read a request.
-	fill := wire.Request{Command: []string{"dd if=/dev/zero of=/tmp/big$$ bs=64k count=4000"}}
-	for range 20 {
-		fill.ExecID = rand.Text()
-		if m.Agent.Submit(t.Context(), fill) != nil || m.Await(t, fill.ExecID).ExitCode == nil {
-			break
-		}
-		fill.Stdin = make([]byte, 10<<20)
-	}
-	if l := b.Until(t, m.ID, machinetest.IsDead); !l.OOM {
-		t.Errorf("got %+v", l)
-	}
+	machinetest.WholeMachineRunsOutOfMemory(t, subject(t).Open(t))
 }
 
 func TestEngineFiltersTheNetworkAndHidesSecrets(t *testing.T) {
@@ -225,10 +214,12 @@ func TestEngineDeliversCallbacks(t *testing.T) {
 }
 
 // A link that is swapped in after the host has looked must not give a machine another folder.
-func TestEngineNoticesASwappedWorkspace(t *testing.T) {
+func TestEngineNoticesASwappedWorkspace(t *testing.T) { onEachKernel(t, noticesASwappedWorkspace) }
+
+func noticesASwappedWorkspace(t *testing.T, runtime func(*docker.Config)) {
 	host, _ := testenv.Docker(t)
 	var swap func()
-	s := subject(t, func(c *docker.Config) {
+	s := subject(t, runtime, func(c *docker.Config) {
 		c.Host = relay(t, host, func(r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/containers/create") {
 				swap()

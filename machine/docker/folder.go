@@ -37,6 +37,12 @@ func (f folder) sealed() bool {
 	return err == nil
 }
 
+// hasSocket looks in the order in which sealing moves it, so it cannot miss one.
+func (f folder) hasSocket() bool {
+	_, err := os.Lstat(f.path(sharedDir, socketFile))
+	return err == nil || f.sealed()
+}
+
 // make opens the inner folders to every user, whom the outer one keeps out.
 func (f folder) make() error {
 	if err := os.MkdirAll(f.path(), 0o700); err != nil {

@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -40,7 +39,7 @@ func (b *Backend) abilities(ctx context.Context) (system.Info, error) {
 }
 
 // judge says what an engine enforces of a spec, and whether the machine gets a gate.
-func judge(spec machine.Spec, info system.Info, runtime string) (r *engine.Report, gated bool) {
+func judge(spec machine.Spec, info system.Info, rt runtime) (r *engine.Report, gated bool) {
 	r, limits := engine.NewReport(spec), spec.Policy.Limits
 	for _, limit := range []struct {
 		name        string
@@ -57,29 +56,37 @@ func judge(spec machine.Spec, info system.Info, runtime string) (r *engine.Repor
 	if limits.Memory != policy.Unlimited && info.MemoryLimit && !info.SwapLimit {
 		r.Note(plan.Resources, "this Docker engine does not limit swap")
 	}
-	if slices.ContainsFunc(info.SecurityOptions, func(option string) bool {
-		return strings.HasPrefix(option, "name=seccomp") && !strings.Contains(option, "unconfined")
-	}) {
+	switch {
+	case rt.kernel != hostKernel: // the engine's profile if the runtime applies it, and otherwise hutch's
+		r.Mechanisms[plan.Privilege] += ", a seccomp filter"
+	case hasSeccomp(info):
 		r.Mechanisms[plan.Privilege] += ", the engine's seccomp profile"
-	} else {
+	default:
 		r.Downgrade(plan.Privilege, "this Docker engine applies no seccomp profile; start it with its default one")
 	}
-	runtime = cmp.Or(runtime, info.DefaultRuntime)
-	r.Mechanisms[plan.Privilege] += ", the runtime " + runtime
-	hostKernel := slices.Contains([]string{"runc", "io.containerd.runc.v2", "crun", "nvidia"}, runtime)
-	if !hostKernel {
-		r.Note(plan.Privilege, "the runtime %s may put a kernel of its own in the place of the seccomp profile and the limit on processes", runtime)
+	r.Mechanisms[plan.Privilege] += ", the runtime " + rt.name
+	switch rt.kernel {
+	case gVisorKernel:
+		judgeGVisor(r, spec, rt)
+	case unknownKernel:
+		r.Note(plan.Resources, "the runtime %s may have a kernel of its own, whose processes limits.processes does not count", rt.name)
 	}
 
 	r.Mechanisms[plan.Network] = "network none"
 	gated = len(spec.Policy.Network.Allow)+len(spec.Policy.Secrets) > 0 || spec.Callback != ""
-	if gated && !hostKernel {
-		r.Downgrade(plan.Network, "the allow-list needs the host's network stack, which the runtime %s may not use, so the machine has no network; use runc", runtime)
+	if gated && rt.kernel != hostKernel {
+		r.Downgrade(plan.Network, "the allow-list needs the host's network stack, which the runtime %s may not use, so the machine has no network; use runc", rt.name)
 		return r, false
 	} else if gated {
 		r.Mechanisms[plan.Network] += ", allow-list in a container of its own"
 	}
 	return r, gated
+}
+
+func hasSeccomp(info system.Info) bool {
+	return slices.ContainsFunc(info.SecurityOptions, func(option string) bool {
+		return strings.HasPrefix(option, "name=seccomp") && !strings.Contains(option, "unconfined")
+	})
 }
 
 // blueprint is all that decides a machine's containers.
@@ -88,12 +95,21 @@ type blueprint struct {
 	spec    machine.Spec
 	name    string
 	info    system.Info
+	runtime runtime
 	gated   bool
 	image   string   // its id, so that both containers get the one that was inspected
 	volumes []string // those that the image declares
 }
 
 func (p blueprint) own(name string) string { return path.Join(engine.OwnDir(p.spec), name) }
+
+// spool is where the agent keeps output.
+func (p blueprint) spool() string {
+	if p.runtime.kernel == gVisorKernel {
+		return p.own(spoolDir)
+	}
+	return p.own(sharedDir + "/" + spoolDir)
+}
 
 // bind leaves out the mounts beneath source, which older engines would not make read-only.
 func bind(source, target string, writable bool) mount.Mount {
@@ -137,8 +153,11 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 	if p.gated {
 		enter = []string{"--gate=" + p.own(gateDir)}
 	}
+	if p.runtime.kernel != hostKernel {
+		enter = append(enter, engine.EnsureSeccomp)
+	}
 	c := p.base(p.name, engine.Command(p.spec, p.own("hutch"), enter, []string{
-		"--secret-stdin", "--listen=unix:" + p.own(sharedDir+"/"+socketFile), "--spool=" + p.own(sharedDir+"/"+spoolDir),
+		"--secret-stdin", "--listen=unix:" + p.own(sharedDir+"/"+socketFile), "--spool=" + p.spool(),
 	}))
 	user, env := p.spec.Policy.User, engine.Env(p.spec)
 	c.Config.User = fmt.Sprintf("%d:%d", user.UID, user.GID)
@@ -161,6 +180,9 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 		}
 	}
 	p.limit(host)
+	if p.runtime.kernel == gVisorKernel {
+		p.adaptToGVisor(host)
+	}
 	if covered := p.coverVolumes(host); len(covered) > 0 {
 		r.Note(plan.Filesystem, "the image's volumes are empty and read-only: %s", strings.Join(covered, ", "))
 	}

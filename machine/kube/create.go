@@ -75,9 +75,11 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 func (p blueprint) judge() *engine.Report {
 	r, pol := engine.NewReport(p.spec), p.spec.Policy
 	r.Mechanisms[plan.Network] = "NetworkPolicy"
-	r.Mechanisms[plan.Privilege] += ", the runtime's seccomp profile"
-	if p.config.RuntimeClass != "" {
-		r.Mechanisms[plan.Privilege] += ", the RuntimeClass " + p.config.RuntimeClass
+	if p.config.RuntimeClass == "" {
+		r.Mechanisms[plan.Privilege] += ", the runtime's seccomp profile"
+	} else { // that profile if the runtime applies it, and otherwise hutch's
+		r.Mechanisms[plan.Privilege] += ", a seccomp filter, the RuntimeClass " + p.config.RuntimeClass
+		r.Note(plan.Privilege, "hutch cannot tell which kernel the RuntimeClass %s has; under gVisor, a command can open the agent's files and stop the agent", p.config.RuntimeClass)
 	}
 	const noPids = "a pod has no limit on processes but the kubelet's podPidsLimit"
 	if n := pol.Limits.Processes; n != policy.Unlimited && n < machine.DefaultPolicy().Limits.Processes {

@@ -117,6 +117,20 @@ func TestEnginePods(t *testing.T) {
 			t.Errorf("got %+v, and %+v once the pod was gone", first, later)
 		}
 	})
+	run("OutOfMemory", func(t *testing.T, _ machine.Spec) { machinetest.WholeMachineRunsOutOfMemory(t, b) })
+	run("RuntimeClass", func(t *testing.T, _ machine.Spec) {
+		if !testenv.InStack() {
+			t.Skip("only .ci/stack is known to have the handler runc")
+		}
+		c.Kubectl(t, "---\n{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: "+c.Namespace+"}, handler: runc}", "create", "--validate=false", "--filename", "-")
+		t.Cleanup(func() { c.Kubectl(t, "", "delete", "runtimeclass", c.Namespace) })
+		b := c.subject(func(config *kube.Config) { config.RuntimeClass = c.Namespace }).Open(t)
+		m := b.Start(t, b.Spec(t))
+		m.Prints(t, "grep Seccomp: /proc/self/status | cut -f2", "2")
+		if class := c.get(t, "pods", m.ID, "jsonpath={.items[0].spec.runtimeClassName}"); class != c.Namespace || !strings.Contains(fmt.Sprint(m.Report.Notes), "which kernel") {
+			t.Errorf("the pod has the class %q, and the notes are %v", class, m.Report.Notes)
+		}
+	})
 	run("MissingImage", func(t *testing.T, spec machine.Spec) {
 		spec.Image = machinetest.Serve(t, "", http.NotFound).Listener.Addr().String() + "/missing:1"
 		b.Refuses(t, spec, machine.ImageMissing, "missing:1", "not found")

@@ -71,6 +71,7 @@ func TestLiveness(t *testing.T) {
 		`"phase": "Failed", ` + disrupted:                                        {State: machine.Dead, Evicted: true, Reason: "PreemptionByScheduler"},
 		`"phase": "Failed", "reason": "Evicted", "message": "low on disk"`:       {State: machine.Dead, Evicted: true, Reason: "Evicted: low on disk"},
 		`"phase": "Running", ` + ended(`"reason": "OOMKilled", "exitCode": 137`): {State: machine.Dead, OOM: true, Reason: "OOMKilled: the container exited with status 137"},
+		`"phase": "Failed", ` + ended(`"reason": "OOMKilled", "exitCode": 137`):  {State: machine.Dead, OOM: true, Reason: "OOMKilled: the container exited with status 137"},
 		`"phase": "Succeeded", ` + ended(`"reason": "Completed"`):                {State: machine.Dead, Reason: "Completed: the container exited with status 0"},
 	} {
 		if got, err := mock(t, `{"status": {`+status+`}}`, 500, "").Liveness(t.Context(), "m"); err != nil || got != want {

@@ -126,7 +126,11 @@ func (p blueprint) pod() core.PodSpec {
 	own := engine.OwnDir(p.spec)
 	install := p.container("install", p.config.Agent, "hutch", "agent", "--install", own+"/bin/hutch")
 	install.VolumeMounts = []core.VolumeMount{{Name: "agent", MountPath: own + "/bin"}}
-	agent := p.container(agentContainer, p.spec.Image, engine.Command(p.spec, own+"/bin/hutch", nil, []string{
+	var enter []string
+	if p.config.RuntimeClass != "" {
+		enter = []string{engine.EnsureSeccomp}
+	}
+	agent := p.container(agentContainer, p.spec.Image, engine.Command(p.spec, own+"/bin/hutch", enter, []string{
 		fmt.Sprintf("--listen=0.0.0.0:%d", agentPort), "--spool=" + own + "/spool",
 	})...)
 	for _, name := range slices.Sorted(maps.Keys(p.variables())) {

@@ -87,7 +87,8 @@ func (s snapshot) liveness() machine.Liveness {
 	verdict := dead(sentence(status.Reason, status.Message))
 	for _, c := range s.containers() {
 		if t := c.State.Terminated; t != nil && (c.Name == agentContainer || t.ExitCode != 0) {
-			// Its message is left out, since the workload can write that.
+			// Its message is left out, since the workload can write that. On cgroup v2 this is how a single
+			// command's lack of memory shows too, unless the kubelet has singleProcessOOMKill.
 			ended, verdict.OOM = true, t.Reason == "OOMKilled" && t.ExitCode != 0
 			verdict.Reason = cmp.Or(verdict.Reason, fmt.Sprintf("%s: the container exited with status %d", t.Reason, t.ExitCode))
 			break

@@ -128,6 +128,9 @@ func Env(spec machine.Spec) map[string]string {
 // swapped into the workspace cannot lead the engine to mount something over the agent.
 func OwnDir(spec machine.Spec) string { return "/.hutch-" + digest("folder:"+spec.Secret) }
 
+// EnsureSeccomp is a flag of the step enter, for a runtime that may ignore the engine's seccomp profile.
+const EnsureSeccomp = "--seccomp"
+
 // Command gives the container's command. enter and agent are further flags of those two steps.
 func Command(spec machine.Spec, binary string, enter, agent []string) []string {
 	command := append([]string{binary, "engine", "enter",

@@ -2,6 +2,7 @@ package machinetest
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -100,15 +101,23 @@ func confinement(t *testing.T, b Backend) {
 	})
 	t.Run("Privilege", func(t *testing.T) {
 		m.Prints(t, `[ "$(id -u)" != 0 ] && [ "$(id -g)" != 0 ]`, "")
-		m.Prints(t, `grep -E '^(CapPrm|CapEff|NoNewPrivs|Seccomp):' /proc/self/status | tr -d '\t'`,
-			"CapPrm:0000000000000000\nCapEff:0000000000000000\nNoNewPrivs:1\nSeccomp:2")
+		m.Prints(t, `grep -E '^(CapPrm|CapEff|Seccomp):' /proc/self/status | tr -d '\t'`, "CapPrm:0000000000000000\nCapEff:0000000000000000\nSeccomp:2")
+		if b.GVisor { // its status has no such line
+			m.Prints(t, "setpriv --dump 2>&1 | grep no_new_privs", "no_new_privs: 1")
+		} else {
+			m.Prints(t, "grep NoNewPrivs /proc/self/status | cut -f2", "1")
+		}
 	})
 	t.Run("Secret", func(t *testing.T) {
 		const probe = `env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; find /tmp /run /var/run /.hutch* -type f -size -64k -exec cat {} +; echo looked`
 		if seen, _ := m.Try(t, probe); strings.Contains(seen, spec.Secret[7:]) || !strings.Contains(seen, "GREETING=") || !strings.Contains(seen, "looked") {
 			t.Errorf("the workload saw %q", seen)
 		}
-		m.Fails(t, "cat /proc/1/environ", "")
+		if b.GVisor { // it lets anyone read the file, so the agent has blanked it
+			m.Prints(t, `tr -d '\0' </proc/1/environ`, "")
+		} else {
+			m.Fails(t, "cat /proc/1/environ", "")
+		}
 		if ref, _ := json.Marshal(m.Ref); strings.Contains(string(ref), spec.Secret[7:]) || strings.Contains(string(ref), "it's") {
 			t.Errorf("the ref holds the secret, or a variable's value: %s", ref)
 		}
@@ -152,5 +161,23 @@ func memory(t *testing.T, b Backend) {
 		}
 	case r.SyntheticFailure == nil || r.SyntheticFailure.Reason != "sandbox-oom-killed":
 		t.Errorf("got %+v, %+v", r, r.SyntheticFailure)
+	}
+}
+
+// WholeMachineRunsOutOfMemory is for a back end whose agent counts against the limit. It has the kernel kill
+// the agent, which is also how a container ends whose engine has every process killed together.
+func WholeMachineRunsOutOfMemory(t *testing.T, b Backend) {
+	m := b.Start(t, b.Spec(t))
+	// Files stay when their writer is killed, so soon there is no room for the agent to read a request.
+	fill := wire.Request{Command: []string{"dd if=/dev/zero of=/tmp/big$$ bs=64k count=4000"}}
+	for range 20 {
+		fill.ExecID = rand.Text()
+		if m.Agent.Submit(t.Context(), fill) != nil || m.Await(t, fill.ExecID).ExitCode == nil {
+			break
+		}
+		fill.Stdin = make([]byte, 10<<20)
+	}
+	if l := b.Until(t, m.ID, IsDead); !l.OOM {
+		t.Errorf("got %+v", l)
 	}
 }

@@ -31,6 +31,8 @@ type Subject struct {
 	Image string
 	// Degrade is for a back end that cannot enforce even the default policy here.
 	Degrade bool
+	// GVisor says that the machines' kernel is gVisor, whose /proc is not quite Linux's.
+	GVisor bool
 	// HostAddress is one of the host's, which an unconfined machine could reach. The default is loopback.
 	HostAddress string
 }

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package stdio
-
-func newBlock() block { return heapBlock() }
