@@ -35,8 +35,8 @@ type Cmd struct {
 	Stdin io.Reader
 
 	// Stdout and Stderr get the output as it is written. What has no writer is kept in the Result, up to
-	// the limit on output or 256 MiB. If any of the three streams is a terminal, the guest gets a pty of
-	// its own. After a limit or a cancel, a writer that blocks is given up on within a second.
+	// the limit on output, and at most 256 MiB of each. If any of the three streams is a terminal, the guest
+	// gets a pty of its own. After a limit or a cancel, a writer that blocks is given up on within a second.
 	Stdout, Stderr io.Writer
 
 	// SessionOptions apply to the sandbox that is made for the command. In a Session they must be zero.

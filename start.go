@@ -3,7 +3,6 @@ package hutch
 import (
 	"cmp"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -21,9 +20,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
 )
-
-// maxKept bounds the output that a Result holds when the policy sets no lower limit.
-const maxKept = 256 * policy.MiB
 
 // start gets the command running. After an error nothing of it is left but its session.
 func (c *Cmd) start() *Error {
@@ -55,24 +51,6 @@ func (c *Cmd) start() *Error {
 	}
 	c.process.Relay.Start(streams, int64(limit), func() { c.overflow(limit) })
 	return nil
-}
-
-// streams gives where the command's input and output go.
-func (c *Cmd) streams() stdio.Streams {
-	writers := [2]io.Writer{c.Stdout, c.Stderr}
-	for i, w := range writers {
-		if w == nil {
-			c.kept[i].overflow = func() { c.overflow(maxKept) }
-			writers[i] = &c.kept[i]
-		} else if c.guest != nil {
-			writers[i] = plainWriter(w)
-		}
-	}
-	return stdio.Streams{Stdin: c.Stdin, Stdout: writers[0], Stderr: writers[1]}
-}
-
-func (c *Cmd) overflow(limit policy.Size) {
-	c.end(overLimit(OutputLimit, advice.Output, "printed more than %v", limit))
 }
 
 // enter gives the command a sandbox that has its installation.

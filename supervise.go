@@ -63,8 +63,8 @@ func (c *Cmd) supervise() {
 	driven := c.awaitDriver()
 	err := c.process.Relay.Drain(c.life.Done())
 	c.process.Relay.Close()
-	res.OutputTruncated = c.process.Relay.Truncated() || c.kept[0].dropped || c.kept[1].dropped
-	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
+	res.Stdout, res.Stderr = c.kept[0].Take(), c.kept[1].Take()
+	res.OutputTruncated = c.process.Relay.Truncated() || c.kept[0].dropped.Load() || c.kept[1].dropped.Load()
 	switch {
 	case c.life.Err() != nil:
 		c.finish(canceled(c.life))
@@ -129,27 +129,11 @@ func (c *Cmd) finish(verdict *Error) {
 	if verdict != nil {
 		result.Fail(c.result, *verdict)
 	}
+	result.TrimCutOutput(c.result)
 	c.end(nil)
 	if !c.shared && c.session != nil {
 		c.session.end(nil)
 		<-c.session.closed
 	}
 	close(c.done)
-}
-
-// capture keeps output that has no writer.
-type capture struct {
-	strings.Builder
-	overflow func()
-	dropped  bool
-}
-
-func (c *capture) Write(data []byte) (int, error) {
-	room := int(maxKept) - c.Len()
-	if len(data) > room {
-		c.dropped = true
-		c.overflow()
-	}
-	c.Builder.Write(data[:min(len(data), room)])
-	return len(data), nil
 }

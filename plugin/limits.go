@@ -3,8 +3,11 @@ package plugin
 import (
 	"cmp"
 	"errors"
+	"reflect"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/config/jsonsize"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -59,4 +62,9 @@ func defaultLimits() Limits {
 }
 
 // message is the size of the largest message on the bridge, which inputs and API calls must fit too.
-func (l Limits) message() int { return int(max(l.Result+policy.MiB, 64*policy.MiB)) }
+func (l Limits) message() int { return int(max(l.Result+policy.MiB, bridge.MaxMessage)) }
+
+// overflows says whether value is sure not to fit a message. Otherwise the bridge finds out, by encoding it.
+func (l Limits) overflows(value any) bool {
+	return jsonsize.AtLeast(value, l.message(), reflect.TypeFor[Bytes]()) > l.message()
+}

@@ -2,9 +2,11 @@ package plugin_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -134,4 +136,16 @@ func TestLoadFailures(t *testing.T) {
 		}
 		call(t, r.start(runtime, common), "count", nil).is("1")
 	})
+}
+
+func TestWhatCannotBeSentIsNotEncoded(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, plugin.Config{Limits: plugin.Limits{Result: policy.MiB}})
+	p, huge := r.start("embedded", common), strings.Repeat("x", 70<<20)
+	call(t, p, "count", nil).is("1")
+	for _, input := range []any{huge, make(plugin.Bytes, 49<<20)} {
+		call(t, p, "echo", []any{testenv.NeverEncoded(t), input}).fails(plugin.Invalid, "the input of echo cannot be sent: it is larger than 64MiB")
+	}
+	call(t, p, "api", []string{"who"}, newVisitor(huge)).fails(plugin.Limit, "the result of api.who is larger than 64MiB")
+	call(t, p, "count", nil).is("2")
 }

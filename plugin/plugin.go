@@ -51,6 +51,10 @@ func (p *Plugin) ID() string { return p.id }
 // An error is an [*Error]. When ctx is done Call returns, the plugin is told, and other calls go on.
 // Before it returns, Call cancels the API methods that still run for it, and gives them a second to end.
 func (p *Plugin) Call(ctx context.Context, hook string, input any, instances ...any) (json.RawMessage, error) {
+	if limits := p.options.Limits; limits.overflows(input) {
+		most := units.FormatSize(int64(limits.message()))
+		return nil, p.attribute(failure(Invalid, "the input of %.80s cannot be sent: it is larger than %s as JSON; let the plugin read it in parts through the API", hook, most))
+	}
 	proc, err := p.acquire(ctx, hook)
 	if err != nil {
 		return nil, p.attribute(err)

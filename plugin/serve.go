@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
@@ -93,6 +94,9 @@ func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 	}
 	args := slices.DeleteFunc(request.Args[:], func(arg json.RawMessage) bool { return arg == nil })
 	result, err := proc.invoke(c, request.Method, args)
+	if err == nil && proc.limits.overflows(result) {
+		err = failure(Limit, "the result of api.%s is larger than %s as JSON; ask for less", request.Method, units.FormatSize(int64(proc.limits.message())))
+	}
 	var text []byte
 	if err == nil {
 		text, err = json.Marshal(result)

@@ -103,3 +103,16 @@ func TestTheConsoleIsCutAndTheRunGoesOn(t *testing.T) {
 		t.Errorf("the writer got %q, and the Result %q", both.String(), res.Stdout)
 	}
 }
+
+func TestTheConsoleIsCutBetweenCharacters(t *testing.T) {
+	t.Parallel()
+	runner := newRunner(t, policy.Policy{Limits: policy.Limits{Output: 101}})
+	plain := sources{js: `console.log("€".repeat(50))`}
+	for _, s := range []script.Script{plain.on(guest.Embedded), plain.in(script.CodeMode{}, guest.Embedded)} {
+		res := run(t, runner, s)
+		wantError(t, res, hutch.OutputLimit, 137, "limits.output")
+		if res.Stdout != strings.Repeat("€", 33) {
+			t.Errorf("the console is %q", res.Stdout)
+		}
+	}
+}

@@ -185,11 +185,12 @@ func (d *dispatcher) call(t *ticket) (result json.RawMessage, failure *ToolError
 	if err != nil {
 		return nil, coded(err, codeFailed)
 	}
-	if result, err = encode(value); err != nil {
-		return nil, refusal(codeFailed, "%s: its result is not JSON: %v", t.tool.fullName, err)
-	}
-	if most := d.mode.Budget.Result; len(result) > int(most) {
+	most := d.mode.Budget.Result
+	switch result, err = encode(value, int(most)); {
+	case errors.Is(err, errTooLarge):
 		return nil, refusal(codeResult, "%s ran, but its result is larger than %v; ask for less", t.tool.fullName, most)
+	case err != nil:
+		return nil, refusal(codeFailed, "%s: its result is not JSON: %v", t.tool.fullName, err)
 	}
 	return result, nil
 }

@@ -3,9 +3,10 @@ package script
 import (
 	"io"
 	"reflect"
-	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
 
 // A console holds both streams of a run in code mode to one budget of lines, and drops what is beyond it.
@@ -15,7 +16,7 @@ type console struct {
 	mu      sync.Mutex
 	lines   int // that have been begun
 	dropped bool
-	kept    [2]strings.Builder // what has no writer
+	kept    [2]stdio.Kept // what has no writer
 }
 
 // writers gives what stands in for a script's Stdout and Stderr.
@@ -30,7 +31,7 @@ func (c *console) writers(stdout, stderr io.Writer) (io.Writer, io.Writer) {
 type consoleStream struct {
 	*console
 	out  io.Writer
-	kept *strings.Builder
+	kept *stdio.Kept
 
 	inLine, skipped bool // a line has been begun, and is beyond the budget
 	length          int  // in characters
@@ -69,7 +70,7 @@ func (s *consoleStream) filter(data []byte) (passed []byte) {
 		}
 	}
 	if s.out == nil {
-		s.kept.Write(passed)
+		s.kept.Add(passed)
 	}
 	return passed
 }

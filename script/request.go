@@ -9,10 +9,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/jsonsize"
+	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/language"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
@@ -27,8 +31,8 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 		return "", req, fmt.Errorf("a shell script has no modules or packages; grant what it needs with %v", advice.Read)
 	}
 	req = guest.Request{Source: s.Source, File: fileName(s.Name, lang), Modules: s.Modules}
-	if req.Context, err = encode(s.Context); err != nil {
-		return "", req, fmt.Errorf("the context is not JSON: %w", err)
+	if req.Context, err = s.admit(req); err != nil {
+		return "", req, err
 	}
 	if s.Packages != "" {
 		if req.Packages, err = findPackages(s.Packages, runtime); err != nil {
@@ -36,6 +40,31 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 		}
 	}
 	return runtime, req, nil
+}
+
+// admit checks the parts of a request, and gives the context that completes it. Nothing that is known to be
+// too large is encoded.
+func (s Script) admit(req guest.Request) (json.RawMessage, error) {
+	if s.CodeMode == nil { // which passes no variables
+		req.Env = map[string]string{}
+		for _, entry := range s.Env {
+			if name, value, ok := strings.Cut(entry, "="); ok && name != "" { // the Runner refuses the others
+				req.Env[name] = value
+			}
+		}
+	}
+	if err := guest.Check(req); err != nil {
+		return nil, err
+	}
+	context, err := encode(s.Context, bridge.MaxMessage-jsonsize.AtLeast(req, bridge.MaxMessage))
+	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, fmt.Errorf("the context, source, modules and variables are together larger than %s as JSON; pass less, or put the data in a file under %v",
+			units.FormatSize(bridge.MaxMessage), advice.Read)
+	case err != nil:
+		return nil, fmt.Errorf("the context is not JSON: %w", err)
+	}
+	return context, nil
 }
 
 func chooseRuntime(lang Language, runtime Runtime) (guest.Runtime, error) {
@@ -68,13 +97,25 @@ func fileName(name string, lang Language) string {
 	return name
 }
 
-// encode leaves <, > and & as they are, for a shell script that reads its context as text.
-func encode(value any) (json.RawMessage, error) {
+var errTooLarge = errors.New("the value is too large")
+
+// encode gives JSON of at most limit bytes. It leaves <, > and & as they are, for a shell script that reads its
+// context as text.
+func encode(value any, limit int) (json.RawMessage, error) {
+	if jsonsize.AtLeast(value, limit, reflect.TypeFor[Bytes]()) > limit {
+		return nil, errTooLarge
+	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes()), err
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	encoded := bytes.TrimSpace(text.Bytes())
+	if len(encoded) > limit {
+		return nil, errTooLarge
+	}
+	return encoded, nil
 }
 
 // findPackages gives the absolute path of the directory that Script.Packages names.

@@ -14,6 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/interpreter"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -124,7 +125,8 @@ func (s *sealedDriver) complete(res *hutch.Result) {
 	c := &s.console
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	res.Stdout, res.Stderr = c.kept[0].String(), c.kept[1].String()
+	res.Stdout, res.Stderr = c.kept[0].Take(), c.kept[1].Take()
+	result.TrimCutOutput(res)
 	if c.dropped {
 		res.OutputTruncated = true
 		res.Denials = append(res.Denials, hutch.Denial{

@@ -153,6 +153,18 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestWhatIsTooLargeIsNotEncoded(t *testing.T) {
+	huge, never := strings.Repeat("a", 70<<20), testenv.NeverEncoded(t)
+	_, err := Render("{{ A }}", struct{ A, B any }{never, huge}, Options{})
+	wantError(t, err, "64MiB in all")
+	context := map[string]any{"list": []any{never, huge[:5<<20]}, "small": 1}
+	_, err = Render("{{ list | json }}", context, Options{})
+	wantError(t, err, "longer than 4MiB")
+	if got, err := Render("{{ small }}", context, Options{}); got != "1" {
+		t.Errorf("what is not read should not count: got %q, %v", got, err)
+	}
+}
+
 func FuzzRender(f *testing.F) {
 	for _, tc := range rendered {
 		f.Add(tc[0])

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/config/jsonsize"
 )
 
 // elementCost is what visiting one element of a list or object counts for, beside its text.
@@ -20,6 +22,10 @@ func (r *renderer) plain(v any) (any, error) {
 		return v, nil
 	case int:
 		return number(v), nil
+	}
+	if room := maxWork - r.work; jsonsize.AtLeast(v, room) > room {
+		r.work = maxWork + 1
+		return nil, r.spend(0)
 	}
 	data, err := json.Marshal(v)
 	if err != nil {
@@ -52,6 +58,9 @@ func (r *renderer) text(v any) (string, error) {
 }
 
 func (r *renderer) encode(v any) (string, error) {
+	if jsonsize.AtLeast(v, maxOutput) > maxOutput {
+		return "", errTooLong()
+	}
 	var out strings.Builder
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)

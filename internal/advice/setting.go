@@ -62,6 +62,14 @@ func AddFlag(flag string) Cure {
 	return Do("add " + flag)
 }
 
+// Stream gives the words that advise passing output on as it is written. field is Stdout or Stderr.
+func Stream(field string) string {
+	if byFlag {
+		return "stream it with hutch run, without --json"
+	}
+	return "stream it with " + field
+}
+
 // To gives s with a value.
 func (s Setting) To(value any) Setting {
 	s.Value = fmt.Sprint(value)

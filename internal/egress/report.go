@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 )
 
 const (
@@ -86,7 +88,7 @@ func (f *Filter) enter(from origin, k kind, e Entry) {
 			return '?'
 		}
 		return r
-	}, e.Reason[:min(len(e.Reason), maxReason)])
+	}, utf8text.Whole(e.Reason[:min(len(e.Reason), maxReason)]))
 	if !f.cfg.Shared {
 		f.log.add(k, e)
 		return

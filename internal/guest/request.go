@@ -25,6 +25,12 @@ const (
 	MaxEnv = 128<<10 - 1
 )
 
+// Check gives the error with which [Guest.Run] would refuse a part of req, so that no guest need be started for it.
+func Check(req Request) error {
+	_, err := checkRequest(req)
+	return err
+}
+
 // checkRequest validates req and fills in its defaults. Its errors never quote
 // an environment value.
 func checkRequest(req Request) (Request, error) {
@@ -48,12 +54,12 @@ func checkRequest(req Request) (Request, error) {
 		}
 	}
 	for name, value := range req.Env {
-		switch entry := name + "=" + value; {
+		switch {
 		case name == "" || strings.Contains(name, "="):
 			errs = append(errs, errors.New(`the name of an environment variable is empty or contains "="`))
-		case len(entry) > MaxEnv:
+		case len(name)+len("=")+len(value) > MaxEnv:
 			errs = append(errs, fmt.Errorf("the environment variable %.80q is longer than %d bytes", name, MaxEnv))
-		case strings.Contains(entry, "\x00") || !utf8.ValidString(entry):
+		case strings.Contains(name+"="+value, "\x00") || !utf8.ValidString(name+"="+value):
 			errs = append(errs, fmt.Errorf("the environment variable %.80q is not UTF-8 text without NUL", name))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -44,6 +45,18 @@ func WithExitCode(e *Error, status int) *Error {
 
 // Fail makes e the end of a run. It takes a copy, since the commands of a session can share a verdict.
 func Fail(r *Result, e Error) { r.Error, r.ExitCode, r.OK = &e, e.status, false }
+
+// TrimCutOutput takes the start of a character from the end of stdout and stderr, if the run's output was cut
+// short. The output of a run that ended by itself stays as it is.
+func TrimCutOutput(r *Result) {
+	stops := []Code{TimeLimit, CPULimit, MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled}
+	if !r.OutputTruncated && (r.Error == nil || !slices.Contains(stops, r.Error.Code)) {
+		return
+	}
+	before := len(r.Stdout) + len(r.Stderr)
+	r.Stdout, r.Stderr = utf8text.Whole(r.Stdout), utf8text.Whole(r.Stderr)
+	r.OutputTruncated = r.OutputTruncated || len(r.Stdout)+len(r.Stderr) < before
+}
 
 // NewReport gives the report of a run in which nothing is enforced yet.
 func NewReport(pol policy.Policy) Report {

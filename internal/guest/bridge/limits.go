@@ -6,6 +6,9 @@ import "cmp"
 // It is part of the protocol: a longer message travels in chunks.
 const MaxFrame = 1 << 20
 
+// MaxMessage is the default of [Limits.Message].
+const MaxMessage = 64 << 20
+
 const (
 	// chunkSize is how much of a message goes into one chunk. Escaping at most
 	// doubles it, which leaves the frame below MaxFrame.
@@ -37,7 +40,7 @@ type Limits struct {
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
-		Message:  cmp.Or(l.Message, 64<<20),
+		Message:  cmp.Or(l.Message, MaxMessage),
 		Depth:    cmp.Or(l.Depth, 256),
 		Requests: cmp.Or(l.Requests, 256),
 		Admit:    l.Admit,

@@ -38,13 +38,15 @@ func (s *Sandbox) Divide() error {
 		s.meter.supervisor.Divided = true
 		return nil
 	}
-	first, err := s.Init.Group.Divide(s.Init.PID)
-	if err != nil {
-		return err
-	}
-	d := &division{whole: s.Init.Group, limits: s.limits}
-	d.home, s.meter.division = d.add(first), d
-	return nil
+	return s.Init.WithPID(func(pid int) error {
+		first, err := s.Init.Group.Divide(pid)
+		if err != nil {
+			return err
+		}
+		d := &division{whole: s.Init.Group, limits: s.limits}
+		d.home, s.meter.division = d.add(first), d
+		return nil
+	})
 }
 
 // takeSeat comes just before init forks. It gives nil if there are no parts. The caller holds the sandbox's lock.
@@ -75,7 +77,7 @@ func (s *Sandbox) moveInit() {
 		vacant = m.division.vacancy()
 	}
 	m.Unlock()
-	if vacant == nil || s.Init.Exited() || vacant.Adopt(s.Init.PID) != nil { // a dead init's pid may be another's by now
+	if vacant == nil || s.Init.WithPID(vacant.Adopt) != nil {
 		return
 	}
 	m.Lock()

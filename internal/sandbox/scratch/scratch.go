@@ -24,6 +24,7 @@ type Dir struct {
 
 	sampling sync.Mutex
 	used     int64 // at the last sample
+	files    int64 // likewise
 	due      time.Time
 	took     time.Duration // by the last sample
 }

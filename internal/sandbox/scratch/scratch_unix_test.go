@@ -41,3 +41,20 @@ func TestOutgrewCountsEachFileOnce(t *testing.T) {
 		t.Errorf("left %v", left)
 	}
 }
+
+func TestSettleIsNotPutOffByOneSlowSample(t *testing.T) {
+	d, err := New(t.TempDir() + "/scratch-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Remove()
+	d.took, d.due = time.Second, time.Now().Add(time.Hour)
+	if err := os.WriteFile(d.Home()+"/earlier", make([]byte, 2<<20), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d.Settle()
+	d.due = time.Time{}
+	if d.Outgrew(1<<20, nil) {
+		t.Error("an earlier command's file was taken for growth")
+	}
+}

@@ -27,14 +27,14 @@ func (d *Dir) Outgrew(limit int64, nameless iter.Seq[fs.FileInfo]) bool {
 // Settle takes a sample while nothing runs, so that what is there now is not seen as growth later. If there are
 // so many files that this would slow the commands down, it does so only when a sample is due.
 func (d *Dir) Settle() {
-	const cheap = 5 * time.Millisecond
+	const few = 1000 // and not a time, which one pause of the host's would exceed
 	d.sampling.Lock()
 	defer d.sampling.Unlock()
-	if d.took > cheap && time.Now().Before(d.due) {
+	if d.files > few && time.Now().Before(d.due) {
 		return
 	}
 	d.sample(nil)
-	if d.took > cheap {
+	if d.files > few {
 		d.due = time.Now().Add(10 * d.took)
 	}
 }
@@ -42,10 +42,11 @@ func (d *Dir) Settle() {
 func (d *Dir) sample(nameless iter.Seq[fs.FileInfo]) {
 	const deepest, beyondAnyCap = 256, 1 << 50
 	began := time.Now()
-	var used int64
+	var used, files int64
 	seen := map[uint64]bool{}
 	count := func(info fs.FileInfo) {
 		const least = 2048 // an empty file takes an inode
+		files++
 		bytes, inode := footprint(info)
 		if inode == 0 || !seen[inode] {
 			used, seen[inode] = min(used+min(max(bytes, least), beyondAnyCap), 1<<60), true
@@ -63,7 +64,7 @@ func (d *Dir) sample(nameless iter.Seq[fs.FileInfo]) {
 			count(info)
 		}
 	}
-	d.used, d.took = used, time.Since(began)
+	d.used, d.files, d.took = used, files, time.Since(began)
 }
 
 // walker visits the guest's files. It follows no link out of a directory, since the guest may be at work.

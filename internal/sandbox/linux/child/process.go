@@ -19,6 +19,7 @@ type Process struct {
 	PID     int
 	pidfd   *os.File
 	helper  *helper // that forked it, if one did
+	reaping sync.Mutex
 	release sync.Once
 	exited  bool
 }
@@ -28,6 +29,17 @@ func (p *Process) Exited() bool {
 	ready := 0
 	raw, _ := p.pidfd.SyscallConn()
 	return raw.Control(func(fd uintptr) { ready, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0) }) != nil || ready > 0
+}
+
+// WithPID calls use with the child's pid, unless the child has ended. It is not reaped meanwhile, so the pid
+// cannot pass to another process.
+func (p *Process) WithPID(use func(pid int) error) error {
+	p.reaping.Lock()
+	defer p.reaping.Unlock()
+	if p.Exited() {
+		return ErrGone
+	}
+	return use(p.PID)
 }
 
 // Kill sends SIGKILL.
@@ -68,6 +80,8 @@ func (p *Process) Release() bool {
 func (p *Process) reap() bool {
 	raw, _ := p.pidfd.SyscallConn()
 	if raw.Read(func(fd uintptr) bool {
+		p.reaping.Lock()
+		defer p.reaping.Unlock()
 		var info unix.Siginfo
 		// An error is ECHILD: a host that reaps all of its children got there first.
 		err := unix.Waitid(unix.P_PIDFD, int(fd), &info, unix.WEXITED|unix.WNOHANG|unix.WALL, nil)

@@ -182,3 +182,22 @@ func TestRunningOutOfDescriptorsLeavesNoZombie(t *testing.T) {
 		t.Errorf("Fork gave %v, and then wait4 %v", err, left)
 	}
 }
+
+func TestAPIDStaysTheChildsWhileItIsUsed(t *testing.T) {
+	process, err := started(t).Fork(t.Context(), 0, -1)
+	check(t, err)
+	released := make(chan bool)
+	check(t, process.WithPID(func(pid int) error {
+		go func() { released <- process.Release() }()
+		for !process.Exited() {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(20 * time.Millisecond) // in which it would be reaped
+		_, err := os.Stat(fmt.Sprint("/proc/", pid))
+		return err
+	}))
+	<-released
+	if err := process.WithPID(func(int) error { return nil }); !errors.Is(err, ErrGone) {
+		t.Errorf("the pid of a reaped child was given out: %v", err)
+	}
+}

@@ -86,6 +86,8 @@ func (b *Backend) classify(err error) error {
 		return b.lacksNamespaces(err)
 	case ok && failed.Verb == stepFilter:
 		return b.lacksFilter(err)
+	case errors.Is(err, unix.ENOSPC) && (!ok || failed.Verb != "make"): // each detached mount has a namespace of its own
+		return fmt.Errorf("%w: the host has run out of mounts or of mount namespaces; raise the sysctl fs.mount-max or user.max_mnt_namespaces", err)
 	}
 	return err
 }
