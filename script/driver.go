@@ -10,6 +10,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 )
 
 // driver is the host's side of one run. It implements launch.Driver.
@@ -32,6 +33,9 @@ type driver struct {
 
 // maxValue is the most that a value may be, whatever the limit on output.
 const maxValue = 63 << 20
+
+// valueCopies is about how many times a value is in memory on its way from the bridge to the caller's caller.
+const valueCopies = 4
 
 var (
 	errFlood = errors.New("the guest flooded the bridge")
@@ -60,7 +64,8 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 		d.maxValue = min(process.Output, maxValue)
 	}
 
-	stream := bridge.NewMeter(process.Bridge, d.allowance(), func() { stop(errFlood) })
+	counted := budget.Counted{ReadWriteCloser: process.Bridge, Context: ctx, Weight: valueCopies}
+	stream := bridge.NewMeter(counted, d.allowance(), func() { stop(errFlood) })
 	g := guest.Attach(stream, guest.Config{
 		Limits: d.limits,
 		Handler: func(ctx context.Context, req bridge.Request) (any, error) {

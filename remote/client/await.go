@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -169,8 +170,16 @@ type sinkError struct{ error }
 // deliver gives the Sink all that poll tells of, and says whether there was anything.
 func (c *Client) deliver(ctx context.Context, w *Watch, poll wire.Poll) (news bool, err error) {
 	batch, bytes := Batch{Events: poll.Events}, 0
+	account, held := budget.Of(ctx), int64(0)
+	defer func() { account.Give(held) }()
 	for {
-		next := w.Cursor
+		account.Give(held)
+		held = 0
+		next, weight := w.Cursor, batchWeight(w.Cursor.Output, poll.Sizes)
+		if err := account.Take(ctx, weight); err != nil {
+			return news, err
+		}
+		held = weight
 		if n := len(batch.Events); n > 0 {
 			next.Seq = batch.Events[n-1].Seq
 			batch.Lost = next.Seq - w.Cursor.Seq - int64(n)
@@ -197,6 +206,16 @@ func (c *Client) deliver(ctx context.Context, w *Watch, poll wire.Poll) (news bo
 			_ = c.Release(ctx, w.ExecID, *next.Output) // a later one makes up for it
 		}
 	}
+}
+
+// batchWeight gives the memory that the next batch takes, here and as the Sink's copy. The agent may have more
+// by now than it has said, but no more than a chunk.
+func batchWeight(have *wire.Sizes, there wire.Sizes) int64 {
+	if have == nil {
+		return 0
+	}
+	stdout, stderr := there.StdoutBytes-have.StdoutBytes, there.StderrBytes-have.StderrBytes
+	return 2 * (max(0, min(stdout, wire.MaxChunk)) + max(0, min(stderr, wire.MaxChunk)))
 }
 
 // fetch gives the next bytes of a stream if the agent has any, and counts them in have.
