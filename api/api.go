@@ -54,6 +54,7 @@ type Machine struct {
 	Dir     string         `json:"dir,omitempty" doc:"Where commands start."`
 	Clamped []string       `json:"clamped,omitempty" doc:"What was asked for beyond the ceiling, and what holds instead."`
 	Sandbox *result.Report `json:"sandbox,omitempty" doc:"What is enforced."`
+	Denials []string       `json:"denials,omitempty" doc:"The latest of what was refused to its commands, while it runs. Lists leave it out."`
 
 	CreatedAt  time.Time `json:"createdAt"`
 	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
@@ -90,7 +91,8 @@ type Exec struct {
 	StartedAt  time.Time `json:"startedAt,omitzero"`
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 
-	// Lists leave these two out.
+	// Lists leave these out.
+	Denials []string       `json:"denials,omitempty" doc:"What was refused to the command so far."`
 	Result  *wire.Result   `json:"result,omitempty" doc:"It holds the first 64 KiB of each stream."`
 	Sandbox *result.Report `json:"sandbox,omitempty"`
 }

@@ -124,6 +124,12 @@ func (c *Client) Cancel(ctx context.Context, id string, wait time.Duration) (Exe
 	return call[Exec](ctx, c, http.MethodPost, execPath(id)+"/cancel", waiting(wait), nil)
 }
 
+// DeleteExec deletes a finished exec with its output, before the retention would. Its id can then be used again.
+func (c *Client) DeleteExec(ctx context.Context, id string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, execPath(id), nil, nil)
+	return err
+}
+
 // Stream is a reader's place in an exec's output.
 type Stream struct {
 	// Stdout and Stderr get the exact bytes. Either may be nil.

@@ -14,17 +14,14 @@ import (
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-const (
-	// stepTime is the least that a poll's step lasts, unless it brings the result. It bounds the rows of
-	// an exec, however much that prints.
-	stepTime = 15 * time.Second
-	// overtime is how long after its time-out an exec is waited for. The agent ends it, unless that hangs.
-	overtime = time.Minute
-)
+// stepTime is the least that a poll's step lasts, unless it brings the result. It bounds the rows of an exec,
+// however much that prints.
+const stepTime = 15 * time.Second
 
 // Await waits for an exec to finish, and meanwhile copies its output and events into the database. The
 // result holds the first 64 KiB of each stream; [Client.Output] has all of it. If the machine has died the
-// result has a SyntheticFailure, and if it could not be made, only an Error.
+// result has a SyntheticFailure, and if it could not be made, only an Error. If the agent does not end
+// a command that was canceled or is past its time limit, Await kills the machine.
 //
 // Each poll is a step, and only what the steps give decides what comes next, so a replay takes the same path.
 func (c *Client) Await(ctx dbos.Context, execID string) (*wire.Result, error) {
@@ -33,7 +30,7 @@ func (c *Client) Await(ctx dbos.Context, execID string) (*wire.Result, error) {
 	w := &waiter{Client: c, signals: signals, watch: client.Watch{ExecID: execID, Release: true}}
 	for {
 		out, err := step(ctx, "poll", func(ctx context.Context) (out polled, err error) {
-			for began := time.Now(); err == nil && out.Result == nil && time.Since(began) < stepTime; {
+			for began := time.Now(); err == nil && out.Result == nil && (time.Since(began) < stepTime || c.db.Tight()); {
 				err = c.persist(ctx, "follow a command", execID, func() (err error) {
 					out.Result, err = w.round(ctx)
 					return err
@@ -59,9 +56,11 @@ type waiter struct {
 	watch   client.Watch
 	machine store.Machine
 
-	callbacks  chan *wire.Result
-	canceled   bool // the agent has been told
-	lateRounds int
+	callbacks chan *wire.Result
+	// These are for a command that is overdue. Of its result, ended has only whether it timed out.
+	silent, fruitless streak
+	ended             *wire.Result
+	discarded         wire.Sizes // of output that has been cut
 }
 
 // round polls once, and gives the stored result if there is one.
@@ -69,6 +68,8 @@ func (w *waiter) round(ctx context.Context) (*wire.Result, error) {
 	x, err := w.db.Exec(ctx, w.watch.ExecID)
 	if err != nil {
 		return nil, fmt.Errorf("exec %s: %w", w.watch.ExecID, err)
+	} else if x.Result != nil && x.Tenant != "" { // hutchd answers from the record, so its checkpoint needs no more
+		return &wire.Result{ExitCode: x.Result.ExitCode, Error: x.Result.Error, SyntheticFailure: x.Result.SyntheticFailure}, nil
 	} else if x.Result != nil {
 		return w.db.Inline(ctx, x)
 	}
@@ -81,34 +82,32 @@ func (w *waiter) round(ctx context.Context) (*wire.Result, error) {
 	if err != nil {
 		return nil, permanent{err}
 	}
-	if x.Canceled && !w.canceled {
-		w.canceled = agent.Cancel(ctx, x.ID) == nil
-	}
-	if x.Pushed != nil {
+	switch {
+	case w.overdue(x):
+		return nil, w.insist(ctx, agent, x)
+	case x.Cut != "":
+		return nil, w.discard(ctx, agent, x)
+	case x.Pushed != nil:
+		w.watch.Deadline = time.Time{}
 		w.offerCallback(x.Pushed)
 	}
 	w.watch.Cursor = client.Cursor{Seq: x.Seq, Output: &x.Sizes} // a host that has lost the exec may have added to it
 	result, err := w.advance(ctx, agent)
 	var refusal *client.Error
 	switch {
-	case errors.Is(err, errSignal), errors.Is(err, store.ErrStale):
+	case errors.Is(err, errSignal), errors.Is(err, store.ErrStale), errors.Is(err, client.ErrDeadline):
 		return nil, nil
-	case errors.Is(err, client.ErrDeadline): // one failed request, as after a pause, is too little to go by
-		w.lateRounds, w.watch.Deadline = w.lateRounds+1, time.Now().Add(stepTime)
-		if w.lateRounds < 3 {
-			return nil, nil
-		}
-		result = &wire.Result{ExitCode: new(124), TimedOut: true, Error: &wire.Problem{Code: "time_limit", Message: "the time limit has passed, and the machine's agent gives no result"}}
-		_ = agent.Cancel(ctx, x.ID)
 	case errors.Is(err, client.ErrForged):
 		result = new(forged(err))
 		_ = agent.Cancel(ctx, x.ID)
 	case errors.As(err, &refusal) && refusal.Status == http.StatusGone:
-		return nil, w.afterLoss(ctx, agent)
+		return nil, w.afterLoss(ctx)
+	case store.Full(err):
+		return nil, w.withoutRoom(ctx, err)
 	case err != nil || result == nil:
 		return nil, err
 	}
-	return nil, w.db.Finish(ctx, x.ID, *result)
+	return nil, w.finish(ctx, x, *result)
 }
 
 func forged(err error) wire.Result {
@@ -128,7 +127,7 @@ func (w *waiter) prepare(ctx context.Context, x store.Exec) error {
 		if batch.Lost > 0 {
 			w.config.Log.Warn("the agent shed events before they were copied", "id", x.ID, "lost", batch.Lost)
 		}
-		return w.db.Append(ctx, x.ID, batch)
+		return w.db.Append(ctx, x.Tenant, x.ID, batch)
 	}
 	if x.Timeout > 0 && !x.Started.IsZero() {
 		w.watch.Deadline = x.Started.Add(x.Timeout + overtime)
@@ -170,21 +169,4 @@ func (w *waiter) advance(ctx context.Context, agent *client.Client) (*wire.Resul
 		}
 	}()
 	return agent.Advance(ctx, &w.watch)
-}
-
-// afterLoss deals with output that the agent has released and the journal lacks. Either another host has
-// just copied it, or the database was restored from a backup, and only the result can still be had.
-func (w *waiter) afterLoss(ctx context.Context, agent *client.Client) error {
-	x, err := w.db.Exec(ctx, w.watch.ExecID)
-	if err != nil || x.Sizes != *w.watch.Cursor.Output {
-		return err
-	}
-	poll, err := agent.Poll(ctx, x.ID, client.Cursor{Seq: 1 << 62}, time.Second)
-	switch {
-	case err != nil:
-		return err
-	case poll.Result != nil:
-		return w.db.Finish(ctx, x.ID, *poll.Result)
-	}
-	return agent.Release(ctx, x.ID, poll.Sizes)
 }

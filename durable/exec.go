@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -48,17 +50,29 @@ func (c *Client) Submit(ctx dbos.Context, machineID string, request wire.Request
 		return "", fmt.Errorf("the exec's id is longer than %d bytes, or holds a NUL byte", maxID)
 	}
 	return step(ctx, "submit", func(ctx context.Context) (string, error) {
-		return request.ExecID, c.persist(ctx, "submit a command", request.ExecID, func() error { return c.submit(ctx, machineID, owner, request) })
+		var silent streak
+		return request.ExecID, c.persist(ctx, "submit a command", request.ExecID, func() error { return c.submit(ctx, machineID, owner, request, &silent) })
 	})
 }
 
-func (c *Client) submit(ctx context.Context, machineID, owner string, request wire.Request) error {
-	if x, err := c.db.Exec(ctx, request.ExecID); err == nil && x.Tenant != "" && x.Result != nil { // canceled while its machine waits
-		return nil
+func (c *Client) submit(ctx context.Context, machineID, owner string, request wire.Request, silent *streak) error {
+	stored := slices.Equal(request.Command, store.StoredCommand)
+	if stored {
+		if x, err := c.db.ExecState(ctx, request.ExecID); err != nil || x.State != store.Queued { // it may be canceled while its machine waits
+			return err
+		}
 	}
 	m, err := c.awaitMachine(ctx, machineID, store.Machine.Settled)
 	if err != nil {
 		return fmt.Errorf("machine %s: %w", machineID, err)
+	}
+	if stored {
+		defer budget.Of(ctx).Clear()
+		if request, err = c.load(ctx, request.ExecID); errors.Is(err, store.ErrNotFound) { // it has finished meanwhile
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
 	limits := m.Spec.Policy.WithDefaults().Limits
 	if seconds := limits.Time.Seconds(); limits.Time != policy.Unlimited && (request.TimeoutSeconds == 0 || request.TimeoutSeconds > seconds) {
@@ -80,7 +94,9 @@ func (c *Client) submit(ctx context.Context, machineID, owner string, request wi
 		return permanent{err}
 	}
 	if x.Canceled { // an earlier attempt may have reached the agent
-		err = agent.Cancel(ctx, x.ID)
+		asking, cancel := context.WithTimeout(ctx, brief)
+		defer cancel()
+		err = agent.Cancel(asking, x.ID)
 	} else {
 		err = agent.Submit(ctx, request)
 	}
@@ -101,9 +117,24 @@ func (c *Client) submit(ctx context.Context, machineID, owner string, request wi
 	case errors.Is(err, client.ErrForged):
 		return c.db.Finish(ctx, x.ID, forged(err))
 	case !refused:
-		_, _ = c.examine(ctx, machineID) // the next attempt sees what it finds
+		dead, unknown := c.examine(ctx, machineID) // the next attempt sees what it finds
+		if x.Canceled && dead == nil && unknown == nil && silent.lasts(silenceAfterCancel) {
+			return c.kill(ctx, x)
+		}
 	}
 	return err
+}
+
+// load reads a request that hutchd has stored, once its tenant's budget has room for it and its copies.
+func (c *Client) load(ctx context.Context, execID string) (wire.Request, error) {
+	size, err := c.db.RequestSize(ctx, execID)
+	if err == nil {
+		err = budget.Of(ctx).Take(ctx, 4*size)
+	}
+	if err != nil {
+		return wire.Request{}, err
+	}
+	return c.db.Request(ctx, execID)
 }
 
 // record gives the exec's record, which it adds if hutchd has not.
@@ -129,7 +160,7 @@ func (c *Client) Cancel(ctx context.Context, execID string) error { return c.db.
 // Output copies to w the exact bytes of a stream from offset on, as far as they have arrived, and gives
 // their count. It is no step, and needs no machine.
 func (c *Client) Output(ctx context.Context, w io.Writer, execID string, stream wire.Stream, offset int64) (n int64, err error) {
-	x, err := c.db.Exec(ctx, execID)
+	x, err := c.db.ExecState(ctx, execID)
 	for err == nil && offset+n < *x.Of(stream) {
 		var data []byte
 		if data, err = c.db.Output(ctx, execID, stream, offset+n); err == nil {
@@ -153,7 +184,7 @@ func (c *Client) Callbacks() http.Handler {
 			return "", nil
 		}
 		var m store.Machine
-		x, err := c.db.Exec(ctx, execID)
+		x, err := c.db.ExecState(ctx, execID)
 		if err == nil {
 			m, err = c.db.Machine(ctx, x.Machine)
 		}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
 	"strconv"
@@ -44,7 +46,18 @@ machine died or could not be made, and 137 if it ran out of memory or was cancel
 
 // read prints a job's output, and gives its state.
 func (s *server) read(ctx context.Context, id string, stream api.Stream) (api.Exec, error) {
-	return ask(ctx, s, func(c *api.Client) (api.Exec, error) { return c.Read(ctx, id, &stream) })
+	for told := false; ; told = true {
+		job, err := ask(ctx, s, func(c *api.Client) (api.Exec, error) { return c.Read(ctx, id, &stream) })
+		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusTooManyRequests {
+			return job, err
+		} else if !told {
+			say("waiting to read %s: %v", id, err)
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // await sees a job to its end, and gives its exit status.
@@ -129,11 +142,22 @@ func cancelCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			job, err := ask(ctx, new(server), func(c *api.Client) (api.Exec, error) { return c.Cancel(ctx, args[0], 30*time.Second) })
-			if err == nil && job.Result == nil {
+			if err == nil && job.FinishedAt.IsZero() {
 				say("the cancel is stored, but the job's machine has not answered yet")
-			} else if err == nil && !job.Result.Canceled {
+			} else if err == nil && job.Result != nil && !job.Result.Canceled {
 				say("%s had already finished", job.ID)
 			}
+			return err
+		},
+	}
+}
+
+func rmCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm ID", Short: "Delete a finished job and its output", Args: oneID,
+		Long: "Delete a finished job and its output, before the server's retention would. Its id can then be used again." + serverHelp,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, err := ask(cmd.Context(), new(server), func(c *api.Client) (struct{}, error) { return struct{}{}, c.DeleteExec(cmd.Context(), args[0]) })
 			return err
 		},
 	}

@@ -86,6 +86,6 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		}
 	}
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), mcpCommand(), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
-		execCommand(), waitCommand(), logsCommand(), cancelCommand(), psCommand(), engineCommand())
+		execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand())
 	return root
 }

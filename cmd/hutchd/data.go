@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/config/textfile"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
@@ -35,8 +36,14 @@ func openData(dir string) (_ dataDir, err error) {
 
 func (d dataDir) path(name string) string { return filepath.Join(string(d), name) }
 
-// write replaces a file of one line.
-func (d dataDir) write(name, line string) error { return d.place(name, line, os.Rename) }
+// write replaces a file of one line. On a full disk the old one's space serves for the new.
+func (d dataDir) write(name, line string) error {
+	err := d.place(name, line, os.Rename)
+	if errors.Is(err, syscall.ENOSPC) {
+		return os.WriteFile(d.path(name), []byte(line+"\n"), 0o600)
+	}
+	return err
+}
 
 // place writes a private file, and has put give it its name.
 func (d dataDir) place(name, line string, put func(from, to string) error) error {

@@ -2,12 +2,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
@@ -15,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/hutchd/datadir"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/server"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // options are the flags.
@@ -22,6 +26,7 @@ type options struct {
 	listen, data, database, tenants string
 	tlsCert, tlsKey                 string
 	callbackListen                  string
+	storedOutput                    int64
 	level                           slog.Level
 	server                          server.Config
 	ceiling                         machine.Ceiling
@@ -37,14 +42,33 @@ func main() {
 	}
 }
 
+func sizeFlag(into *int64) pflag.Value {
+	return policyflag.Value("SIZE", func(text string) (err error) {
+		*into, err = parseSize(text)
+		return err
+	})
+}
+
+// parseSize gives a number of bytes, which is the greatest for unlimited.
+func parseSize(text string) (int64, error) {
+	size, err := units.ParseSize(text)
+	switch {
+	case err == nil && size == policy.Unlimited:
+		return math.MaxInt64, nil
+	case err == nil && size == 0:
+		return 0, errors.New("it must be more than 0, or unlimited")
+	}
+	return size, err
+}
+
 // rootCommand has wrap decorate the back end, which is how tests die at a chosen moment.
 func rootCommand(wrap func(machine.Backend) machine.Backend) *cobra.Command {
-	o := &options{wrap: wrap, server: server.Config{Retention: 7 * 24 * time.Hour, Version: version.String()}}
+	o := &options{wrap: wrap, server: server.Config{TenantBuffers: 32 << 20, Retention: 7 * 24 * time.Hour, Version: version.String()}}
 	cmd := &cobra.Command{
 		Use:   "hutchd [flags]",
 		Short: "Run long jobs in sandboxes, and survive restarts",
 		Long: `hutchd runs jobs that keep running, run once, and deliver their result when it is restarted.
-Its clients are hutch exec, wait, logs, cancel and ps, and its HTTP API, which /openapi.json describes.
+Its clients are hutch exec, wait, logs, cancel, rm and ps, and its HTTP API, which /openapi.json describes.
 
 Its token is $HUTCH_TOKEN, or else made at the first start, in the file token of the data directory.
 The policy flags are the ceiling: a request may ask for less, and never for more. By default a job has
@@ -68,6 +92,9 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	flags.IntVar(&o.server.Queued, "max-queued", 1000, "answer 429 when `N` of a tenant's requests are waiting")
 	flags.IntVar(&o.server.Scripts, "max-scripts", 64, "run `N` scripts at once")
 	flags.IntVar(&o.server.TenantScripts, "max-tenant-scripts", 0, "let one tenant have `N` of them (default: all)")
+	flags.IntVar(&o.server.TenantStreams, "max-tenant-streams", 1024, "let one tenant have `N` streams and long polls open on this host")
+	flags.Var(sizeFlag(&o.server.TenantBuffers), "max-tenant-buffers", "hold about this much of one tenant's requests, answers and output in memory; more waits (default 32MiB)")
+	flags.Var(sizeFlag(&o.storedOutput), "max-tenant-output", "let one tenant have this much output stored (default unlimited)")
 	flags.Var(policyflag.Value("DURATION", func(text string) (err error) {
 		o.server.Retention, err = units.ParseDuration(text)
 		return err

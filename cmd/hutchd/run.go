@@ -108,7 +108,7 @@ func run(cmd *cobra.Command, o *options) (err error) {
 
 func (o *options) check(cmd *cobra.Command) error {
 	switch s := o.server; {
-	case s.Machines < 1 || s.Queued < 1 || s.Scripts < 1 || s.TenantMachines < 0 || s.TenantScripts < 0:
+	case s.Machines < 1 || s.Queued < 1 || s.Scripts < 1 || s.TenantStreams < 1 || s.TenantMachines < 0 || s.TenantScripts < 0:
 		return errors.New("each of the --max flags must be at least 1")
 	case o.ceiling.CPUs < 0 || o.ceiling.GPUs < 0:
 		return errors.New("--cpus and --gpus must not be negative")
@@ -147,6 +147,9 @@ func serve(handler http.Handler, listener net.Listener, log *slog.Logger, failed
 	s := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		// What a client has sent ahead of a handler is in no tenant's budget. A connection has room for all of its
+		// streams, so that those that wait for the budget hold up no other.
+		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 128 << 10, MaxReceiveBufferPerConnection: 250 * 128 << 10},
 	}
 	go func() { failed <- s.Serve(listener) }()
 	return func() {

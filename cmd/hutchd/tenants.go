@@ -41,11 +41,12 @@ type tenantEntry struct {
 	CPUs         *float64 `yaml:"cpus"`
 	GPUs         *int     `yaml:"gpus"`
 	SecretPrefix string   `yaml:"secretPrefix"`
+	StoredOutput string   `yaml:"storedOutput"`
 }
 
 // loadTenants gives the default tenant, which the flags describe, and those in the file.
 func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server.Tenant, err error) {
-	first := server.Tenant{Name: defaultTenant, Ceiling: o.ceiling}
+	first := server.Tenant{Name: defaultTenant, Ceiling: o.ceiling, StoredOutput: o.storedOutput}
 	if first.Ceiling.Policy, err = o.policy.Policy(machine.DefaultPolicy()); err != nil {
 		return nil, err
 	} else if len(o.policy.Overrides) > 0 {
@@ -74,7 +75,7 @@ func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server
 		entry := entries[name]
 		entry.TokenFile, entry.Policy = beside(o.tenants, entry.TokenFile), beside(o.tenants, entry.Policy)
 		secret, rules = append(secret, entry.TokenFile), append(rules, entry.Policy)
-		tenant, err := entry.tenant(name, first.Ceiling)
+		tenant, err := entry.tenant(name, first)
 		if err == nil {
 			err = checkAndReadSecrets(&tenant, entry.SecretPrefix)
 		}
@@ -113,7 +114,7 @@ func readTenants(name string) (map[string]tenantEntry, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&top); err != nil && err != io.EOF {
-		return nil, fmt.Errorf("%s: %s; it has tenants, each with tokens or tokenFile, and any of policy, workspace, images, cpus, gpus and secretPrefix",
+		return nil, fmt.Errorf("%s: %s; it has tenants, each with tokens or tokenFile, and any of policy, workspace, images, cpus, gpus, storedOutput and secretPrefix",
 			name, yamlType.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  "), ""))
 	}
 	var more any
@@ -128,9 +129,15 @@ func readTenants(name string) (map[string]tenantEntry, error) {
 
 var validTenant = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-// tenant lays the entry over the server's ceiling.
-func (e tenantEntry) tenant(name string, ceiling machine.Ceiling) (t server.Tenant, err error) {
-	t = server.Tenant{Name: name, Tokens: e.Tokens, Ceiling: ceiling}
+// tenant lays the entry over the default tenant.
+func (e tenantEntry) tenant(name string, base server.Tenant) (t server.Tenant, err error) {
+	ceiling := base.Ceiling
+	t = server.Tenant{Name: name, Tokens: e.Tokens, Ceiling: ceiling, StoredOutput: base.StoredOutput}
+	if e.StoredOutput != "" {
+		if t.StoredOutput, err = parseSize(e.StoredOutput); err != nil {
+			return t, fmt.Errorf("storedOutput: %w", err)
+		}
+	}
 	if e.TokenFile != "" {
 		token, err := readLine(e.TokenFile)
 		if err != nil {

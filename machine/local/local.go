@@ -137,9 +137,12 @@ func (f folder) socket(use func(name string) error) error {
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketFile))
 }
 
-// Liveness implements [machine.Backend].
+// Liveness implements [machine.Backend]. It also continues a keeper that has been stopped, since the machine's
+// commands would run on with nobody to hold them to their limits.
 func (b *Backend) Liveness(_ context.Context, id string) (machine.Liveness, error) {
-	s, kept, err := b.folder(id).state()
+	f := b.folder(id)
+	f.signal(unix.SIGCONT)
+	s, kept, err := f.state()
 	switch {
 	case err != nil:
 		return machine.Liveness{}, err
@@ -179,6 +182,7 @@ func (b *Backend) Remove(ctx context.Context, id string) error {
 			f.signal(unix.SIGKILL)
 		} else if !asked {
 			asked = f.signal(unix.SIGTERM)
+			f.signal(unix.SIGCONT)
 		}
 		if err := pause(ctx); err != nil {
 			return err

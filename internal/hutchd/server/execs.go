@@ -16,6 +16,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -35,7 +36,9 @@ func (s *Server) submitExec(ctx context.Context, in *struct {
 	} else if id == x.Request.ExecID {
 		s.begin(id, tenantOf(ctx), x.Own != nil)
 	}
-	return s.awaitExec(ctx, id, in.wait)
+	in.Body = api.ExecRequest{} // so that a long poll holds nothing
+	budget.Of(ctx).Clear()
+	return s.afterChange(ctx, id, in.wait)
 }
 
 // newExec checks a request, and gives its record.
@@ -98,13 +101,23 @@ func (s *Server) machineFor(ctx context.Context, x *store.NewExec, r api.ExecReq
 }
 
 func (s *Server) awaitExec(ctx context.Context, id string, wait time.Duration) (*body[api.Exec], error) {
-	x, err := await(ctx, s, wait, store.Progress(id), func() (store.Exec, error) { return s.db.Exec(ctx, id) },
-		func(x store.Exec) bool { return x.Result != nil })
+	x, err := await(ctx, s, wait, store.Progress(id), func() (store.Exec, error) { return s.db.ExecState(ctx, id) }, store.Exec.Over)
 	if err != nil {
 		return nil, err
 	}
 	out, err := s.describeExec(ctx, x)
 	return &body[api.Exec]{out}, err
+}
+
+// afterChange is [Server.awaitExec] for a request that has had its effect, and so must not be refused. Without
+// room for the whole answer it gives what a list would.
+func (s *Server) afterChange(ctx context.Context, id string, wait time.Duration) (*body[api.Exec], error) {
+	out, err := s.awaitExec(ctx, id, wait)
+	if errors.Is(err, errNoRoom) {
+		x, err := s.db.ExecState(ctx, id)
+		return &body[api.Exec]{showExec(x)}, err
+	}
+	return out, err
 }
 
 func showExec(x store.Exec) api.Exec {
@@ -116,16 +129,29 @@ func showExec(x store.Exec) api.Exec {
 
 // describeExec adds what lists leave out.
 func (s *Server) describeExec(ctx context.Context, x store.Exec) (api.Exec, error) {
-	out := showExec(x)
-	m, err := s.db.Machine(ctx, x.Machine)
-	out.Sandbox = showMachine(m).Sandbox
-	if m.State == store.Pending {
-		out.Reason = s.pendingReason(ctx, x.Machine)
-	}
-	if err == nil && x.Result != nil {
-		if out.Result, err = s.db.Inline(ctx, x); err == nil {
-			out.Result.ExecID = out.ID
+	pending := false
+	out, err := counted(ctx, s, func() (out api.Exec, err error) {
+		out = showExec(x)
+		m, err := s.db.Machine(ctx, x.Machine)
+		out.Sandbox, pending = showMachine(m).Sandbox, m.State == store.Pending
+		if err != nil || !x.Over() {
+			return out, err
 		}
+		whole, err := s.db.Exec(ctx, x.ID)
+		if err != nil {
+			return out, err
+		}
+		if out.Result, err = s.db.Inline(ctx, whole); err == nil {
+			out.Result.ExecID, out.Denials = out.ID, out.Result.Denials
+		}
+		return out, err
+	}, asAnswer)
+	switch {
+	case err != nil:
+	case pending:
+		out.Reason = s.pendingReason(ctx, x.Machine)
+	case x.State == store.Running:
+		out.Denials = s.denials(ctx, x.Machine, x.ID)
 	}
 	return out, err
 }
@@ -146,7 +172,20 @@ func (s *Server) cancelExec(ctx context.Context, in *idAndWait) (*body[api.Exec]
 	if err != nil {
 		return nil, err
 	}
-	return s.awaitExec(ctx, x.ID, in.wait)
+	if x.State == store.Queued {
+		s.dequeue(ctx, x.ID)
+	}
+	return s.afterChange(ctx, x.ID, in.wait)
+}
+
+func (s *Server) deleteExec(ctx context.Context, in *ByID) (*struct{}, error) {
+	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+	if err != nil {
+		return nil, err
+	} else if !x.Over() {
+		return nil, huma.Error409Conflict("the exec has not finished; cancel it first")
+	}
+	return nil, s.db.DeleteExec(context.WithoutCancel(ctx), x.ID) // or a part of its output would be left
 }
 
 func (s *Server) listExecs(ctx context.Context, in *struct {
@@ -154,7 +193,7 @@ func (s *Server) listExecs(ctx context.Context, in *struct {
 	State string `query:"state" enum:"queued,running,completed,failed"`
 },
 ) (*body[api.Page[api.Exec]], error) {
-	return page(ctx, in.Paging, in.State, s.db.Execs, func(x store.Exec) (time.Time, string) { return x.Created, x.ID }, showExec)
+	return page(ctx, s, in.Paging, in.State, s.db.Execs, func(x store.Exec) (time.Time, string) { return x.Created, x.ID }, showExec)
 }
 
 type fromOffset struct {
@@ -165,37 +204,12 @@ type fromOffset struct {
 func (s *Server) rawOutput(stream wire.Stream) func(context.Context, *fromOffset) (*huma.StreamResponse, error) {
 	return func(ctx context.Context, in *fromOffset) (*huma.StreamResponse, error) {
 		x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
+		if err == nil {
+			err = take(ctx, min(transferWeight, 2**x.Of(stream)))
+		}
 		return sendBytes(func(w io.Writer) error {
 			_, err := s.durable.Output(ctx, w, x.ID, stream, in.Offset)
 			return err
 		}), err
 	}
-}
-
-func (s *Server) writeStdin(ctx context.Context, in *struct {
-	ByID
-	Raw
-	Offset int64 `query:"offset" minimum:"0" doc:"How many bytes earlier calls wrote. A repeated call writes nothing twice."`
-	Close  bool  `query:"close"`
-},
-) (*struct{}, error) {
-	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
-	if err == nil {
-		x, err = await(ctx, s, time.Minute, store.Progress(x.ID), func() (store.Exec, error) { return s.db.Exec(ctx, x.ID) },
-			func(x store.Exec) bool { return x.State != store.Queued })
-	}
-	if err != nil {
-		return nil, err
-	} else if x.State != store.Running {
-		return nil, huma.Error409Conflict("the exec is not running")
-	}
-	data, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(in.body), wire.MaxBody))
-	if err != nil {
-		return nil, err
-	}
-	agent, err := s.durable.Agent(ctx, x.Machine)
-	if err != nil {
-		return nil, err
-	}
-	return nil, agent.Stdin(ctx, x.ID, in.Offset, data, in.Close)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/durable"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/client"
@@ -40,19 +41,20 @@ func (s *Server) routes() http.Handler {
 	route(s, routes, "POST /v1/execs", "submitExec", "Run a command, once", s.submitExec, status(http.StatusAccepted), large)
 	route(s, routes, "GET /v1/execs", "listExecs", "List execs", s.listExecs)
 	route(s, routes, "GET /v1/execs/{id}", "getExec", "Get an exec's state and result", s.getExec)
+	route(s, routes, "DELETE /v1/execs/{id}", "deleteExec", "Delete a finished exec and its output", s.deleteExec)
 	route(s, routes, "POST /v1/execs/{id}/cancel", "cancelExec", "Kill an exec", s.cancelExec)
-	route(s, routes, "GET /v1/execs/{id}/events", "streamExec", "Stream output, events and the result", s.streamExec, eventStream(routes))
-	route(s, routes, "GET /v1/execs/{id}/stdout", "getStdout", "Get the exact output so far", s.rawOutput(wire.Stdout), givesBytes)
-	route(s, routes, "GET /v1/execs/{id}/stderr", "getStderr", "Get the exact error output so far", s.rawOutput(wire.Stderr), givesBytes)
-	route(s, routes, "POST /v1/execs/{id}/stdin", "writeStdin", "Write to a running exec's input", s.writeStdin, takesBytes)
+	route(s, routes, "GET /v1/execs/{id}/events", "streamExec", "Stream output, events and the result", s.streamExec, eventStream(routes), lasting)
+	route(s, routes, "GET /v1/execs/{id}/stdout", "getStdout", "Get the exact output so far", s.rawOutput(wire.Stdout), givesBytes, lasting)
+	route(s, routes, "GET /v1/execs/{id}/stderr", "getStderr", "Get the exact error output so far", s.rawOutput(wire.Stderr), givesBytes, lasting)
+	route(s, routes, "POST /v1/execs/{id}/stdin", "writeStdin", "Write to a running exec's input", s.writeStdin, takesBytes, lasting)
 	route(s, routes, "POST /v1/machines", "createMachine", "Make a machine", s.createMachine, status(http.StatusCreated))
 	route(s, routes, "GET /v1/machines", "listMachines", "List machines", s.listMachines)
 	route(s, routes, "GET /v1/machines/{id}", "getMachine", "Get a machine's state", s.getMachine)
 	route(s, routes, "DELETE /v1/machines/{id}", "deleteMachine", "Remove a machine", s.deleteMachine)
-	route(s, routes, "GET /v1/machines/{id}/files", "downloadFile", "Download a file", s.download, givesBytes)
-	route(s, routes, "PUT /v1/machines/{id}/files", "uploadFile", "Upload a file", s.upload, takesBytes)
+	route(s, routes, "GET /v1/machines/{id}/files", "downloadFile", "Download a file", s.download, givesBytes, lasting)
+	route(s, routes, "PUT /v1/machines/{id}/files", "uploadFile", "Upload a file", s.upload, takesBytes, lasting)
 	route(s, routes, "GET /v1/machines/{id}/stat", "statFile", "Describe a file, or list a directory", s.stat)
-	route(s, routes, "POST /v1/scripts", "runScript", "Run a script, and wait for its value", s.runScript, large)
+	route(s, routes, "POST /v1/scripts", "runScript", "Run a script, and wait for its value", s.runScript, large, givesResult(routes))
 	route(s, routes, "GET /health", "health", "Check the server and its database", s.health, func(op *huma.Operation) { op.Security = []map[string][]string{{}} })
 	mux.HandleFunc("GET /metrics", s.serveMetrics)
 	return s.front(mux)
@@ -60,13 +62,13 @@ func (s *Server) routes() http.Handler {
 
 // route registers a handler, whose errors are explained to the caller.
 func route[In, Out any](s *Server, routes huma.API, pattern, id, summary string, handle func(context.Context, *In) (*Out, error), options ...func(*huma.Operation)) {
-	op := huma.Operation{OperationID: id, Summary: summary, BodyReadTimeout: time.Minute}
+	op := huma.Operation{OperationID: id, Summary: summary, BodyReadTimeout: -1, Middlewares: huma.Middlewares{s.capRequests}} // [exchange] has the deadlines
 	op.Method, op.Path, _ = strings.Cut(pattern, " ")
 	for _, option := range options {
 		option(&op)
 	}
 	if _, takesJSON := reflect.TypeFor[In]().FieldByName("Body"); takesJSON {
-		op.Middlewares = append(op.Middlewares, s.guardBody)
+		op.Middlewares = append(op.Middlewares, guardBody)
 	}
 	huma.Register(routes, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
@@ -137,17 +139,23 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrBusy):
 		return retryLater(fmt.Sprintf("%d requests are queued already, which is the most; try again later, or raise --max-queued", s.config.Queued))
+	case errors.As(err, new(store.QuotaError)):
+		return huma.NewError(http.StatusInsufficientStorage, err.Error()+", so the request was not accepted; delete finished execs, wait for the retention, or raise --max-tenant-output")
 	case store.Full(err):
 		s.log.Error("the database's disk is full", "error", err)
-		return huma.NewError(http.StatusInsufficientStorage, "the server's disk is full, so the request was not accepted; jobs that were accepted go on once there is room")
+		return huma.NewError(http.StatusInsufficientStorage, "the server's disk is full, so the request was not accepted; jobs that were accepted go on once there is room, which deleting finished execs makes")
 	case ctx.Err() == nil:
 		s.log.Error("a request failed", "error", err)
 	}
-	return huma.Error503ServiceUnavailable("the database or the machine does not answer; try again, or see the server's log")
+	return notYet("the database or the machine does not answer; try again, or see the server's log")
 }
 
 func retryLater(message string) error {
 	return huma.ErrorWithHeaders(huma.Error429TooManyRequests(message), http.Header{"Retry-After": {"1"}})
+}
+
+func notYet(message string) error {
+	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(message), http.Header{"Retry-After": {"1"}})
 }
 
 type tenantKey struct{}
@@ -157,7 +165,7 @@ func tenantOf(ctx context.Context) *Tenant { return ctx.Value(tenantKey{}).(*Ten
 // front checks the token, and logs and counts each request.
 func (s *Server) front(mux *http.ServeMux) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, answer := time.Now(), &recorder{ResponseWriter: w, status: http.StatusOK}
+		began := time.Now()
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		tenant := s.tokens[sha256.Sum256([]byte(strings.TrimSpace(token)))] // the time that this takes tells nothing of a token
 		if !strings.EqualFold(scheme, "Bearer") {
@@ -168,7 +176,15 @@ func (s *Server) front(mux *http.ServeMux) http.Handler {
 		}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		r = r.WithContext(context.WithValue(r.Context(), tenantKey{}, tenant))
+		if tenant != nil {
+			var account *budget.Account
+			r, account = withAccount(r, s.usage[tenant.Name].memory)
+			defer account.Close()
+		}
+		answer := newExchange(w, r)
+		defer answer.end()
 		defer func() {
+			answer.status = cmp.Or(answer.status, http.StatusOK)
 			pattern, level := cmp.Or(r.Pattern, "none"), slog.LevelInfo
 			if pattern == "GET /health" || pattern == "GET /metrics" {
 				level = slog.LevelDebug
@@ -178,9 +194,6 @@ func (s *Server) front(mux *http.ServeMux) http.Handler {
 			s.log.Log(r.Context(), level, "request", "method", r.Method, "path", fmt.Sprintf("%.300s", r.URL.Path), "status", answer.status,
 				"tenant", cmp.Or(tenant, &Tenant{}).Name, "ms", time.Since(began).Milliseconds())
 		}()
-		if tenant == nil && r.ContentLength != 0 { // net/http would wait for ever for the rest of a stranger's body
-			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second))
-		}
 		switch _, pattern := mux.Handler(r); {
 		case tenant == nil && r.URL.Path != "/health":
 			w.Header().Set("WWW-Authenticate", "Bearer")
@@ -192,18 +205,6 @@ func (s *Server) front(mux *http.ServeMux) http.Handler {
 		}
 	})
 }
-
-type recorder struct {
-	http.ResponseWriter
-	status int
-}
-
-func (r *recorder) WriteHeader(status int) {
-	r.status = status
-	r.ResponseWriter.WriteHeader(status)
-}
-
-func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 type health struct {
 	Status string `json:"status"`
@@ -223,6 +224,11 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 			metrics.WriteGaugeUint64(w, fmt.Sprintf(`hutchd_%s{state=%q}`, key[0], key[1]), uint64(counts[key]))
 		}
 	}
+	var held int64
+	for _, u := range s.usage {
+		held += u.memory.Held()
+	}
+	metrics.WriteGaugeUint64(w, "hutchd_buffered_bytes", uint64(held))
 	s.metrics.WritePrometheus(w)
 	metrics.WriteProcessMetrics(w)
 }

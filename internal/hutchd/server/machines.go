@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -50,8 +53,18 @@ func (s *Server) createMachine(ctx context.Context, in *struct {
 		return nil, err
 	} else if id == m.Spec.ID {
 		s.begin(id, tenant, true)
+	} else if m, err = s.db.Machine(ctx, id); err == nil && m.Over() {
+		return nil, huma.Error409Conflict(fmt.Sprintf("the machine %s is no more: %s; its id is kept for the retention, so choose a new one", m.Name.Name, showMachine(m).Reason))
 	}
-	return s.awaitMachine(ctx, id, in.wait)
+	in.Body = api.MachineRequest{} // so that a long poll holds nothing
+	budget.Of(ctx).Clear()
+	out, err := s.awaitMachine(ctx, id, in.wait)
+	if errors.Is(err, errNoRoom) { // it has been accepted, and must not seem refused
+		m, err = s.db.Machine(ctx, id)
+		m.Ref = nil
+		out = &body[api.Machine]{showMachine(m)}
+	}
+	return out, err
 }
 
 // begin starts the workflow of a request that has been accepted. If it cannot, the sweep will.
@@ -62,12 +75,35 @@ func (s *Server) begin(id string, tenant *Tenant, makesMachine bool) {
 }
 
 func (s *Server) awaitMachine(ctx context.Context, id string, wait time.Duration) (*body[api.Machine], error) {
-	m, err := await(ctx, s, wait, store.Life(id), func() (store.Machine, error) { return s.db.Machine(ctx, id) }, store.Machine.Settled)
-	out := showMachine(m)
-	if m.State == store.Pending {
+	if _, err := await(ctx, s, wait, store.Life(id), func() (store.Machine, error) { return s.db.Machine(ctx, id) }, store.Machine.Settled); err != nil {
+		return nil, err
+	}
+	out, err := counted(ctx, s, func() (api.Machine, error) {
+		m, err := s.db.Machine(ctx, id)
+		return showMachine(m), err
+	}, asAnswer)
+	switch out.State {
+	case store.Pending:
 		out.Reason = s.pendingReason(ctx, id)
+	case store.Running:
+		out.Denials = s.denials(ctx, id, "")
 	}
 	return &body[api.Machine]{out}, err
+}
+
+// denials asks a machine for those so far, of one exec or of all. The answer does not wait for a slow agent.
+func (s *Server) denials(ctx context.Context, machineID, execID string) []string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	agent, err := s.durable.Agent(ctx, machineID)
+	if err != nil {
+		return nil
+	}
+	denials, _ := agent.Denials(ctx, execID)
+	if !budget.Of(ctx).Try(asAnswer(denials)) {
+		return nil
+	}
+	return denials
 }
 
 func (s *Server) pendingReason(ctx context.Context, id string) string {
@@ -105,13 +141,16 @@ func (s *Server) listMachines(ctx context.Context, in *struct {
 	State string `query:"state" enum:"queued,pending,running,failed,dead,removed"`
 },
 ) (*body[api.Page[api.Machine]], error) {
-	return page(ctx, in.Paging, in.State, s.db.Machines, func(m store.Machine) (time.Time, string) { return m.Created, m.Spec.ID }, showMachine)
+	return page(ctx, s, in.Paging, in.State, s.db.Machines, func(m store.Machine) (time.Time, string) { return m.Created, m.Spec.ID }, showMachine)
 }
 
 func (s *Server) deleteMachine(ctx context.Context, in *ByID) (*struct{}, error) {
 	m, err := lookUp(ctx, "machine", in.ID, s.db.NamedMachine)
 	if err == nil {
 		err = s.db.EndMachine(ctx, m.Spec.ID, store.Removed, store.Ending{Failure: &wire.Failure{Reason: wire.SandboxDead, Detail: "the machine was deleted"}})
+	}
+	if err == nil && m.State == store.Queued {
+		s.dequeue(ctx, m.Spec.Owner)
 	}
 	if err == nil && m.Ref != nil { // its workflow does this too, but the caller wants it gone on return
 		err = s.config.Backend.Remove(ctx, m.Spec.ID)
@@ -143,6 +182,9 @@ func (s *Server) stat(ctx context.Context, in *struct {
 		return nil, err
 	}
 	file, err := agent.Stat(ctx, in.Path, in.After)
+	if err == nil {
+		err = take(ctx, asAnswer(file))
+	}
 	return &body[wire.File]{file}, err
 }
 
@@ -153,6 +195,9 @@ func (s *Server) upload(ctx context.Context, in *struct {
 },
 ) (*struct{}, error) {
 	agent, err := s.agentOf(ctx, in.ID)
+	if err == nil {
+		err = take(ctx, in.weight())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +215,7 @@ func (s *Server) download(ctx context.Context, in *ByPath) (*huma.StreamResponse
 	} else if file.Type != "file" {
 		return nil, huma.Error400BadRequest(strconv.Quote(in.Path) + " is not a regular file")
 	}
-	return sendBytes(func(w io.Writer) error { return agent.Download(ctx, in.Path, w) }), nil
+	return sendBytes(func(w io.Writer) error { return agent.Download(ctx, in.Path, w) }), take(ctx, min(transferWeight, 2*file.Size))
 }
 
 // sendBytes answers with what write gives. If that fails, the connection is broken, so that the caller

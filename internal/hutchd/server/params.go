@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/policy"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // The types that inputs embed are exported, or huma would not see their fields.
@@ -54,12 +55,23 @@ type idAndWait struct {
 }
 
 // Raw is the part of an input that reads the body as it arrives.
-type Raw struct{ body io.Reader }
+type Raw struct {
+	body   io.Reader
+	length string
+}
 
 // Resolve implements huma.Resolver.
 func (r *Raw) Resolve(ctx huma.Context) []error {
-	r.body = ctx.BodyReader()
+	r.body, r.length = ctx.BodyReader(), ctx.Header("Content-Length")
 	return nil
+}
+
+// weight is what passing the body on holds.
+func (r *Raw) weight() int64 {
+	if length, err := strconv.ParseInt(r.length, 10, 64); err == nil && length < wire.MaxChunk {
+		return 2 * length
+	}
+	return transferWeight
 }
 
 // await reads a record until it is ready, the wait has passed, or the server drains.
@@ -110,11 +122,14 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
+// A page is read a few records at a time, and ends early once it has maxPage bytes.
+const pageStep, maxPage = 25, 8 << 20
+
 // page gives one page of a list. place gives a record's time of creation and id.
-func page[Record, Item any](ctx context.Context, in Paging, state string, read func(context.Context, store.Page) ([]Record, error),
+func page[Record, Item any](ctx context.Context, s *Server, in Paging, state string, read func(context.Context, store.Page) ([]Record, error),
 	place func(Record) (time.Time, string), show func(Record) Item,
 ) (*body[api.Page[Item]], error) {
-	query := store.Page{Tenant: tenantOf(ctx).Name, State: state, Limit: in.Limit + 1}
+	query := store.Page{Tenant: tenantOf(ctx).Name, State: state}
 	if in.Cursor != "" {
 		created, id, _ := strings.Cut(in.Cursor, ".")
 		ms, err := strconv.ParseInt(created, 36, 48)
@@ -123,15 +138,24 @@ func page[Record, Item any](ctx context.Context, in Paging, state string, read f
 		}
 		query.Before, query.BeforeID = time.UnixMilli(ms), id
 	}
-	records, err := read(ctx, query)
-	out := api.Page[Item]{Items: []Item{}}
-	if len(records) > in.Limit {
-		records = records[:in.Limit]
-		created, id := place(records[in.Limit-1])
-		out.Next = strconv.FormatInt(created.UnixMilli(), 36) + "." + id
-	}
-	for _, record := range records {
-		out.Items = append(out.Items, show(record))
-	}
+	out, err := counted(ctx, s, func() (api.Page[Item], error) {
+		out, query := api.Page[Item]{Items: []Item{}}, query
+		for size := int64(0); ; {
+			query.Limit = min(pageStep, in.Limit-len(out.Items)) + 1
+			records, err := read(ctx, query)
+			for _, record := range records {
+				if len(out.Items) == in.Limit || size > maxPage {
+					out.Next = strconv.FormatInt(query.Before.UnixMilli(), 36) + "." + query.BeforeID
+					return out, err
+				}
+				item := show(record)
+				out.Items, size = append(out.Items, item), size+sizeAsJSON(item)
+				query.Before, query.BeforeID = place(record)
+			}
+			if err != nil || len(records) < query.Limit {
+				return out, err
+			}
+		}
+	}, asAnswer)
 	return &body[api.Page[Item]]{out}, err
 }

@@ -1,13 +1,20 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
+	"net/http"
+	"reflect"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
@@ -26,13 +33,17 @@ func scriptCeiling(ctx context.Context) (policy.Policy, error) {
 }
 
 // runScript runs in this host's own sandbox, whatever the back end. Nothing of it is stored.
-func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (*body[*hutch.Result], error) {
+func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (answer *huma.StreamResponse, _ error) {
 	r, asked := in.Body, narrowing(in.Body.Policy)
 	if err := asked.WithDefaults().Validate(); err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
-	running := &s.usage[tenantOf(ctx)].scripts
-	defer running.Add(-1)
+	running := &s.usageOf(ctx).scripts
+	defer func() {
+		if answer == nil { // or it keeps its place until it has been sent
+			running.Add(-1)
+		}
+	}()
 	if most := int64(s.config.TenantScripts); running.Add(1) > most && most > 0 {
 		return nil, retryLater("too many of this tenant's scripts are running; try again later, or raise --max-tenant-scripts")
 	}
@@ -54,9 +65,80 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (*b
 		}
 		run.Env = append(run.Env, name+"="+value)
 	}
+	printing, stop := context.WithCancel(ctx)
+	stdout, stderr := &console{ctx: printing}, &console{ctx: printing}
+	run.Stdout, run.Stderr = stdout, stderr
 	result, _ := script.Run(ctx, s.scripts, run) // the error is in the result
+	stop()
 	if result.Error != nil && result.Error.Code == hutch.Overloaded {
 		return nil, retryLater("too many scripts are running; try again later, or raise --max-scripts")
 	}
-	return &body[*hutch.Result]{result}, nil
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		defer running.Add(-1)
+		response.SetHeader("Content-Type", "application/json")
+		sendResult(response.BodyWriter(), result, stdout, stderr)
+	}}, nil
+}
+
+func givesResult(routes huma.API) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		schema := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[hutch.Result](), true, "")
+		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}}
+	}
+}
+
+// console keeps one of a script's streams. While its tenant's budget is spent, the script waits.
+type console struct {
+	ctx context.Context
+
+	mu   sync.Mutex // a run gives up on a write that waits, and may end before it
+	text []byte
+	cut  bool // a write was given up on
+}
+
+func (c *console) Write(data []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if size := len(c.text) + len(data); size > cap(c.text) {
+		room := size + size/2
+		if err := budget.Of(c.ctx).Take(c.ctx, int64(room-cap(c.text))); err != nil {
+			c.cut = true
+			return 0, err
+		}
+		c.text = append(make([]byte, 0, room), c.text...)
+	}
+	c.text = append(c.text, data...)
+	return len(data), nil
+}
+
+// end gives what was kept, and whether that is less than was written.
+func (c *console) end() (text []byte, cut bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.text, c.cut
+}
+
+// sendResult writes the result as JSON, with the consoles as its output.
+func sendResult(w io.Writer, result *hutch.Result, stdout, stderr *console) {
+	printed, cut := stdout.end()
+	warned, cutToo := stderr.end()
+	result.OutputTruncated = result.OutputTruncated || cut || cutToo
+	if result.OutputTruncated {
+		printed, warned = utf8text.Whole(printed), utf8text.Whole(warned)
+	}
+	out := jsonWriter{w: w}
+	rest := out.encode(struct {
+		*hutch.Result
+		Stdout *string `json:"stdout,omitempty"` // these hide the Result's
+		Stderr *string `json:"stderr,omitempty"`
+	}{Result: result})
+	_, _ = out.Write(bytes.TrimSuffix(rest, []byte("}")))
+	out.raw(`,"stdout":`)
+	out.text(printed)
+	out.raw(`,"stderr":`)
+	out.text(warned)
+	out.raw("}\n")
+	if out.err != nil {
+		panic(http.ErrAbortHandler)
+	}
 }

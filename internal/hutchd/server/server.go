@@ -5,11 +5,15 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"math"
 	"net/http"
 	"sync"
 	"time"
@@ -20,7 +24,9 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/durable"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // Config sets up a [Server].
@@ -40,7 +46,11 @@ type Config struct {
 	// Scripts bounds how many this host runs at once, and TenantScripts, unless it is 0, how many of one
 	// tenant's run or wait.
 	Scripts, TenantScripts int
-	Retention              time.Duration
+	// TenantStreams bounds one tenant's streams and long polls on this host, and TenantBuffers the bytes that
+	// are in memory for it.
+	TenantStreams int
+	TenantBuffers int64
+	Retention     time.Duration
 
 	Version string
 	Log     *slog.Logger
@@ -53,6 +63,8 @@ type Tenant struct {
 	Ceiling machine.Ceiling
 	// Secrets holds the values of those that the ceiling offers.
 	Secrets map[string]string
+	// StoredOutput is its quota on output and events, in bytes. It has none unless this is positive.
+	StoredOutput int64
 }
 
 // Server is an http.Handler.
@@ -69,7 +81,7 @@ type Server struct {
 
 	tenants map[string]*Tenant
 	tokens  map[[sha256.Size]byte]*Tenant
-	usage   map[*Tenant]*usage
+	usage   map[string]*usage
 
 	active   activity
 	draining context.Context // ends the requests that only wait
@@ -83,10 +95,13 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	config.TenantMachines = min(config.Machines, cmp.Or(config.TenantMachines, config.Machines))
 	s := &Server{
 		config: config, db: config.DB, log: config.Log, metrics: metrics.NewSet(), active: activity{count: map[string]int{}},
-		tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}, usage: map[*Tenant]*usage{},
+		tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}, usage: map[string]*usage{},
 	}
 	for _, tenant := range config.Tenants {
-		s.tenants[tenant.Name], s.usage[&tenant] = &tenant, new(usage)
+		s.tenants[tenant.Name], s.usage[tenant.Name] = &tenant, newUsage(config.TenantBuffers)
+		if 0 < tenant.StoredOutput && tenant.StoredOutput < math.MaxInt64 {
+			s.db.SetQuota(tenant.Name, tenant.StoredOutput)
+		}
 		for _, token := range tenant.Tokens {
 			digest := sha256.Sum256([]byte(token))
 			if other := s.tokens[digest]; other != nil && other != &tenant {
@@ -126,7 +141,26 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 }
 
 // Callbacks is the handler for the callback transport. It takes no token: each request is signed by a machine.
-func (s *Server) Callbacks() http.Handler { return s.durable.Callbacks() }
+// Until that is checked a body is a stranger's, so all of them share a budget of their own.
+func (s *Server) Callbacks() http.Handler {
+	door, memory := s.durable.Callbacks(), budget.New(s.config.TenantBuffers)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r, account := withAccount(r, memory)
+		defer account.Close()
+		answer := newExchange(w, r)
+		defer answer.end()
+		body, err := readBody(r.Context(), r.Body, wire.MaxBody) // a result has no output in it
+		if errors.Is(err, errNoRoom) {
+			err = notYet("try again later") // an agent gives up at 429
+		}
+		if err != nil {
+			refuseWith(answer, err)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		door.ServeHTTP(answer, r)
+	})
+}
 
 // Drain ends the streams and long polls, whose clients then look for another server.
 func (s *Server) Drain() { s.drain() }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -50,7 +52,7 @@ func (s *Server) streamExec(ctx context.Context, in *struct {
 ) (*huma.StreamResponse, error) {
 	x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
 	return &huma.StreamResponse{Body: func(response huma.Context) {
-		if x.Result != nil && in.LastEventID > x.Entries { // which stops a browser from reconnecting
+		if x.Over() && in.LastEventID > x.Entries { // which stops a browser from reconnecting
 			response.SetStatus(http.StatusNoContent)
 			return
 		}
@@ -61,37 +63,24 @@ func (s *Server) streamExec(ctx context.Context, in *struct {
 		defer cancel()
 		defer context.AfterFunc(s.draining, cancel)()
 		w := response.BodyWriter().(http.ResponseWriter)
-		_ = s.stream(ctx, &sender{w: w, control: http.NewResponseController(w)}, x, max(in.LastEventID, in.After), in.Follow) // the client resumes
+		_ = s.stream(ctx, &sender{jsonWriter: jsonWriter{w: w}, control: http.NewResponseController(w)}, x, max(in.LastEventID, in.After), in.Follow) // the client resumes
 	}}, err
 }
 
 // stream sends the journal after an entry, and then the exec's state.
 func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after int64, follow bool) error {
 	for range s.db.Watch(ctx, heartbeat/3, store.Progress(x.ID)) {
-		x, err := s.db.Exec(ctx, x.ID)
+		x, err := s.db.ExecState(ctx, x.ID)
 		for err == nil && after < x.Entries {
-			var entries []store.Entry
-			if entries, err = s.db.Journal(ctx, x.ID, after); err == nil && len(entries) == 0 {
-				err = store.ErrNotFound // it has passed the retention
-			}
-			for _, entry := range entries {
-				after = entry.N
-				if err == nil {
-					err = out.entry(entry, x.Name.Name)
-				}
+			after, err = s.sendEntries(ctx, out, x, after)
+		}
+		if err == nil && (x.Over() || !follow) {
+			if err = s.sendState(ctx, out, x, after); err == nil {
+				return nil
 			}
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, errNoRoom) { // a stream has begun, so it waits on, with its heartbeat
 			return err
-		}
-		if x.Result != nil || !follow {
-			state, err := s.describeExec(ctx, x)
-			if err != nil {
-				return err
-			} else if x.Result == nil {
-				return out.send(after, "state", state)
-			}
-			return out.send(x.Entries+1, "result", state)
 		}
 		if err := out.flush(); err != nil {
 			return err
@@ -100,23 +89,61 @@ func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after in
 	return nil
 }
 
+// sendEntries sends the next few, and gives the number of the last.
+func (s *Server) sendEntries(ctx context.Context, out *sender, x store.Exec, after int64) (int64, error) {
+	defer budget.Of(ctx).Clear()
+	entries, err := counted(ctx, s, func() ([]store.Entry, error) { return s.db.Journal(ctx, x.ID, after) }, weighEntries)
+	if err == nil && len(entries) == 0 {
+		err = store.ErrNotFound // it has passed the retention
+	}
+	for _, entry := range entries {
+		if err == nil {
+			after, err = entry.N, out.entry(entry, x.Name.Name)
+		}
+	}
+	return after, err
+}
+
+func weighEntries(entries []store.Entry) (weight int64) {
+	const escaped, decoded = 6, 8 // how a piece of text and an event may grow
+	var scratch int64
+	for _, e := range entries {
+		size := int64(len(e.Data))
+		weight, scratch = weight+size, max(scratch, escaped*min(size, piece))
+		if e.Kind == store.EventKind {
+			scratch = max(scratch, decoded*size)
+		}
+	}
+	return weight + scratch
+}
+
+func (s *Server) sendState(ctx context.Context, out *sender, x store.Exec, after int64) error {
+	state, err := s.describeExec(ctx, x)
+	if err != nil {
+		return err
+	} else if !x.Over() {
+		return out.send(after, "state", state)
+	}
+	return out.send(x.Entries+1, "result", state)
+}
+
 // sender writes server-sent events. JSON holds no line break, so a command's output cannot forge one.
 type sender struct {
-	w       http.ResponseWriter
+	jsonWriter
 	control *http.ResponseController
 	last    time.Time
 }
 
-func (s *sender) send(id int64, kind string, value any) error {
+func (s *sender) begin(id int64, kind string) {
 	s.last = time.Now()
-	_, _ = fmt.Fprintf(s.w, "id: %d\nevent: %s\ndata: ", id, kind)
-	encoder := json.NewEncoder(s.w)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	_, err := s.w.Write([]byte{'\n'})
-	return err
+	s.raw(fmt.Sprintf("id: %d\nevent: %s\ndata: ", id, kind))
+}
+
+func (s *sender) send(id int64, kind string, value any) error {
+	s.begin(id, kind)
+	_, _ = s.Write(s.encode(value))
+	s.raw("\n\n")
+	return s.err
 }
 
 func (s *sender) entry(e store.Entry, execName string) error {
@@ -131,16 +158,23 @@ func (s *sender) entry(e store.Entry, execName string) error {
 		}
 		return s.send(e.N, e.Kind, event)
 	}
+	s.begin(e.N, e.Kind) // an api.Chunk
+	s.raw(fmt.Sprintf(`{"offset":%d,`, e.Pos))
 	if utf8.Valid(e.Data) && bytes.IndexByte(e.Data, 0) < 0 {
-		return s.send(e.N, e.Kind, api.Chunk{Offset: e.Pos, Text: string(e.Data)})
+		s.raw(`"text":`)
+		s.text(e.Data)
+	} else {
+		s.raw(`"base64":`)
+		s.base64(e.Data)
 	}
-	return s.send(e.N, e.Kind, api.Chunk{Offset: e.Pos, Base64: e.Data})
+	s.raw("}\n\n")
+	return s.err
 }
 
 func (s *sender) flush() error {
 	if time.Since(s.last) > heartbeat*2/3 {
 		s.last = time.Now()
-		_, _ = s.w.Write([]byte(":\n\n"))
+		s.raw(":\n\n")
 	}
 	return s.control.Flush()
 }

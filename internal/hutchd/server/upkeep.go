@@ -121,7 +121,7 @@ func (s *Server) startMissing(ctx context.Context) error {
 func (s *Server) restart(ctx context.Context, id string) error {
 	machineID := id
 	if !isMachine(id) {
-		x, err := s.db.Exec(ctx, id)
+		x, err := s.db.ExecState(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -147,8 +147,8 @@ func (s *Server) resumeIdle(ctx context.Context, idle *map[string]bool) error {
 }
 
 // resumeDisplaced resumes, outside the queue, the workflows that were in it at this sweep and the last
-// although their machines exist. A restart or a takeover sends each workflow through the queue again, where
-// its place may go to another tenant, or be gone with a lower limit.
+// although their machines wait no more. A restart or a takeover sends each workflow through the queue again, where
+// its place may go to another tenant, or be gone with a lower limit. And a machine may end while it waits.
 func (s *Server) resumeDisplaced(ctx context.Context, displaced *map[string]bool) error {
 	before := *displaced
 	*displaced = map[string]bool{}
@@ -156,24 +156,40 @@ func (s *Server) resumeDisplaced(ctx context.Context, displaced *map[string]bool
 	if err != nil || len(queued) == 0 {
 		return err
 	}
-	owners, err := s.db.Owners(ctx)
-	slices.Sort(owners)
+	queuing, err := s.db.Queuing(ctx)
+	if err != nil {
+		return err
+	}
+	slices.Sort(queuing)
 	var due []dbos.WorkflowStatus
 	for _, w := range queued {
-		if _, owns := slices.BinarySearch(owners, w.ID); owns && before[w.ID] {
+		if _, waits := slices.BinarySearch(queuing, w.ID); !waits && before[w.ID] {
 			due = append(due, dbos.WorkflowStatus{ID: w.ID})
-		} else if owns {
+		} else if !waits {
 			(*displaced)[w.ID] = true
 		}
 	}
-	return errors.Join(err, s.resume(ctx, due))
+	return s.resume(ctx, due)
+}
+
+// dequeue has the workflow of a machine that has ended while it waited finish outside the queue, where it would
+// hold up its tenant's next. If it cannot, the sweep will.
+func (s *Server) dequeue(ctx context.Context, id string) {
+	queued, err := s.list(ctx, dbos.WithFilterWorkflowIDs(id), dbos.WithFilterQueueName(machineQueue), dbos.WithFilterStatus(dbos.WorkflowStatusEnqueued))
+	if err == nil && len(queued) > 0 {
+		_ = s.resume(ctx, []dbos.WorkflowStatus{{ID: id}})
+	}
 }
 
 // forget deletes the checkpoints of workflows that have ended. The records hold all that a caller can ask for.
 func (s *Server) forget(ctx context.Context) error {
-	const batch = 500
+	const batch = 100
+	keep := time.Minute
+	if retention := s.config.Retention; retention > 0 {
+		keep = min(keep, retention)
+	}
 	for {
-		old, err := s.list(ctx, dbos.WithFilterStatus(dbos.WorkflowStatusSuccess), dbos.WithFilterCompletedBefore(time.Now().Add(-time.Hour)), dbos.WithFilterLimit(batch))
+		old, err := s.list(ctx, dbos.WithFilterStatus(dbos.WorkflowStatusSuccess), dbos.WithFilterCompletedBefore(time.Now().Add(-keep)), dbos.WithFilterLimit(batch))
 		if err != nil || len(old) == 0 {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -56,7 +57,7 @@ func isMachine(id string) bool { return strings.HasPrefix(id, "m-") }
 
 func (s *Server) runExec(ctx dbos.Context, id string) (struct{}, error) {
 	return s.attend(ctx, id, func() error {
-		x, err := s.db.Exec(ctx, id)
+		x, err := s.db.ExecState(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -72,14 +73,12 @@ func (s *Server) runExec(ctx dbos.Context, id string) (struct{}, error) {
 		if err != nil {
 			return err
 		}
-		// A finished exec has no request any more, and Submit then does nothing, whatever it is given.
-		request, err := s.db.Request(ctx, id)
-		if errors.Is(err, store.ErrNotFound) {
-			request = wire.Request{ExecID: id, Command: []string{"false"}}
-		} else if err != nil {
-			return err
+		if u := s.usage[x.Tenant]; u != nil { // its request and its output pass through memory
+			account := u.memory.Open()
+			defer account.Close()
+			ctx = dbos.WithValue(ctx, budget.Key{}, account)
 		}
-		if _, err := s.durable.Submit(ctx, x.Machine, request); err != nil {
+		if _, err := s.durable.Submit(ctx, x.Machine, wire.Request{ExecID: id, Command: store.StoredCommand}); err != nil {
 			return err
 		}
 		result, err := s.durable.Await(ctx, id)
@@ -131,15 +130,14 @@ func (s *Server) create(ctx dbos.Context, m store.Machine) error {
 	return err
 }
 
-// awaitTurn returns when the exec's machine has started or is over, or the exec was canceled. Until then its
-// request, which may be large, stays out of memory.
+// awaitTurn returns when the exec's machine has started or is over, or the exec was canceled.
 func (s *Server) awaitTurn(ctx context.Context, x store.Exec) error {
 	for range s.db.Watch(ctx, 30*time.Second, store.Life(x.Machine), store.Signals(x.ID)) {
 		m, err := s.db.Machine(ctx, x.Machine)
 		if err == nil {
-			x, err = s.db.Exec(ctx, x.ID)
+			x, err = s.db.ExecState(ctx, x.ID)
 		}
-		if err != nil || m.Settled() || x.Result != nil {
+		if err != nil || m.Settled() || x.Over() {
 			return err
 		}
 	}

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -24,13 +27,18 @@ type Exec struct {
 	State                string
 	Canceled             bool // a cancel has been asked for
 	Position
+	// Cut, if not empty, is why no more of its output is stored.
+	Cut string
 
 	Created, Started, Finished time.Time
 	ExitCode                   *int
-	// Pushed is the result that a callback brought. Neither it nor Result has inline output, and lists
-	// have neither.
+	// Pushed is the result that a callback brought. Neither it nor Result has inline output. They may be
+	// large, so only [DB.Exec] gives them.
 	Pushed, Result *wire.Result
 }
+
+// Over says whether the exec has a result.
+func (x Exec) Over() bool { return !x.Finished.IsZero() }
 
 // Position is how much of an exec is in its journal.
 type Position struct {
@@ -40,13 +48,13 @@ type Position struct {
 
 func selectExecs(results string) string {
 	return `SELECT t.id, t.tenant, t.name, t.machine, m.name, t.owner, t.command, t.clamped, t.timeout, t.state, t.canceled,
-		t.entries, t.seq, t.stdout, t.stderr, t.created, t.started, t.finished, t.exit, ` + results +
+		t.entries, t.seq, t.stdout, t.stderr, t.cut, t.created, t.started, t.finished, t.exit, ` + results +
 		` FROM hutch_execs t JOIN hutch_machines m ON m.id = t.machine `
 }
 
 func scanExec(row scanner) (x Exec, err error) {
 	err = row.Scan(&x.ID, &x.Tenant, &x.Name.Name, &x.Machine, &x.MachineName, &x.Owner, asJSON{&x.Command}, asJSON{&x.Clamped}, &x.Timeout, &x.State, &x.Canceled,
-		&x.Entries, &x.Seq, &x.StdoutBytes, &x.StderrBytes, asTime{&x.Created}, asTime{&x.Started}, asTime{&x.Finished}, &x.ExitCode, asJSON{&x.Pushed}, asJSON{&x.Result})
+		&x.Entries, &x.Seq, &x.StdoutBytes, &x.StderrBytes, &x.Cut, asTime{&x.Created}, asTime{&x.Started}, asTime{&x.Finished}, &x.ExitCode, asJSON{&x.Pushed}, asJSON{&x.Result})
 	return x, err
 }
 
@@ -55,9 +63,14 @@ func (db *DB) Exec(ctx context.Context, id string) (Exec, error) {
 	return queryOne(ctx, db, scanExec, selectExecs("t.pushed, t.result")+`WHERE t.id = $1`, id)
 }
 
+// ExecState is [DB.Exec] without the results.
+func (db *DB) ExecState(ctx context.Context, id string) (Exec, error) {
+	return queryOne(ctx, db, scanExec, selectExecs("NULL, NULL")+`WHERE t.id = $1`, id)
+}
+
 // NamedExec gives one of a tenant's.
 func (db *DB) NamedExec(ctx context.Context, tenant, name string) (Exec, error) {
-	return queryOne(ctx, db, scanExec, selectExecs("t.pushed, t.result")+`WHERE t.tenant = $1 AND t.name = $2`, tenant, name)
+	return queryOne(ctx, db, scanExec, selectExecs("NULL, NULL")+`WHERE t.tenant = $1 AND t.name = $2`, tenant, name)
 }
 
 // Execs gives a page of them.
@@ -74,6 +87,15 @@ func (db *DB) Request(ctx context.Context, id string) (wire.Request, error) {
 	}, `SELECT request FROM hutch_requests WHERE exec = $1`, id)
 }
 
+// StoredCommand, in a request that hutchd gives to package durable, stands for the exec's [DB.Request]. That may be
+// large, and so is read only for each attempt to submit it.
+var StoredCommand = []string{"the request that hutchd has stored"}
+
+// RequestSize gives the bytes of what [DB.Request] would read.
+func (db *DB) RequestSize(ctx context.Context, id string) (int64, error) {
+	return queryOne(ctx, db, scanValue[int64], `SELECT coalesce(max(octet_length(request)), 0) FROM hutch_requests WHERE exec = $1`, id)
+}
+
 // NewExec is an exec to add.
 type NewExec struct {
 	Name
@@ -85,23 +107,34 @@ type NewExec struct {
 	Own     *Machine
 }
 
-// AddExec is to execs what [DB.AddMachine] is to machines.
+// AddExec is to execs what [DB.AddMachine] is to machines. It may also give a [QuotaError].
 func (db *DB) AddExec(ctx context.Context, x NewExec, room int) (id string, err error) {
 	var command []string
 	for _, arg := range x.Request.Command[:min(len(x.Request.Command), 32)] {
 		command = append(command, fmt.Sprintf("%.256s", arg))
 	}
+	request, err := json.Marshal(x.Request)
+	if err != nil {
+		return "", err
+	}
+	refusal := db.withinQuota(ctx, x.Tenant, func(left int64) (int64, error) {
+		if left == 0 {
+			return 0, db.overQuota(x.Tenant)
+		}
+		return 0, db.room(requestFloor, len(request))
+	})
 	err = db.transact(ctx, func(t *tx) {
-		if id = db.admit(t, "hutch_execs", x.Name, room); id != "" {
+		if id = db.admit(t, "hutch_execs", x.Name, room); id != "" { // a repeat is never refused
 			return
 		}
+		t.fail(refusal)
 		id = x.Request.ExecID
 		if x.Own != nil {
 			x.Machine = t.insertMachine(*x.Own)
 		}
 		t.exec(`INSERT INTO hutch_execs (id, tenant, name, digest, machine, owner, command, clamped, timeout, state, created) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'queued', $10)`,
 			id, x.Tenant, x.Name.Name, x.Digest, x.Machine, x.Owner, asJSON{command}, asJSON{x.Clamped}, int64(x.Request.TimeoutSeconds*float64(time.Second)), now())
-		t.exec(`INSERT INTO hutch_requests VALUES ($1, $2)`, id, asJSON{x.Request})
+		t.exec(`INSERT INTO hutch_requests VALUES ($1, $2)`, id, string(request))
 	})
 	return id, err
 }
@@ -139,7 +172,7 @@ func (db *DB) Cancel(ctx context.Context, id string) error {
 // Push records a callback. A result is kept if it is the first.
 func (db *DB) Push(ctx context.Context, id string, result *wire.Result) error {
 	return db.transact(ctx, func(t *tx) {
-		if result != nil {
+		if result != nil && !db.Tight() { // it only stands in for a pull
 			t.exec(`UPDATE hutch_execs SET pushed = $2 WHERE id = $1 AND finished = 0 AND pushed IS NULL`, id, asJSON{bare(*result)})
 		}
 		t.topics = append(t.topics, Signals(id))
@@ -151,23 +184,32 @@ func bare(result wire.Result) wire.Result {
 	return result
 }
 
-// Finish stores an exec's result, unless it has one.
+// Finish stores an exec's result, unless it has one. The reserve is too small for long lists of files, so a
+// result that has them may get [ErrFull].
 func (db *DB) Finish(ctx context.Context, id string, result wire.Result) error {
+	if provenance, _ := json.Marshal(result.Provenance); len(provenance) > pageSize {
+		if err := db.room(requestFloor, len(provenance)); err != nil {
+			return err
+		}
+	}
 	return db.transact(ctx, func(t *tx) { t.finish(id, result) })
 }
 
 func (t *tx) finish(id string, result wire.Result) {
 	var pushed *wire.Result
 	var stored wire.Sizes
-	if !t.get([]any{asJSON{&pushed}, &stored.StdoutBytes, &stored.StderrBytes},
-		`UPDATE hutch_execs SET finished = $2 WHERE id = $1 AND finished = 0 RETURNING pushed, stdout, stderr`, id, now()) {
+	var cut string
+	if !t.get([]any{asJSON{&pushed}, &stored.StdoutBytes, &stored.StderrBytes, &cut},
+		`UPDATE hutch_execs SET finished = $2 WHERE id = $1 AND finished = 0 RETURNING pushed, stdout, stderr, cut`, id, now()) {
 		return
 	}
 	if result.SyntheticFailure != nil && pushed != nil { // the command ended before its machine did
 		result = *pushed
 	}
-	if lost := result.StdoutBytes + result.StderrBytes - stored.StdoutBytes - stored.StderrBytes; lost > 0 {
-		result.Dropped = &wire.Dropped{Bytes: lost, Reason: "the output was gone from the machine before it could be copied"}
+	if lost := result.StdoutBytes + result.StderrBytes - stored.StdoutBytes - stored.StderrBytes; lost > 0 || cut != "" {
+		dropped := *cmp.Or(result.Dropped, &wire.Dropped{})
+		dropped.Bytes, dropped.Reason = dropped.Bytes+max(0, lost), cmp.Or(cut, "the output was gone from the machine before it could be copied")
+		result.Dropped = &dropped
 	}
 	state := Failed
 	result.ExecID, result.Sizes = id, stored
@@ -194,7 +236,10 @@ func (db *DB) Inline(ctx context.Context, x Exec) (*wire.Result, error) {
 			}
 			text = append(text, data[:min(len(data), maxInline-len(text))]...)
 		}
-		*into, result.InlineTruncated = strings.ToValidUTF8(string(text), "\uFFFD"), result.InlineTruncated || *x.Of(stream) > maxInline
+		if *x.Of(stream) > maxInline || result.Dropped != nil {
+			text = utf8text.Whole(text)
+		}
+		*into, result.InlineTruncated = strings.ToValidUTF8(string(text), "\uFFFD"), result.InlineTruncated || *x.Of(stream) > int64(len(text))
 	}
 	return &result, nil
 }

@@ -26,27 +26,67 @@ type Entry struct {
 // counted as lost.
 const maxEventBytes = 64 << 20
 
-// Append adds a batch. It gives [ErrStale] unless the batch starts where the journal ends.
-func (db *DB) Append(ctx context.Context, id string, batch client.Batch) error {
-	from, seq, size := *batch.From.Output, batch.From.Seq, int64(0)
-	for _, event := range batch.Events {
-		seq, size = event.Seq, size+int64(len(event.Payload))
+// Append adds a batch to an exec of a tenant's. It gives [ErrStale] unless the batch starts where the journal
+// ends. What passes the tenant's quota is left out: the exec is then [Exec.Cut], and the error is ErrStale too.
+func (db *DB) Append(ctx context.Context, tenant, id string, batch client.Batch) error {
+	cut, from, floor := "", *batch.From.Output, int64(requestFloor)
+	size := len(batch.Stdout) + len(batch.Stderr) + int(sizeOf(batch.Events))
+	if from.StdoutBytes+from.StderrBytes+int64(size) > maxInline {
+		floor = outputFloor
 	}
+	if err := db.room(floor, size); err != nil && size > 0 {
+		return err
+	}
+	err := db.withinQuota(ctx, tenant, func(left int64) (stored int64, err error) {
+		for _, stream := range []*[]byte{&batch.Stdout, &batch.Stderr} {
+			if int64(len(*stream)) > left-stored {
+				*stream, cut = (*stream)[:left-stored], db.overQuota(tenant).Error()
+			}
+			stored += int64(len(*stream))
+		}
+		err = db.transact(ctx, func(t *tx) {
+			var spent int64
+			events := sizeOf(batch.Events)
+			if events > 0 && t.get([]any{&spent}, `SELECT event_bytes FROM hutch_execs WHERE id = $1`, id) && events > min(maxEventBytes-spent, left-stored) {
+				batch.Lost, batch.Events = batch.Lost+int64(len(batch.Events)), nil
+			}
+			t.append(id, batch, cut)
+		})
+		return stored + sizeOf(batch.Events), err
+	})
+	if err == nil && cut != "" {
+		return ErrStale
+	}
+	return err
+}
+
+func sizeOf(events []wire.Event) (bytes int64) {
+	for _, event := range events {
+		bytes += int64(len(event.Payload))
+	}
+	return bytes
+}
+
+func (t *tx) append(id string, batch client.Batch, cut string) {
+	var last int64
+	from, entries := batch.From, entriesOf(batch)
+	if !t.get([]any{&last}, `UPDATE hutch_execs SET entries = entries + $5, seq = seq + $6, stdout = stdout + $7, stderr = stderr + $8, event_bytes = event_bytes + $9, cut = $10
+		WHERE id = $1 AND finished = 0 AND seq = $2 AND stdout = $3 AND stderr = $4 AND (cut = '' OR cut = $10) RETURNING entries`,
+		id, from.Seq, from.Output.StdoutBytes, from.Output.StderrBytes,
+		len(entries), batch.Lost+int64(len(batch.Events)), len(batch.Stdout), len(batch.Stderr), sizeOf(batch.Events), cut) {
+		t.fail(ErrStale)
+	}
+	for i, e := range entries {
+		t.exec(`INSERT INTO hutch_journal VALUES ($1, $2, $3, $4, $5)`, id, last-int64(len(entries)-1-i), e.Kind, e.Pos, e.Data)
+	}
+	t.topics = append(t.topics, Progress(id))
+}
+
+// Cut ends an exec's journal where x has it, for a reason that its result will give. The events up to seq
+// are counted as lost. It gives [ErrStale] if the journal has moved on.
+func (db *DB) Cut(ctx context.Context, x Exec, reason string, seq int64) error {
 	return db.transact(ctx, func(t *tx) {
-		var last, spent int64
-		if size > 0 && t.get([]any{&spent}, `SELECT event_bytes FROM hutch_execs WHERE id = $1`, id) && spent+size > maxEventBytes {
-			batch.Lost, batch.Events = batch.Lost+int64(len(batch.Events)), nil
-		}
-		entries := entriesOf(batch)
-		if !t.get([]any{&last}, `UPDATE hutch_execs SET entries = entries + $5, seq = $6, stdout = stdout + $7, stderr = stderr + $8, event_bytes = event_bytes + $9
-			WHERE id = $1 AND finished = 0 AND seq = $2 AND stdout = $3 AND stderr = $4 RETURNING entries`,
-			id, batch.From.Seq, from.StdoutBytes, from.StderrBytes, len(entries), seq, len(batch.Stdout), len(batch.Stderr), size) {
-			t.fail(ErrStale)
-		}
-		for i, e := range entries {
-			t.exec(`INSERT INTO hutch_journal VALUES ($1, $2, $3, $4, $5)`, id, last-int64(len(entries)-1-i), e.Kind, e.Pos, e.Data)
-		}
-		t.topics = append(t.topics, Progress(id))
+		t.append(x.ID, client.Batch{From: client.Cursor{Seq: x.Seq, Output: &x.Sizes}, Lost: max(0, seq-x.Seq)}, reason)
 	})
 }
 

@@ -31,8 +31,8 @@ func TestOutputFromAnyOffset(t *testing.T) {
 	for n, size := range []int{1, 2, 70000, 3, 1} {
 		data := bytes.Repeat([]byte{byte(n)}, size)
 		batch := client.Batch{From: client.Cursor{Output: &wire.Sizes{StdoutBytes: int64(len(want)), StderrBytes: int64(n)}}, Stdout: data, Stderr: []byte("x")}
-		testenv.Check(t, db.Append(t.Context(), "e", batch))
-		if err := db.Append(t.Context(), "e", batch); !errors.Is(err, store.ErrStale) {
+		testenv.Check(t, db.Append(t.Context(), "", "e", batch))
+		if err := db.Append(t.Context(), "", "e", batch); !errors.Is(err, store.ErrStale) {
 			t.Fatalf("a repeat got %v", err)
 		}
 		want = append(want, data...)
@@ -47,12 +47,12 @@ func TestOutputFromAnyOffset(t *testing.T) {
 func TestEventsPastTheirLimitAreCountedAsLost(t *testing.T) {
 	t.Parallel()
 	db := withExec(t)
-	for seq, size := range []int{2, 64 << 20, 2} {
+	for seq, size := range []int{2, 64 << 20, 64<<20 - 2, 1} {
 		batch := client.Batch{From: client.Cursor{Seq: int64(seq), Output: new(wire.Sizes)}, Events: []wire.Event{{Seq: int64(seq + 1), Payload: make([]byte, size)}}}
-		testenv.Check(t, db.Append(t.Context(), "e", batch))
+		testenv.Check(t, db.Append(t.Context(), "", "e", batch))
 	}
 	got, err := db.Journal(t.Context(), "e", 0)
-	if err != nil || len(got) != 3 || got[0].Kind != store.EventKind || got[1].Kind != store.LostKind || string(got[2].Data) != "1" {
+	if err != nil || len(got) != 3 || got[0].Kind != store.EventKind || got[1].Kind != store.LostKind || got[2].Kind != store.EventKind {
 		t.Errorf("got %d entries, %v", len(got), err)
 	}
 }

@@ -100,10 +100,12 @@ func (db *DB) RunningMachines(ctx context.Context) ([]string, error) {
 }
 
 // AddMachine stores a queued machine, and gives its id. If the name is known it gives that one's id, or
-// [ErrConflict]. With room of the tenant's queued already, it gives [ErrBusy]; 0 is no bound.
+// [ErrConflict]. With room of the tenant's queued already, it gives [ErrBusy]; 0 is no bound. On a disk that is
+// nearly full it gives [ErrFull].
 func (db *DB) AddMachine(ctx context.Context, m Machine, room int) (id string, err error) {
 	err = db.transact(ctx, func(t *tx) {
 		if id = db.admit(t, "hutch_machines", m.Name, room); id == "" {
+			t.fail(db.room(requestFloor, 0))
 			id = t.insertMachine(m)
 		}
 	})

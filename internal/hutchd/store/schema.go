@@ -35,7 +35,9 @@ CREATE TABLE hutch_journal (
 	exec TEXT NOT NULL REFERENCES hutch_execs ON DELETE CASCADE, n BIGINT NOT NULL,
 	kind TEXT NOT NULL, pos BIGINT NOT NULL, data BYTES NOT NULL, PRIMARY KEY (exec, n));
 CREATE INDEX hutch_journal_streams ON hutch_journal (exec, kind, pos);
-CREATE TABLE hutch_leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires BIGINT NOT NULL)`,
+CREATE TABLE hutch_leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires BIGINT NOT NULL)`, `
+ALTER TABLE hutch_execs ADD COLUMN cut TEXT NOT NULL DEFAULT '';
+CREATE TABLE hutch_reserve (n BIGINT PRIMARY KEY, data BYTES NOT NULL)`,
 }
 
 func (db *DB) migrate(ctx context.Context) error {

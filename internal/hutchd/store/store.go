@@ -33,6 +33,7 @@ var (
 	ErrConflict = errors.New("the id was already used for another request")
 	ErrBusy     = errors.New("the queue is full")
 	ErrStale    = errors.New("the record has moved on")
+	ErrFull     = errors.New("the database's disk is nearly full")
 )
 
 const connectTimeout, transactionTimeout = 10 * time.Second, time.Minute
@@ -42,6 +43,8 @@ type DB struct {
 	write, read *sql.DB
 	pool        *pgxpool.Pool // nil for SQLite
 	lock        *os.File      // of SQLite's file
+	reserve     *reserve      // nil for PostgreSQL
+	quotas      map[string]*quota
 	hub         hub
 	stop        func()
 }
@@ -49,7 +52,7 @@ type DB struct {
 // Open opens a postgres:// URL, or else a SQLite file, with or without "sqlite:" before it. It makes or
 // migrates the tables.
 func Open(ctx context.Context, address string) (*DB, error) {
-	db, err := &DB{stop: func() {}}, error(nil)
+	db, err := &DB{stop: func() {}, quotas: map[string]*quota{}}, error(nil)
 	scheme, rest, isURL := strings.Cut(address, "://")
 	switch {
 	case scheme == "postgres" || scheme == "postgresql":
@@ -67,6 +70,10 @@ func Open(ctx context.Context, address string) (*DB, error) {
 	if err != nil {
 		db.Close()
 		return nil, err
+	}
+	if db.reserve != nil {
+		_ = db.mend(ctx) // whatever it cannot do now is tried again
+		db.stop = db.keepReserve()
 	}
 	return db, nil
 }
@@ -90,9 +97,12 @@ func (db *DB) openSQLite(name string) (err error) {
 	} else if err != nil {
 		return err
 	}
+	db.reserve = &reserve{file: name}
+	db.reserve.lengthen()
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(name)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
 	if db.write, err = sql.Open("sqlite", source+"&_txlock=immediate&_pragma=auto_vacuum(INCREMENTAL)&_pragma=journal_mode(WAL)"+
-		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(16777216)"); err != nil {
+		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(16777216)"+
+		fmt.Sprintf("&_pragma=wal_autocheckpoint(%d)&_pragma=secure_delete(FAST)", logPages)); err != nil {
 		return err
 	}
 	db.write.SetMaxOpenConns(1) // writers then queue here, where SQLite would have them sleep and try again
@@ -138,6 +148,9 @@ func (db *DB) Close() {
 	if db.pool != nil {
 		db.pool.Close()
 	}
+	if db.reserve != nil { // so that the next start has it, however full the disk is by then
+		db.reserve.lengthen()
+	}
 	if db.lock != nil {
 		_ = db.lock.Close()
 	}
@@ -162,7 +175,7 @@ func (db *DB) Ping(ctx context.Context) error { return db.read.PingContext(ctx) 
 func Full(err error) bool {
 	var lite *sqlite.Error
 	var postgres *pgconn.PgError
-	return errors.As(err, &lite) && (lite.Code() == sqlite3.SQLITE_FULL || lite.Code() == sqlite3.SQLITE_IOERR_SHMSIZE) ||
+	return errors.Is(err, ErrFull) || errors.As(err, &lite) && (lite.Code() == sqlite3.SQLITE_FULL || lite.Code() == sqlite3.SQLITE_IOERR_SHMSIZE) ||
 		errors.As(err, &postgres) && postgres.Code == "53100"
 }
 
@@ -201,7 +214,16 @@ func (t *tx) get(into []any, query string, args ...any) bool {
 
 func (t *tx) fail(err error) { t.err = cmp.Or(t.err, err) }
 
+// transact may call work twice, if the disk has filled up since the reserve last looked.
 func (db *DB) transact(ctx context.Context, work func(*tx)) error {
+	err := db.attempt(ctx, work)
+	if Full(err) && !errors.Is(err, ErrFull) && db.reserve != nil && db.mend(ctx) == nil {
+		return db.attempt(ctx, work)
+	}
+	return err
+}
+
+func (db *DB) attempt(ctx context.Context, work func(*tx)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

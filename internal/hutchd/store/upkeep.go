@@ -48,9 +48,9 @@ func (db *DB) Waiting(ctx context.Context, before time.Time) ([]string, error) {
 	return queryAll(ctx, db, scanValue[string], `SELECT id FROM hutch_execs`+queued+` UNION ALL SELECT id FROM hutch_machines`+queued+` AND job = ''`, before.UnixMilli())
 }
 
-// Owners gives the id of hutchd's workflow for each machine that is pending or running.
-func (db *DB) Owners(ctx context.Context) ([]string, error) {
-	return queryAll(ctx, db, scanValue[string], `SELECT CASE job WHEN '' THEN id ELSE job END FROM hutch_machines WHERE finished = 0 AND state <> 'queued'`)
+// Queuing gives the id of hutchd's workflow for each machine that still waits for its turn.
+func (db *DB) Queuing(ctx context.Context) ([]string, error) {
+	return queryAll(ctx, db, scanValue[string], `SELECT CASE job WHEN '' THEN id ELSE job END FROM hutch_machines WHERE finished = 0 AND state = 'queued'`)
 }
 
 // Expire ends the machines whose time has passed, queued ones too. Unless busy is set, it spares those with
@@ -79,23 +79,38 @@ func (db *DB) Census(ctx context.Context) (map[[2]string]int, error) {
 	return counts, err
 }
 
-// Prune deletes what finished before a time. It works in small transactions, so that it holds nothing up.
+// Prune deletes what finished before a time.
 func (db *DB) Prune(ctx context.Context, before time.Time) error {
 	const old = `finished > 0 AND finished < $1`
-	for _, statement := range []string{
-		`DELETE FROM hutch_journal WHERE (exec, n) IN (SELECT exec, n FROM hutch_journal WHERE exec IN (SELECT id FROM hutch_execs WHERE ` + old + `) LIMIT 64)`,
-		`DELETE FROM hutch_execs WHERE id IN (SELECT id FROM hutch_execs WHERE ` + old + ` LIMIT 256)`,
-		`DELETE FROM hutch_machines WHERE id IN (SELECT id FROM hutch_machines m WHERE ` + old + ` AND NOT EXISTS (SELECT 1 FROM hutch_execs WHERE machine = m.id) LIMIT 256)`,
-	} {
+	const machines = `DELETE FROM hutch_machines WHERE id IN (SELECT id FROM hutch_machines m WHERE ` + old +
+		` AND NOT EXISTS (SELECT 1 FROM hutch_execs WHERE machine = m.id) LIMIT 256)`
+	return db.delete(ctx, append(deleteExecs(old), machines), before.UnixMilli())
+}
+
+// DeleteExec deletes an exec with its output, if it has finished.
+func (db *DB) DeleteExec(ctx context.Context, id string) error {
+	return db.delete(ctx, deleteExecs(`finished > 0 AND id = $1`), id)
+}
+
+func deleteExecs(which string) []string {
+	return []string{
+		`DELETE FROM hutch_journal WHERE (exec, n) IN (SELECT exec, n FROM hutch_journal WHERE exec IN (SELECT id FROM hutch_execs WHERE ` + which + `) LIMIT 64)`,
+		`DELETE FROM hutch_execs WHERE id IN (SELECT id FROM hutch_execs WHERE ` + which + ` LIMIT 64)`,
+	}
+}
+
+// delete repeats each statement until it finds nothing, and then frees the space. It works in small
+// transactions, so that it holds nothing up, and needs no more of the disk than the reserve.
+func (db *DB) delete(ctx context.Context, statements []string, argument any) error {
+	for _, statement := range statements {
 		for more := true; more; {
-			if err := db.transact(ctx, func(t *tx) {
-				if more = t.exec(statement, before.UnixMilli()); more && !db.Shared() {
-					t.exec(`PRAGMA incremental_vacuum`)
-				}
-			}); err != nil {
+			if err := db.transact(ctx, func(t *tx) { more = t.exec(statement, argument) }); err != nil {
 				return err
+			} else if more {
+				db.recount()
 			}
 		}
 	}
+	_ = db.mend(ctx) // what is deleted stays so, and the next call tries again
 	return nil
 }

@@ -1,0 +1,130 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+const (
+	// roomPatience is how long a request waits for room in its tenant's budget.
+	roomPatience = 10 * time.Second
+	// transferWeight is what copying a file or a stream holds: a chunk as it was read, and as it is written.
+	transferWeight = 2 * wire.MaxChunk
+	// readers is how many of a tenant's answers are read from the database at once, and so are not yet counted.
+	readers = 4
+)
+
+// usage is what one tenant has of this host at the moment.
+type usage struct {
+	memory            *budget.Budget
+	reading           chan struct{}
+	requests, scripts atomic.Int64
+}
+
+func newUsage(memory int64) *usage {
+	return &usage{memory: budget.New(memory), reading: make(chan struct{}, readers)}
+}
+
+func (s *Server) usageOf(ctx context.Context) *usage { return s.usage[tenantOf(ctx).Name] }
+
+// withAccount gives a request whose context has an account with memory. The caller closes it.
+func withAccount(r *http.Request, memory *budget.Budget) (*http.Request, *budget.Account) {
+	account := memory.Open()
+	return r.WithContext(context.WithValue(r.Context(), budget.Key{}, account)), account
+}
+
+var errNoRoom = retryLater("this tenant's requests and unread answers hold all the memory that it may have; try again later, or raise --max-tenant-buffers")
+
+// take counts bytes that a request is about to hold, until it ends.
+func take(ctx context.Context, bytes int64) error {
+	account := budget.Of(ctx)
+	if account.Try(bytes) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, roomPatience)
+	defer cancel()
+	if account.Take(ctx, bytes) != nil {
+		return errNoRoom
+	}
+	return nil
+}
+
+// counted reads a value whose weight is not known before, and counts that. If it must wait for room it lets the
+// value go, and reads it again.
+func counted[T any](ctx context.Context, s *Server, read func() (T, error), weigh func(T) int64) (none T, _ error) {
+	reading, taken := s.usageOf(ctx).reading, int64(0)
+	for {
+		select {
+		case reading <- struct{}{}:
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+		value, err := read()
+		lacking := weigh(value) - taken
+		<-reading
+		if err != nil || lacking <= 0 || budget.Of(ctx).Try(lacking) {
+			return value, err
+		}
+		if err := take(ctx, lacking); err != nil {
+			return none, err
+		}
+		taken += lacking
+	}
+}
+
+// asAnswer is the weight of a value that is sent as JSON: its own, and that of the encoder's buffer as it grows.
+func asAnswer[T any](value T) int64 { return 3 * sizeAsJSON(value) }
+
+func sizeAsJSON(value any) int64 {
+	var size byteCount
+	_ = json.NewEncoder(&size).Encode(value) // huma would report a value that fails
+	return int64(size)
+}
+
+type byteCount int64
+
+func (c *byteCount) Write(data []byte) (int, error) {
+	*c += byteCount(len(data))
+	return len(data), nil
+}
+
+const lastingKey = "lasting"
+
+// lasting marks a route whose requests stay open for as long as the client or a command likes.
+func lasting(op *huma.Operation) { op.Metadata = map[string]any{lastingKey: true} }
+
+// capRequests bounds a tenant's open requests. Brief ones have as many places again, so that a tenant whose
+// streams are used up can still cancel.
+func (s *Server) capRequests(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	if tenantOf(r.Context()) == nil {
+		next(ctx)
+		return
+	}
+	open, most := &s.usageOf(r.Context()).requests, int64(s.config.TenantStreams)
+	if ctx.Operation().Metadata[lastingKey] == nil && !waits(ctx.Query("wait")) {
+		most *= 2
+	}
+	defer open.Add(-1)
+	if open.Add(1) > most {
+		refuseWith(w, retryLater(fmt.Sprintf("this tenant has %d requests open, which is the most; try again later, or raise --max-tenant-streams", most)))
+		return
+	}
+	next(ctx)
+}
+
+func waits(text string) bool {
+	w := Waiting{Wait: text}
+	w.Resolve(nil)
+	return w.wait > 0
+}
