@@ -91,7 +91,7 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	flags.IntVar(&o.server.TenantMachines, "max-tenant-machines", 0, "let one tenant have `N` of them (default: all)")
 	flags.IntVar(&o.server.Queued, "max-queued", 1000, "answer 429 when `N` of a tenant's requests are waiting")
 	flags.IntVar(&o.server.Scripts, "max-scripts", 64, "run `N` scripts at once")
-	flags.IntVar(&o.server.TenantScripts, "max-tenant-scripts", 0, "let one tenant have `N` of them (default: all)")
+	flags.IntVar(&o.server.TenantScripts, "max-tenant-scripts", 0, "let one tenant have `N` of them, running or waiting (default: with several tenants, three quarters may run)")
 	flags.IntVar(&o.server.TenantStreams, "max-tenant-streams", 1024, "let one tenant have `N` streams and long polls open on this host")
 	flags.Var(sizeFlag(&o.server.TenantBuffers), "max-tenant-buffers", "hold about this much of one tenant's requests, answers and output in memory; more waits (default 32MiB)")
 	flags.Var(sizeFlag(&o.storedOutput), "max-tenant-output", "let one tenant have this much output stored (default unlimited)")

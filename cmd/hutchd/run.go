@@ -34,6 +34,7 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	defer stop()
 	// A log that nobody reads is no reason to die. Jobs would inherit a signal that is ignored, and not caught.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
+	paceCollector()
 	config := o.server
 	config.Log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: o.level}))
 	if err := o.check(cmd); err != nil {

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,14 +29,14 @@ func (s *Server) submitExec(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
+	in.Body = api.ExecRequest{} // which may be large
 	id, err := s.db.AddExec(ctx, x, s.config.Queued)
 	if err != nil {
 		return nil, err
 	} else if id == x.Request.ExecID {
 		s.begin(id, tenantOf(ctx), x.Own != nil)
 	}
-	in.Body = api.ExecRequest{} // so that a long poll holds nothing
-	budget.Of(ctx).Clear()
+	budget.Of(ctx).Clear() // a long poll holds nothing
 	return s.afterChange(ctx, id, in.wait)
 }
 
@@ -51,7 +50,7 @@ func (s *Server) newExec(ctx context.Context, r api.ExecRequest) (x store.NewExe
 		return x, huma.Error422UnprocessableEntity(err.Error())
 	} else if r.Stdin != "" && len(r.StdinBase64) > 0 {
 		return x, huma.Error422UnprocessableEntity("give stdin or stdinBase64, and not both")
-	} else if encoded, _ := json.Marshal(x.Request); len(encoded) > wire.MaxBody-1024 {
+	} else if sizeAsJSON(x.Request) > wire.MaxBody-1024 {
 		return x, huma.NewError(http.StatusRequestEntityTooLarge, "the command, its environment and its input come to more than 16 MiB once encoded; upload the input as a file")
 	}
 	if x.Name, err = name(tenant, r.ID, id, r); err != nil {

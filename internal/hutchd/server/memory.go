@@ -27,12 +27,16 @@ const (
 // usage is what one tenant has of this host at the moment.
 type usage struct {
 	memory            *budget.Budget
-	reading           chan struct{}
+	reading, running  chan struct{} // places for answers that are read, and for scripts
 	requests, scripts atomic.Int64
 }
 
-func newUsage(memory int64) *usage {
-	return &usage{memory: budget.New(memory), reading: make(chan struct{}, readers)}
+func newUsage(config Config) *usage {
+	places := config.Scripts
+	if len(config.Tenants) > 1 && config.TenantScripts == 0 { // scripts that wait for one tenant's budget must not hold up all
+		places -= places / 4
+	}
+	return &usage{memory: budget.New(config.TenantBuffers), reading: make(chan struct{}, readers), running: make(chan struct{}, places)}
 }
 
 func (s *Server) usageOf(ctx context.Context) *usage { return s.usage[tenantOf(ctx).Name] }

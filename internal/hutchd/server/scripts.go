@@ -23,6 +23,11 @@ import (
 // maxScriptOutput bounds a script's console whatever the ceiling, since it is held in memory.
 const maxScriptOutput = 16 * policy.MiB
 
+// scriptQueue is how many scripts may wait for each that may run.
+const scriptQueue = 4
+
+var errManyScripts = retryLater("too many scripts are running; try again later, or raise --max-scripts")
+
 // scriptCeiling is the Runner's provider.
 func scriptCeiling(ctx context.Context) (policy.Policy, error) {
 	spec, _, err := tenantOf(ctx).Ceiling.Clamp(machine.Request{})
@@ -38,14 +43,17 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (an
 	if err := asked.WithDefaults().Validate(); err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
-	running := &s.usageOf(ctx).scripts
+	usage := s.usageOf(ctx)
 	defer func() {
 		if answer == nil { // or it keeps its place until it has been sent
-			running.Add(-1)
+			usage.scripts.Add(-1)
 		}
 	}()
-	if most := int64(s.config.TenantScripts); running.Add(1) > most && most > 0 {
+	switch count := int(usage.scripts.Add(1)); {
+	case count > s.config.TenantScripts && s.config.TenantScripts > 0:
 		return nil, retryLater("too many of this tenant's scripts are running; try again later, or raise --max-tenant-scripts")
+	case count > (1+scriptQueue)*s.config.Scripts:
+		return nil, errManyScripts
 	}
 	// What the request leaves out is a script's default, or the ceiling if that is lower.
 	ceiling, _ := scriptCeiling(ctx)
@@ -65,16 +73,22 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (an
 		}
 		run.Env = append(run.Env, name+"="+value)
 	}
+	select {
+	case usage.running <- struct{}{}:
+		defer func() { <-usage.running }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	printing, stop := context.WithCancel(ctx)
 	stdout, stderr := &console{ctx: printing}, &console{ctx: printing}
 	run.Stdout, run.Stderr = stdout, stderr
 	result, _ := script.Run(ctx, s.scripts, run) // the error is in the result
 	stop()
 	if result.Error != nil && result.Error.Code == hutch.Overloaded {
-		return nil, retryLater("too many scripts are running; try again later, or raise --max-scripts")
+		return nil, errManyScripts
 	}
 	return &huma.StreamResponse{Body: func(response huma.Context) {
-		defer running.Add(-1)
+		defer usage.scripts.Add(-1)
 		response.SetHeader("Content-Type", "application/json")
 		sendResult(response.BodyWriter(), result, stdout, stderr)
 	}}, nil

@@ -98,7 +98,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 		tenants: map[string]*Tenant{}, tokens: map[[sha256.Size]byte]*Tenant{}, usage: map[string]*usage{},
 	}
 	for _, tenant := range config.Tenants {
-		s.tenants[tenant.Name], s.usage[tenant.Name] = &tenant, newUsage(config.TenantBuffers)
+		s.tenants[tenant.Name], s.usage[tenant.Name] = &tenant, newUsage(config)
 		if 0 < tenant.StoredOutput && tenant.StoredOutput < math.MaxInt64 {
 			s.db.SetQuota(tenant.Name, tenant.StoredOutput)
 		}
@@ -127,7 +127,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 		_ = dbos.Shutdown(s.workflows, time.Second)
 		return nil, err
 	}
-	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(config.Scripts, 4*config.Scripts)) // the options are valid
+	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(config.Scripts, scriptQueue*config.Scripts)) // the options are valid
 	s.Handler = s.routes()
 
 	life, stop := context.WithCancel(context.Background())

@@ -113,15 +113,16 @@ func (db *DB) AddExec(ctx context.Context, x NewExec, room int) (id string, err 
 	for _, arg := range x.Request.Command[:min(len(x.Request.Command), 32)] {
 		command = append(command, fmt.Sprintf("%.256s", arg))
 	}
-	request, err := json.Marshal(x.Request)
-	if err != nil {
+	var request strings.Builder
+	if err := json.NewEncoder(&request).Encode(x.Request); err != nil {
 		return "", err
 	}
+	x.Request.Stdin = nil // so that it can be freed
 	refusal := db.withinQuota(ctx, x.Tenant, func(left int64) (int64, error) {
 		if left == 0 {
 			return 0, db.overQuota(x.Tenant)
 		}
-		return 0, db.room(requestFloor, len(request))
+		return 0, db.room(requestFloor, request.Len())
 	})
 	err = db.transact(ctx, func(t *tx) {
 		if id = db.admit(t, "hutch_execs", x.Name, room); id != "" { // a repeat is never refused
@@ -134,7 +135,7 @@ func (db *DB) AddExec(ctx context.Context, x NewExec, room int) (id string, err 
 		}
 		t.exec(`INSERT INTO hutch_execs (id, tenant, name, digest, machine, owner, command, clamped, timeout, state, created) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'queued', $10)`,
 			id, x.Tenant, x.Name.Name, x.Digest, x.Machine, x.Owner, asJSON{command}, asJSON{x.Clamped}, int64(x.Request.TimeoutSeconds*float64(time.Second)), now())
-		t.exec(`INSERT INTO hutch_requests VALUES ($1, $2)`, id, string(request))
+		t.exec(`INSERT INTO hutch_requests VALUES ($1, $2)`, id, request.String())
 	})
 	return id, err
 }
