@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -99,14 +100,36 @@ func TestAForgedAnswerCancelsTheExec(t *testing.T) {
 	})
 }
 
-func TestAnAgentThatIgnoresItsTimeOutIsGivenUpOn(t *testing.T) {
-	onFake(t, func(t *testing.T, a *app, _ *fake) {
-		a.body = a.job(machine.Spec{}) // whose limit is a minute
-		a.start()
-		if result, err := a.run("w", "9999").GetResult(); err != nil || !result.TimedOut || *result.ExitCode != 124 {
-			t.Errorf("got %+v, %v", result, err)
-		}
-	})
+func TestAMachineWhoseAgentEndsNoCommandIsKilled(t *testing.T) {
+	for _, c := range []struct{ hung, cancel bool }{{false, false}, {false, true}, {true, false}, {true, true}} {
+		onFake(t, func(t *testing.T, a *app, f *fake) {
+			spec, status := machine.Spec{}, 124 // whose limit is a minute
+			if c.cancel {
+				spec, status = machine.Spec{Policy: machine.DefaultPolicy()}, 137
+			}
+			a.body = func(ctx dbos.Context, command string) (*wire.Result, error) { // with no teardown
+				m, _ := a.jobs.Create(ctx, spec)
+				id, _ := a.jobs.Submit(ctx, m.ID, wire.Request{ExecID: "e", Command: []string{command}})
+				return a.jobs.Await(ctx, id)
+			}
+			a.start()
+			began, handle := time.Now(), a.run("w", "9999")
+			time.Sleep(time.Second)
+			f.set(func() { f.hung = c.hung })
+			if c.cancel {
+				testenv.Check(t, a.jobs.Cancel(t.Context(), "e"))
+			}
+			result, err := handle.GetResult()
+			if err != nil || *result.ExitCode != status || result.Canceled != c.cancel || !strings.Contains(result.Error.Message, "machine was killed") {
+				t.Errorf("%+v: got %+v, %v", c, result, err)
+			}
+			f.set(func() {
+				if took := time.Since(began); len(f.machines) > 0 || took > 4*time.Minute || c.hung && c.cancel && took > time.Minute {
+					t.Errorf("%+v: after %v there are %v", c, took, f.machines)
+				}
+			})
+		})
+	}
 }
 
 func TestAFinalErrorKeepsItsTypeOnAReplay(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"net"
@@ -33,6 +34,7 @@ type fake struct {
 	key      wire.Key
 	life     machine.Liveness
 	outage   error
+	hung     bool // the agent takes requests, and answers none
 	ends     map[string]time.Time
 	submits  int
 
@@ -87,6 +89,13 @@ func (f *fake) Close() error   { close(f.conns); return nil }
 func (f *fake) Addr() net.Addr { return &net.UnixAddr{} }
 
 func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var hung bool
+	f.set(func() { hung = f.hung })
+	if hung {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+		return
+	}
 	var request wire.Request
 	if r.URL.Path == "/exec" && json.NewDecoder(r.Body).Decode(&request) == nil {
 		seconds, _ := strconv.Atoi(request.Command[0])

@@ -187,7 +187,7 @@ func TestTenants(t *testing.T) {
 	bare.expect("POST /v1/scripts", fmt.Sprintf(`{"source":"await fetch('%s')"}`, service.URL), 200, `"ok":false`)
 	for _, route := range []string{
 		"GET /v1/execs/j", "GET /v1/execs/j/events", "GET /v1/execs/j/stdout", "GET /v1/execs/j/stderr", "POST /v1/execs/j/cancel", "POST /v1/execs/j/stdin",
-		"GET /v1/machines/m", "DELETE /v1/machines/m", "GET /v1/machines/m/files?path=x", "PUT /v1/machines/m/files?path=x", "GET /v1/machines/m/stat?path=x",
+		"DELETE /v1/execs/j", "GET /v1/machines/m", "DELETE /v1/machines/m", "GET /v1/machines/m/files?path=x", "PUT /v1/machines/m/files?path=x", "GET /v1/machines/m/stat?path=x",
 	} {
 		bare.expect(route, "", 404, "there is no")
 		d.expect(route, "", 404, "there is no")

@@ -34,11 +34,16 @@ type installation struct {
 }
 
 func newInstallation(t testing.TB, flags ...string) *installation {
-	i := &installation{t: t, data: t.TempDir(), workspace: t.TempDir()}
+	return installIn(t, t.TempDir(), flags...)
+}
+
+func installIn(t testing.TB, data string, flags ...string) *installation {
+	i := &installation{t: t, data: data, workspace: t.TempDir()}
 	i.flags = append([]string{"--listen=127.0.0.1:0", "--data=" + i.data, "--workspace=" + i.workspace}, flags...)
 	t.Cleanup(func() {
 		for _, dir := range i.machines() {
 			if signalKeeper(dir, syscall.SIGTERM) == nil {
+				_ = signalKeeper(dir, syscall.SIGCONT)
 				testenv.Eventually(t, "a keeper's end", func() bool { return !alive(dir) })
 			}
 		}

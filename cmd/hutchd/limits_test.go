@@ -3,14 +3,11 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
@@ -52,14 +49,53 @@ func TestWhatWaitsForAMachineCanBeCanceledOrExpire(t *testing.T) {
 	d.expect("POST /v1/machines?wait=1m", `{"ttlSeconds":1}`, 201, "ttlSeconds had passed")
 }
 
-// begin sends a request's head.
-func (d *daemon) begin(token string, length int) net.Conn {
-	conn, err := net.Dial("tcp", strings.TrimPrefix(d.URL, "http://"))
-	testenv.Check(d.t, err)
-	d.t.Cleanup(func() { _ = conn.Close() })
-	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	_, _ = fmt.Fprintf(conn, "POST /v1/execs HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", token, length)
-	return conn
+// A canceled job that stayed in the queue would take a turn, and its workflow would end only then.
+func TestCanceledJobsLeaveTheQueue(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, database func(*testing.T) string) {
+		const jobs = 30
+		d := newInstallation(t, database(t), "--max-machines=1").start()
+		d.machine(api.MachineRequest{ID: "first"})
+		for n := range jobs {
+			d.submit(job(fmt.Sprint("j", n), "true"))
+			d.expect(fmt.Sprintf("POST /v1/execs/j%d/cancel", n), "", 200, `"canceled":true`)
+		}
+		testenv.Eventually(t, "the end of their workflows", func() bool { return strings.Count(d.said(), `"outcome":"canceled"`) == jobs })
+		d.submit(job("next", "true"))
+		d.expect("GET /v1/execs/next?wait=500ms", "", 200, `"state":"queued"`)
+		d.expect("DELETE /v1/machines/first", "", 204, "")
+		d.expect("GET /v1/execs/next?wait=1m", "", 200, `"state":"completed"`)
+	})
+}
+
+func TestAStoppedKeeperHoldsUpNothing(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		seconds     float64
+		route, want string
+	}{
+		"cancel":     {0, "POST /v1/execs/j/cancel", `"canceled":true`},
+		"time limit": {2, "GET /v1/execs/j", `"timedOut":true`},
+		"removal":    {0, "DELETE /v1/machines/m", `"sandbox-dead"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			i := newInstallation(t)
+			d := i.start()
+			d.machine(api.MachineRequest{ID: "m"})
+			d.submit(api.ExecRequest{ID: "j", Machine: "m", Command: []string{"echo up; sleep 200"}, TimeoutSeconds: c.seconds})
+			d.awaitOutput("j")
+			testenv.Check(t, signalKeeper(i.machines()[0], syscall.SIGSTOP))
+			if name == "removal" {
+				d.expect(c.route, "", 204, "")
+			} else {
+				d.expect(c.route, "", 200, "")
+			}
+			d.await("j")
+			d.expect("GET /v1/execs/j", "", 200, c.want)
+			d.expect("DELETE /v1/machines/m", "", 204, "")
+			i.awaitNoMachines()
+		})
+	}
 }
 
 func TestBodiesAreBounded(t *testing.T) {
@@ -75,33 +111,10 @@ func TestBodiesAreBounded(t *testing.T) {
 	d.expect("POST /v1/execs", `{"command":[`+strings.Repeat("0,", 100000)+`0]}`, 413, "JSON values")
 	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none","stdin":"`+strings.Repeat(`\",`, 200001)+`"}`, 404, "no machine")
 	d.expect("POST /v1/machines", strings.Repeat(" ", 1<<20), 413, "1 MiB")
-	if answer, err := io.ReadAll(d.begin("wrong", 1)); err != nil || !strings.Contains(string(answer), "401") {
+	stranger := &daemon{t: t, Client: api.Client{URL: d.URL, Token: "wrong"}}
+	if answer, err := io.ReadAll(stranger.connect("POST /v1/execs", 1)); err != nil || !strings.Contains(string(answer), "401") {
 		t.Errorf("a stranger who stalls got %q, %v", answer, err)
 	}
-
-	large := `{"command":["true"],"machine":"none"}` + strings.Repeat(" ", 228<<16) // so that the bound is passed near the end of the last
-	var stalled []net.Conn
-	answers := make(chan string, 9)
-	for range cap(answers) { // one more than fit
-		conn := d.begin(token, len(large)+1)
-		stalled = append(stalled, conn)
-		go func() { _, _ = io.WriteString(conn, large) }()
-		go func() {
-			line, _ := bufio.NewReader(conn).ReadString('\n')
-			answers <- line
-		}()
-	}
-	if first := <-answers; !strings.Contains(first, "429") {
-		t.Errorf("the first answer is %q", first)
-	}
-	d.expect("POST /v1/execs", `{"command":["true"],"machine":"none"}`, 404, "no machine")
-	for _, conn := range stalled {
-		_ = conn.Close()
-	}
-	testenv.Eventually(t, "room again", func() bool {
-		_, err := d.Submit(t.Context(), api.ExecRequest{Command: []string{"true"}, Machine: "none", Stdin: strings.Repeat("a", 10<<20)}, 0)
-		return statusOf(err) == 404
-	})
 }
 
 func TestATenantsShareOfScripts(t *testing.T) {

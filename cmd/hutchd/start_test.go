@@ -155,11 +155,13 @@ func TestCLI(t *testing.T) {
 	d.awaitOutput("j")
 	check(0, "up\n", "logs", "j")
 	check(0, "running", "ps")
+	check(125, "has not finished", "rm", "j")
 	check(0, "", "cancel", "j")
 	check(0, "up\n", "logs", "-f", "j")
 	check(137, "up\nhutch: canceled", "wait", "j")
 	check(137, `"canceled": true`, "wait", "--json", "j")
-	check(125, `no exec with the id "k"`, "wait", "k")
+	check(0, "", "rm", "j")
+	check(125, `no exec with the id "j"`, "wait", "j")
 
 	// The local token goes to no other server.
 	i.cliSays("token is missing", "HUTCH_URL="+strings.Replace(d.URL, "127.0.0.1", "[::ffff:127.0.0.1]", 1), "ps")
