@@ -112,6 +112,22 @@ func TestOnlyTheCommandThatGrowsPastTheMemoryEnds(t *testing.T) {
 	largest.survives(t)
 }
 
+// Now and then the reader is killed while the writer, which holds the pipe's lock, waits for memory.
+func TestAnOffenderThatIsSlowToDieEndsAlone(t *testing.T) {
+	t.Parallel()
+	rounds := 30
+	if testing.Short() {
+		rounds = 3
+	}
+	s := sparing(t, policy.Limits{Memory: 128 * policy.MiB})
+	bystander := startResident(t, s, 72)
+	for range rounds {
+		res := run(t, command(t, s, sh(`{ head -c 100M /dev/zero; sleep 20; } | tail -c 100M`)...))
+		wantLimit(t, res, hutch.MemoryLimit, 137, "limits.memory")
+	}
+	bystander.survives(t)
+}
+
 func TestALostProcessEndsACommandThatWouldSucceed(t *testing.T) {
 	t.Parallel()
 	s := sparing(t, policy.Limits{Memory: 128 * policy.MiB})

@@ -28,6 +28,7 @@ type part struct {
 	seats              []*seat
 	oomKills, refusals int64
 	ceiling            int64 // its cap on memory, or 0 if that is the limit of the whole
+	relieved           bool  // its cap was raised so that its commands can be killed
 }
 
 // vacancy gives a part in which nothing runs, or nil.
@@ -65,6 +66,7 @@ func (d *division) occupied() (count int) {
 func (d *division) apportion(reading sandbox.Reading) sandbox.Reading {
 	began := time.Now()
 	reading.OverMemory = false // every process is in a part, whose count says more
+	var full []*part
 	for _, p := range d.parts {
 		if len(p.seats) == 0 && p != d.home {
 			continue
@@ -73,6 +75,7 @@ func (d *division) apportion(reading sandbox.Reading) sandbox.Reading {
 		if oomKills > p.oomKills {
 			reading.MemoryOffenders = append(reading.MemoryOffenders, p.ids()...)
 			reading.OverMemory = reading.OverMemory || len(p.seats) == 0 // the victim was init
+			full = append(full, p)
 		}
 		if refusals > p.refusals {
 			reading.ProcessOffenders = append(reading.ProcessOffenders, p.ids()...)
@@ -85,12 +88,28 @@ func (d *division) apportion(reading sandbox.Reading) sandbox.Reading {
 	}
 	for _, p := range d.parts {
 		p.seats = slices.DeleteFunc(p.seats, func(s *seat) bool { return s.ended.Load() })
+		p.relieved = p.relieved && len(p.seats) > 0
 	}
 	if tight := d.rationAll(); tight {
 		reading.Again = 10 * time.Millisecond
 	}
+	for _, p := range full {
+		d.relieve(p)
+	}
 	reading.Again = max(reading.Again, min(10*time.Since(began), 200*time.Millisecond))
 	return reading
+}
+
+// relieve gives an offender's part a little of the margin, once. The kernel's victim may be waiting for a lock,
+// such as a pipe's, whose holder waits for memory. The part then stays full for seconds, and its subreaper lacks
+// the memory to kill anything.
+func (d *division) relieve(p *part) {
+	if p.relieved || p.ceiling == 0 || len(p.seats) == 0 {
+		return
+	}
+	if ceiling := p.ceiling + margin(int64(d.limits.Memory))/4; p.CapMemory(ceiling) == nil {
+		p.ceiling, p.relieved = ceiling, true
+	}
 }
 
 func (p *part) ids() (ids []int) {

@@ -23,8 +23,9 @@ import (
 const (
 	// patience bounds a program, which a dead file system or another command's SIGSTOP can hold up.
 	patience = time.Minute
-	// killGrace is how long a reaper has to kill its descendants before it counts as lost.
-	killGrace = 2 * time.Second
+	// killGrace is how long a reaper has to kill its descendants before it counts as lost. In a full cgroup it
+	// may get no memory until the kernel takes that of a stuck OOM victim, which is after two seconds.
+	killGrace = 3 * time.Second
 )
 
 // Tree is one command with all of its descendants. Until [Tree.Exec], the command is a forked child.
