@@ -51,10 +51,22 @@ func (i *installation) freeMiB() int64 {
 
 // rows counts those of a table in the SQLite file.
 func (i *installation) rows(table string) (count int) {
-	db, err := sql.Open("sqlite", "file:"+i.data+"/hutchd.db?mode=ro&_pragma=busy_timeout(10000)")
-	testenv.Check(i.t, err)
+	db := i.database()
 	testenv.Check(i.t, db.QueryRow("SELECT count(*) FROM "+table).Scan(&count), db.Close())
 	return count
+}
+
+// change runs a statement on the SQLite file.
+func (i *installation) change(statement string) {
+	db := i.database()
+	_, err := db.Exec(statement)
+	testenv.Check(i.t, err, db.Close())
+}
+
+func (i *installation) database() *sql.DB {
+	db, err := sql.Open("sqlite", "file:"+i.data+"/hutchd.db?_pragma=busy_timeout(10000)")
+	testenv.Check(i.t, err)
+	return db
 }
 
 // awaitService waits until a job is accepted, and checks that it runs.
@@ -173,6 +185,41 @@ func TestATenantsQuotaOfOutput(t *testing.T) {
 		}
 		d.expect("DELETE /v1/execs/first", "", 204, "")
 		d.awaitService()
+	})
+}
+
+// A trigger stands for a crash in the middle of a deletion.
+func TestNoPartOfADeletedExecIsRead(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t, "--retention=unlimited")
+	d := i.start()
+	d.run(job("j", "yes | head -c 5M"))
+	i.change("DELETE FROM hutch_journal WHERE n = 2")
+	if _, err := d.Read(t.Context(), "j", &api.Stream{}); err == nil {
+		t.Error("a stream has skipped a hole")
+	}
+	i.change("CREATE TRIGGER crash BEFORE DELETE ON hutch_journal BEGIN SELECT raise(FAIL, 'crash'); END")
+	d.expect("DELETE /v1/execs/j", "", 503, "")
+	d.expect("GET /v1/execs/j/stdout", "", 404, "")
+	d.expect("GET /v1/execs", "", 200, `{"items":[]}`)
+	i.change("DROP TRIGGER crash")
+	testenv.Eventually(t, "an empty database", func() bool { return i.rows("hutch_execs")+i.rows("hutch_journal") == 0 })
+}
+
+func TestAJobThatIsDeletedAtOnceLeavesNoMachine(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, database func(*testing.T) string) {
+		i := newInstallation(t, database(t), "--max-machines=1")
+		d := i.start()
+		for n := range 20 {
+			d.expect(fmt.Sprint("POST /v1/execs?wait=", n%2*60, "s"), `{"id":"j","command":["true"]}`, 202, "")
+			d.expect("POST /v1/execs/j/cancel?wait=1m", "", 200, "")
+			d.expect("DELETE /v1/execs/j", "", 204, "")
+		}
+		d.awaitService()
+		i.awaitNoMachines()
+		if strings.Contains(d.said(), "has no owner") {
+			t.Error("a machine was left to the reaper")
+		}
 	})
 }
 

@@ -2,7 +2,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -52,11 +51,8 @@ func sizeFlag(into *int64) pflag.Value {
 // parseSize gives a number of bytes, which is the greatest for unlimited.
 func parseSize(text string) (int64, error) {
 	size, err := units.ParseSize(text)
-	switch {
-	case err == nil && size == policy.Unlimited:
-		return math.MaxInt64, nil
-	case err == nil && size == 0:
-		return 0, errors.New("it must be more than 0, or unlimited")
+	if size == policy.Unlimited {
+		size = math.MaxInt64
 	}
 	return size, err
 }

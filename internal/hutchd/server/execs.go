@@ -184,7 +184,7 @@ func (s *Server) deleteExec(ctx context.Context, in *ByID) (*struct{}, error) {
 	} else if !x.Over() {
 		return nil, huma.Error409Conflict("the exec has not finished; cancel it first")
 	}
-	return nil, s.db.DeleteExec(context.WithoutCancel(ctx), x.ID) // or a part of its output would be left
+	return nil, s.db.DeleteExec(ctx, x.ID)
 }
 
 func (s *Server) listExecs(ctx context.Context, in *struct {

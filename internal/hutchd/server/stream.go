@@ -93,8 +93,8 @@ func (s *Server) stream(ctx context.Context, out *sender, x store.Exec, after in
 func (s *Server) sendEntries(ctx context.Context, out *sender, x store.Exec, after int64) (int64, error) {
 	defer budget.Of(ctx).Clear()
 	entries, err := counted(ctx, s, func() ([]store.Entry, error) { return s.db.Journal(ctx, x.ID, after) }, weighEntries)
-	if err == nil && len(entries) == 0 {
-		err = store.ErrNotFound // it has passed the retention
+	if err == nil && (len(entries) == 0 || entries[len(entries)-1].N != after+int64(len(entries))) {
+		err = store.ErrNotFound // it is being deleted, and a stream must skip nothing
 	}
 	for _, entry := range entries {
 		if err == nil {

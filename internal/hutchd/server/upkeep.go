@@ -87,13 +87,13 @@ func (s *Server) resume(ctx context.Context, workflows []dbos.WorkflowStatus) er
 }
 
 // sweep mends what a crash or a fault of the database leaves between two writes, ends the machines that
-// have expired, and applies the retention.
+// have expired, and frees what is no longer needed.
 func (s *Server) sweep(ctx context.Context) {
 	var idle, displaced map[string]bool
 	for pause, started := time.Duration(0), time.Now(); store.Sleep(ctx, pause, nil); {
 		began := time.Now()
 		err := errors.Join(s.db.Expire(ctx, began.Sub(started) > catchUp),
-			s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.resumeDisplaced(ctx, &displaced), s.forget(ctx))
+			s.startMissing(ctx), s.resumeIdle(ctx, &idle), s.resumeDisplaced(ctx, &displaced), s.forget(ctx), s.db.Purge(ctx))
 		if err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot sweep the workflows", "error", err)
 		}

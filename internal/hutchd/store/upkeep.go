@@ -87,15 +87,37 @@ func (db *DB) Prune(ctx context.Context, before time.Time) error {
 	return db.delete(ctx, append(deleteExecs(old), machines), before.UnixMilli())
 }
 
-// DeleteExec deletes an exec with its output, if it has finished.
+// nobody is the tenant of an exec that is being deleted. No real one can have that name.
+const nobody = "(deleted)"
+
+// DeleteExec deletes an exec with its output, if it has finished. One write takes it from its tenant, so a crash
+// leaves no part of it to be read.
 func (db *DB) DeleteExec(ctx context.Context, id string) error {
-	return db.delete(ctx, deleteExecs(`finished > 0 AND id = $1`), id)
+	result := wire.Result{Error: &wire.Problem{Code: "deleted"}} // for its workflow, which may not have seen the real one
+	if err := db.transact(ctx, func(t *tx) {
+		t.exec(`UPDATE hutch_execs SET tenant = $2, name = id, result = $3, pushed = NULL WHERE id = $1 AND finished > 0`, id, nobody, asJSON{result})
+	}); err != nil {
+		return err
+	}
+	db.recount()
+	return db.Purge(ctx)
 }
 
+// Purge frees what [DB.DeleteExec] has begun to.
+func (db *DB) Purge(ctx context.Context) error {
+	const which = `tenant = $1`
+	if count, err := queryOne(ctx, db, scanValue[int], `SELECT count(*) FROM hutch_execs WHERE `+which, nobody); err != nil || count == 0 {
+		return err
+	}
+	return db.delete(ctx, deleteExecs(which), nobody)
+}
+
+// deleteExecs gives the statements. A job's record stays while its workflow has a machine to remove.
 func deleteExecs(which string) []string {
 	return []string{
 		`DELETE FROM hutch_journal WHERE (exec, n) IN (SELECT exec, n FROM hutch_journal WHERE exec IN (SELECT id FROM hutch_execs WHERE ` + which + `) LIMIT 64)`,
-		`DELETE FROM hutch_execs WHERE id IN (SELECT id FROM hutch_execs WHERE ` + which + ` LIMIT 64)`,
+		`DELETE FROM hutch_execs WHERE id IN (SELECT id FROM hutch_execs x WHERE ` + which +
+			` AND NOT EXISTS (SELECT 1 FROM hutch_machines m WHERE m.id = x.machine AND m.job = x.id AND m.finished = 0) LIMIT 64)`,
 	}
 }
 
