@@ -81,7 +81,7 @@ type Exec struct {
 	Machine string   `json:"machine"`
 	Command []string `json:"command" doc:"Cut to 32 arguments of 256 characters."`
 	State   string   `json:"state" enum:"queued,running,completed,failed"`
-	// Reason says why its machine is pending.
+	// Reason says why its machine is pending, or its output must wait.
 	Reason   string   `json:"reason,omitempty"`
 	ExitCode *int     `json:"exitCode,omitempty"`
 	Clamped  []string `json:"clamped,omitempty"`

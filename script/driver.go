@@ -34,8 +34,9 @@ type driver struct {
 // maxValue is the most that a value may be, whatever the limit on output.
 const maxValue = 63 << 20
 
-// valueCopies is about how many times a value is in memory on its way from the bridge to the caller's caller.
-const valueCopies = 4
+// These are about how many times a value is in memory on its way from the bridge to the caller's caller, and
+// a request on its way from there.
+const valueCopies, requestCopies = 4, 7
 
 var (
 	errFlood = errors.New("the guest flooded the bridge")
@@ -64,7 +65,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 		d.maxValue = min(process.Output, maxValue)
 	}
 
-	counted := budget.Counted{ReadWriteCloser: process.Bridge, Context: ctx, Weight: valueCopies}
+	counted := budget.Counted{ReadWriteCloser: process.Bridge, Context: ctx, In: valueCopies, Out: requestCopies}
 	stream := bridge.NewMeter(counted, d.allowance(), func() { stop(errFlood) })
 	g := guest.Attach(stream, guest.Config{
 		Limits: d.limits,
@@ -88,7 +89,9 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 		},
 	})
 	defer g.Close()
-	d.result, d.err = g.Run(ctx, d.request)
+	request := d.request
+	d.request = guest.Request{} // so that it is freed once it has been sent
+	d.result, d.err = g.Run(ctx, request)
 	if cause := context.Cause(ctx); cause != nil { // it wins over an answer that came just after
 		d.err = cause
 	} else if int64(len(d.result.Value)) > max(d.maxValue, int64(len("null"))) {

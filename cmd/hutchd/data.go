@@ -39,10 +39,15 @@ func (d dataDir) path(name string) string { return filepath.Join(string(d), name
 // write replaces a file of one line. On a full disk the old one's space serves for the new.
 func (d dataDir) write(name, line string) error {
 	err := d.place(name, line, os.Rename)
-	if errors.Is(err, syscall.ENOSPC) {
-		return os.WriteFile(d.path(name), []byte(line+"\n"), 0o600)
+	if !errors.Is(err, syscall.ENOSPC) {
+		return err
 	}
-	return err
+	file, err := os.OpenFile(d.path(name), os.O_WRONLY, 0) // space that is given up may not come back
+	if err != nil {
+		return err
+	}
+	n, err := file.WriteString(line + "\n")
+	return errors.Join(err, file.Truncate(int64(n)), file.Close())
 }
 
 // place writes a private file, and has put give it its name.

@@ -99,6 +99,7 @@ func TestRootAFullDiskLosesNothing(t *testing.T) {
 	testenv.Eventually(t, "a write that fails", func() bool {
 		return i.read("j/going") != "" && strings.Contains(d.said(), "cannot follow a command yet")
 	})
+	d.expect("GET /v1/execs/j", "", 200, "disk is nearly full")
 	i.unfill()
 	if got := d.await("j"); got.stdout != "start\n"+sequence(1000000) || got.State != "completed" || i.read("j/runs") != "ran\n" {
 		t.Errorf("got %d bytes, %+v", len(got.stdout), got.Result.Dropped)
@@ -113,7 +114,7 @@ func TestRootAFullDiskIsNoDeadEnd(t *testing.T) {
 		return
 	}
 	d := i.start()
-	d.run(job("deleted", "yes | head -c 10M"))
+	d.run(job("deleted", "yes | head -c 25M"))
 	d.run(job("old", "yes | head -c 40M"))
 	stops := []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM}
 	for n := range stops {
@@ -134,6 +135,7 @@ func TestRootAFullDiskIsNoDeadEnd(t *testing.T) {
 	i.awaitNoMachines()
 	i.fill()
 	d.expect("DELETE /v1/execs/deleted", "", 204, "")
+	d.expect("POST /v1/execs?wait=1m", `{"command":["true"]}`, 202, `"completed"`)
 	if got := d.await("old"); len(got.stdout) != 40<<20 {
 		t.Errorf("got %d bytes", len(got.stdout))
 	}
@@ -142,6 +144,32 @@ func TestRootAFullDiskIsNoDeadEnd(t *testing.T) {
 	d = i.start("--retention=5s")
 	testenv.Eventually(t, "the retention", func() bool { return i.freeMiB() >= 30 })
 	d.awaitService()
+}
+
+// Space that hutchd lets go never comes back here, as on a file system whose last blocks are kept for root.
+func TestRootItStartsOnADiskThatIsOverfull(t *testing.T) {
+	i := onSmallDisk(t)
+	if i == nil {
+		return
+	}
+	testenv.Check(t, os.WriteFile(i.data+"/token", []byte(token), 0o600)) // for the CLI
+	d := i.start()
+	for _, stop := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		d.run(job("old", "yes | head -c 50M"))
+		i.fill()
+		d.stop(stop)
+		if info, err := os.Stat(i.data + "/hutchd.db-wal"); err != nil || info.Size() < 10<<20 {
+			t.Fatalf("the log has not kept its length: %v", err)
+		}
+		_ = os.Remove(i.data + "/hutchd.db-shm") // SQLite would empty it anyway
+		i.fill()
+		d = i.start()
+		if out, err := i.cli("rm", "old").CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, out)
+		}
+		i.unfill()
+		d.awaitService()
+	}
 }
 
 func TestRootAJobCannotFillTheDisk(t *testing.T) {
@@ -156,7 +184,9 @@ func TestRootAJobCannotFillTheDisk(t *testing.T) {
 	if *got.ExitCode != 3 || dropped == nil || kept+dropped.Bytes != 300<<20 || !strings.Contains(dropped.Reason, "disk was full") || strings.Trim(got.stdout, "y\n") != "" {
 		t.Errorf("got %d bytes, %+v, %+v", kept, got.Exec, dropped)
 	}
-	d.expect("POST /v1/execs?wait=1m", `{"command":["echo small"]}`, 202, `"stdout":"small\n"`)
+	if got := d.run(job("smaller", "seq 500000")); got.stdout != sequence(500000) {
+		t.Errorf("a later job got %d bytes", len(got.stdout))
+	}
 	i.touch("go")
 	if got := d.await("bystander"); got.stdout != "one\ntwo\n" {
 		t.Errorf("the bystander got %q", got.stdout)

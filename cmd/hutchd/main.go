@@ -59,7 +59,7 @@ func parseSize(text string) (int64, error) {
 
 // rootCommand has wrap decorate the back end, which is how tests die at a chosen moment.
 func rootCommand(wrap func(machine.Backend) machine.Backend) *cobra.Command {
-	o := &options{wrap: wrap, server: server.Config{TenantBuffers: 32 << 20, Retention: 7 * 24 * time.Hour, Version: version.String()}}
+	o := &options{wrap: wrap, server: server.Config{TenantBuffers: 64 << 20, Retention: 7 * 24 * time.Hour, Version: version.String()}}
 	cmd := &cobra.Command{
 		Use:   "hutchd [flags]",
 		Short: "Run long jobs in sandboxes, and survive restarts",
@@ -89,7 +89,7 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	flags.IntVar(&o.server.Scripts, "max-scripts", 64, "run `N` scripts at once")
 	flags.IntVar(&o.server.TenantScripts, "max-tenant-scripts", 0, "let one tenant have `N` of them, running or waiting (default: with several tenants, three quarters may run)")
 	flags.IntVar(&o.server.TenantStreams, "max-tenant-streams", 1024, "let one tenant have `N` streams and long polls open on this host")
-	flags.Var(sizeFlag(&o.server.TenantBuffers), "max-tenant-buffers", "hold about this much of one tenant's requests, answers and output in memory; more waits (default 32MiB)")
+	flags.Var(sizeFlag(&o.server.TenantBuffers), "max-tenant-buffers", "hold about this much of one tenant's requests, answers and output in memory; more waits (default 64MiB)")
 	flags.Var(sizeFlag(&o.storedOutput), "max-tenant-output", "let one tenant have this much output stored (default unlimited)")
 	flags.Var(policyflag.Value("DURATION", func(text string) (err error) {
 		o.server.Retention, err = units.ParseDuration(text)

@@ -44,6 +44,7 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	if err != nil {
 		return err
 	}
+	config.Dir = string(data)
 	o.database = cmp.Or(o.database, os.Getenv("HUTCH_DATABASE"), data.path("hutchd.db"))
 	if config.Tenants, err = o.loadTenants(data, cmd.Flag("policy").Value.String()); err != nil {
 		return err
@@ -147,7 +148,7 @@ func (o *options) listenOn(address string, secure bool) (listener net.Listener, 
 func serve(handler http.Handler, listener net.Listener, log *slog.Logger, failed chan<- error) (stop func()) {
 	s := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ConnState: sendPromptly,
 		// What a client has sent ahead of a handler is in no tenant's budget. A connection has room for all of its
 		// streams, so that those that wait for the budget hold up no other.
 		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 128 << 10, MaxReceiveBufferPerConnection: 250 * 128 << 10},

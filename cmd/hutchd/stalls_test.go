@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -106,7 +109,7 @@ func TestStalledClientsAreBounded(t *testing.T) {
 				stalled = append(stalled, conn)
 				go func() { _, _ = io.Copy(conn, struct{ io.Reader }{strings.NewReader(c.body)}) }()
 			}
-			testenv.Eventually(t, "a budget that is spent", func() bool { return bounded() && d.buffered() > 24<<20 })
+			testenv.Eventually(t, "a budget that is in use", func() bool { return bounded() && d.buffered() > 2<<20 })
 
 			if got := other.run(api.ExecRequest{Command: []string{"cat"}, Stdin: large[:2<<20]}); got.stdout != large[:2<<20] {
 				t.Errorf("the other tenant got %+v", got.Exec)
@@ -116,7 +119,7 @@ func TestStalledClientsAreBounded(t *testing.T) {
 				t.Error("the other tenant was served only once stalled clients had been cut off")
 			}
 			d.expect("GET /v1/machines/m", "", 200, `"state":"running"`)
-			for n := 0; n < 20 && bounded(); n++ { // for whatever would still grow
+			for n := 0; n < 30 && bounded(); n++ { // for whatever would still grow
 				time.Sleep(100 * time.Millisecond)
 			}
 			t.Logf("the peak is %d MiB", d.peakMiB())
@@ -141,6 +144,74 @@ func TestAnUnreadAnswerKeepsItsPlaceUntilItIsCutOff(t *testing.T) {
 	d.expect("POST /v1/scripts", `{"source":"1"}`, 429, "--max-tenant-scripts")
 	testenv.Eventually(t, "the deadline", func() bool { return d.buffered() == 0 })
 	d.expect("POST /v1/scripts", `{"source":"1"}`, 200, `"ok":true`)
+}
+
+// Together these hold far more than the budget, and none ends before all have begun.
+func TestHeavyWorkOfOneTenantDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
+	const each = 8
+	var arrived sync.WaitGroup
+	arrived.Add(each)
+	release := make(chan struct{})
+	meeting := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		arrived.Done()
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+	}))
+	t.Cleanup(meeting.Close)
+	d := newInstallation(t, "--max-tenant-buffers=4MiB", "--allow-net="+meeting.Listener.Addr().String()).start()
+	d.machine(api.MachineRequest{ID: "m"})
+	script := fmt.Sprintf(`{"source":"console.log(context); await fetch('%s'); return 7","context":"%s"}`, meeting.URL, strings.Repeat("€", 1<<20))
+	var work sync.WaitGroup
+	var uploads []net.Conn
+	for n := range each {
+		work.Go(func() { d.expect("POST /v1/scripts", script, 200, `"stdout":"`+strings.Repeat("€", 1<<20)+`\n"`) })
+		uploads = append(uploads, d.send(fmt.Sprint("PUT /v1/machines/m/files?path=f", n), 2<<20+1, strings.Repeat("u", 2<<20)))
+	}
+	go func() {
+		arrived.Wait()
+		if got, err := d.Submit(t.Context(), inMachine("m", "", "seq 200000 #"+strings.Repeat("a", 50000)), time.Minute); got.State != "completed" {
+			t.Errorf("a job beside them got %+v, %v", got.Result, err)
+		}
+		close(release)
+	}()
+	work.Wait()
+	for _, conn := range uploads {
+		_, _ = conn.Write([]byte("u"))
+		if status, _ := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(status, "204") {
+			t.Errorf("an upload got %q", status)
+		}
+	}
+	if got := d.run(inMachine("m", "", "cat f? | wc -c")); got.stdout != fmt.Sprintln(each*(2<<20+1)) {
+		t.Errorf("the uploads have %q bytes", got.stdout)
+	}
+}
+
+func TestAScriptIsNotBlamedForAWait(t *testing.T) {
+	t.Parallel()
+	d := newInstallation(t, "--max-tenant-buffers=1MiB").start()
+	d.send("POST /v1/execs", 4<<20, strings.Repeat(" ", 2<<20))
+	testenv.Eventually(t, "a budget that is spent", func() bool { return d.buffered() > 1<<20 })
+	d.expect("POST /v1/scripts", `{"source":"return 'v'.repeat(1e6)","policy":{"limits":{"time":"3s"}}}`, 200, `"code":"overloaded"`)
+}
+
+// It takes longer than the deadline of a write to read what a socket's buffer would hold by default.
+func TestASlowReaderIsNotCutOff(t *testing.T) {
+	t.Parallel()
+	d := newInstallation(t).start()
+	d.run(api.ExecRequest{ID: "x", Command: []string{"yes | head -c 20M"}})
+	answer, err := http.ReadResponse(bufio.NewReader(d.connect("GET /v1/execs/x/stdout", 0)), nil)
+	testenv.Check(t, err)
+	defer func() { _ = answer.Body.Close() }()
+	for range 35 {
+		_, err := io.CopyN(io.Discard, answer.Body, 16<<10)
+		testenv.Check(t, err)
+		time.Sleep(time.Second)
+	}
+	_, err = io.Copy(io.Discard, answer.Body)
+	testenv.Check(t, err)
 }
 
 func TestOpenStreamsAreCapped(t *testing.T) {

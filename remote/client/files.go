@@ -9,8 +9,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
+
+const smallPart = budget.Small / 2
 
 // Stat describes a file. For a directory it has a page of the entries whose names follow after. Here as in
 // Upload and Download, a relative path starts in the machine's directory.
@@ -29,16 +32,27 @@ func (c *Client) Upload(ctx context.Context, path string, r io.Reader, executabl
 			c.abort(ctx, request)
 		}
 	}()
-	chunk := make([]byte, wire.MaxChunk)
-	for offset, more := int64(0), true; more; offset += wire.MaxChunk {
+	var chunk []byte
+	account, brisk := budget.Of(ctx), true
+	for offset, more := int64(0), true; more; offset += int64(len(chunk)) {
+		// A source that is slow, or a budget that is spent, makes for small parts, which need no room.
+		size, began := smallPart, time.Now()
+		if account == nil || brisk && account.Try(wire.MaxChunk) {
+			size = wire.MaxChunk
+		}
+		if len(chunk) != size {
+			chunk = make([]byte, size)
+		}
 		if request.body, err = fill(chunk, r); err != nil {
 			return err
 		}
-		more = len(request.body) == len(chunk)
+		more, brisk = len(request.body) == size, time.Since(began) < time.Duration(size)*time.Second/wire.MaxChunk
 		query["offset"], query["more"] = []string{number(offset)}, []string{strconv.FormatBool(more)}
 		if _, err := c.do(ctx, request, nil); err != nil {
 			return err
 		}
+		request.body = nil
+		account.Clear()
 	}
 	return nil
 }

@@ -151,6 +151,9 @@ func (s *Server) describeExec(ctx context.Context, x store.Exec) (api.Exec, erro
 		out.Reason = s.pendingReason(ctx, x.Machine)
 	case x.State == store.Running:
 		out.Denials = s.denials(ctx, x.Machine, x.ID)
+		if s.db.HoldsUp(x) {
+			out.Reason = "the server's disk is nearly full, so any more of its output waits; deleting finished execs makes room"
+		}
 	}
 	return out, err
 }
@@ -203,10 +206,7 @@ type fromOffset struct {
 func (s *Server) rawOutput(stream wire.Stream) func(context.Context, *fromOffset) (*huma.StreamResponse, error) {
 	return func(ctx context.Context, in *fromOffset) (*huma.StreamResponse, error) {
 		x, err := lookUp(ctx, "exec", in.ID, s.db.NamedExec)
-		if err == nil {
-			err = take(ctx, min(transferWeight, 2**x.Of(stream)))
-		}
-		return sendBytes(func(w io.Writer) error {
+		return s.sendBytes(ctx, *x.Of(stream)-in.Offset, func(w io.Writer) error {
 			_, err := s.durable.Output(ctx, w, x.ID, stream, in.Offset)
 			return err
 		}), err

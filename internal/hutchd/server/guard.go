@@ -43,6 +43,7 @@ func readBody(ctx context.Context, body io.Reader, limit int64) ([]byte, error) 
 	var parts [][]byte
 	for size, began := int64(0), time.Now(); ; {
 		part, err := io.ReadAll(io.LimitReader(body, piece))
+		part = bytes.Clone(part) // without the room to grow
 		parts, size = append(parts, part), size+int64(len(part))
 		switch {
 		case err != nil || time.Since(began) > bodyPatience:
@@ -50,7 +51,7 @@ func readBody(ctx context.Context, body io.Reader, limit int64) ([]byte, error) 
 		case size > limit:
 			return nil, tooLarge(limit)
 		}
-		if err := take(ctx, int64(cap(part))); err != nil {
+		if err := take(ctx, int64(len(part))); err != nil {
 			return nil, err
 		} else if len(part) < piece {
 			return bytes.Join(parts, nil), nil

@@ -134,13 +134,13 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	case errors.Is(err, store.ErrConflict):
 		return huma.Error409Conflict("this id was already used for another request; choose a new one")
 	case errors.Is(err, store.ErrNotFound):
-		return huma.Error404NotFound("it has just passed the retention, and is being deleted")
+		return huma.Error404NotFound("it has just been deleted, or has passed the retention")
 	case errors.Is(err, durable.ErrNotRunning):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, store.ErrBusy):
 		return retryLater(fmt.Sprintf("%d requests are queued already, which is the most; try again later, or raise --max-queued", s.config.Queued))
 	case errors.As(err, new(store.QuotaError)):
-		return huma.NewError(http.StatusInsufficientStorage, err.Error()+", so the request was not accepted; delete finished execs, wait for the retention, or raise --max-tenant-output")
+		return huma.NewError(http.StatusInsufficientStorage, err.Error()+", so the request was not accepted; delete finished execs, wait for the retention, or raise its storedOutput or --max-tenant-output")
 	case store.Full(err):
 		s.log.Error("the database's disk is full", "error", err)
 		return huma.NewError(http.StatusInsufficientStorage, "the server's disk is full, so the request was not accepted; jobs that were accepted go on once there is room, which deleting finished execs makes")
@@ -226,7 +226,7 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	}
 	var held int64
 	for _, u := range s.usage {
-		held += u.memory.Held()
+		held += u.held()
 	}
 	metrics.WriteGaugeUint64(w, "hutchd_buffered_bytes", uint64(held))
 	s.metrics.WritePrometheus(w)

@@ -37,16 +37,21 @@ func (j *jsonWriter) encode(value any) []byte {
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
-func (j *jsonWriter) text(data []byte) {
+// text writes all that r has. If that was cut short, a part of a character at its end is left out.
+func (j *jsonWriter) text(r io.Reader, cut bool) {
 	j.raw(`"`)
-	for len(data) > 0 && j.err == nil {
-		part := data
-		if len(data) > piece {
-			part = utf8text.Whole(data[:piece])
+	var pending bytes.Buffer
+	for more := true; more && j.err == nil; {
+		_, err := io.CopyN(&pending, r, piece)
+		if more = err == nil; !more && err != io.EOF {
+			j.err = err
 		}
-		quoted := j.encode(string(part))
+		part := pending.Bytes()
+		if more || cut {
+			part = utf8text.Whole(part)
+		}
+		quoted := j.encode(string(pending.Next(len(part))))
 		_, _ = j.Write(quoted[1 : len(quoted)-1])
-		data = data[len(part):]
 	}
 	j.raw(`"`)
 }

@@ -195,13 +195,10 @@ func (s *Server) upload(ctx context.Context, in *struct {
 },
 ) (*struct{}, error) {
 	agent, err := s.agentOf(ctx, in.ID)
-	if err == nil {
-		err = take(ctx, in.weight())
-	}
 	if err != nil {
 		return nil, err
 	}
-	return nil, agent.Upload(ctx, in.Path, http.MaxBytesReader(nil, io.NopCloser(in.body), maxUpload), in.Executable)
+	return nil, agent.Upload(s.streaming(ctx), in.Path, http.MaxBytesReader(nil, io.NopCloser(in.body), maxUpload), in.Executable)
 }
 
 func (s *Server) download(ctx context.Context, in *ByPath) (*huma.StreamResponse, error) {
@@ -215,16 +212,5 @@ func (s *Server) download(ctx context.Context, in *ByPath) (*huma.StreamResponse
 	} else if file.Type != "file" {
 		return nil, huma.Error400BadRequest(strconv.Quote(in.Path) + " is not a regular file")
 	}
-	return sendBytes(func(w io.Writer) error { return agent.Download(ctx, in.Path, w) }), take(ctx, min(transferWeight, 2*file.Size))
-}
-
-// sendBytes answers with what write gives. If that fails, the connection is broken, so that the caller
-// cannot take a part for the whole.
-func sendBytes(write func(io.Writer) error) *huma.StreamResponse {
-	return &huma.StreamResponse{Body: func(ctx huma.Context) {
-		ctx.SetHeader("Content-Type", "application/octet-stream")
-		if write(ctx.BodyWriter()) != nil {
-			panic(http.ErrAbortHandler)
-		}
-	}}
+	return s.sendBytes(ctx, file.Size, func(w io.Writer) error { return agent.Download(ctx, in.Path, w) }), nil
 }

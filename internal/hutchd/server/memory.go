@@ -12,21 +12,21 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
-	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 const (
 	// roomPatience is how long a request waits for room in its tenant's budget.
 	roomPatience = 10 * time.Second
-	// transferWeight is what copying a file or a stream holds: a chunk as it was read, and as it is written.
-	transferWeight = 2 * wire.MaxChunk
 	// readers is how many of a tenant's answers are read from the database at once, and so are not yet counted.
 	readers = 4
 )
 
 // usage is what one tenant has of this host at the moment.
 type usage struct {
-	memory            *budget.Budget
+	// Its budget has three shares, so that no kind of work waits for another: requests with their answers, the
+	// streams that go at a client's pace, and jobs' output on its way to the database.
+	memory, streams, output *budget.Budget
+
 	reading, running  chan struct{} // places for answers that are read, and for scripts
 	requests, scripts atomic.Int64
 }
@@ -36,8 +36,13 @@ func newUsage(config Config) *usage {
 	if len(config.Tenants) > 1 && config.TenantScripts == 0 { // scripts that wait for one tenant's budget must not hold up all
 		places -= places / 4
 	}
-	return &usage{memory: budget.New(config.TenantBuffers), reading: make(chan struct{}, readers), running: make(chan struct{}, places)}
+	return &usage{
+		memory: budget.New(config.TenantBuffers / 2), streams: budget.New(config.TenantBuffers / 8 * 3), output: budget.New(config.TenantBuffers / 8),
+		reading: make(chan struct{}, readers), running: make(chan struct{}, places),
+	}
 }
+
+func (u *usage) held() int64 { return u.memory.Held() + u.streams.Held() + u.output.Held() }
 
 func (s *Server) usageOf(ctx context.Context) *usage { return s.usage[tenantOf(ctx).Name] }
 
@@ -45,6 +50,13 @@ func (s *Server) usageOf(ctx context.Context) *usage { return s.usage[tenantOf(c
 func withAccount(r *http.Request, memory *budget.Budget) (*http.Request, *budget.Account) {
 	account := memory.Open()
 	return r.WithContext(context.WithValue(r.Context(), budget.Key{}, account)), account
+}
+
+// streaming gives a request's context with an account in the share for streams.
+func (s *Server) streaming(ctx context.Context) context.Context {
+	account := s.usageOf(ctx).streams.Open()
+	context.AfterFunc(ctx, account.Close)
+	return context.WithValue(ctx, budget.Key{}, account)
 }
 
 var errNoRoom = retryLater("this tenant's requests and unread answers hold all the memory that it may have; try again later, or raise --max-tenant-buffers")

@@ -18,7 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/policy"
-	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // The types that inputs embed are exported, or huma would not see their fields.
@@ -56,22 +55,13 @@ type idAndWait struct {
 
 // Raw is the part of an input that reads the body as it arrives.
 type Raw struct {
-	body   io.Reader
-	length string
+	body io.Reader
 }
 
 // Resolve implements huma.Resolver.
 func (r *Raw) Resolve(ctx huma.Context) []error {
-	r.body, r.length = ctx.BodyReader(), ctx.Header("Content-Length")
+	r.body = ctx.BodyReader()
 	return nil
-}
-
-// weight is what passing the body on holds.
-func (r *Raw) weight() int64 {
-	if length, err := strconv.ParseInt(r.length, 10, 64); err == nil && length < wire.MaxChunk {
-		return 2 * length
-	}
-	return transferWeight
 }
 
 // await reads a record until it is ready, the wait has passed, or the server drains.

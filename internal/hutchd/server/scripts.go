@@ -4,23 +4,23 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
-	"sync"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/api"
-	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
-// maxScriptOutput bounds a script's console whatever the ceiling, since it is held in memory.
+// maxScriptOutput bounds a script's console whatever the ceiling, since it is held until it has been sent.
 const maxScriptOutput = 16 * policy.MiB
 
 // scriptQueue is how many scripts may wait for each that may run.
@@ -40,6 +40,7 @@ func scriptCeiling(ctx context.Context) (policy.Policy, error) {
 // runScript runs in this host's own sandbox, whatever the back end. Nothing of it is stored.
 func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (answer *huma.StreamResponse, _ error) {
 	r, asked := in.Body, narrowing(in.Body.Policy)
+	in.Body = api.ScriptRequest{} // so that it is freed once the script has it
 	if err := asked.WithDefaults().Validate(); err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
@@ -80,13 +81,17 @@ func (s *Server) runScript(ctx context.Context, in *body[api.ScriptRequest]) (an
 		return nil, ctx.Err()
 	}
 	printing, stop := context.WithCancel(ctx)
-	stdout, stderr := &console{ctx: printing}, &console{ctx: printing}
+	stdout, stderr := &console{ctx: printing, dir: s.config.Dir}, &console{ctx: printing, dir: s.config.Dir}
+	context.AfterFunc(ctx, stdout.close)
+	context.AfterFunc(ctx, stderr.close)
+	waited := budget.Of(ctx).Waited()
 	run.Stdout, run.Stderr = stdout, stderr
 	result, _ := script.Run(ctx, s.scripts, run) // the error is in the result
 	stop()
 	if result.Error != nil && result.Error.Code == hutch.Overloaded {
 		return nil, errManyScripts
 	}
+	blameTheWait(result, budget.Of(ctx).Waited()-waited)
 	return &huma.StreamResponse{Body: func(response huma.Context) {
 		defer usage.scripts.Add(-1)
 		response.SetHeader("Content-Type", "application/json")
@@ -101,35 +106,12 @@ func givesResult(routes huma.API) func(*huma.Operation) {
 	}
 }
 
-// console keeps one of a script's streams. While its tenant's budget is spent, the script waits.
-type console struct {
-	ctx context.Context
-
-	mu   sync.Mutex // a run gives up on a write that waits, and may end before it
-	text []byte
-	cut  bool // a write was given up on
-}
-
-func (c *console) Write(data []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if size := len(c.text) + len(data); size > cap(c.text) {
-		room := size + size/2
-		if err := budget.Of(c.ctx).Take(c.ctx, int64(room-cap(c.text))); err != nil {
-			c.cut = true
-			return 0, err
-		}
-		c.text = append(make([]byte, 0, room), c.text...)
+// blameTheWait corrects a script's result if it ran out of time because it waited for the budget.
+func blameTheWait(result *hutch.Result, waited time.Duration) {
+	if result.Error != nil && result.Error.Code == hutch.TimeLimit && waited.Milliseconds() > result.Usage.WallMs/10 {
+		result.Error = &hutch.Error{Code: hutch.Overloaded, Message: fmt.Sprintf(
+			"the script ran, and its time ended after it had waited %v for its tenant's memory; raise --max-tenant-buffers", waited.Round(time.Millisecond))}
 	}
-	c.text = append(c.text, data...)
-	return len(data), nil
-}
-
-// end gives what was kept, and whether that is less than was written.
-func (c *console) end() (text []byte, cut bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.text, c.cut
 }
 
 // sendResult writes the result as JSON, with the consoles as its output.
@@ -137,9 +119,6 @@ func sendResult(w io.Writer, result *hutch.Result, stdout, stderr *console) {
 	printed, cut := stdout.end()
 	warned, cutToo := stderr.end()
 	result.OutputTruncated = result.OutputTruncated || cut || cutToo
-	if result.OutputTruncated {
-		printed, warned = utf8text.Whole(printed), utf8text.Whole(warned)
-	}
 	out := jsonWriter{w: w}
 	rest := out.encode(struct {
 		*hutch.Result
@@ -148,9 +127,9 @@ func sendResult(w io.Writer, result *hutch.Result, stdout, stderr *console) {
 	}{Result: result})
 	_, _ = out.Write(bytes.TrimSuffix(rest, []byte("}")))
 	out.raw(`,"stdout":`)
-	out.text(printed)
+	out.text(printed, result.OutputTruncated)
 	out.raw(`,"stderr":`)
-	out.text(warned)
+	out.text(warned, result.OutputTruncated)
 	out.raw("}\n")
 	if out.err != nil {
 		panic(http.ErrAbortHandler)

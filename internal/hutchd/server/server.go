@@ -37,6 +37,8 @@ type Config struct {
 	// Host names this process among those that share the database. One that restarts under the same name
 	// resumes its jobs at once.
 	Host string
+	// Dir is a private directory, for files without names.
+	Dir string
 	// Callback, if set, is where machines reach [Server.Callbacks].
 	Callback string
 

@@ -59,7 +59,7 @@ func (s *Server) streamExec(ctx context.Context, in *struct {
 		response.SetHeader("Content-Type", "text/event-stream")
 		response.SetHeader("Cache-Control", "no-store")
 		response.SetHeader("X-Accel-Buffering", "no")
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := context.WithCancel(s.streaming(ctx))
 		defer cancel()
 		defer context.AfterFunc(s.draining, cancel)()
 		w := response.BodyWriter().(http.ResponseWriter)
@@ -162,7 +162,7 @@ func (s *sender) entry(e store.Entry, execName string) error {
 	s.raw(fmt.Sprintf(`{"offset":%d,`, e.Pos))
 	if utf8.Valid(e.Data) && bytes.IndexByte(e.Data, 0) < 0 {
 		s.raw(`"text":`)
-		s.text(e.Data)
+		s.text(bytes.NewReader(e.Data), false)
 	} else {
 		s.raw(`"base64":`)
 		s.base64(e.Data)

@@ -73,15 +73,16 @@ func (s *Server) runExec(ctx dbos.Context, id string) (struct{}, error) {
 		if err != nil {
 			return err
 		}
-		if u := s.usage[x.Tenant]; u != nil { // its request and its output pass through memory
-			account := u.memory.Open()
-			defer account.Close()
-			ctx = dbos.WithValue(ctx, budget.Key{}, account)
+		var request, output *budget.Account // both pass through memory
+		if u := s.usage[x.Tenant]; u != nil {
+			request, output = u.memory.Open(), u.output.Open()
+			defer request.Close()
+			defer output.Close()
 		}
-		if _, err := s.durable.Submit(ctx, x.Machine, wire.Request{ExecID: id, Command: store.StoredCommand}); err != nil {
+		if _, err := s.durable.Submit(dbos.WithValue(ctx, budget.Key{}, request), x.Machine, wire.Request{ExecID: id, Command: store.StoredCommand}); err != nil {
 			return err
 		}
-		result, err := s.durable.Await(ctx, id)
+		result, err := s.durable.Await(dbos.WithValue(ctx, budget.Key{}, output), id)
 		if err == nil && m.Job == id {
 			err = s.durable.Teardown(ctx, x.Machine)
 		}

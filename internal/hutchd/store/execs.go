@@ -122,7 +122,7 @@ func (db *DB) AddExec(ctx context.Context, x NewExec, room int) (id string, err 
 		if left == 0 {
 			return 0, db.overQuota(x.Tenant)
 		}
-		return 0, db.room(requestFloor, request.Len())
+		return 0, db.room(request.Len())
 	})
 	err = db.transact(ctx, func(t *tx) {
 		if id = db.admit(t, "hutch_execs", x.Name, room); id != "" { // a repeat is never refused
@@ -189,7 +189,7 @@ func bare(result wire.Result) wire.Result {
 // result that has them may get [ErrFull].
 func (db *DB) Finish(ctx context.Context, id string, result wire.Result) error {
 	if provenance, _ := json.Marshal(result.Provenance); len(provenance) > pageSize {
-		if err := db.room(requestFloor, len(provenance)); err != nil {
+		if err := db.room(len(provenance)); err != nil {
 			return err
 		}
 	}

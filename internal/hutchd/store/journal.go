@@ -26,17 +26,20 @@ type Entry struct {
 // counted as lost.
 const maxEventBytes = 64 << 20
 
+// leastPart is the least of a batch's output that is worth a write, on a disk that has no room for all.
+const leastPart = 16 << 10
+
 // Append adds a batch to an exec of a tenant's. It gives [ErrStale] unless the batch starts where the journal
-// ends. What passes the tenant's quota is left out: the exec is then [Exec.Cut], and the error is ErrStale too.
+// ends, and also if it has added only a part: what the disk has room for, or what is within the tenant's quota. In
+// the second case the exec is then [Exec.Cut].
 func (db *DB) Append(ctx context.Context, tenant, id string, batch client.Batch) error {
-	cut, from, floor := "", *batch.From.Output, int64(requestFloor)
-	size := len(batch.Stdout) + len(batch.Stderr) + int(sizeOf(batch.Events))
-	if from.StdoutBytes+from.StderrBytes+int64(size) > maxInline {
-		floor = outputFloor
+	cut, whole := "", int64(len(batch.Stdout)+len(batch.Stderr))
+	room := db.roomForOutput(*batch.From.Output) - sizeOf(batch.Events)
+	if room < min(whole, leastPart) {
+		return ErrFull
 	}
-	if err := db.room(floor, size); err != nil && size > 0 {
-		return err
-	}
+	batch.Stdout = batch.Stdout[:min(int64(len(batch.Stdout)), room)]
+	batch.Stderr = batch.Stderr[:min(int64(len(batch.Stderr)), room-int64(len(batch.Stdout)))]
 	err := db.withinQuota(ctx, tenant, func(left int64) (stored int64, err error) {
 		for _, stream := range []*[]byte{&batch.Stdout, &batch.Stderr} {
 			if int64(len(*stream)) > left-stored {
@@ -54,7 +57,7 @@ func (db *DB) Append(ctx context.Context, tenant, id string, batch client.Batch)
 		})
 		return stored + sizeOf(batch.Events), err
 	})
-	if err == nil && cut != "" {
+	if err == nil && (cut != "" || room < whole) {
 		return ErrStale
 	}
 	return err

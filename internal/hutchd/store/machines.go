@@ -105,7 +105,7 @@ func (db *DB) RunningMachines(ctx context.Context) ([]string, error) {
 func (db *DB) AddMachine(ctx context.Context, m Machine, room int) (id string, err error) {
 	err = db.transact(ctx, func(t *tx) {
 		if id = db.admit(t, "hutch_machines", m.Name, room); id == "" {
-			t.fail(db.room(requestFloor, 0))
+			t.fail(db.room(0))
 			id = t.insertMachine(m)
 		}
 	})

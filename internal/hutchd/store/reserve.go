@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -10,15 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"modernc.org/sqlite"
+
 	"github.com/hutch-sandbox/hutch/internal/sys/disk"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // These are in units: a MiB, or less on a disk of under 128 MiB.
 const (
 	logUnits, pageUnits = 10, 6 // the two parts of the reserve
-	// What the disk must have free to take a request, and to take more than the start of a job's output. So
-	// a job that prints without end leaves room for others.
-	requestFloor, outputFloor = 8, 16
+	// requestFloor is what the disk must have free to take a request. An exec's output must leave as much more as it
+	// has stored, up to outputMargin. So one that prints without end leaves room for others.
+	requestFloor, outputMargin = 8, 16
 )
 
 const (
@@ -33,7 +37,8 @@ const (
 // hutch_reserve has pages, which become free ones when the disk is nearly full. New requests and output are
 // then refused, so those pages serve only to end, cancel and delete what was accepted.
 type reserve struct {
-	file string // of the database
+	file string    // of the database
+	last *sql.Conn // to close
 
 	mending sync.Mutex
 	spent   atomic.Bool
@@ -48,38 +53,59 @@ func (r *reserve) space() (space disk.Space, unit int64) {
 	return space, min(1<<20, space.Size/128)
 }
 
-// lengthen makes the log as long as its reserve, and its index exist, as far as there is room. SQLite takes
-// zeros for the end of either, and deletes both as it closes. No connection may be open.
+// lengthen makes the log as long as its reserve, as far as there is room. SQLite takes zeros for its end.
 func (r *reserve) lengthen() {
+	name := r.file + "-wal"
 	_, unit := r.space()
-	pad(r.file+"-shm", 32<<10)
-	pad(r.file+"-wal", logUnits*unit)
-}
-
-func pad(name string, size int64) {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
+	info, err := os.Stat(name)
+	if err != nil || info.Size() >= logUnits*unit {
 		return
 	}
-	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() < size {
-		_, _ = file.Write(make([]byte, size-info.Size()))
+	if file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		_, _ = file.Write(make([]byte, logUnits*unit-info.Size()))
+		_ = file.Close()
 	}
+}
+
+// hold opens a connection that outlasts the others, since the last to close would delete the log.
+func (r *reserve) hold(ctx context.Context, pool *sql.DB) (err error) {
+	if r.last, err = pool.Conn(ctx); err != nil {
+		return err
+	}
+	return errors.Join(r.last.QueryRowContext(ctx, `PRAGMA schema_version`).Scan(new(int)), r.last.Raw(func(conn any) error {
+		_, err := conn.(sqlite.FileControl).FileControlPersistWAL("main", 1)
+		return err
+	}))
 }
 
 // Tight says whether the database lives on its reserve. What can be left unwritten should be.
 func (db *DB) Tight() bool { return db.reserve != nil && db.reserve.spent.Load() }
 
-// room gives [ErrFull] unless the disk keeps floor units free with bytes more, in the log and in the file.
-func (db *DB) room(floor int64, bytes int) error {
+// room gives [ErrFull] unless the disk can take bytes more of a request, in the log and in the file.
+func (db *DB) room(bytes int) error {
 	if db.reserve == nil {
 		return nil
 	}
-	if space, unit := db.reserve.space(); db.Tight() || space.Free < floor*unit+2*int64(bytes) {
+	if space, unit := db.reserve.space(); db.Tight() || space.Free < requestFloor*unit+2*int64(bytes) {
 		return ErrFull
 	}
 	return nil
 }
+
+// roomForOutput gives how many bytes an exec may add to those that it has. Each takes room in the log, in the
+// file and in the margin.
+func (db *DB) roomForOutput(has wire.Sizes) int64 {
+	if db.reserve == nil {
+		return 1 << 62
+	} else if db.Tight() {
+		return 0
+	}
+	space, unit := db.reserve.space()
+	return max(0, space.Free-requestFloor*unit-min(has.StdoutBytes+has.StderrBytes, outputMargin*unit)) / 3
+}
+
+// HoldsUp says whether the disk is too full for more of an exec's output.
+func (db *DB) HoldsUp(x Exec) bool { return x.Cut == "" && db.roomForOutput(x.Sizes) < leastPart }
 
 // keepReserve follows the disk until the function that it gives is called. DBOS writes by itself, so the
 // reserve cannot wait to be asked for.
@@ -88,7 +114,7 @@ func (db *DB) keepReserve() (stop func()) {
 	var keeping sync.WaitGroup
 	keeping.Go(func() {
 		for Sleep(ctx, time.Second/2, nil) {
-			if db.room(requestFloor, 0) != nil {
+			if db.room(0) != nil {
 				_ = db.mend(ctx) // the next round tries again
 			}
 		}
@@ -111,7 +137,10 @@ func (db *DB) mend(ctx context.Context) error {
 	space, unit := r.space()
 	if space.Free < requestFloor*unit {
 		r.spent.Store(true)
-		return db.spend(ctx, pageUnits*unit/pageSize, space.Free/pageSize)
+		err := db.spend(ctx, pageUnits*unit/pageSize, space.Free/pageSize)
+		if space, _ = r.space(); err != nil || space.Free < requestFloor*unit { // or that has made room
+			return err
+		}
 	}
 	err := db.pragma(ctx, "max_page_count = %d", 1<<32-2)
 	for n := 0; n < pageUnits && err == nil; n++ {
@@ -121,6 +150,7 @@ func (db *DB) mend(ctx context.Context) error {
 		return err
 	}
 	r.spent.Store(false)
+	defer r.lengthen()
 	return db.vacuum(ctx, 0, 0)
 }
 

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -58,14 +59,17 @@ func Open(ctx context.Context, address string) (*DB, error) {
 	case scheme == "postgres" || scheme == "postgresql":
 		err = db.openPostgres(ctx, address)
 	case isURL && scheme == "sqlite":
-		err = db.openSQLite(rest)
+		err = db.openSQLite(ctx, rest)
 	case isURL || strings.Contains(address, "host="):
 		err = errors.New("the database must be a postgres:// URL or a SQLite file")
 	default:
-		err = db.openSQLite(strings.TrimPrefix(address, "sqlite:"))
+		err = db.openSQLite(ctx, strings.TrimPrefix(address, "sqlite:"))
 	}
 	if err == nil {
 		err = db.migrate(ctx)
+	}
+	if err != nil && db.room(0) != nil {
+		err = fmt.Errorf("%w; its disk is full, so free 16 MiB there", err)
 	}
 	if err != nil {
 		db.Close()
@@ -78,7 +82,7 @@ func Open(ctx context.Context, address string) (*DB, error) {
 	return db, nil
 }
 
-func (db *DB) openSQLite(name string) (err error) {
+func (db *DB) openSQLite(ctx context.Context, name string) (err error) {
 	if name, err = filepath.Abs(name); err != nil {
 		return err
 	}
@@ -98,8 +102,12 @@ func (db *DB) openSQLite(name string) (err error) {
 		return err
 	}
 	db.reserve = &reserve{file: name}
-	db.reserve.lengthen()
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(name)}).EscapedPath() + "?_pragma=busy_timeout(10000)"
+	// SQLite makes the log's index anew as it starts. Where no file can hold that, memory does, and other
+	// processes are locked out.
+	if space, unit := db.reserve.space(); space.Free < unit && runtime.GOOS != "windows" {
+		source += "&vfs=unix-excl"
+	}
 	if db.write, err = sql.Open("sqlite", source+"&_txlock=immediate&_pragma=auto_vacuum(INCREMENTAL)&_pragma=journal_mode(WAL)"+
 		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(16777216)"+
 		fmt.Sprintf("&_pragma=wal_autocheckpoint(%d)&_pragma=secure_delete(FAST)", logPages)); err != nil {
@@ -109,9 +117,12 @@ func (db *DB) openSQLite(name string) (err error) {
 	if db.read, err = sql.Open("sqlite", source+"&_pragma=query_only(ON)"); err != nil {
 		return err
 	}
-	db.read.SetMaxOpenConns(4)
+	db.read.SetMaxOpenConns(5)
 	db.read.SetMaxIdleConns(4)
-	return nil
+	if err := db.write.PingContext(ctx); err != nil { // which gives a new database its log
+		return err
+	}
+	return db.reserve.hold(ctx, db.read)
 }
 
 func (db *DB) openPostgres(ctx context.Context, address string) error {
@@ -148,8 +159,8 @@ func (db *DB) Close() {
 	if db.pool != nil {
 		db.pool.Close()
 	}
-	if db.reserve != nil { // so that the next start has it, however full the disk is by then
-		db.reserve.lengthen()
+	if db.reserve != nil && db.reserve.last != nil {
+		_ = db.reserve.last.Close()
 	}
 	if db.lock != nil {
 		_ = db.lock.Close()

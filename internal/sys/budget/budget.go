@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Small is what an account may hold without ever waiting, so that small work passes when large work is stuck.
@@ -27,6 +28,7 @@ type claim struct {
 	account *Account
 	bytes   int64
 	granted chan struct{}
+	since   time.Time
 }
 
 // New makes a budget of size bytes.
@@ -44,6 +46,7 @@ type Account struct {
 	budget *Budget
 	held   int64
 	closed bool
+	waited time.Duration // in claims that have ended
 }
 
 // Open makes an empty account. Its user ends with [Account.Close].
@@ -74,7 +77,7 @@ func (a *Account) Take(ctx context.Context, bytes int64) error {
 	if a.Try(bytes) {
 		return nil
 	}
-	b, own := a.budget, &claim{a, bytes, make(chan struct{})}
+	b, own := a.budget, &claim{a, bytes, make(chan struct{}), time.Now()}
 	b.change(func() { b.waiting = append(b.waiting, own) })
 	var err error
 	select {
@@ -82,11 +85,25 @@ func (a *Account) Take(ctx context.Context, bytes int64) error {
 	case <-ctx.Done():
 		b.change(func() {
 			if i := slices.Index(b.waiting, own); i >= 0 {
+				a.waited += time.Since(own.since)
 				b.waiting, err = slices.Delete(b.waiting, i, i+1), context.Cause(ctx)
 			}
 		})
 	}
 	return err
+}
+
+// Waited gives how long the account has waited so far.
+func (a *Account) Waited() time.Duration {
+	a.budget.mu.Lock()
+	defer a.budget.mu.Unlock()
+	waited := a.waited
+	for _, c := range a.budget.waiting {
+		if c.account == a {
+			waited += time.Since(c.since)
+		}
+	}
+	return waited
 }
 
 // Give hands back bytes that were taken.
@@ -122,6 +139,7 @@ func (b *Budget) change(apply func()) {
 	b.waiting = slices.DeleteFunc(b.waiting, func(c *claim) bool {
 		granted := b.grant(c.account, c.bytes, first)
 		if granted {
+			c.account.waited += time.Since(c.since)
 			close(c.granted)
 		}
 		first = first && granted
@@ -143,17 +161,24 @@ func (b *Budget) grant(a *Account, bytes int64, first bool) bool {
 	return true
 }
 
-// Counted is a stream each of whose bytes, once it is read, takes Weight in the account of Context.
+// Counted is a stream whose bytes count in the account of Context. Each that is read takes In. Each that is
+// written gives back Out, since what it was made from is then let go.
 type Counted struct {
 	io.ReadWriteCloser
 	Context context.Context
-	Weight  int64
+	In, Out int64
 }
 
 func (c Counted) Read(p []byte) (int, error) {
 	n, err := c.ReadWriteCloser.Read(p)
-	if refused := Of(c.Context).Take(c.Context, c.Weight*int64(n)); refused != nil {
+	if refused := Of(c.Context).Take(c.Context, c.In*int64(n)); refused != nil {
 		return 0, refused
 	}
+	return n, err
+}
+
+func (c Counted) Write(p []byte) (int, error) {
+	n, err := c.ReadWriteCloser.Write(p)
+	Of(c.Context).Give(c.Out * int64(n))
 	return n, err
 }
