@@ -129,6 +129,7 @@ func (o *options) listenOn(address string, secure bool) (listener net.Listener, 
 	} else if err != nil {
 		return nil, "", err
 	}
+	listener = patientListener{listener.(*net.TCPListener)}
 	at := *listener.Addr().(*net.TCPAddr)
 	if at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)
@@ -148,7 +149,7 @@ func (o *options) listenOn(address string, secure bool) (listener net.Listener, 
 func serve(handler http.Handler, listener net.Listener, log *slog.Logger, failed chan<- error) (stop func()) {
 	s := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ConnState: sendPromptly,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		// What a client has sent ahead of a handler is in no tenant's budget. A connection has room for all of its
 		// streams, so that those that wait for the budget hold up no other.
 		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 128 << 10, MaxReceiveBufferPerConnection: 250 * 128 << 10},

@@ -197,7 +197,7 @@ func TestAScriptIsNotBlamedForAWait(t *testing.T) {
 	d.expect("POST /v1/scripts", `{"source":"return 'v'.repeat(1e6)","policy":{"limits":{"time":"3s"}}}`, 200, `"code":"overloaded"`)
 }
 
-// It takes longer than the deadline of a write to read what a socket's buffer would hold by default.
+// At this pace a socket's buffer takes longer to drain than the deadline of a write.
 func TestASlowReaderIsNotCutOff(t *testing.T) {
 	t.Parallel()
 	d := newInstallation(t).start()
@@ -205,7 +205,7 @@ func TestASlowReaderIsNotCutOff(t *testing.T) {
 	answer, err := http.ReadResponse(bufio.NewReader(d.connect("GET /v1/execs/x/stdout", 0)), nil)
 	testenv.Check(t, err)
 	defer func() { _ = answer.Body.Close() }()
-	for range 35 {
+	for range 45 {
 		_, err := io.CopyN(io.Discard, answer.Body, 16<<10)
 		testenv.Check(t, err)
 		time.Sleep(time.Second)
