@@ -40,7 +40,7 @@ func (w *waiter) afterLoss(ctx context.Context) error {
 	if err != nil || x.Sizes != *w.watch.Cursor.Output {
 		return err
 	}
-	return w.cut(ctx, x, "the output was gone from the machine before it could be copied", 0)
+	return w.cut(ctx, x, store.OutputGone, 0)
 }
 
 func (w *waiter) cut(ctx context.Context, x store.Exec, reason string, seq int64) error {

@@ -116,7 +116,7 @@ func New(config Config) (*Agent, error) {
 		_ = a.spoolDir.Close()
 		return nil, err
 	}
-	a.watcher = tree.NewWatcher(config.Root, a.files.tops(), config.Watched...)
+	a.watcher = tree.NewWatcher(config.Root, a.files.tops, config.Watched...)
 	a.callback = &http.Client{
 		Transport:     &http.Transport{IdleConnTimeout: time.Minute}, // never by a proxy that the commands' environment names
 		Timeout:       30 * time.Second,

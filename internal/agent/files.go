@@ -24,6 +24,7 @@ type files struct {
 	dir   string
 	root  *os.File // see [Config.Root]
 	roots map[string]*os.Root
+	tops  []string // those of roots that lie in no other
 	as    func(func())
 
 	uploads, downloads transfers
@@ -49,6 +50,7 @@ func openFiles(config Config) (*files, error) {
 			return nil, fmt.Errorf("cannot open %s: %w", name, err)
 		}
 	}
+	f.tops = outermost(slices.Collect(maps.Keys(f.roots)))
 	return f, nil
 }
 
@@ -59,9 +61,6 @@ func (f *files) close() {
 		_ = root.Close()
 	}
 }
-
-// tops gives the directories that lie in no other.
-func (f *files) tops() []string { return outermost(slices.Collect(maps.Keys(f.roots))) }
 
 // outermost gives those of dirs that lie in no other, sorted.
 func outermost(dirs []string) (tops []string) {
@@ -84,7 +83,7 @@ func (f *files) locate(name string) place {
 	if name = path.Clean(name); !path.IsAbs(name) {
 		name = path.Join(f.dir, name)
 	}
-	for _, top := range f.tops() {
+	for _, top := range f.tops {
 		if plan.Within(name, top) {
 			return place{f.roots[top], top, path.Join(".", name[len(top):])}
 		}
@@ -101,7 +100,7 @@ func (f *files) serve(route fileRoute, q *query, body []byte) (out any, _ *refus
 	name := q.Get("path")
 	at := f.locate(name)
 	if at.root == nil {
-		return nil, refuse(http.StatusForbidden, "%s is outside %s", name, strings.Join(f.tops(), ", "))
+		return nil, refuse(http.StatusForbidden, "%s is outside %s", name, strings.Join(f.tops, ", "))
 	}
 	q.count("offset", 0)
 	if q.fault != nil {

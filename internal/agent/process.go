@@ -100,15 +100,8 @@ func prepare(p *child.Program) {
 	}
 
 	// When memory runs out, the kernel should take the command and not the agent, unless the engine has it
-	// take the whole container. The file is root's until the process is dumpable, as execve is about to make it.
-	p.Step("set", "oom_score_adj")
-	p.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1)
-	p.Tolerate(refusals...)
-	score := p.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/proc/self/oom_score_adj", unix.O_WRONLY|unix.O_CLOEXEC)
-	p.Optional(func() {
-		p.Call(unix.SYS_WRITE, score, "1000", len("1000"))
-		p.Tolerate(refusals...)
-	}, refusals...)
+	// take the whole container. It may stay dumpable, as execve is about to make it.
+	p.PreferAsVictim(refusals...)
 }
 
 // spawnFailure words why a command did not start.

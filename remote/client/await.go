@@ -170,16 +170,14 @@ type sinkError struct{ error }
 // deliver gives the Sink all that poll tells of, and says whether there was anything.
 func (c *Client) deliver(ctx context.Context, w *Watch, poll wire.Poll) (news bool, err error) {
 	batch, bytes := Batch{Events: poll.Events}, 0
-	account, held := budget.Of(ctx), int64(0)
-	defer func() { account.Give(held) }()
+	account := budget.Of(ctx)
+	defer account.Clear()
 	for {
-		account.Give(held)
-		held = 0
-		next, weight := w.Cursor, batchWeight(w.Cursor.Output, poll.Sizes)
-		if err := account.Take(ctx, weight); err != nil {
+		account.Clear() // of the batch before
+		if err := account.Take(ctx, batchWeight(w.Cursor.Output, poll.Sizes)); err != nil {
 			return news, err
 		}
-		held = weight
+		next := w.Cursor
 		if n := len(batch.Events); n > 0 {
 			next.Seq = batch.Events[n-1].Seq
 			batch.Lost = next.Seq - w.Cursor.Seq - int64(n)

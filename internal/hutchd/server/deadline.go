@@ -58,9 +58,9 @@ func (e *exchange) WriteHeader(status int) {
 
 func (e *exchange) Write(data []byte) (written int, _ error) {
 	e.WriteHeader(http.StatusOK)
-	defer e.patiently()()
+	defer e.clearWriteDeadline()
 	for part := range slices.Chunk(data, piece) {
-		e.patiently()
+		e.setWriteDeadline()
 		n, err := e.ResponseWriter.Write(part)
 		written += n
 		if err != nil {
@@ -73,17 +73,16 @@ func (e *exchange) Write(data []byte) (written int, _ error) {
 // FlushError is what an http.ResponseController calls.
 func (e *exchange) FlushError() error {
 	e.WriteHeader(http.StatusOK)
-	defer e.patiently()()
+	e.setWriteDeadline()
+	defer e.clearWriteDeadline()
 	return e.control.Flush()
 }
 
-// patiently sets the deadline for writing, until the function that it gives is called.
-func (e *exchange) patiently() (done func()) {
-	_ = e.control.SetWriteDeadline(time.Now().Add(writePatience))
-	return func() { _ = e.control.SetWriteDeadline(time.Time{}) }
-}
+func (e *exchange) setWriteDeadline() { _ = e.control.SetWriteDeadline(time.Now().Add(writePatience)) }
+
+func (e *exchange) clearWriteDeadline() { _ = e.control.SetWriteDeadline(time.Time{}) }
 
 // end sets the deadline for what net/http sends after the handler has returned.
-func (e *exchange) end() { e.patiently() }
+func (e *exchange) end() { e.setWriteDeadline() }
 
 func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }

@@ -54,9 +54,7 @@ type idAndWait struct {
 }
 
 // Raw is the part of an input that reads the body as it arrives.
-type Raw struct {
-	body io.Reader
-}
+type Raw struct{ body io.Reader }
 
 // Resolve implements huma.Resolver.
 func (r *Raw) Resolve(ctx huma.Context) []error {

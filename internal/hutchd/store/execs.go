@@ -196,6 +196,9 @@ func (db *DB) Finish(ctx context.Context, id string, result wire.Result) error {
 	return db.transact(ctx, func(t *tx) { t.finish(id, result) })
 }
 
+// OutputGone is why output was dropped that the agent had, and the journal never got.
+const OutputGone = "the output was gone from the machine before it could be copied"
+
 func (t *tx) finish(id string, result wire.Result) {
 	var pushed *wire.Result
 	var stored wire.Sizes
@@ -209,7 +212,7 @@ func (t *tx) finish(id string, result wire.Result) {
 	}
 	if lost := result.StdoutBytes + result.StderrBytes - stored.StdoutBytes - stored.StderrBytes; lost > 0 || cut != "" {
 		dropped := *cmp.Or(result.Dropped, &wire.Dropped{})
-		dropped.Bytes, dropped.Reason = dropped.Bytes+max(0, lost), cmp.Or(cut, "the output was gone from the machine before it could be copied")
+		dropped.Bytes, dropped.Reason = dropped.Bytes+max(0, lost), cmp.Or(cut, OutputGone)
 		result.Dropped = &dropped
 	}
 	state := Failed

@@ -93,7 +93,10 @@ func (p *Process) occupySeat(ctx context.Context) error {
 	s := p.sandbox
 	p.seat.forked.Store(true)
 	if s.Init.OwnsPIDs || s.Landlock > 0 { // either keeps other commands from tracing it while it is dumpable
-		if _, err := p.Run(ctx, preferAsVictim()); err != nil {
+		program := new(child.Program)
+		program.PreferAsVictim() // init or a subreaper could be the largest, when it is files that fill the memory
+		program.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
+		if _, err := p.Run(ctx, program); err != nil {
 			return err
 		}
 	}
@@ -103,20 +106,4 @@ func (p *Process) occupySeat(ctx context.Context) error {
 		d.ration(p.seat.part, d.whole.Held(), p.seat.part.Held())
 	}
 	return nil
-}
-
-// preferAsVictim has the OOM killer take the process, and its descendants, before init or a subreaper. Those
-// could otherwise be the largest, when it is files that fill the memory.
-func preferAsVictim() *child.Program {
-	const highest = "1000"
-	program := new(child.Program)
-	program.Step("set", "oom_score_adj")
-	program.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1) // until then its files in /proc are root's
-	file := program.Call(unix.SYS_OPENAT, unix.AT_FDCWD, "/proc/self/oom_score_adj", unix.O_WRONLY|unix.O_CLOEXEC)
-	program.Optional(func() {
-		program.Call(unix.SYS_WRITE, file, highest, len(highest))
-		program.Tolerate(unix.EACCES, unix.EPERM, unix.EINVAL)
-	}, unix.EACCES, unix.EPERM, unix.EROFS, unix.ENOENT)
-	program.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
-	return program
 }
