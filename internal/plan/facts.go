@@ -71,6 +71,7 @@ type Facts struct {
 	Embedded    bool     // the guest is the embedded runtime, which never writes a file or starts a process
 	Asks        bool     // a hook may allow connections that the policy's rules do not
 	Home        string   // the caller's
+	KeptHome    Path     // the directory that holds the private home between runs; its Name is "" if there is none
 	Notes       []advice.Remark
 }
 
