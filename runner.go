@@ -61,7 +61,7 @@ func WithCapacity(live, queued int) Option {
 func WithHelper(path string) Option { return func(r *Runner) { r.helper = path } }
 
 // New makes a Runner. The policy is a ceiling: a run may narrow it, and can never widen it. Relative
-// paths in it are taken from the working directory now, and every path must exist.
+// paths in it are taken from the working directory now, and every path but the kept home must exist.
 func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 	ceiling = ceiling.WithDefaults()
 	if err := ceiling.Validate(); err != nil {
@@ -75,7 +75,16 @@ func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 			}
 		}
 	}
+	if ceiling.Files.Home != "" {
+		var err error
+		if ceiling.Files.Home, err = survey.Absolute(ceiling.Files.Home); err != nil {
+			return nil, err
+		}
+	}
 	grants, err := survey.ResolveGrants(ceiling)
+	if err == nil {
+		err = grants.CheckHome()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +93,7 @@ func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 		return nil, err
 	}
 	r.fixed = ceiling
-	if r.pool.size > 0 {
+	if r.pool.size > 0 && grants.MakeHome() == nil { // a run will meet the same error, and report it
 		first := request{policy: grants.Real, facts: grants.Facts(r.system)}
 		for range r.pool.size {
 			r.refill(first)

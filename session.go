@@ -164,9 +164,13 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if sealed {
 		pol := &grants.Real
 		pol.Files.Read, pol.Files.Write, pol.Network.Allow, pol.Secrets, ceiling.Network.Allow = nil, nil, nil, nil, nil
+		pol.Files.Home = ""
 	}
 	s.report = result.NewReport(grants.Real)
 	result.AddNotes(&s.report, notes...)
+	if err == nil {
+		err = grants.MakeHome()
+	}
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)
 	}

@@ -54,8 +54,10 @@ const maxPath = 1024
 func (c Ceiling) Clamp(r Request) (spec Spec, clamped []string, err error) {
 	files := r.Policy.Files
 	switch {
-	case len(files.Read)+len(files.Write)+len(files.Hide) > 0:
+	case len(files.Read)+len(files.Write)+len(files.Hide) > 0 || files.Home != "":
 		return Spec{}, nil, invalid("a request cannot name the host's files; use workspace and step")
+	case c.Policy.Files.Home != "":
+		return Spec{}, nil, invalid("the ceiling has files.home, which every machine would share; keep files in a workspace")
 	case r.CPUs < 0 || math.IsNaN(r.CPUs) || math.IsInf(r.CPUs, 0) || r.GPUs < 0:
 		return Spec{}, nil, invalid("cpus and gpus must be numbers that are not negative")
 	case r.Image != "" && len(c.Images) == 0:

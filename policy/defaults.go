@@ -26,6 +26,7 @@ func (p Policy) WithDefaults() Policy {
 			Read:  slices.Clone(p.Files.Read),
 			Write: slices.Clone(p.Files.Write),
 			Hide:  slices.Clone(p.Files.Hide),
+			Home:  p.Files.Home,
 		},
 		Network: Network{Allow: slices.Clone(p.Network.Allow), Deny: slices.Clone(p.Network.Deny)},
 		Env:     Env{Pass: slices.Clone(p.Env.Pass), Set: maps.Clone(p.Env.Set)},

@@ -16,6 +16,7 @@ import (
 // In run, a zero field or a nil list inherits from the ceiling, and an empty list asks for nothing.
 // The ceiling's hidden paths, denied hosts, read-only parts beneath a writable path, and user always
 // hold. Env.Set is laid over the ceiling's, apart from variables that steer a loader or runtime.
+// Files.Home is inherited only along with Files.Write; a run may also name it, or a directory beneath it.
 //
 // Paths in both policies must be absolute and free of symbolic links; they are compared by whole
 // components. The result has its defaults filled in, and shares no memory with either policy.

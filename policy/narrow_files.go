@@ -39,7 +39,7 @@ func (g grants) at(path string) (a access, root string) {
 // narrowFiles gives each path the lesser of the two accesses. Access changes only at a path that one
 // of the policies names, so those are the only paths to decide.
 func narrowFiles(n *notes, ceiling, run Files) Files {
-	out := Files{Read: ceiling.Read, Write: ceiling.Write, Hide: union(ceiling.Hide, run.Hide)}
+	out := Files{Read: ceiling.Read, Write: ceiling.Write, Hide: union(ceiling.Hide, run.Hide), Home: narrowHome(n, ceiling, run)}
 	if run.Read == nil && run.Write == nil {
 		return out
 	}
@@ -78,6 +78,23 @@ func narrowFiles(n *notes, ceiling, run Files) Files {
 		}
 	}
 	return out
+}
+
+// narrowHome counts the kept home as a writable path. A run that names a wrong one gets none, and not the
+// ceiling's, which may hold the homes of others.
+func narrowHome(n *notes, ceiling, run Files) string {
+	switch {
+	case run.Home == "" && run.Write == nil:
+		return ceiling.Home
+	case run.Home == "":
+		return ""
+	}
+	home := filepath.Clean(run.Home)
+	if a, _ := newGrants(nil, cleanPaths([]string{ceiling.Home})).at(home); a == noAccess {
+		n.add("files.home: %s is neither the ceiling's kept home nor beneath it; dropped", home)
+		return ""
+	}
+	return home
 }
 
 // fileBounds are the paths of a ceiling.

@@ -108,7 +108,7 @@ func randomPolicy(r *rand.Rand) Policy {
 	}
 	p := Policy{
 		OnUnavailable: []Fallback{"", Fail, Degrade}[r.IntN(3)],
-		Files:         Files{some(somePaths), some(somePaths), some(somePaths[3:])},
+		Files:         Files{some(somePaths), some(somePaths), some(somePaths[3:]), append(some(somePaths), "")[0]},
 		Network:       Network{some(someRules), some(someRules)},
 		Env:           Env{some(someNames), map[string]string{}},
 		User:          User{r.IntN(3), r.IntN(3)},
@@ -168,6 +168,7 @@ func allowances(t *testing.T, p Policy) map[string]bool {
 	for _, path := range somePaths {
 		allow(accessTo(p.Files, path) >= readAccess, "read", path)
 		allow(accessTo(p.Files, path) == writeAccess, "write", path)
+		allow(p.Files.Home != "" && accessTo(Files{Write: []string{p.Files.Home}}, path) == writeAccess, "keep", path)
 	}
 	for _, host := range []string{"a.example.com", "b.example.com", "c.example.com", "example.org", "example.net"} {
 		for _, port := range []uint16{22, 80, 443} {

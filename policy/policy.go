@@ -58,6 +58,10 @@ type Files struct {
 	Read  []string `json:"read"`
 	Write []string `json:"write"`
 	Hide  []string `json:"hide"`
+
+	// Home is a directory that keeps the guest's private home between runs, for package caches and an
+	// agent's login. The first run makes it. It cannot be the caller's own home.
+	Home string `json:"home,omitempty"`
 }
 
 // Network lists where connections may go. With no Allow rule there is no network. Deny rules win.

@@ -54,6 +54,7 @@ func (p Policy) Validate() error {
 		checkList("files.read", p.Files.Read, checkPath),
 		checkList("files.write", p.Files.Write, checkPath),
 		checkList("files.hide", p.Files.Hide, checkPath),
+		checkPath("files.home", cmp.Or(p.Files.Home, "unset")),
 		checkList("network.allow", p.Network.Allow, checkRule),
 		checkList("network.deny", p.Network.Deny, checkRule),
 		checkList("env.pass", p.Env.Pass, checkName),

@@ -97,6 +97,8 @@ func narrowRequest(request *api.ExecRequest, grants *policyflag.Flags) error {
 		return err
 	case len(p.Files.Read)+len(p.Files.Write)+len(p.Files.Hide) > 0:
 		return errors.New("a job cannot name the host's files; use --workspace and --step, or grant the path to hutchd itself")
+	case p.Files.Home != "":
+		return errors.New("a job cannot keep its home; keep its files with --workspace")
 	case p.User != policy.User{}:
 		return errors.New("a job cannot choose its user; set that in hutchd's policy")
 	}

@@ -54,6 +54,9 @@ func (o *options) keepPrivate(tenants []server.Tenant, data dataDir, secret, rul
 	secret, rules = realNames(secret...), realNames(rules...)
 	for i := range tenants {
 		files := &tenants[i].Ceiling.Policy.Files
+		if files.Home != "" {
+			return fmt.Errorf("hutchd keeps no home, since jobs would share %s; leave out --home and files.home, and keep files in --workspace", files.Home)
+		}
 		written := realNames(files.Write...)
 		granted := append(realNames(files.Read...), written...)
 		if holds(granted, own) {

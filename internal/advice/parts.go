@@ -14,7 +14,7 @@ type Parts struct {
 }
 
 // ofPolicy lists the settings that Parts can name.
-var ofPolicy = []Setting{Time, CPU, Memory, Processes, Output, Scratch, Read, Write, Grant, Degrade}
+var ofPolicy = []Setting{Time, CPU, Memory, Processes, Output, Scratch, Read, Write, Hide, Home, Grant, Degrade}
 
 // PartsOf gives the parts of an error that is worded by a [Remark] or a [Refusal] whose cure names a
 // setting. For any other it gives nil.

@@ -19,6 +19,8 @@ var (
 	Scratch   = Setting{Key: "limits.scratch", Flag: "--scratch"}
 	Read      = Setting{Key: "files.read", Flag: "--read"}
 	Write     = Setting{Key: "files.write", Flag: "--write"}
+	Hide      = Setting{Key: "files.hide", Flag: "--hide"}
+	Home      = Setting{Key: "files.home", Flag: "--home"}
 	Grant     = Setting{Key: "files.read or files.write", Flag: "--read or --write"}
 	Degrade   = Setting{Key: "onUnavailable: degrade", Flag: "--degrade (onUnavailable: degrade)"}
 )

@@ -37,6 +37,7 @@ func (d *decoder) sections(p *policy.Policy) []section {
 			{"read", list(d, &p.Files.Read, d.path)},
 			{"write", list(d, &p.Files.Write, d.path)},
 			{"hide", list(d, &p.Files.Hide, d.path)},
+			{"home", d.futurePath(&p.Files.Home)},
 		}},
 		{"network", []key{
 			{"allow", list(d, &p.Network.Allow, d.templated)},

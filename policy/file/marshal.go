@@ -41,6 +41,7 @@ func Marshal(p policy.Policy) ([]byte, error) {
 			entry{"read", listNode(p.Files.Read, pathNode)},
 			entry{"write", listNode(p.Files.Write, pathNode)},
 			entry{"hide", listNode(p.Files.Hide, pathNode)},
+			entry{"home", homeNode(p.Files.Home)},
 		)},
 		entry{"network", mappingNode(
 			entry{"allow", listNode(p.Network.Allow, templatedNode)},
@@ -129,6 +130,13 @@ func pathNode(path string) *yaml.Node {
 		path = "./" + path
 	}
 	return templatedNode(path)
+}
+
+func homeNode(path string) *yaml.Node {
+	if path == "" {
+		return nil
+	}
+	return pathNode(path)
 }
 
 func templatedNode(s string) *yaml.Node {

@@ -12,8 +12,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// path reads a path, and stores it absolute.
-func (d *decoder) path(into *string) reader {
+// path reads a path that exists, and stores it absolute.
+func (d *decoder) path(into *string) reader { return d.located(into, d.existingPath) }
+
+// futurePath is path for a directory that a run will make.
+func (d *decoder) futurePath(into *string) reader { return d.located(into, d.locatePath) }
+
+// located reads text, and stores what locate makes of it as written and as rendered.
+func (d *decoder) located(into *string, locate func(source, rendered string) (string, error)) reader {
 	return func(n *yaml.Node, field string) (err error) {
 		rendered := n.Value
 		if !isScalar(n, nullTag) || n.Value != "~" { // to YAML, a bare ~ is null
@@ -21,11 +27,22 @@ func (d *decoder) path(into *string) reader {
 				return err
 			}
 		}
-		if *into, err = d.locatePath(n.Value, rendered); err != nil {
+		if *into, err = locate(n.Value, rendered); err != nil {
 			return fieldError(n, field, "%w", err)
 		}
 		return nil
 	}
+}
+
+func (d *decoder) existingPath(source, rendered string) (string, error) {
+	path, err := d.locatePath(source, rendered)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", explainPath(path, rendered, err)
+	}
+	return path, nil
 }
 
 func (d *decoder) locatePath(source, rendered string) (string, error) {
@@ -37,9 +54,6 @@ func (d *decoder) locatePath(source, rendered string) (string, error) {
 	path, err := d.absolute(rendered, home)
 	if err != nil {
 		return "", err
-	}
-	if _, err := os.Stat(path); err != nil {
-		return "", explainPath(path, rendered, err)
 	}
 
 	// In /data/{{ tenant }}, neither "" nor "../etc" may turn a part into the whole or into another place.

@@ -2,6 +2,7 @@
 package policyflag
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -68,6 +69,7 @@ func Add(cmd *cobra.Command) *Flags {
 	flags.StringArrayVar(&f.files.Read, "read", nil, "let it read `PATH`")
 	flags.StringArrayVar(&f.files.Write, "write", nil, "let it read and write `PATH`")
 	flags.StringArrayVar(&f.files.Hide, "hide", nil, "hide `PATH`, even beneath a grant")
+	flags.Var(Value("DIR", f.setHome), "home", "keep its private home in `DIR` between runs, for caches and logins")
 	flags.StringArrayVar(&f.network.Allow, "allow-net", nil, "let it connect to `RULE`: a name, *.suffix, address or CIDR, with an optional :port")
 	flags.StringArrayVar(&f.network.Deny, "deny-net", nil, "refuse `RULE`, whatever is allowed")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "`NAME@HOST`: put the value of $NAME into requests to HOST, unseen by the guest")
@@ -91,6 +93,16 @@ func Add(cmd *cobra.Command) *Flags {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions) // it fails only for an unknown flag
 	}
 	return f
+}
+
+func (f *Flags) setHome(given string) (err error) {
+	if given == "" {
+		return errors.New("name a directory")
+	}
+	if f.files.Home, err = survey.Absolute(given); err != nil {
+		return pathProblem(given, err)
+	}
+	return nil
 }
 
 // Policy lays the file and then the flags over base, and fills in the defaults.
@@ -128,6 +140,7 @@ func (f *Flags) Sparse(base policy.Policy) (policy.Policy, error) {
 			*list.to = append(*list.to, name)
 		}
 	}
+	p.Files.Home = cmp.Or(f.files.Home, p.Files.Home)
 	p.Network.Allow, p.Network.Deny = append(p.Network.Allow, f.network.Allow...), append(p.Network.Deny, f.network.Deny...)
 	f.Reach = p.Network
 	for _, apply := range f.limits {

@@ -4,7 +4,6 @@
 package survey
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,9 +29,10 @@ type Grants struct {
 	Real     policy.Policy
 	found    []plan.Path
 	operator []string // the ceiling's writable paths
+	home     keptHome
 }
 
-// ResolveGrants resolves every path in pol. A missing one is an error.
+// ResolveGrants resolves every path in pol. A missing one is an error, apart from the kept home.
 func ResolveGrants(pol policy.Policy) (Grants, error) {
 	g := Grants{Real: pol}
 	for i, list := range []*[]string{&g.Real.Files.Read, &g.Real.Files.Write, &g.Real.Files.Hide} {
@@ -44,23 +44,21 @@ func ResolveGrants(pol policy.Policy) (Grants, error) {
 				file, err = Resolve(name)
 			}
 			if err != nil {
-				var failure *os.PathError
-				if errors.As(err, &failure) {
-					err = failure.Err
-				}
-				return g, fmt.Errorf("cannot %s %s: %w", [...]string{"grant reading of", "grant writing to", "hide"}[i], name, err)
+				return g, fmt.Errorf("cannot %s %s: %w", [...]string{"grant reading of", "grant writing to", "hide"}[i], name, withoutPath(err))
 			}
 			(*list)[j], g.found = file.Name, append(g.found, file)
 		}
 	}
 	g.operator = g.Real.Files.Write
-	return g, nil
+	err := g.resolveHome()
+	return g, err
 }
 
 // Narrow gives the grants of a run that asked for run under the ceiling g, and what was clamped.
 func (g Grants) Narrow(run Grants) (Grants, []string) {
 	narrowed, clamped := g.Real.Narrow(run.Real)
-	return Grants{narrowed, slices.Concat(g.found, run.found), g.operator}, clamped
+	home := g.home.narrow(run.home, narrowed.Files.Home)
+	return Grants{narrowed, slices.Concat(g.found, run.found), g.operator, home}, clamped
 }
 
 // paths gives the files of those real names, once for each way in which they were named.

@@ -30,6 +30,7 @@ func topLevel() []plan.Path { return nil }
 func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	files := g.Real.Files
 	facts.Read, facts.Write, facts.Hide = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide)
+	facts.KeptHome = g.keptHome()
 	return facts
 }
 
@@ -66,3 +67,7 @@ func Place(_ *plan.Facts, places []plan.Place) error {
 
 // System gives no files, since a guest sees them all.
 func System() plan.Facts { return plan.Facts{} }
+
+func makeDirs(top plan.Path, names []string) error {
+	return os.MkdirAll(filepath.Join(top.Name, filepath.Join(names...)), 0o700)
+}
