@@ -68,6 +68,7 @@ func (r *Runner) refill(req request) {
 
 // prepare builds a sandbox for the pool, or gives nil. A run will meet the same error, and report it.
 func (r *Runner) prepare(req request) *box {
+	r.stockPackaged(&req)
 	box, _, err := r.obtain(r.life, req, false)
 	if err != nil {
 		return nil

@@ -25,6 +25,7 @@ type Runner struct {
 	helper   string
 	backends sandbox.Backends
 	system   plan.Facts
+	packages packages
 	pool     pool
 
 	live, maxQueued int
@@ -94,7 +95,7 @@ func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 	}
 	r.fixed = ceiling
 	if r.pool.size > 0 && grants.MakeHome() == nil { // a run will meet the same error, and report it
-		first := request{policy: grants.Real, facts: grants.Facts(r.system)}
+		first := request{policy: grants.Real, facts: grants.Facts(r.system), stock: true}
 		for range r.pool.size {
 			r.refill(first)
 		}

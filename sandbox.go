@@ -16,6 +16,7 @@ type request struct {
 	runtime *runtimeSpec // to boot ahead, or nil
 
 	unpooled bool // the pool is not to hold one of its kind
+	stock    bool // it fills the pool before any run has shown what is needed
 }
 
 // box is a sandbox with what it was built from, and what was made ready in it.

@@ -83,6 +83,7 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 	options.machine, ctx = launch.MachineOf(ctx)
 	s, err := r.open(ctx, options, func(req *request) error {
 		req.facts.Session = true
+		r.addPackaged(req)
 		if options.machine != nil {
 			return survey.Place(&req.facts, options.machine.Places)
 		}

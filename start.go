@@ -72,6 +72,9 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 			}
 			req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
 		}
+		if err == nil && !c.shared && c.needsPackaged() {
+			c.runner.addPackaged(req)
+		}
 		return err
 	}
 	var failed *Error

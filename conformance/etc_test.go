@@ -15,7 +15,7 @@ func TestEtcTellsNothingOfTheHost(t *testing.T) {
 	r := newRunner(t, policy.Default())
 	for name := range strings.FieldsSeq(succeeds(t, r, "ls", "-A", "/etc", "/etc/ssl")) {
 		switch name {
-		case "shadow", "gshadow", "sudoers", "ssh", "private", "machine-id", "fstab", "environment", "apt":
+		case "shadow", "gshadow", "sudoers", "private", "machine-id", "fstab", "environment", "apt":
 			t.Errorf("the guest sees %s in /etc", name)
 		}
 	}

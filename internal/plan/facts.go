@@ -58,6 +58,7 @@ type Install struct {
 type Facts struct {
 	Purpose
 	System      []Path
+	Packaged    *Packaged // nil for a guest that has no use for it
 	Installs    []Install
 	Links       []Link // on the way to the command
 	Read, Write []Path

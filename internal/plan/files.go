@@ -65,7 +65,7 @@ func (s *Shape) index(name string) int {
 // Shows says whether the guest can see the host's file of that name.
 func (s *Shape) Shows(name string) bool {
 	kind := s.At(name).Kind
-	return kind != None && kind < Mask
+	return kind != None && kind < Mask || kind == None && s.Packaged.has(name)
 }
 
 // InScratch says whether name lies in the guest's private, writable space, if no mount covers it.

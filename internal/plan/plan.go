@@ -37,6 +37,8 @@ type Shape struct {
 	Links   []Link
 	Files   []Text
 	GitDirs []string
+
+	Packaged *Packaged // read it through [Shape.PackagedParts]
 }
 
 // Appearance is how a sandbox shows itself to programs, which decides what they are told and how their
@@ -74,7 +76,7 @@ type Text struct{ Name, Content string }
 // New begins a plan, for a back end to complete.
 func New(pol policy.Policy, facts Facts) Plan {
 	return Plan{
-		Shape: Shape{Purpose: facts.Purpose, Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs},
+		Shape: Shape{Purpose: facts.Purpose, Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs, Packaged: facts.Packaged},
 		Notes: slices.Clone(facts.Notes), Mechanisms: map[string]string{},
 	}
 }

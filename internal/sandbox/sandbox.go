@@ -40,7 +40,11 @@ type Recipe interface {
 
 // Same says whether a sandbox that was built for p serves other too.
 func (p *Plan) Same(other *Plan) bool {
-	return p.Recipe == other.Recipe && reflect.DeepEqual(p.Shape, other.Shape)
+	shape := p.Shape
+	if other.Packaged == nil { // its command has no use for them, and they do no harm
+		shape.Packaged = nil
+	}
+	return p.Recipe == other.Recipe && reflect.DeepEqual(shape, other.Shape)
 }
 
 // A Sandbox is the files and limits that its commands share. It may also be a [Network], [Divisible]

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey/packaged"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
@@ -69,6 +70,7 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 			r.allowAround(m.Name)
 		}
 	}
+	r.allowPackaged(shape.PackagedParts())
 	for name := range strings.FieldsSeq(linux.Devices) {
 		r.allow(name, linux.MayDevice)
 	}
@@ -124,15 +126,22 @@ func (r *ruleset) open(name string) int {
 
 func (r *ruleset) add(fd int, rights uint64) {
 	var stat unix.Stat_t
-	err := unix.Fstat(fd, &stat)
+	if err := unix.Fstat(fd, &stat); err != nil {
+		r.err = err
+		return
+	}
+	r.addFor(fd, &stat, rights)
+}
+
+func (r *ruleset) addFor(fd int, stat *unix.Stat_t, rights uint64) {
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= linux.FileRights
 	}
 	rights &= r.handled
-	if err == nil && rights != 0 {
-		err = addRule(r.fd, &unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)})
+	if rights == 0 {
+		return
 	}
-	if err != nil {
+	if err := addRule(r.fd, &unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}); err != nil {
 		r.err = err
 	}
 }
@@ -141,6 +150,26 @@ func (r *ruleset) allow(name string, rights uint64) {
 	if fd := r.open(name); fd >= 0 {
 		r.add(fd, rights)
 		fds.CloseAll(fd)
+	}
+}
+
+// allowPackaged lets the guest read the packages' data, and each setting that is still the file which was judged.
+func (r *ruleset) allowPackaged(parts plan.Packaged) {
+	for _, file := range parts.Files {
+		var stat unix.Stat_t
+		fd := r.open(file.Name)
+		if fd >= 0 && unix.Fstat(fd, &stat) == nil && packaged.StampOf(&stat) == file.Stamp {
+			r.addFor(fd, &stat, linux.MayRead)
+		}
+		fds.CloseAll(fd)
+	}
+	for _, dir := range parts.Dirs {
+		if dir.Listable {
+			r.allow(dir.Name, unix.LANDLOCK_ACCESS_FS_READ_DIR)
+		}
+	}
+	for _, dir := range parts.Data {
+		r.allow(dir.Name, linux.MayRead)
 	}
 }
 

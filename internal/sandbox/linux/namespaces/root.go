@@ -185,6 +185,7 @@ func (s *setup) drawSkeleton() {
 		}
 	}
 	links := append([]plan.Link{{Name: "/etc/mtab", Target: "/proc/self/mounts"}, {Name: "/var/tmp", Target: "/tmp"}}, shape.Links...)
+	links = append(links, s.addPackaged()...)
 	for _, link := range links {
 		s.mkdirs(path.Dir(link.Name))
 	}

@@ -1,0 +1,35 @@
+package hutch
+
+import (
+	"sync/atomic"
+
+	"github.com/hutch-sandbox/hutch/internal/plan/survey/packaged"
+)
+
+// packages supplies a Runner's sandboxes with the settings and data of the host's packages.
+type packages struct {
+	source packaged.Source
+	wanted atomic.Bool // by a run so far
+}
+
+// addPackaged adds them to the sandbox of a run that might read any.
+func (r *Runner) addPackaged(req *request) {
+	r.packages.wanted.Store(true)
+	req.facts.Packaged = r.packages.source.Find(r.system.System)
+}
+
+// stockPackaged adds them to a sandbox for the pool, which then serves any command. Only a Runner that has run
+// nothing but small tools saves itself the work.
+func (r *Runner) stockPackaged(req *request) {
+	if req.runtime == nil && !req.facts.Embedded && (req.stock || r.packages.wanted.Load()) {
+		req.facts.Packaged = r.packages.source.Find(r.system.System)
+	}
+}
+
+// needsPackaged says whether a command with a sandbox of its own might read any.
+func (c *Cmd) needsPackaged() bool {
+	if c.guest != nil {
+		return !c.guest.program.Self
+	}
+	return packaged.Needs(c.found.Path, c.Args[1:])
+}
