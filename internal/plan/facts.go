@@ -74,6 +74,9 @@ type Facts struct {
 	Home        string   // the caller's
 	KeptHome    Path     // the directory that holds the private home between runs; its Name is "" if there is none
 	Notes       []advice.Remark
+
+	Environments []string // Python's virtual environments in the writable grants
+	Stranded     []Link   // those that are read-only because the guest cannot have their Python, with its name
 }
 
 // Purpose is what the user of a sandbox asks of it, beyond the policy.

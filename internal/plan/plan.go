@@ -38,6 +38,8 @@ type Shape struct {
 	Files   []Text
 	GitDirs []string
 
+	Stranded []Link // see [Facts]
+
 	Packaged *Packaged // read it through [Shape.PackagedParts]
 }
 
@@ -76,7 +78,7 @@ type Text struct{ Name, Content string }
 // New begins a plan, for a back end to complete.
 func New(pol policy.Policy, facts Facts) Plan {
 	return Plan{
-		Shape: Shape{Purpose: facts.Purpose, Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs, Packaged: facts.Packaged},
+		Shape: Shape{Purpose: facts.Purpose, Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs, Stranded: facts.Stranded, Packaged: facts.Packaged},
 		Notes: slices.Clone(facts.Notes), Mechanisms: map[string]string{},
 	}
 }

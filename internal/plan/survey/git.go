@@ -83,6 +83,9 @@ func (g *guardian) search(top string) {
 		has := func(name string) bool {
 			return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == name })
 		}
+		if has("pyvenv.cfg") {
+			g.facts.Environments = append(g.facts.Environments, dir)
+		}
 		if has(".git") {
 			g.workTree(dir)
 		}

@@ -86,7 +86,7 @@ type Command struct {
 // Secret says whether name is a well-known file or folder of credentials, or lies in one.
 func Secret(name string) bool {
 	const places = `.ssh .gnupg .aws .azure .kube .docker .password-store .config/gcloud .config/gh
-		.netrc .git-credentials .pypirc .cargo/credentials.toml etc/shadow etc/gshadow etc/ssh etc/ssl/private`
+		.netrc .git-credentials .pypirc .cargo/credentials.toml .dotnet/corefx etc/shadow etc/gshadow etc/ssh etc/ssl/private`
 	for place := range strings.FieldsSeq(places) {
 		if strings.Contains(name+"/", "/"+place+"/") {
 			return true

@@ -15,11 +15,11 @@ import (
 )
 
 // Lookup finds a command as a shell in dir would, and follows its links and interpreters to their
-// installations. It also adds the recognised toolchains of programs that the command is likely to start:
-// those named in the arguments of a shell or a wrapper such as env, those granted by name, and, for a
-// build tool or a shell script in a granted directory, all that are on the search path.
+// installations. It also adds the recognised toolchains of programs that the command may start: those named in
+// the arguments of a shell or a wrapper such as env, those granted by name, those that the project's environments
+// were made from, and, if dir is granted, all that are on the search path.
 func Lookup(argv []string, searchPath, dir string, facts plan.Facts) Command {
-	f := finder{facts: facts, searchPath: searchPath}
+	f := finder{facts: facts, searchPath: searchPath, dir: dir}
 	f.Path = f.onPath(argv[0])
 	if strings.Contains(argv[0], "/") {
 		f.Path = join(dir, argv[0])
@@ -28,8 +28,8 @@ func Lookup(argv []string, searchPath, dir string, facts plan.Facts) Command {
 		return Command{}
 	}
 	f.follow(f.Path, true)
-	if name := filepath.Base(argv[0]); among(shells, name) || among(wrappers, name) {
-		f.followArguments(argv, dir)
+	if among(wrappers, filepath.Base(argv[0])) {
+		f.followArguments(argv[1:])
 	}
 	for _, grant := range facts.Read {
 		for _, link := range append([]plan.Link{{Name: grant.Name}}, grant.Via...) {
@@ -38,17 +38,17 @@ func Lookup(argv []string, searchPath, dir string, facts plan.Facts) Command {
 			}
 		}
 	}
-	if f.openEnded && f.granted(dir) {
-		f.addToolchains(dir)
+	if facts.NoExec { // the command is a runtime that starts no program
+		return f.Command
 	}
+	if f.granted(dir) {
+		f.addToolchains()
+	}
+	f.addEnvironments()
 	return f.Command
 }
 
-const (
-	shells     = "sh bash dash zsh ksh fish"
-	wrappers   = "env timeout nice nohup time xargs stdbuf strace"
-	buildTools = "make gmake ninja cmake just"
-)
+const wrappers = "sh bash dash zsh ksh fish env timeout nice nohup time xargs stdbuf strace"
 
 func among(list, name string) bool {
 	for word := range strings.FieldsSeq(list) {
@@ -59,43 +59,17 @@ func among(list, name string) bool {
 	return false
 }
 
-func (f *finder) followArguments(argv []string, dir string) {
-	inline := slices.ContainsFunc(argv[1:], func(arg string) bool {
-		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
-	})
-	for _, word := range append(commandWords(argv[1:]), filepath.Base(argv[0])) {
-		f.openEnded = f.openEnded || among(shells, word) && !inline // it reads a script, or a person
+func (f *finder) followArguments(args []string) {
+	for _, word := range commandWords(args) {
 		if !strings.Contains(word, "/") {
 			f.follow(f.onPath(word), false)
-		} else if name := join(dir, word); f.granted(name) {
+		} else if name := join(f.dir, word); f.granted(name) {
 			if filepath.Base(name) == "activate" {
 				name = filepath.Dir(name) + "/python"
 			}
 			f.follow(name, false)
 		}
 	}
-}
-
-// addToolchains binds the recognised toolchains on the search path, and the base of the project's
-// virtual environment.
-func (f *finder) addToolchains(project string) {
-	for entry := range strings.SplitSeq(f.searchPath, ":") {
-		if !filepath.IsAbs(entry) {
-			continue
-		}
-		dir, err := Resolve(entry)
-		if err != nil || Secret(dir.Name) {
-			continue
-		}
-		if executable(dir.Name + "/rustup") {
-			f.follow(entry+"/rustup", false)
-		}
-		if f.bind(dir.Name+"/any", false) {
-			f.Links = append(f.Links, dir.Via...)
-		}
-	}
-	f.follow(project+"/.venv/bin/python", false)
-	f.follow(project+"/venv/bin/python", false)
 }
 
 // commandWords gives the first distinct words that could name a command.
@@ -118,8 +92,9 @@ type finder struct {
 	Command
 	facts      plan.Facts
 	searchPath string
-	seen       []string
-	openEnded  bool // the command starts programs that its arguments do not name
+	dir        string   // where the command starts
+	seen       []string // programs
+	tried      []string // parts of installations
 }
 
 func (f *finder) onPath(name string) string {
@@ -139,7 +114,7 @@ func executable(name string) bool {
 // follow binds what the program at name needs. named says that the caller chose it. Otherwise it may be
 // a guest's choice, made with a link or a #! line, and only a recognised toolchain is bound.
 func (f *finder) follow(name string, named bool) {
-	const most = 128
+	const most = 1024
 	if slices.Contains(f.seen, name) || len(f.seen) == most || !executable(name) {
 		return
 	}
@@ -158,7 +133,6 @@ func (f *finder) follow(name string, named bool) {
 		return
 	}
 	f.Links = append(f.Links, file.Via...)
-	f.openEnded = f.openEnded || among(buildTools, filepath.Base(name))
 	if among("cargo rustc rustdoc rustfmt rustup", filepath.Base(name)) && executable(filepath.Dir(name)+"/rustup") {
 		f.addRustup()
 	}
@@ -169,12 +143,9 @@ func (f *finder) follow(name string, named bool) {
 		return
 	}
 	f.follow(words[0], false)
-	interpreter := filepath.Base(words[0])
-	if rest := commandWords(words[1:]); interpreter == "env" && len(rest) > 0 {
-		interpreter = rest[0]
-		f.follow(f.onPath(interpreter), true) // the caller's PATH chooses it
+	if rest := commandWords(words[1:]); filepath.Base(words[0]) == "env" && len(rest) > 0 {
+		f.follow(f.onPath(rest[0]), true) // the caller's PATH chooses it
 	}
-	f.openEnded = f.openEnded || among(shells, interpreter) && f.granted(file.Name)
 }
 
 // granted says whether name lies in a grant, once the links above it are followed.
@@ -194,28 +165,36 @@ func (f *finder) granted(name string) bool {
 func (f *finder) bind(name string, named bool) bool {
 	// /usr/local/go/bin/go shows anyway, but is an installation for the report to name.
 	local := strings.HasPrefix(name, "/usr/local/") && strings.Count(name, "/") > 4
-	system := beneath(name, f.facts.System) && !beneath(name, f.facts.OptIn)
+	system := f.inSystem(name)
 	if system && !local {
 		return true
 	}
-	root, parts, recognised := layout(name, f.facts.Home)
-	granted := f.granted(name)
-	if recognised || named && !granted {
-		f.add(root, parts)
-		f.addCompanions(name, root)
+	found, granted := f.layout(name), f.granted(name)
+	if found.recognised || named && !granted {
+		f.add(found.root, found.parts)
+		f.addCompanions(name, found.root)
 	}
-	return recognised || named || granted || system
+	return found.recognised || named || granted || system
+}
+
+func (f *finder) inSystem(name string) bool {
+	return beneath(name, f.facts.System) && !beneath(name, f.facts.OptIn)
 }
 
 // add binds those of parts that root has. A part that is a link is recreated and never followed.
 func (f *finder) add(root string, parts []string) {
-	if slices.ContainsFunc(f.Installs, func(i plan.Install) bool { return i.Root == root }) {
-		return
+	i := slices.IndexFunc(f.Installs, func(install plan.Install) bool { return install.Root == root })
+	if i < 0 {
+		i, f.Installs = len(f.Installs), append(f.Installs, plan.Install{Root: root})
 	}
-	install := plan.Install{Root: root}
+	install := &f.Installs[i]
 	top, _ := Resolve(root) // if it is gone, so are its parts
 	for _, part := range parts {
 		name := filepath.Join(root, part)
+		if slices.Contains(f.tried, name) {
+			continue
+		}
+		f.tried = append(f.tried, name)
 		var stat unix.Stat_t
 		if unix.Lstat(name, &stat) != nil || f.facts.Home != "" && plan.Within(f.facts.Home, name) {
 			continue
@@ -228,7 +207,6 @@ func (f *finder) add(root string, parts []string) {
 			f.Links = append(f.Links, plan.Link{Name: name, Target: target})
 		}
 	}
-	f.Installs = append(f.Installs, install)
 }
 
 // addCompanions binds what an installation keeps elsewhere.

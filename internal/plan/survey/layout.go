@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,11 +14,13 @@ import (
 // An installation is always bound by a list of parts, never whole, because its top directory is where
 // tools keep their credentials (.condarc, credentials.toml) and people keep their projects.
 const (
-	prefixParts  = "bin sbin lib lib64 libexec include share boot"
+	libraryParts = "lib lib64 libexec include share"
+	prefixParts  = "bin sbin boot " + libraryParts
 	managerParts = "shims bin lib libexec versions version installs plugins pyenv.d rbenv.d nodenv.d"
 )
 
 // toolchains are the prefixes that a marker file proves to be one, with the further parts of each.
+// A marker in bin proves less, since people put links to single programs there.
 var toolchains = [...]struct{ marker, parts string }{
 	{"pyvenv.cfg", "pyvenv.cfg"},
 	{"conda-meta", "ssl fonts x86_64-conda-linux-gnu aarch64-conda-linux-gnu go"},
@@ -34,38 +37,102 @@ var toolchains = [...]struct{ marker, parts string }{
 	{"bin/python3", ""},
 }
 
-// layout says which installation the program at name belongs to, and whether it is of a known kind.
-func layout(name, home string) (root string, parts []string, recognised bool) {
-	dir := filepath.Dir(name)
-	if brew, _, ok := strings.Cut(name, "/Cellar/"); ok && exists(brew+"/bin/brew") {
-		return brew, strings.Fields(prefixParts + " Cellar opt"), true
-	}
-	if outer, _, ok := strings.Cut(name, "/node_modules/"); ok {
-		return outer + "/node_modules", []string{"."}, true
-	}
-	root = filepath.Dir(dir)
-	switch base := filepath.Base(dir); {
-	case shared(root, home):
-	case base == "shims" && (exists(root+"/versions") || exists(root+"/installs")),
-		(base == "bin" || base == "libexec") && exists(root+"/shims") && exists(root+"/versions"):
-		return root, strings.Fields(managerParts), true
-	case base == "bin" || base == "sbin":
-		parts = strings.Fields(prefixParts)
-		for _, kind := range toolchains {
-			if exists(filepath.Join(root, kind.marker)) {
-				parts, recognised = append(parts, strings.Fields(kind.parts)...), true
-			}
-		}
-		return root, parts, recognised
-	}
-	return name, []string{"."}, false
+// loneTools are toolchains of one file, which their installers put among the user's own programs.
+const loneTools = "uv uvx pixi micromamba mise pnpm bun deno"
+
+// installation is the files that belong with a program.
+type installation struct {
+	root       string
+	parts      []string
+	recognised bool // it is of a known kind, and so holds programs and nothing else of the user's
 }
 
-// shared says whether dir holds other things than one program's installation.
-func shared(dir, home string) bool {
+// layout says which installation the program at name belongs to.
+func (f *finder) layout(name string) installation {
+	dir, base, home := filepath.Dir(name), filepath.Base(name), f.facts.Home
+	if brew, _, ok := strings.Cut(name, "/Cellar/"); ok && exists(brew+"/bin/brew") {
+		return installation{brew, strings.Fields(prefixParts + " Cellar opt"), true}
+	}
+	if outer, _, ok := strings.Cut(name, "/node_modules/"); ok {
+		return installation{outer + "/node_modules", []string{"."}, true}
+	}
+	if found := enclosingPrefix(dir, home); found.recognised {
+		return found
+	}
+	root, folder := filepath.Dir(dir), filepath.Base(dir)
+	switch {
+	case personal(root, home) && among("bin sbin shims libexec", folder):
+	case folder == "shims" && (exists(root+"/versions") || exists(root+"/installs")),
+		(folder == "bin" || folder == "libexec") && exists(root+"/shims") && exists(root+"/versions"):
+		return installation{root, strings.Fields(managerParts), true}
+	case folder == "bin" || folder == "sbin":
+		found := prefix(root)
+		found.recognised = found.recognised || hasStandardLibrary(root, base) && !topmost(root)
+		if found.recognised || !topmost(root) {
+			return found
+		}
+	case !personal(dir, home):
+		if found, ok := f.flat(name); ok {
+			return found
+		}
+	}
+	if folder == "bin" && hasStandardLibrary(root, base) {
+		return installation{root, append(entriesOf(root, "lib", "lib"+base+"*"), "bin/"+base, "lib/"+base), true}
+	}
+	return installation{name, []string{"."}, among(loneTools, base) && native(name)}
+}
+
+// prefix describes an installation that has its programs in root/bin.
+func prefix(root string) installation {
+	found := installation{root: root, parts: strings.Fields(prefixParts)}
+	for _, kind := range toolchains {
+		weak := strings.HasPrefix(kind.marker, "bin/") && topmost(root)
+		if !weak && exists(filepath.Join(root, kind.marker)) {
+			found.parts, found.recognised = append(found.parts, strings.Fields(kind.parts)...), true
+		}
+	}
+	return found
+}
+
+// enclosingPrefix finds the conda environment that has dir among its libraries. Its packages put whole
+// SDKs there, which are linked against the rest.
+func enclosingPrefix(dir, home string) installation {
+	for ; dir != "/" && dir != "."; dir = filepath.Dir(dir) {
+		if root := filepath.Dir(dir); among(libraryParts, filepath.Base(dir)) && exists(root+"/conda-meta") && !personal(root, home) {
+			return prefix(root)
+		}
+	}
+	return installation{}
+}
+
+// hasStandardLibrary says whether program, such as python3.13, is a Python that was installed in root.
+func hasStandardLibrary(root, program string) bool {
+	return exists(root + "/lib/" + program + "/os.py")
+}
+
+// entriesOf gives the names in root/dir that match pattern, relative to root.
+func entriesOf(root, dir, pattern string) (names []string) {
+	entries, _ := os.ReadDir(filepath.Join(root, dir))
+	for _, entry := range entries {
+		if ok, _ := filepath.Match(pattern, entry.Name()); ok {
+			names = append(names, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return names
+}
+
+// native says whether a program is compiled. A script is more likely the user's own, and may hold a token.
+func native(name string) bool {
+	return slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, head(name, 4))
+}
+
+// personal says whether dir is where people keep things of all kinds.
+func personal(dir, home string) bool {
 	if home != "" && plan.Within(home, dir) {
 		return true
 	}
-	parent := filepath.Dir(dir)
-	return parent == "/" || parent == "/home" || slices.Contains([]string{".local", ".config"}, filepath.Base(dir)) || dir == "/var/tmp"
+	return filepath.Dir(dir) == "/home" || among(".local .config", filepath.Base(dir)) || among("/ /root /tmp /var/tmp", dir)
 }
+
+// topmost says whether dir is one like /opt or /app, which only a marker shows to be one installation.
+func topmost(dir string) bool { return filepath.Dir(dir) == "/" }

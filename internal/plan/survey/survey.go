@@ -88,6 +88,7 @@ func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	facts.Read, facts.Write, facts.Hide, facts.Home = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide), home()
 	facts.KeptHome = g.keptHome()
 	guardRepositories(&facts, g.operator)
+	guardEnvironments(&facts)
 	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {
 		facts.Sockets = boundSockets(facts.Read)
 	}

@@ -1,0 +1,124 @@
+//go:build unix
+
+package survey
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// mostLooked bounds the entries of one directory that are looked at, and the environments of one run.
+const mostLooked = 256
+
+// addToolchains binds the recognised toolchains on the search path, so that a name means the same program as outside.
+func (f *finder) addToolchains() {
+	var seen []string
+	for entry := range strings.SplitSeq(f.searchPath, ":") {
+		if !filepath.IsAbs(entry) {
+			continue
+		}
+		dir, err := Resolve(entry)
+		if err != nil || Secret(dir.Name) {
+			continue
+		}
+		if !slices.Contains(seen, dir.Name) {
+			seen = append(seen, dir.Name)
+			f.addDirectory(dir.Name)
+		}
+		if f.shows(dir.Name) {
+			f.Links = append(f.Links, dir.Via...)
+		}
+	}
+}
+
+// addDirectory binds the toolchain that dir is a part of, or else those that its programs are or lead to.
+func (f *finder) addDirectory(dir string) {
+	if f.inSystem(dir) && !plan.Within(dir, "/usr/local") { // thousands of programs, which the guest has anyway
+		return
+	}
+	if executable(dir + "/rustup") {
+		f.follow(dir+"/rustup", false)
+	}
+	if f.layout(dir + "/any").recognised {
+		f.bind(dir+"/any", false)
+		return
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries[:min(len(entries), mostLooked)] {
+		name := entry.Name()
+		if entry.Type() == os.ModeSymlink || among(loneTools, name) || namedAfter(dir, name) {
+			f.follow(dir+"/"+name, false)
+		}
+	}
+}
+
+// shows says whether the guest sees dir, or something in it.
+func (f *finder) shows(dir string) bool {
+	for _, install := range f.Installs {
+		if slices.ContainsFunc(install.Parts, func(part plan.Path) bool { return plan.Within(dir, part.Name) || plan.Within(part.Name, dir) }) {
+			return true
+		}
+	}
+	return f.inSystem(dir) || f.granted(dir) || slices.ContainsFunc(f.Links, func(link plan.Link) bool { return filepath.Dir(link.Name) == dir })
+}
+
+// addEnvironments binds what the project's virtual environments were made from: those in the writable grants, and
+// those in the granted directories at and above the command's, where tools look for one.
+func (f *finder) addEnvironments() {
+	environments := slices.Clone(f.facts.Environments)
+	for dir := f.dir; len(dir) > 1 && f.granted(dir); dir = filepath.Dir(dir) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries[:min(len(entries), mostLooked)] {
+			if name := dir + "/" + entry.Name(); !entry.Type().IsRegular() && exists(name+"/pyvenv.cfg") {
+				environments = append(environments, name)
+			}
+		}
+	}
+	for _, environment := range environments {
+		f.addEnvironment(environment)
+	}
+}
+
+// addEnvironment binds the Python of a virtual environment. It gives that program if the guest still cannot have it.
+// A guest may have written the environment, so it brings nothing but a Python.
+func (f *finder) addEnvironment(dir string) (missing string) {
+	python, err := Resolve(dir + "/bin/python")
+	if err != nil || !executable(python.Name) {
+		return "" // it is broken outside as well
+	}
+	base := filepath.Base(python.Name)
+	if (strings.Contains(base, "python") || strings.Contains(base, "pypy") || strings.Contains(base, "graalpy")) && !strings.Contains(python.Name, "/node_modules/") {
+		f.follow(dir+"/bin/python", false)
+	}
+	if f.sees(python.Name) && !beneath(python.Name, f.facts.Hide) {
+		return ""
+	}
+	return python.Name
+}
+
+// sees says whether the guest will have the file of that real name.
+func (f *finder) sees(name string) bool {
+	return f.inSystem(name) || f.granted(name) || slices.ContainsFunc(f.Installs, func(i plan.Install) bool { return beneath(name, i.Parts) })
+}
+
+// guardEnvironments makes each virtual environment read-only whose Python the guest cannot have. A tool
+// would take it for broken, and replace it.
+func guardEnvironments(facts *plan.Facts) {
+	facts.Environments = facts.Environments[:min(len(facts.Environments), mostLooked)]
+	f := finder{facts: *facts}
+	for _, name := range facts.Environments {
+		python := f.addEnvironment(name)
+		dir, err := Resolve(name)
+		if python == "" || err != nil || slices.ContainsFunc(facts.Write, func(grant plan.Path) bool { return grant.Name == name }) {
+			continue
+		}
+		facts.Read = append(facts.Read, dir)
+		facts.Stranded = append(facts.Stranded, plan.Link{Name: name, Target: python})
+		facts.Notes = append(facts.Notes, advice.Remark{Layer: plan.Filesystem, Text: name + " is read-only: its Python is outside the sandbox, so a tool would take it for broken"})
+	}
+}
