@@ -18,8 +18,9 @@ type Packaged struct {
 // Setting is a file of /etc as its package shipped it.
 type Setting struct {
 	Name       string
-	Content    string // unless it is Large
-	Large      bool   // it costs less to mount than to copy
+	Content    string
+	Original   string // the file in /usr that it is a copy of, or a link to
+	Large      bool   // it has no Content, and the Original is to be mounted
 	Executable bool
 	Stamp      Stamp
 }
@@ -57,7 +58,7 @@ func (s *Shape) PackagedParts() (parts Packaged) {
 	hidesIn := func(dir string) bool {
 		return slices.ContainsFunc(s.Mounts, func(m Mount) bool { return m.Kind == Hide && Within(m.Name, dir) })
 	}
-	parts.Files = slices.DeleteFunc(slices.Clone(s.Packaged.Files), func(f Setting) bool { return decided(f.Name) })
+	parts.Files = slices.DeleteFunc(slices.Clone(s.Packaged.Files), func(f Setting) bool { return decided(f.Name) || f.Original != "" && s.At(f.Original).Kind >= Mask })
 	parts.Dirs = slices.DeleteFunc(slices.Clone(s.Packaged.Dirs), func(d SettingsDir) bool { return decided(d.Name) })
 	parts.Links = slices.DeleteFunc(slices.Clone(s.Packaged.Links), func(l Link) bool { return decided(l.Name) })
 	parts.Data = slices.DeleteFunc(slices.Clone(s.Packaged.Data), func(d Path) bool { return decided(d.Name) || hidesIn(d.Name) })

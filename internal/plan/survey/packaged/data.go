@@ -25,7 +25,7 @@ func (t tree) data(system []plan.Path) (found []plan.Path) {
 		return nil
 	}
 	for _, parent := range []string{"/var/cache", "/var/lib", "/var/spool"} {
-		entries, _ := t.list(parent, new(unix.Stat_t))
+		entries, _ := t.listOthers(parent, new(unix.Stat_t))
 		for _, e := range entries {
 			var stat unix.Stat_t
 			if e.kind != unix.DT_DIR || within(e.name, system) || unix.Lstat(string(t)+e.name, &stat) != nil || !public(&stat) {
@@ -49,7 +49,7 @@ func (t tree) linkedFromUsr(dir string) bool {
 		var next []string
 		for _, name := range level[:min(len(level), left)] {
 			left--
-			entries, _ := t.list(name, new(unix.Stat_t))
+			entries, _ := t.listOthers(name, new(unix.Stat_t))
 			for _, e := range entries {
 				switch e.kind {
 				case unix.DT_DIR:
@@ -72,7 +72,7 @@ func (t tree) writtenOnlyBy(uid uint32, dir string) bool {
 	dirs := []string{dir}
 	for i := 0; i < len(dirs); i++ {
 		var stat unix.Stat_t
-		entries, ok := t.list(dirs[i], &stat)
+		entries, ok := t.listOthers(dirs[i], &stat)
 		if !ok || i == maxSearched || stat.Uid != uid || stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) != 0 {
 			return false
 		}

@@ -18,23 +18,30 @@ const (
 	pacmanLocal  = "/var/lib/pacman/local"
 )
 
-// sums holds the hash that each file of /etc was shipped with. Its length tells its kind.
-type sums map[string][]byte
+// record is what a database knows of a file.
+type record struct {
+	sum      []byte // its length tells its kind
+	original string // the file in /usr that it is a copy of, if any
+}
 
-func (s sums) add(name string, sum []byte, err error) {
-	if err == nil && strings.HasPrefix(name, "/etc/") && path.Clean(name) == name && newHash(sum) != nil {
-		s[name] = sum
+// records are by the names of files in /etc.
+type records map[string]record
+
+func (s records) add(name string, r record) {
+	if strings.HasPrefix(name, "/etc/") && path.Clean(name) == name && newHash(r.sum) != nil {
+		s[name] = r
 	}
 }
 
-func (s sums) addHex(name, digits string) {
-	sum, err := hex.DecodeString(digits)
-	s.add(name, sum, err)
+func (s records) addHex(name, digits, original string) {
+	if sum, err := hex.DecodeString(digits); err == nil {
+		s.add(name, record{sum, original})
+	}
 }
 
 // shipped reads every database that the host has.
-func (t tree) shipped() sums {
-	s := sums{}
+func (t tree) shipped() records {
+	s := records{}
 	t.readDpkg(s)
 	t.readUcf(s)
 	t.readApk(s)
@@ -43,7 +50,7 @@ func (t tree) shipped() sums {
 }
 
 // readDpkg reads the lines " NAME HASH [FLAG...]" beneath each "Conffiles:".
-func (t tree) readDpkg(s sums) {
+func (t tree) readDpkg(s records) {
 	inList := false
 	for line := range t.lines(dpkgStatus) {
 		switch {
@@ -52,7 +59,7 @@ func (t tree) readDpkg(s sums) {
 		case inList:
 			text := strings.TrimSuffix(strings.TrimSuffix(string(line[1:]), " remove-on-upgrade"), " obsolete")
 			if name, digits, ok := cutLast(text); ok {
-				s.addHex(name, digits)
+				s.addHex(name, digits, "")
 			}
 		}
 	}
@@ -65,7 +72,7 @@ func cutLast(text string) (before, after string, ok bool) {
 
 // readUcf reads the files that packages install by script. A script may have filled in the administrator's
 // answers before ucf took the hash, so a hash counts only if a package that uses ucf ships a file which has it.
-func (t tree) readUcf(s sums) {
+func (t tree) readUcf(s records) {
 	names := map[string][]string{} // by hash
 	for line := range t.lines("/var/lib/ucf/hashfile") {
 		digits, name, _ := strings.Cut(string(line), "  ")
@@ -79,16 +86,16 @@ func (t tree) readUcf(s sums) {
 		}
 		seen[owner] = true
 		for line := range t.lines("/var/lib/dpkg/info/" + owner + ".md5sums") {
-			digits, _, _ := bytes.Cut(line, []byte(" "))
+			digits, original, _ := bytes.Cut(line, []byte("  "))
 			for _, name := range names[string(digits)] {
-				s.addHex(name, string(digits))
+				s.addHex(name, string(digits), "/"+string(original))
 			}
 		}
 	}
 }
 
 // readApk reads "F:DIRECTORY", then "R:FILE", then "Z:Q1HASH".
-func (t tree) readApk(s sums) {
+func (t tree) readApk(s records) {
 	var dir, file string
 	for line := range t.lines(apkInstalled) {
 		key, value, _ := bytes.Cut(line, []byte(":"))
@@ -99,15 +106,16 @@ func (t tree) readApk(s sums) {
 		case string(key) == "R":
 			file = string(value)
 		case string(key) == "Z" && len(value) > 2:
-			sum, err := base64.StdEncoding.DecodeString(string(value[2:]))
-			s.add(dir+"/"+file, sum, err)
+			if sum, err := base64.StdEncoding.DecodeString(string(value[2:])); err == nil {
+				s.add(dir+"/"+file, record{sum: sum})
+			}
 		}
 	}
 }
 
 // readPacman reads the lines "NAME\tHASH" beneath each package's "%BACKUP%".
-func (t tree) readPacman(s sums) {
-	packages, _ := t.list(pacmanLocal, new(unix.Stat_t))
+func (t tree) readPacman(s records) {
+	packages, _ := t.listOthers(pacmanLocal, new(unix.Stat_t))
 	for _, dir := range packages {
 		inList := false
 		for line := range t.lines(dir.name + "/files") {
@@ -115,7 +123,7 @@ func (t tree) readPacman(s sums) {
 				inList = string(line) == "%BACKUP%"
 			} else if inList {
 				name, digits, _ := strings.Cut(string(line), "\t")
-				s.addHex("/"+name, digits)
+				s.addHex("/"+name, digits, "")
 			}
 		}
 	}

@@ -5,6 +5,7 @@ package packaged
 import (
 	"bytes"
 	"io"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,13 +15,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
-// reaching are the signs, in a program's file, that it starts other code or has files of its own. The names of
-// functions end with a NUL.
-const reaching = "execv\x00 execve\x00 execveat\x00 execvp\x00 execvpe\x00 execl\x00 execle\x00 execlp\x00 posix_spawn " +
-	"system\x00 popen\x00 wordexp\x00 dlopen\x00 syscall\x00 /etc etc/ /var/ /usr/share/ /usr/lib/"
-
-// everyProgramHas are where messages and debugging symbols are.
-const everyProgramHas = "/usr/share/locale /usr/lib/debug"
+// reaching are the signs, in a program's file, that it starts other code or has files of its own.
+const reaching = "execv execl posix_spawn system\x00 popen\x00 wordexp\x00 dlopen\x00 syscall\x00 /etc etc/ /var/ /usr/share/ /usr/lib/"
 
 // Needs says whether a command might read anything packaged. Finding and copying that takes longer than the
 // rest of a start, so a small tool such as true or wc goes without: one that uses only the C library, can
@@ -51,24 +47,17 @@ func selfContained(code []byte) bool {
 	if !bytes.HasPrefix(code, []byte("\x7fELF")) {
 		return false
 	}
-	var text []byte // searching is slow among code and padding
-	for word := range bytes.SplitSeq(code, []byte{0}) {
-		if len(word) >= len("/etc") {
-			text = append(append(text, word...), 0)
-		}
-	}
-	for harmless := range strings.FieldsSeq(everyProgramHas) {
-		text = bytes.ReplaceAll(text, []byte(harmless), nil)
-	}
 	for sign := range strings.FieldsSeq(reaching) {
-		if bytes.Contains(text, []byte(sign)) {
-			return false
+		for word := range wordsWith(code, sign) {
+			// Every program says where its messages and debugging symbols are.
+			if !bytes.HasPrefix(word, []byte("/usr/share/locale")) && !bytes.HasPrefix(word, []byte("/usr/lib/debug")) {
+				return false
+			}
 		}
 	}
 	linked := false
-	for word := range bytes.SplitSeq(text, []byte{0}) {
+	for word := range wordsWith(code, ".so") {
 		switch {
-		case !bytes.Contains(word, []byte(".so")):
 		case bytes.HasPrefix(word, []byte("libc.")):
 			linked = true
 		case !bytes.Contains(word, []byte("ld-linux")) && !bytes.Contains(word, []byte("ld-musl")):
@@ -76,4 +65,21 @@ func selfContained(code []byte) bool {
 		}
 	}
 	return linked
+}
+
+// wordsWith gives the C strings that hold part.
+func wordsWith(code []byte, part string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for end := 0; ; {
+			i := bytes.Index(code[end:], []byte(part))
+			if i < 0 {
+				return
+			}
+			start := bytes.LastIndexByte(code[:end+i], 0) + 1
+			end += i + len(part)
+			if word, _, _ := bytes.Cut(code[start:], []byte{0}); !yield(word) {
+				return
+			}
+		}
+	}
 }

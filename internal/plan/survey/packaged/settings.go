@@ -4,7 +4,6 @@ package packaged
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -41,18 +40,16 @@ const (
 var generated = []string{"/etc/papersize", "/etc/xml/catalog", "/etc/xml/*.xml"}
 
 const (
-	largeFile = 128 << 10 // from here on a file is mounted
-	maxFile   = 32 << 20
-	maxCopied = 4 << 20 // in all; the rest is mounted
-	maxFiles  = 4096    // and as many directories and links
-	maxLarge  = 64
+	largeFile = 128 << 10 // from here on a mount costs less than a copy
+	maxCopied = 4 << 20   // in all
+	maxFiles  = 4096      // and as many directories and links
 	maxDepth  = 10
 )
 
 // walk is a search of /etc.
 type walk struct {
 	tree
-	sums    sums
+	records records
 	system  []plan.Path
 	skipped map[string]bool
 
@@ -64,7 +61,7 @@ type walk struct {
 
 // settings finds all but the data.
 func (t tree) settings(system []plan.Path) *plan.Packaged {
-	w := walk{tree: t, sums: t.shipped(), system: system, skipped: map[string]bool{}}
+	w := walk{tree: t, records: t.shipped(), system: system, skipped: map[string]bool{}}
 	for name := range strings.FieldsSeq(identity + " " + machinery) {
 		w.skipped["/etc/"+name] = true
 	}
@@ -72,7 +69,7 @@ func (t tree) settings(system []plan.Path) *plan.Packaged {
 		w.skipped[file.Name] = true
 	}
 	tops := map[string]bool{}
-	for name := range w.sums {
+	for name := range w.records {
 		tops[top(name)] = true
 	}
 	for _, name := range generated {
@@ -87,6 +84,7 @@ func (t tree) settings(system []plan.Path) *plan.Packaged {
 	found := new(plan.Packaged)
 	w.addFiles(found)
 	w.addLinks(found)
+	w.copyLinked(found)
 	w.addDirs(found)
 	return found
 }
@@ -101,7 +99,7 @@ func top(name string) string {
 func (w *walk) visit(e entry) {
 	switch {
 	case w.skipped[e.name]:
-	case e.kind == unix.DT_REG && len(w.files) < maxFiles && (w.sums[e.name] != nil || isGenerated(e.name)):
+	case e.kind == unix.DT_REG && len(w.files) < maxFiles && (w.records[e.name].sum != nil || isGenerated(e.name)):
 		w.files = append(w.files, e.name)
 		return
 	case e.kind == unix.DT_LNK && len(w.links) < maxFiles:
@@ -140,23 +138,17 @@ func (w *walk) addFiles(found *plan.Packaged) {
 	var reading sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 4) {
 		reading.Go(func() {
-			buffer := make([]byte, largeFile)
+			var buffer []byte
 			for i := next.Add(1) - 1; i < int64(len(w.files)); i = next.Add(1) - 1 {
-				settings[i], verdicts[i] = w.read(w.files[i], buffer)
+				settings[i], verdicts[i] = w.read(w.files[i], &buffer)
 			}
 		})
 	}
 	reading.Wait()
-	copied, large := 0, 0
+	room := maxCopied
 	for i, file := range settings {
-		if copied += len(file.Content); copied > maxCopied {
-			file.Content, file.Large = "", true
-		}
-		if file.Large {
-			large++
-		}
-		if verdicts[i] == asShipped && (!file.Large || large <= maxLarge) {
-			found.Files = append(found.Files, file)
+		if verdicts[i] == asShipped && len(file.Content) <= room {
+			found.Files, room = append(found.Files, file), room-len(file.Content)
 			continue
 		}
 		w.foreign = append(w.foreign, w.files[i])
@@ -175,32 +167,41 @@ const (
 )
 
 // read judges a file by the very bytes that it keeps.
-func (w *walk) read(name string, buffer []byte) (plan.Setting, verdict) {
+func (w *walk) read(name string, buffer *[]byte) (plan.Setting, verdict) {
 	var stat unix.Stat_t
 	fd := w.open(name, unix.S_IFREG, &stat)
 	defer fds.CloseAll(fd)
-	if fd < 0 || !public(&stat) || stat.Size > maxFile {
+	if fd < 0 || !public(&stat) {
 		return plan.Setting{}, private
 	}
-	file := plan.Setting{Name: name, Large: stat.Size > largeFile, Executable: stat.Mode&unix.S_IXOTH != 0, Stamp: StampOf(&stat)}
-	sum := w.sums[name]
-	digest := newHash(sum)
-	for left := stat.Size; left > 0; left -= largeFile {
-		part := buffer[:min(left, largeFile)]
-		if _, err := io.ReadFull(descriptor(fd), part); err != nil || bytes.Contains(part, []byte("PRIVATE KEY-----")) {
-			return plan.Setting{}, private
-		}
-		if digest != nil {
-			digest.Write(part)
-		}
-		if !file.Large {
-			file.Content = string(part)
+	record := w.records[name]
+	file := plan.Setting{Name: name, Executable: stat.Mode&unix.S_IXOTH != 0, Stamp: StampOf(&stat)}
+	if stat.Size >= largeFile && w.untouched(&stat, record.original) {
+		file.Original, file.Large = record.original, true
+		return file, asShipped
+	}
+	if stat.Size > maxCopied {
+		return plan.Setting{}, private
+	}
+	*buffer = slices.Grow(*buffer, int(stat.Size))
+	content := (*buffer)[:stat.Size]
+	if _, err := io.ReadFull(descriptor(fd), content); err != nil || bytes.Contains(content, []byte("PRIVATE KEY-----")) {
+		return plan.Setting{}, private
+	}
+	if digest := newHash(record.sum); digest != nil {
+		digest.Write(content)
+		if !bytes.Equal(digest.Sum(nil), record.sum) {
+			return plan.Setting{}, changed
 		}
 	}
-	if digest != nil && !bytes.Equal(digest.Sum(nil), sum) {
-		return plan.Setting{}, changed
-	}
+	file.Content = string(content)
 	return file, asShipped
+}
+
+// untouched says whether a copy still has the size and time of its original. That spares hashing megabytes.
+func (t tree) untouched(stat *unix.Stat_t, original string) bool {
+	var shipped unix.Stat_t
+	return original != "" && unix.Stat(string(t)+original, &shipped) == nil && shipped.Size == stat.Size && shipped.Mtim == stat.Mtim
 }
 
 // newHash gives the function that makes such sums. The package manager chose it, and it has only to notice
@@ -215,39 +216,6 @@ func newHash(sum []byte) hash.Hash {
 		return sha256.New()
 	}
 	return nil
-}
-
-// addLinks keeps the links that lead to something which the guest has. No database has those that a
-// package's scripts make, as to switch a module on.
-func (w *walk) addLinks(found *plan.Packaged) {
-	shown := map[string]bool{}
-	for _, file := range found.Files {
-		for name := file.Name; name != "/etc"; name = path.Dir(name) {
-			shown[name] = true
-		}
-	}
-	for before := -1; before < len(found.Links); { // one may lead to another
-		before = len(found.Links)
-		w.links = slices.DeleteFunc(w.links, func(link plan.Link) bool {
-			target := destination(link)
-			if shown[target] || within(target, w.system) {
-				found.Links, shown[link.Name] = append(found.Links, link), true
-			}
-			return shown[link.Name]
-		})
-	}
-	for _, link := range w.links {
-		w.foreign = append(w.foreign, link.Name)
-	}
-	slices.SortFunc(found.Links, func(a, b plan.Link) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-// destination gives the name that a link holds, from the root.
-func destination(link plan.Link) string {
-	if path.IsAbs(link.Target) {
-		return path.Clean(link.Target)
-	}
-	return path.Join(path.Dir(link.Name), link.Target)
 }
 
 // addDirs keeps the directories that hold something shown, and the drop-in directories in those, which a

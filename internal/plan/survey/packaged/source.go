@@ -16,43 +16,26 @@ import (
 type Source struct {
 	root tree
 
-	mu      sync.Mutex
-	found   *plan.Packaged
-	watched map[string]plan.Stamp // the databases, and the files of which there is no copy
+	mu        sync.Mutex
+	found     *plan.Packaged
+	databases [3]plan.Stamp // as they were then
 }
 
 // Find gives what is packaged and not among system, which every guest has anyway.
 func (s *Source) Find(system []plan.Path) *plan.Packaged {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current() {
+	databases := [...]plan.Stamp{s.root.stamp(dpkgStatus), s.root.stamp(apkInstalled), s.root.stamp(pacmanLocal)}
+	if s.found != nil && databases == s.databases {
 		return s.found
-	}
-	s.watched = map[string]plan.Stamp{}
-	for _, name := range []string{dpkgStatus, apkInstalled, pacmanLocal} {
-		s.watched[name] = s.root.stamp(name)
 	}
 	var data []plan.Path
 	var searching sync.WaitGroup
 	searching.Go(func() { data = s.root.data(system) })
 	s.found = s.root.settings(system)
 	searching.Wait()
-	s.found.Data = data
-	for _, file := range s.found.Files {
-		if file.Large {
-			s.watched[file.Name] = file.Stamp
-		}
-	}
+	s.found.Data, s.databases = data, databases
 	return s.found
-}
-
-func (s *Source) current() bool {
-	for name, stamp := range s.watched {
-		if s.root.stamp(name) != stamp {
-			return false
-		}
-	}
-	return s.found != nil
 }
 
 // StampOf gives the stamp of a file.

@@ -13,6 +13,13 @@ import (
 // their owner: the host's root has no id here, and ssh for one refuses the settings of a stranger.
 func (s *setup) addPackaged() []plan.Link {
 	parts := s.box.Shape.PackagedParts()
+	size := 0
+	for _, file := range parts.Files {
+		size += len(file.Content) + 128 // with its name and results
+	}
+	if size > 0 {
+		s.Reserve(3*len(parts.Files)+len(parts.Dirs)+512, size+32<<10) // and the rest of the set-up
+	}
 	s.Step("make", "the packages' settings")
 	s.mkdirs("/etc")
 	for _, dir := range parts.Dirs {
@@ -20,7 +27,7 @@ func (s *setup) addPackaged() []plan.Link {
 	}
 	for _, file := range parts.Files {
 		if file.Large {
-			s.show(plan.Path{Name: file.Name})
+			s.show(plan.Path{Name: file.Name, From: file.Original})
 			continue
 		}
 		mode := 0o644
@@ -42,6 +49,6 @@ func (s *setup) addPackaged() []plan.Link {
 // show mounts a file or directory of the host's read-only, if it is still there.
 func (s *setup) show(file plan.Path) {
 	s.mountPoint(file)
-	s.Call(unix.SYS_MOUNT, file.Name, inRoot(file.Name), 0, unix.MS_BIND|unix.MS_REC, 0)
+	s.Call(unix.SYS_MOUNT, file.Source(), inRoot(file.Name), 0, unix.MS_BIND|unix.MS_REC, 0)
 	s.Optional(func() { s.restrict(unix.AT_FDCWD, inRoot(file.Name), readOnly) }, unix.ENOENT, unix.EACCES)
 }
