@@ -63,24 +63,14 @@ func WithHelper(path string) Option { return func(r *Runner) { r.helper = path }
 
 // New makes a Runner. The policy is a ceiling: a run may narrow it, and can never widen it. Relative
 // paths in it are taken from the working directory now, and every path but the kept home must exist.
+// Patterns are matched anew for each sandbox.
 func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 	ceiling = ceiling.WithDefaults()
 	if err := ceiling.Validate(); err != nil {
 		return nil, err
 	}
-	for _, list := range [][]string{ceiling.Files.Read, ceiling.Files.Write, ceiling.Files.Hide} {
-		for i := range list {
-			var err error
-			if list[i], err = survey.Absolute(list[i]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if ceiling.Files.Home != "" {
-		var err error
-		if ceiling.Files.Home, err = survey.Absolute(ceiling.Files.Home); err != nil {
-			return nil, err
-		}
+	if err := survey.Anchor(&ceiling.Files); err != nil {
+		return nil, err
 	}
 	grants, err := survey.ResolveGrants(ceiling)
 	if err == nil {
@@ -94,7 +84,7 @@ func New(ceiling policy.Policy, options ...Option) (*Runner, error) {
 		return nil, err
 	}
 	r.fixed = ceiling
-	if r.pool.size > 0 && grants.MakeHome() == nil { // a run will meet the same error, and report it
+	if r.pool.size > 0 && grants.Prepare(r.life, r.system) == nil { // a run will meet the same error, and report it
 		first := request{policy: grants.Real, facts: grants.Facts(r.system), stock: true}
 		for range r.pool.size {
 			r.refill(first)

@@ -170,7 +170,10 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	s.report = result.NewReport(grants.Real)
 	result.AddNotes(&s.report, notes...)
 	if err == nil {
-		err = grants.MakeHome()
+		err = grants.Prepare(s.life, r.system)
+	}
+	if s.life.Err() != nil {
+		return canceled(s.life)
 	}
 	if err != nil {
 		return failure(SpawnFailed, "%w", err)

@@ -57,7 +57,11 @@ const (
 type Files struct {
 	Read  []string `json:"read"`
 	Write []string `json:"write"`
-	Hide  []string `json:"hide"`
+
+	// Hide holds paths, which must exist, and patterns as in .gitignore, which may match nothing. "*.pem"
+	// and "**/.env*" match at any depth in every grant; "config/*.key" starts where a path would. A name
+	// that exists as typed is a path.
+	Hide []string `json:"hide"`
 
 	// Home is a directory that keeps the guest's private home between runs, for package caches and an
 	// agent's login. The first run makes it. It cannot be the caller's own home.

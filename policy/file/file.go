@@ -42,7 +42,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // Load reads the policy file at path and lays it over base, which is not changed: a key that the file
 // has replaces base's value, whole lists included, and the other keys keep theirs.
 //
-// The file's paths come back absolute. "~" is the caller's home, and a relative path starts at the file's
+// The file's paths come back absolute, as do the patterns that start at a directory.
+// "~" is the caller's home, and a relative path starts at the file's
 // directory, or at the working directory if path is a pipe. Templates in paths, network rules and
 // env.set values are rendered strictly from vars. The result has passed [policy.Policy.Validate].
 func Load(path string, base policy.Policy, vars map[string]any) (policy.Policy, error) {

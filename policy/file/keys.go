@@ -36,7 +36,7 @@ func (d *decoder) sections(p *policy.Policy) []section {
 		{"files", []key{
 			{"read", list(d, &p.Files.Read, d.path)},
 			{"write", list(d, &p.Files.Write, d.path)},
-			{"hide", list(d, &p.Files.Hide, d.path)},
+			{"hide", list(d, &p.Files.Hide, d.hidden)},
 			{"home", d.futurePath(&p.Files.Home)},
 		}},
 		{"network", []key{

@@ -13,13 +13,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hutch-sandbox/hutch/internal/config/glob"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // Marshal writes a valid policy as YAML. Zero fields and nil lists are left out, and braces that would
 // start a template are escaped. If p's paths are clean and absolute, and exist, loading the result over
-// a zero policy gives p again.
+// a zero policy gives p again, patterns included.
 func Marshal(p policy.Policy) ([]byte, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func Marshal(p policy.Policy) ([]byte, error) {
 		entry{"files", mappingNode(
 			entry{"read", listNode(p.Files.Read, pathNode)},
 			entry{"write", listNode(p.Files.Write, pathNode)},
-			entry{"hide", listNode(p.Files.Hide, pathNode)},
+			entry{"hide", listNode(p.Files.Hide, hiddenNode)},
 			entry{"home", homeNode(p.Files.Home)},
 		)},
 		entry{"network", mappingNode(
@@ -130,6 +131,13 @@ func pathNode(path string) *yaml.Node {
 		path = "./" + path
 	}
 	return templatedNode(path)
+}
+
+func hiddenNode(entry string) *yaml.Node {
+	if glob.Floats(entry) {
+		return templatedNode(entry)
+	}
+	return pathNode(entry)
 }
 
 func homeNode(path string) *yaml.Node {

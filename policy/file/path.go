@@ -114,7 +114,7 @@ func explainPath(path, written string, err error) error {
 	case strings.Contains(written, "$"):
 		hint = "; environment variables are not expanded, so use ~ or a {{ template }}"
 	case strings.ContainsAny(written, "*?"):
-		hint = "; patterns are not expanded, so name each path or their directory"
+		hint = "; patterns are not expanded outside files.hide, so name each path or their directory"
 	case strings.Contains(written, `\`):
 		hint = "; separate directories with /"
 	}

@@ -127,6 +127,7 @@ func explainYAML(err error, text []byte) error {
 		name, _, _ := strings.Cut(rest, "'")
 		before, _, _ := bytes.Cut(text, []byte("*"+name))
 		line += bytes.Count(before, []byte("\n"))
+		message += "; if it is a pattern, put quotes around it"
 	}
 	// The line that the parser names is often where the enclosing block starts, so look on from there.
 	number := 0
@@ -139,6 +140,12 @@ func explainYAML(err error, text []byte) error {
 		}
 	}
 	return textfile.Errorf(line, "not valid YAML: %.200s", message)
+}
+
+// isAlias says whether what follows a * could be the name of an anchor.
+func isAlias(after string) bool {
+	name := after[:strings.IndexAny(after+"\n", " ,]}\r\n")]
+	return name != "" && !strings.ContainsAny(name, ".:/*?[~")
 }
 
 // slip returns the cure for a line that is sure to be wrong, or "".
@@ -155,11 +162,15 @@ func slip(line string) string {
 		content = content[:end]
 	}
 	for _, before := range [...]string{"- ", ": ", "[", ", "} {
-		for _, start := range [...]string{"{{", "*.", "*:", "*\n", "*]", "*,"} {
-			if strings.Contains(content, before+start) {
-				return "put quotes around a value that starts with " + strings.TrimRight(start, ".:\n],")
-			}
+		if strings.Contains(content, before+"{{") {
+			return "put quotes around a value that starts with {{"
 		}
+		if _, after, ok := strings.Cut(content, before+"*"); ok && !isAlias(after) {
+			return "put quotes around a value that starts with *"
+		}
+	}
+	if strings.Contains(content, "]*") || strings.Contains(content, "].") {
+		return "put quotes around a pattern that holds brackets"
 	}
 	if strings.Contains(content, "]:") {
 		return "put quotes around an address in brackets"

@@ -68,7 +68,7 @@ func Add(cmd *cobra.Command) *Flags {
 	flags.StringVar(&f.vars, "vars", "", "values for the policy file's templates, as `JSON` or @FILE")
 	flags.StringArrayVar(&f.files.Read, "read", nil, "let it read `PATH`")
 	flags.StringArrayVar(&f.files.Write, "write", nil, "let it read and write `PATH`")
-	flags.StringArrayVar(&f.files.Hide, "hide", nil, "hide `PATH`, even beneath a grant")
+	flags.StringArrayVar(&f.files.Hide, "hide", nil, "hide `PATH`, even beneath a grant, or all that a quoted pattern such as '*.pem' matches")
 	flags.Var(Value("DIR", f.setHome), "home", "keep its private home in `DIR` between runs, for caches and logins")
 	flags.StringArrayVar(&f.network.Allow, "allow-net", nil, "let it connect to `RULE`: a name, *.suffix, address or CIDR, with an optional :port")
 	flags.StringArrayVar(&f.network.Deny, "deny-net", nil, "refuse `RULE`, whatever is allowed")
@@ -122,18 +122,20 @@ func (f *Flags) Sparse(base policy.Policy) (policy.Policy, error) {
 		return p, err
 	}
 	for _, list := range []struct {
-		flag  string
-		names []string
-		to    *[]string
-	}{{"--read", f.files.Read, &p.Files.Read}, {"--write", f.files.Write, &p.Files.Write}, {"--hide", f.files.Hide, &p.Files.Hide}} {
+		flag   string
+		names  []string
+		to     *[]string
+		locate func(given string) (string, error)
+	}{
+		{"--read", f.files.Read, &p.Files.Read, existing},
+		{"--write", f.files.Write, &p.Files.Write, existing},
+		{"--hide", f.files.Hide, &p.Files.Hide, existingOrPattern},
+	} {
 		for _, given := range list.names {
 			if given == "" {
 				return p, fmt.Errorf("%s needs a path, and was given an empty one", list.flag)
 			}
-			name, err := survey.Absolute(given)
-			if err == nil {
-				_, err = os.Stat(name)
-			}
+			name, err := list.locate(given)
 			if err != nil {
 				return p, fmt.Errorf("%s %s: %w", list.flag, given, pathProblem(given, err))
 			}
@@ -156,6 +158,19 @@ func (f *Flags) Sparse(base policy.Policy) (policy.Policy, error) {
 	return p, p.WithDefaults().Validate()
 }
 
+func existing(given string) (string, error) {
+	name, err := survey.Absolute(given)
+	if err == nil {
+		_, err = os.Stat(name)
+	}
+	return name, err
+}
+
+func existingOrPattern(given string) (string, error) {
+	entry, _, err := survey.Hidden(given)
+	return entry, err
+}
+
 // pathProblem says what is wrong with a path from a flag.
 func pathProblem(given string, err error) error {
 	var failure *os.PathError
@@ -164,8 +179,10 @@ func pathProblem(given string, err error) error {
 		return errors.New("the working directory has been removed; give an absolute path")
 	case !errors.As(err, &failure):
 		return err
-	case errors.Is(err, os.ErrNotExist) && strings.ContainsAny(given, "*?,"):
+	case errors.Is(err, os.ErrNotExist) && strings.ContainsAny(given, "*?"):
 		return fmt.Errorf("%w; the flag takes one path and no pattern, so repeat it for each", failure.Err)
+	case errors.Is(err, os.ErrNotExist) && strings.Contains(given, ","):
+		return fmt.Errorf("%w; the flag takes one path, so repeat it for each", failure.Err)
 	}
 	return failure.Err
 }

@@ -4,6 +4,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,19 +24,41 @@ func Absolute(name string) (string, error) {
 	return filepath.Abs(name)
 }
 
+// Anchor makes files independent of the working directory, in place.
+func Anchor(files *policy.Files) (err error) {
+	for _, list := range [][]string{files.Read, files.Write} {
+		for i := range list {
+			if list[i], err = Absolute(list[i]); err != nil {
+				return err
+			}
+		}
+	}
+	for i, typed := range files.Hide {
+		if files.Hide[i], _, err = Hidden(typed); err != nil {
+			return hideError(cmp.Or(files.Hide[i], typed), err)
+		}
+	}
+	if files.Home != "" {
+		files.Home, err = Absolute(files.Home)
+	}
+	return err
+}
+
 // Grants are a policy's paths, resolved.
 type Grants struct {
 	// Real is the policy with every path by its real name, so that policies can be compared.
 	Real     policy.Policy
 	found    []plan.Path
 	operator []string // the ceiling's writable paths
+	ceiling  []string // all that the ceiling grants
 	home     keptHome
+	hiding   hiding
 }
 
 // ResolveGrants resolves every path in pol. A missing one is an error, apart from the kept home.
 func ResolveGrants(pol policy.Policy) (Grants, error) {
 	g := Grants{Real: pol}
-	for i, list := range []*[]string{&g.Real.Files.Read, &g.Real.Files.Write, &g.Real.Files.Hide} {
+	for i, list := range []*[]string{&g.Real.Files.Read, &g.Real.Files.Write} {
 		*list = slices.Clone(*list)
 		for j, given := range *list {
 			name, err := Absolute(given)
@@ -44,21 +67,36 @@ func ResolveGrants(pol policy.Policy) (Grants, error) {
 				file, err = Resolve(name)
 			}
 			if err != nil {
-				return g, fmt.Errorf("cannot %s %s: %w", [...]string{"grant reading of", "grant writing to", "hide"}[i], name, withoutPath(err))
+				return g, fmt.Errorf("cannot %s %s: %w", [...]string{"grant reading of", "grant writing to"}[i], name, withoutPath(err))
 			}
 			(*list)[j], g.found = file.Name, append(g.found, file)
 		}
 	}
 	g.operator = g.Real.Files.Write
-	err := g.resolveHome()
+	err := cmp.Or(g.resolveHidden(), g.resolveHome())
+	g.ceiling = slices.Concat(g.Real.Files.Read, g.Real.Files.Write)
+	if g.home.ceiling != "" {
+		g.ceiling = append(g.ceiling, g.home.ceiling)
+	}
 	return g, err
 }
 
 // Narrow gives the grants of a run that asked for run under the ceiling g, and what was clamped.
 func (g Grants) Narrow(run Grants) (Grants, []string) {
-	narrowed, clamped := g.Real.Narrow(run.Real)
-	home := g.home.narrow(run.home, narrowed.Files.Home)
-	return Grants{narrowed, slices.Concat(g.found, run.found), g.operator, home}, clamped
+	var clamped []string
+	g.Real, clamped = g.Real.Narrow(run.Real)
+	g.found, g.home = slices.Concat(g.found, run.found), g.home.narrow(run.home, g.Real.Files.Home)
+	g.hiding.patterns = slices.Concat(g.hiding.patterns, run.hiding.patterns)
+	g.hiding.ambiguous = slices.Concat(g.hiding.ambiguous, run.hiding.ambiguous)
+	return g, clamped
+}
+
+// addPaths gives facts the policy's paths.
+func (g Grants) addPaths(facts *plan.Facts) {
+	files := g.Real.Files
+	facts.Read, facts.Write, facts.KeptHome = g.paths(files.Read), g.paths(files.Write), g.keptHome()
+	facts.Hide = append(g.paths(files.Hide), g.hiding.matches...)
+	facts.Notes = slices.Concat(facts.Notes, g.hiding.notes)
 }
 
 // paths gives the files of those real names, once for each way in which they were named.
@@ -73,6 +111,10 @@ func (g Grants) paths(names []string) (list []plan.Path) {
 		}
 	}
 	return list
+}
+
+func beneath(name string, dirs []plan.Path) bool {
+	return slices.ContainsFunc(dirs, func(dir plan.Path) bool { return plan.Within(name, dir.Name) })
 }
 
 // Command is what a command needs from outside the system's directories.

@@ -99,7 +99,7 @@ func (g Grants) CheckHome() error {
 			return refuse("the grant %s lies in it", grant).With(advice.Do("name a directory for the purpose"))
 		}
 	}
-	if withinAny(name, files.Hide) {
+	if withinAny(name, files.Hide) || beneath(name, g.hiding.matches) {
 		return refuse("it is hidden")
 	}
 	return nil
@@ -134,8 +134,8 @@ func callersHome() string {
 	return dir.Name
 }
 
-// MakeHome checks the kept home, if there is one, and makes it if it is missing.
-func (g *Grants) MakeHome() error {
+// makeHome checks the kept home, if there is one, and makes it if it is missing.
+func (g *Grants) makeHome() error {
 	name := g.Real.Files.Home
 	if err := g.CheckHome(); err != nil || name == "" || len(g.home.missing) == 0 {
 		return err

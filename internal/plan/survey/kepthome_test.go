@@ -8,23 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/policy"
 )
-
-func keep(ceiling, run policy.Files) (plan.Path, error) {
-	grants, err := ResolveGrants(policy.Policy{Files: ceiling})
-	if err != nil {
-		return plan.Path{}, err
-	}
-	asked, err := ResolveGrants(policy.Policy{Files: run})
-	if err != nil {
-		return plan.Path{}, err
-	}
-	grants, _ = grants.Narrow(asked)
-	err = grants.MakeHome()
-	return grants.Facts(plan.Facts{}).KeptHome, err
-}
 
 func TestKeptHome(t *testing.T) {
 	home := makeHome(t, "homes/bob/", "project/.git/hooks/", "file")
@@ -59,7 +44,8 @@ func TestKeptHome(t *testing.T) {
 		{ceiling: files{Home: "~/file"}, refusal: "not a directory"},
 		{ceiling: files{Home: "~/dangling"}, refusal: "leads nowhere"},
 	} {
-		got, err := keep(c.ceiling, c.run)
+		facts, err := prepared(c.ceiling, c.run)
+		got := facts.KeptHome
 		if (err != nil) != (c.refusal != "") || !strings.Contains(fmt.Sprint(err), c.refusal) || err == nil && strings.TrimPrefix(got.Name, home) != c.want {
 			t.Errorf("%+v under %+v: got %q, %v; want %q%s", c.run, c.ceiling, got.Name, err, c.want, c.refusal)
 		}

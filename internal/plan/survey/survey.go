@@ -84,9 +84,8 @@ func topLevel() (list []plan.Path) {
 
 // Facts adds to the system's facts all that a plan needs, apart from the command's installation.
 func (g Grants) Facts(facts plan.Facts) plan.Facts {
-	files := g.Real.Files
-	facts.Read, facts.Write, facts.Hide, facts.Home = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide), home()
-	facts.KeptHome = g.keptHome()
+	g.addPaths(&facts)
+	facts.Home = home()
 	guardRepositories(&facts, g.operator)
 	guardEnvironments(&facts)
 	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {
@@ -120,10 +119,6 @@ func boundSockets(dirs []plan.Path) (list []plan.Path) {
 		}
 	}
 	return list
-}
-
-func beneath(name string, dirs []plan.Path) bool {
-	return slices.ContainsFunc(dirs, func(dir plan.Path) bool { return plan.Within(name, dir.Name) })
 }
 
 // head gives up to limit bytes of a regular file, or nothing. It never blocks on a planted FIFO.

@@ -28,9 +28,7 @@ func topLevel() []plan.Path { return nil }
 
 // Facts adds the grants to the system's facts.
 func (g Grants) Facts(facts plan.Facts) plan.Facts {
-	files := g.Real.Files
-	facts.Read, facts.Write, facts.Hide = g.paths(files.Read), g.paths(files.Write), g.paths(files.Hide)
-	facts.KeptHome = g.keptHome()
+	g.addPaths(&facts)
 	return facts
 }
 
@@ -67,6 +65,9 @@ func Place(_ *plan.Facts, places []plan.Place) error {
 
 // System gives no files, since a guest sees them all.
 func System() plan.Facts { return plan.Facts{} }
+
+// head gives nothing, since on Windows no decision depends on a file's content.
+func head(string, int64) string { return "" }
 
 func makeDirs(top plan.Path, names []string) error {
 	return os.MkdirAll(filepath.Join(top.Name, filepath.Join(names...)), 0o700)

@@ -14,6 +14,7 @@ var kept = []string{
 	reexec.Module + "/internal/advice",
 	reexec.Module + "/internal/agent/...",
 	reexec.Module + "/internal/config/envrule",
+	reexec.Module + "/internal/config/glob",
 	reexec.Module + "/internal/config/units",
 	reexec.Module + "/internal/config/utf8text",
 	reexec.Module + "/internal/config/version",
