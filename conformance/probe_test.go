@@ -27,7 +27,8 @@ var probes = map[string]func(args []string) error{
 	"dial": dial, "serve": serve, "datagram": datagram, "interfaces": interfaces,
 	"syscalls": trySyscalls, "x32": callX32, "peek": peek, "shmstat": statSegment,
 	"hog": hog, "threads": threads, "exchange": exchange, "host": host,
-	"change": change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
+	"openat2": openat2Probe,
+	"change":  change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
 }
 
 func runProbe(name string, args []string) {

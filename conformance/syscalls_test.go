@@ -47,7 +47,7 @@ var refusedCalls = map[string]struct {
 	"fchmodat set-uid": {unix.EPERM, [6]uintptr{unix.SYS_FCHMODAT, bad, 0, 0o4755}},
 	"openat set-uid":   {unix.EPERM, [6]uintptr{unix.SYS_OPENAT, bad, 0, unix.O_CREAT, 0o4755}},
 	"mknodat set-uid":  {unix.EPERM, [6]uintptr{unix.SYS_MKNODAT, bad, 0, unix.S_IFREG | 0o4755}},
-	"openat2":          {unix.ENOSYS, [6]uintptr{unix.SYS_OPENAT2, bad}},
+	"own listener":     {unix.EBUSY, [6]uintptr{unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER}},
 	"vsock":            {unix.EAFNOSUPPORT, [6]uintptr{unix.SYS_SOCKET, unix.AF_VSOCK, bad}},
 	"packet socket":    {unix.EAFNOSUPPORT, [6]uintptr{unix.SYS_SOCKET, unix.AF_PACKET, bad}},
 	"sctp by number":   {unix.EPROTONOSUPPORT, [6]uintptr{unix.SYS_SOCKET, unix.AF_INET, unix.SOCK_STREAM | 1<<30, unix.IPPROTO_SCTP}},

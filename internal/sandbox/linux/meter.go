@@ -9,6 +9,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
 type meter struct {
@@ -65,7 +66,11 @@ func (s *Sandbox) sample() sandbox.Reading {
 	for id, subreaper := range s.Subreapers() {
 		census.IDs[subreaper] = id
 	}
-	return s.meter.supervisor.Read(census, s.limits)
+	limits := s.limits
+	if limits.Processes != policy.Unlimited {
+		limits.Processes += int(s.openers.Load())
+	}
+	return s.meter.supervisor.Read(census, limits)
 }
 
 func (m *meter) count(group *cgroup.Group) sandbox.Reading {

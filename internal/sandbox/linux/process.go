@@ -27,6 +27,10 @@ type Process struct {
 	reaper     *child.Conn     // the subreaper's
 	generation int
 	cleanups   []func()
+
+	// The sandbox's lock guards these.
+	openers int // its share of the sandbox's
+	ended   bool
 }
 
 // Cleanup has f called when the command has ended.
@@ -106,6 +110,9 @@ func (p *Process) Wait(stopped, failed func()) sandbox.Exit {
 		}
 	}()
 	if p.reaper == nil {
+		s.mu.Lock()
+		p.ended = true
+		s.mu.Unlock()
 		if ended.Lost {
 			exit.Verified = s.Init.End()
 		} else if s.Init.OwnsPIDs && child.Direct() {
@@ -149,7 +156,9 @@ func (p *Process) dismissSubreaper() {
 		}
 		p.reaper.Close()
 	}
+	p.ended = true
 	s.subreapers--
+	s.openers.Add(-int32(p.openers))
 	s.subreapersByID.Delete(p.id)
 	if p.seat != nil {
 		p.seat.ended.Store(true)

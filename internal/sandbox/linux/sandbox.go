@@ -29,8 +29,8 @@ import (
 
 // Isolation is what a back end adds to a [Sandbox].
 type Isolation interface {
-	// Enclose confines a process that is about to become the command, beyond what it has from init.
-	Enclose(ctx context.Context, p *Process, command sandbox.Command) error
+	// Enclose says how to confine a process that is about to become the command, beyond what it has from init.
+	Enclose(p *Process, command sandbox.Command) (Enclosure, error)
 	// ForkLimit gives the RLIMIT_NPROC that backs up a limit on processes where there is no cgroup.
 	ForkLimit(p *Process, processes int) int
 	// Census lists the sandbox's processes, where there is no cgroup.
@@ -45,9 +45,11 @@ type Sandbox struct {
 	Init *host.Init
 
 	isolation Isolation
+	filter    seccomp.Options
 	limits    policy.Limits
 	meter     meter
-	subreaped atomic.Bool // commands run under subreapers
+	subreaped atomic.Bool  // commands run under subreapers
+	openers   atomic.Int32 // how many processes there is room for beyond the limit: see [Process.forkOpener]
 
 	subreapersByID sync.Map // unlike mu, it never waits for init
 
@@ -77,12 +79,12 @@ func (s *Sandbox) Limit(limits policy.Limits) error {
 	return s.limitTasks()
 }
 
-// limitTasks leaves room for init and the subreapers, which do not count against the limit.
+// limitTasks leaves room for init, the subreapers and the openers, which do not count against the limit.
 func (s *Sandbox) limitTasks() error {
 	if s.Init.Group == nil || s.limits.Processes == policy.Unlimited {
 		return nil
 	}
-	return s.Init.Group.LimitTasks(s.limits.Processes + 1 + s.subreapers)
+	return s.Init.Group.LimitTasks(s.limits.Processes + 1 + s.subreapers + int(s.openers.Load()))
 }
 
 // Subreapers gives the pid of each running command's subreaper, as init sees it, by the command's ID.

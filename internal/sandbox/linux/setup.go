@@ -53,8 +53,9 @@ func (s *Sandbox) Build(ctx context.Context, isolation Isolation, filter seccomp
 		err = confine(setup)
 	}
 	if err == nil {
-		filter.NoSetgid = s.NoSetgid
-		err = s.seal(setup, filter)
+		filter.NoSetgid, filter.Openat2 = s.NoSetgid, !s.Shape.Embedded
+		s.filter = filter
+		err = s.seal(setup)
 	}
 	if failed, ok := errors.AsType[*child.Error](err); ok {
 		switch failed.Verb {
@@ -81,10 +82,10 @@ func (s *Sandbox) joinCgroup(setup *Setup) error {
 }
 
 // seal ends init's set-up, and parks the process of a sandbox for one command.
-func (s *Sandbox) seal(setup *Setup, filter seccomp.Options) (err error) {
+func (s *Sandbox) seal(setup *Setup) (err error) {
 	setup.Call(unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
 	if s.Seccomp {
-		InstallFilter(setup.Program, s.Host.Filter(filter), 0)
+		InstallFilter(setup.Program, s.Host.Filter(s.filter), 0)
 	}
 	if !s.Shape.Session {
 		var theirs int

@@ -79,7 +79,7 @@ func (p *Process) become(ctx context.Context, command sandbox.Command, started *
 	if err := p.occupySeat(ctx); err != nil {
 		return err
 	}
-	if err := s.isolation.Enclose(ctx, p, command); err != nil {
+	if err := p.enclose(ctx, command); err != nil {
 		return err
 	}
 	select {

@@ -14,6 +14,7 @@ import (
 type Stat struct {
 	State                  byte // such as R, S, T or Z
 	Parent, Group, Session int
+	Terminal               int  // the device number of its controlling one, or 0
 	Forked                 bool // it has executed no program since it was forked
 	Threads                int
 	CPU, ReapedCPU         time.Duration // its own, and that of the children that it has waited for
@@ -41,7 +42,7 @@ func ParseStat(text string) (Stat, bool) {
 		return Stat{}, false
 	}
 	return Stat{
-		State: fields[0][0], Parent: int(field(4)), Group: int(field(5)), Session: int(field(6)),
+		State: fields[0][0], Parent: int(field(4)), Group: int(field(5)), Session: int(field(6)), Terminal: int(field(7)),
 		Forked: field(9)&forkNoExec != 0, Threads: int(field(20)), Started: field(22),
 		CPU: time.Duration(field(14)+field(15)) * tick, ReapedCPU: time.Duration(field(16)+field(17)) * tick,
 		Virtual: field(23), ResidentPages: field(24), ArgStart: field(48), EnvStart: field(50), EnvEnd: field(51),

@@ -1,22 +1,23 @@
 //go:build linux
 
-// Package broker answers, in the host process, the system calls that a sandbox without namespaces cannot
-// leave to Landlock: changes to a file's mode, owner or times, and calls that name another process.
-// A seccomp filter (see [seccomp.Command]) suspends each one until it is answered, and fails it if
-// the host is gone.
+// Package broker answers, in the host process, the system calls that a filter cannot judge (see [seccomp.Command]).
+// In every sandbox that is openat2, whose mode lies in memory. Without namespaces it is also what Landlock does not
+// check: changes to a file's mode, owner or times, and calls that name another process.
 //
 // The guest can change its memory and its descriptors while it waits. So a call on a file is never let
-// through: the broker opens the file, judges what it has opened, and makes the change itself.
+// through. For a change, the broker opens the file, judges what it has opened, and makes the change itself. For
+// openat2 it judges a copy of the arguments, and has an opener make the call: a process with the guest's rights.
 package broker
 
 import (
-	"errors"
-	"os"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 )
 
 // Scope is what belongs to a command.
@@ -24,45 +25,51 @@ type Scope struct {
 	Reaper   int         // its processes are this one's descendants
 	Writable []plan.Path // it may change what is at or beneath these
 	User     User
+	Filter   seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
+	// Fork starts a child that has the command's user, mounts, session and Landlock rules, but not its filter. The
+	// command must be unable to trace it. The child is confined once it has answered the program that Fork has
+	// sent it. others is how many such children there are already.
+	Fork func(others int) (*child.Conn, error)
 }
 
 // Broker serves one command.
 type Broker struct {
 	scope    Scope
-	listener *os.File
+	listener *notify.Listener
+	openers  openers
+
+	someRestricted atomic.Bool // a process has added Landlock rules of its own
+	unmarked       atomic.Bool // and there is no telling which
 }
 
 // Start serves a seccomp listener, which it takes over.
 func Start(listener int, scope Scope) *Broker {
-	b := &Broker{scope, fds.Pollable(listener, "seccomp")}
-	go b.serve()
+	b := &Broker{scope: scope, openers: openers{fork: scope.Fork, idle: make(chan *opener, MaxOpeners)}}
+	b.listener = notify.Serve(listener, b.handle)
 	return b
 }
 
 // Close makes every further call fail. It does not wait for one that is stuck on a dead file system.
-func (b *Broker) Close() { go func() { _ = b.listener.Close() }() }
-
-func (b *Broker) serve() {
-	raw, _ := b.listener.SyscallConn() // fails only for a nil file
-	_ = raw.Read(func(fd uintptr) (done bool) {
-		for {
-			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-			if _, err := unix.Poll(ready, 0); err == unix.EINTR {
-				continue
-			} else if ready[0].Revents&unix.POLLIN == 0 { // receiving would block, whatever the descriptor's flags
-				return ready[0].Revents&unix.POLLHUP != 0
-			}
-			if c, err := receive(fd); err == nil { // else the caller was interrupted
-				c.answer(b.judge(c))
-			}
-		}
-	})
+func (b *Broker) Close() {
+	b.listener.Close()
+	b.openers.close()
 }
 
-// errProceed lets the kernel make the call. That is safe only if the verdict rests on registers alone.
-var errProceed = errors.New("proceed")
+func (b *Broker) handle(suspended *notify.Call) {
+	switch c := (call{suspended}); c.Number {
+	case unix.SYS_OPENAT2:
+		go b.open(c)
+	case unix.SYS_LANDLOCK_RESTRICT_SELF:
+		go b.restrict(c)
+	default:
+		c.Answer(b.judge(c))
+	}
+}
 
-func (b *Broker) judge(c *call) (err error) {
+// call has the broker's ways to read a suspended call.
+type call struct{ *notify.Call }
+
+func (b *Broker) judge(c call) (err error) {
 	if target, ok := c.target(); ok {
 		return b.scope.reach(target)
 	}

@@ -3,9 +3,7 @@
 package broker
 
 import (
-	"bytes"
 	"encoding/binary"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
@@ -35,32 +34,34 @@ const (
 	times
 )
 
-func (c *call) change() (change, bool) {
-	a := c.args[:]
-	switch c.number {
+func (c call) change() (change, bool) {
+	a := c.Args[:]
+	switch c.Number {
 	case unix.SYS_FCHMOD:
-		return change{what: mode, dir: c.int(0), values: a[1:]}, true
+		return change{what: mode, dir: c.Int(0), values: a[1:]}, true
 	case unix.SYS_FCHMODAT:
-		return change{mode, c.int(0), true, a[1], 0, a[2:]}, true
+		return change{mode, c.Int(0), true, a[1], 0, a[2:]}, true
 	case unix.SYS_FCHMODAT2:
-		return change{mode, c.int(0), true, a[1], c.int(3), a[2:]}, true
+		return change{mode, c.Int(0), true, a[1], c.Int(3), a[2:]}, true
 	case unix.SYS_FCHOWN:
-		return change{what: owner, dir: c.int(0), values: a[1:]}, true
+		return change{what: owner, dir: c.Int(0), values: a[1:]}, true
 	case unix.SYS_FCHOWNAT:
-		return change{owner, c.int(0), true, a[1], c.int(4), a[2:]}, true
+		return change{owner, c.Int(0), true, a[1], c.Int(4), a[2:]}, true
 	case unix.SYS_UTIMENSAT:
-		return change{times, c.int(0), a[1] != 0, a[1], c.int(3), a[2:]}, true
+		return change{times, c.Int(0), a[1] != 0, a[1], c.Int(3), a[2:]}, true
 	}
 	return c.olderChange()
 }
 
 // apply makes a change if its file is in a writable place. The guest cannot move or link a file into such
 // a place from outside, so the name of the open file settles that.
-func (s *Scope) apply(c *call, ch change) error {
+func (s *Scope) apply(c call, ch change) error {
 	if ch.flags&^(unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) != 0 {
 		return unix.EINVAL
 	}
-	fd, err := c.open(ch)
+	memory, _ := c.Memory() // if the host may not read it, only a call that needs it fails
+	defer memory.Close()
+	fd, err := c.find(ch, memory)
 	if err != nil {
 		return err
 	}
@@ -68,14 +69,14 @@ func (s *Scope) apply(c *call, ch change) error {
 	var when []unix.Timespec
 	if ch.what == times && ch.values[0] != 0 {
 		when = make([]unix.Timespec, 2)
-		if _, err := binary.Decode(c.read(ch.values[0], binary.Size(when)), binary.NativeEndian, when); err != nil {
+		if _, err := binary.Decode(memory.Read(ch.values[0], binary.Size(when)), binary.NativeEndian, when); err != nil {
 			return unix.EFAULT
 		}
 	}
 	var stat unix.Stat_t
 	handle := "/proc/self/fd/" + strconv.Itoa(fd) // leads to the file itself, even if that is a symbolic link
 	name, err := os.Readlink(handle)
-	if err != nil || unix.Fstat(fd, &stat) != nil || !c.waiting() || !s.mayChange(name, &stat) {
+	if err != nil || unix.Fstat(fd, &stat) != nil || !c.Waiting() || !s.mayChange(name, &stat) {
 		return unix.EPERM
 	}
 	switch ch.what {
@@ -105,17 +106,15 @@ func (s *Scope) mayChange(name string, stat *unix.Stat_t) bool {
 	})
 }
 
-// open finds the file that the caller means.
-func (c *call) open(ch change) (int, error) {
+// find opens the file that the caller means.
+func (c call) find(ch change, memory notify.Memory) (_ int, err error) {
 	var name string
 	if ch.byName {
-		text, _, ended := bytes.Cut(c.read(ch.name, unix.PathMax), []byte{0})
-		name = string(text)
-		switch {
-		case len(text) == unix.PathMax:
-			return -1, unix.ENAMETOOLONG
-		case !ended: // also if the host may not read the caller's memory
+		switch name, err = memory.Name(ch.name); {
+		case err == unix.EFAULT: // also if the host may not read the caller's memory
 			return -1, unix.EPERM
+		case err != nil:
+			return -1, err
 		case name == "" && ch.flags&unix.AT_EMPTY_PATH == 0:
 			return -1, unix.ENOENT
 		}
@@ -128,14 +127,10 @@ func (c *call) open(ch change) (int, error) {
 	}
 	from := unix.AT_FDCWD
 	if !strings.HasPrefix(name, "/") {
-		link := fmt.Sprintf("/proc/%d/fd/%d", c.thread, ch.dir)
-		if ch.dir == unix.AT_FDCWD && ch.byName {
-			link = fmt.Sprintf("/proc/%d/cwd", c.thread)
-		}
-		var err error
-		if from, err = unix.Open(link, unix.O_PATH|unix.O_CLOEXEC, 0); err == unix.ENOENT {
+		if ch.dir == unix.AT_FDCWD && !ch.byName {
 			return -1, unix.EBADF
-		} else if err != nil || name == "" {
+		}
+		if from, err = c.Locate(ch.dir); err != nil || name == "" {
 			return from, err
 		}
 		defer fds.CloseAll(from)
@@ -145,16 +140,4 @@ func (c *call) open(ch change) (int, error) {
 		how.Flags |= unix.O_NOFOLLOW
 	}
 	return unix.Openat2(from, name, &how)
-}
-
-// read gives up to size bytes of the caller's memory.
-func (c *call) read(address uint64, size int) []byte {
-	fd, err := unix.Open(fmt.Sprintf("/proc/%d/mem", c.thread), unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer fds.CloseAll(fd)
-	data := make([]byte, size)
-	n, _ := unix.Pread(fd, data, int64(address))
-	return data[:max(n, 0)]
 }

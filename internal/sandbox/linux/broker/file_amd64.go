@@ -4,9 +4,9 @@ package broker
 
 import "golang.org/x/sys/unix"
 
-func (c *call) olderChange() (change, bool) {
-	ch := change{what: owner, dir: unix.AT_FDCWD, byName: true, name: c.args[0], values: c.args[1:]}
-	switch c.number {
+func (c call) olderChange() (change, bool) {
+	ch := change{what: owner, dir: unix.AT_FDCWD, byName: true, name: c.Args[0], values: c.Args[1:]}
+	switch c.Number {
 	case unix.SYS_CHMOD:
 		ch.what = mode
 	case unix.SYS_LCHOWN:

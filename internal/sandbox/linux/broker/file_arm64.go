@@ -3,4 +3,4 @@
 package broker
 
 // arm64 has none of the older forms of calls.
-func (c *call) olderChange() (change, bool) { return change{}, false }
+func (c call) olderChange() (change, bool) { return change{}, false }

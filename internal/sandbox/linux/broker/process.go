@@ -5,19 +5,20 @@ package broker
 import (
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // target gives the process or thread that a call names. Only kill's may be negative, for a process group.
-func (c *call) target() (id int, ok bool) {
-	switch c.number {
+func (c call) target() (id int, ok bool) {
+	switch c.Number {
 	case unix.SYS_KILL:
-		return c.int(0), true
+		return c.Int(0), true
 	case unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PRLIMIT64,
 		unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETATTR:
-		return max(c.int(0), 0), true
+		return max(c.Int(0), 0), true
 	case unix.SYS_SETPRIORITY, unix.SYS_IOPRIO_SET:
-		return max(c.int(1), 0), true
+		return max(c.Int(1), 0), true
 	}
 	return 0, false
 }
@@ -32,7 +33,7 @@ func (s *Scope) reach(target int) error {
 		// except in the reaper's group, which the filter keeps the command out of.
 		for _, pid := range procfs.Descendants(s.Reaper) {
 			if group, err := unix.Getpgid(pid); err == nil && group == -target && group != s.Reaper {
-				return errProceed
+				return notify.ErrProceed
 			}
 		}
 		return unix.ESRCH
@@ -46,7 +47,7 @@ func (s *Scope) reach(target int) error {
 			stat, alive = procfs.StatOf(stat.Parent)
 		}
 		if alive && stat.Parent == s.Reaper {
-			return errProceed
+			return notify.ErrProceed
 		} else if alive {
 			break
 		}

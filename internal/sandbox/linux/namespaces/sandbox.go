@@ -16,6 +16,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
@@ -85,15 +86,17 @@ func (s *Sandbox) Start(life context.Context, command sandbox.Command) (*sandbox
 }
 
 // Enclose has nothing to add to what init passes on.
-func (*Sandbox) Enclose(context.Context, *linux.Process, sandbox.Command) error { return nil }
+func (s *Sandbox) Enclose(*linux.Process, sandbox.Command) (linux.Enclosure, error) {
+	return linux.Enclosure{Ruleset: -1, User: broker.User{UID: s.Host.Capabilities().UID}}, nil
+}
 
 // ForkLimit is close, since the kernel counts for each user namespace. It lets one process too many start,
-// so that the supervisor can see the limit passed, and leaves room for a session's subreapers.
+// so that the supervisor can see the limit passed, and leaves room for an opener and a session's subreapers.
 func (*Sandbox) ForkLimit(p *linux.Process, processes int) int {
 	if p.Subreaper != 0 {
 		return processes + 32
 	}
-	return processes + 2
+	return processes + 3
 }
 
 // Census lists the sandbox's own /proc.

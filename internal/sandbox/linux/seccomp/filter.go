@@ -22,6 +22,27 @@ type Options struct {
 	// NoNamespaces forbids what would then reach the host: every socket but a connected pair, System V IPC,
 	// message queues, tracing, and the ways to change a file that Landlock does not check.
 	NoNamespaces bool
+	// Openat2 leaves that call to [Command.Filter], which every command must then have.
+	Openat2 bool
+}
+
+// setID gives the bits of a mode that no call may set.
+func (o Options) setID() uint32 {
+	if o.NoSetgid {
+		return unix.S_ISUID | unix.S_ISGID
+	}
+	return unix.S_ISUID
+}
+
+// CheckOpen is the filter's verdict on openat, for a call whose flags and mode the filter cannot see.
+func (o Options) CheckOpen(flags, mode uint64) error {
+	switch {
+	case o.NoNamespaces && slices.Contains(uncheckedOpens[:], uint32(flags)&accessFlags):
+		return unix.EACCES
+	case uint32(mode)&o.setID() != 0: // whatever the flags, since a later kernel may have more that make a file
+		return unix.EPERM
+	}
+	return nil
 }
 
 // InstructionSize is the length of one instruction of a program.
@@ -117,12 +138,11 @@ func checkArguments(options Options, verdicts []code) {
 	verdicts[unix.SYS_CLONE] = without(0, namespaces)
 	verdicts[unix.SYS_UNSHARE] = without(0, namespaces|unix.CLONE_NEWTIME)
 
-	setID := uint32(unix.S_ISUID)
-	if options.NoSetgid {
-		setID |= unix.S_ISGID
+	if options.Openat2 {
+		verdicts[unix.SYS_OPENAT2] = code{allow()}
 	}
 	for _, call := range slices.Concat(takesMode[:], takesModeHere[:]) {
-		verdicts[call.number] = without(call.mode, setID)
+		verdicts[call.number] = without(call.mode, options.setID())
 		if call.flags != 0 { // open reads its mode only when it makes a file
 			const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 			verdicts[call.number] = append(code{argument(call.flags), jump(unix.BPF_JSET, creates, 0, 3)}, verdicts[call.number]...)

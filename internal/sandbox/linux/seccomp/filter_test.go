@@ -46,7 +46,7 @@ func interpret(t *testing.T, filter []byte) func(arch, number uint32, args ...ui
 
 func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true}} {
+	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true, true}} {
 		want, checked := map[uint32]uint32{}, make([]code, 512)
 		checkArguments(options, checked)
 		for verdict, numbers := range map[uint32][]uint32{
@@ -176,7 +176,7 @@ func TestCommandFilter(t *testing.T) {
 				if !brokered && want == asks {
 					want = forbids
 				}
-				if got := interpret(t, Command{self, reaper, abi, brokered}.Filter())(auditArch, c.number, c.args...); got != want {
+				if got := interpret(t, Command{brokered, true, self, reaper, abi}.Filter())(auditArch, c.number, c.args...); got != want {
 					t.Errorf("%s with ABI %d, brokered %v: got %#x, want %#x", name, abi, brokered, got, want)
 				}
 			}

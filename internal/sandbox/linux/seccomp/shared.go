@@ -35,30 +35,25 @@ func shareHost(verdicts []code) {
 	const requestType = 0xff00
 	verdicts[unix.SYS_IOCTL] = choose(masked(1, requestType), verdicts[unix.SYS_IOCTL], code{refuse(unix.ENOTTY)}, []uint32{'T' << 8})
 
-	// Landlock asks for no right if a file is opened for neither reading nor writing, and before ABI 3 for
-	// none to truncate it.
 	for _, call := range slices.Concat(takesMode[:], takesModeHere[:]) {
 		if call.flags != 0 {
-			unchecked := []uint32{unix.O_ACCMODE, unix.O_ACCMODE | unix.O_TRUNC, unix.O_RDONLY | unix.O_TRUNC}
-			verdicts[call.number] = choose(masked(call.flags, unix.O_ACCMODE|unix.O_TRUNC), code{refuse(unix.EACCES)}, verdicts[call.number], unchecked)
+			verdicts[call.number] = choose(masked(call.flags, accessFlags), code{refuse(unix.EACCES)}, verdicts[call.number], uncheckedOpens[:])
 		}
 	}
 }
 
-// Command describes one command of a sandbox without namespaces.
-type Command struct {
-	PID, Reaper int
-	Landlock    int // the ABI version in force
-	// Brokered hands the calls that the filter cannot judge to a listener. Otherwise they fail.
-	Brokered bool
-}
+const accessFlags = unix.O_ACCMODE | unix.O_TRUNC
+
+// Landlock asks for no right if a file is opened for neither reading nor writing, and before ABI 3 for
+// none to truncate it.
+var uncheckedOpens = [...]uint32{unix.O_ACCMODE, unix.O_ACCMODE | unix.O_TRUNC, unix.O_RDONLY | unix.O_TRUNC}
 
 // ScopesSignals is the first version of Landlock that keeps signals within a sandbox.
 const ScopesSignals = 6
 
-// Filter gives the filter that is laid over [Build]'s for the command. It stops the calls that change a file's
+// besideHost gives the rules for a command without namespaces. They stop the calls that change a file's
 // mode, owner or times, and those that name another process, since Landlock checks neither.
-func (c Command) Filter() []byte {
+func (c Command) besideHost() []rule {
 	yes, no := code{allow()}, code{refuse(unix.EPERM)}
 	ask := no
 	if c.Brokered {
@@ -86,20 +81,5 @@ func (c Command) Filter() []byte {
 			// Its own process group is then always safe to signal: the only other one in its session is the reaper's.
 			rule{among(1, no, yes, uint32(c.Reaper)), []uint32{unix.SYS_SETPGID}})
 	}
-	return overlay(rules)
-}
-
-// rule is the verdict for some calls.
-type rule struct {
-	verdict code
-	calls   []uint32
-}
-
-// overlay gives a filter that leaves all other calls, and foreign ABIs, to the one beneath it.
-func overlay(rules []rule) []byte {
-	program := code{allow()}
-	for _, rule := range rules {
-		program = choose(code{load(numberAt)}, rule.verdict, program, rule.calls)
-	}
-	return encode(program)
+	return rules
 }

@@ -119,6 +119,23 @@ func (t *Tree) Signal(signal syscall.Signal, group bool) error {
 	return t.reaper.Send(program)
 }
 
+// Sibling has the reaper start a forked child beside the command, even during [Tree.Wait]. It does not wait:
+// if the fork fails, the child is gone.
+func (t *Tree) Sibling() (*child.Conn, error) {
+	program := new(child.Program)
+	conn, theirs, err := ForkStep(program, false)
+	if err != nil {
+		return nil, err
+	}
+	defer fds.CloseAll(theirs)
+	program.Tolerate(unix.EAGAIN, unix.ENOMEM) // Wait would take a failure for the reaper's end
+	if err := t.reaper.Send(program); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 // Kill ends the command and all of its descendants. It does not wait, but gives [Tree.Wait] a deadline.
 func (t *Tree) Kill() {
 	t.killing.Do(func() {

@@ -1,0 +1,166 @@
+//go:build linux
+
+package broker
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
+)
+
+// open answers openat2. Where an opener's result would not be the caller's, the answer is ENOSYS, at which
+// most programs use openat.
+func (b *Broker) open(c call) {
+	var r request
+	var err error
+	b.scope.User.Do(func() { r, err = b.copyRequest(c) })
+	fd := -1
+	if err == nil {
+		err = b.openers.with(c, func(o *opener) (err error) {
+			fd, err = o.openFor(c, r)
+			return err
+		})
+	}
+	fds.CloseAll(r.dir)
+	if err != nil {
+		c.Answer(err)
+		return
+	}
+	c.Give(fd, r.how.Flags&unix.O_CLOEXEC != 0)
+}
+
+// openFor gives a descriptor that the caller may have, and can be given.
+func (o *opener) openFor(c call, r request) (int, error) {
+	fd, err := o.openWithoutMagic(c, r)
+	if err != nil {
+		return -1, err
+	}
+	if rest, ok := strings.CutPrefix(procName(fd)+"/", "/proc/"+strconv.Itoa(o.pid)+"/"); ok { // as by /proc/mounts
+		fds.CloseAll(fd)
+		rest = strings.Replace("/"+rest, fmt.Sprintf("/task/%d/", o.pid), fmt.Sprintf("/task/%d/", r.thread), 1)
+		r.name, r.reopen, r.how.Resolve = path.Join("/proc", strconv.Itoa(r.process), rest), false, unix.RESOLVE_NO_SYMLINKS
+		if fd, err = o.open(c, r); err != nil {
+			return -1, err
+		}
+	}
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || o.owns(fd) || !o.sharesTerminal(c, &stat) {
+		fds.CloseAll(fd)
+		return -1, unix.ENOSYS
+	}
+	if r.how.Flags&unix.O_PATH != 0 {
+		defer fds.CloseAll(fd)
+		return o.replacePath(c, fd, &stat)
+	}
+	if r.how.Flags&unix.O_ACCMODE != unix.O_RDONLY {
+		// The opener closes its copy after it has answered, and until then the file could not be executed.
+		_, _ = o.run(c, new(child.Program))
+	}
+	return fd, nil
+}
+
+// openWithoutMagic follows no magic link, since it might be one of the opener's own.
+func (o *opener) openWithoutMagic(c call, r request) (int, error) {
+	if r.reopen || r.how.Resolve&noMagic != 0 {
+		return o.open(c, r)
+	}
+	strict := r
+	strict.how.Resolve |= unix.RESOLVE_NO_MAGICLINKS
+	fd, err := o.open(c, strict)
+	if err != unix.ELOOP {
+		return fd, err
+	}
+	// That is the caller's answer too, unless a magic link was the cause.
+	r.how.Flags, r.how.Mode = unix.O_PATH|r.how.Flags&unix.O_NOFOLLOW, 0
+	fd, err = o.open(c, r)
+	defer fds.CloseAll(fd)
+	var stat unix.Stat_t
+	if err == unix.ELOOP || err == unix.EXDEV || err == errRestart {
+		return -1, err
+	} else if err == nil && unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+		return -1, unix.ELOOP
+	}
+	return -1, unix.ENOSYS
+}
+
+// open has the opener make the call.
+func (o *opener) open(c call, r request) (int, error) {
+	program := new(child.Program)
+	program.Call(unix.SYS_UMASK, r.umask)
+	var dir any = -1
+	if r.dir >= 0 {
+		dir = program.File(r.dir)
+	}
+	if r.reopen {
+		const spare = 32 // above all that the opener holds
+		program.Call(unix.SYS_DUP3, dir, spare, 0)
+		r.name = "/proc/self/fd/" + strconv.Itoa(spare)
+	}
+	if r.how.Flags&unix.O_PATH == 0 {
+		r.how.Flags |= unix.O_NOCTTY
+	}
+	how := program.Words(r.how.Flags, r.how.Mode, r.how.Resolve)
+	program.Give(program.Call(unix.SYS_OPENAT2, dir, r.name, how, unix.SizeofOpenHow))
+	reply, err := o.run(c, program)
+	if err != nil {
+		return -1, err
+	}
+	return reply.Files[0], nil
+}
+
+// replacePath opens a directory or a regular file for reading, since a descriptor with O_PATH cannot be given.
+// To open anything else would have effects.
+func (o *opener) replacePath(c call, fd int, stat *unix.Stat_t) (int, error) {
+	r := request{dir: fd, reopen: true}
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+	case unix.S_IFREG:
+		r.how.Flags = unix.O_NONBLOCK // or it would wait for a lease
+	default:
+		return -1, unix.ENOSYS
+	}
+	readable, err := o.open(c, r)
+	if err != nil && err != errRestart {
+		err = unix.ENOSYS
+	}
+	return readable, err
+}
+
+// owns says whether a file may be in the opener's directory in /proc, where the kernel lets only itself in.
+func (o *opener) owns(fd int) bool {
+	name := procName(fd)
+	return name == unknown || slices.Contains(strings.Split(name, "/"), strconv.Itoa(o.pid))
+}
+
+const unknown = "?"
+
+// procName gives the name of a file in a /proc, and "" for any other.
+func procName(fd int) string {
+	var fs unix.Statfs_t
+	if unix.Fstatfs(fd, &fs) == nil && fs.Type != unix.PROC_SUPER_MAGIC {
+		return ""
+	}
+	name, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	if err != nil {
+		return unknown
+	}
+	return name
+}
+
+// sharesTerminal is false if the file is /dev/tty, and that is another terminal for the caller.
+func (o *opener) sharesTerminal(c call, file *unix.Stat_t) bool {
+	if file.Mode&unix.S_IFMT != unix.S_IFCHR || file.Rdev != unix.Mkdev(5, 0) {
+		return true
+	}
+	caller, alive := procfs.StatOf(c.Thread)
+	return alive && caller.Terminal == o.stat().Terminal
+}

@@ -1,0 +1,135 @@
+//go:build linux
+
+package linux
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+)
+
+// Enclosure is what a back end has for one command. It holds for the command's openers too.
+type Enclosure struct {
+	Confine func(*child.Program) // or nil
+	Ruleset int                  // Landlock's, or -1. It is closed when the command has ended
+	// These are the broker's: see [broker.Scope].
+	Writable []plan.Path
+	User     broker.User
+}
+
+// program gives the calls that enclose a forked child.
+func (e *Enclosure) program() *child.Program {
+	program := new(child.Program)
+	if e.Confine != nil {
+		e.Confine(program)
+	}
+	if e.Ruleset >= 0 {
+		program.Step("apply Landlock", "")
+		program.Call(unix.SYS_LANDLOCK_RESTRICT_SELF, program.File(e.Ruleset), 0)
+	}
+	return program
+}
+
+// enclose confines the process that is about to become the command, gives it its filter, and starts its broker.
+func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
+	s := p.sandbox
+	enclosure, err := s.isolation.Enclose(p, command)
+	if err != nil {
+		return err
+	}
+	p.Cleanup(func() { fds.CloseAll(enclosure.Ruleset) })
+	if enclosure.Confine != nil || enclosure.Ruleset >= 0 {
+		if _, err := p.Run(ctx, enclosure.program()); err != nil {
+			return err
+		}
+	}
+	if !s.Seccomp || !s.filter.Openat2 && !s.filter.NoNamespaces {
+		return nil
+	}
+	filter := seccomp.Command{
+		Brokered: !s.Shape.Embedded, NoNamespaces: s.filter.NoNamespaces,
+		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
+	}
+	listener, err := p.installFilter(ctx, filter)
+	if listener >= 0 {
+		p.Cleanup(broker.Start(listener, broker.Scope{
+			Reaper: filter.Reaper, Writable: enclosure.Writable, User: enclosure.User, Filter: s.filter,
+			Fork: func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) },
+		}).Close)
+	}
+	return err
+}
+
+// installFilter gives the filter's listener, or -1 if it has none.
+func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (int, error) {
+	const listen = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	// Before Linux 5.19 a signal can interrupt a call that the broker has begun.
+	for _, flags := range []int{listen | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, listen} {
+		if !filter.Brokered {
+			break
+		}
+		program := new(child.Program)
+		program.Give(InstallFilter(program, filter.Filter(), flags))
+		reply, err := p.Run(ctx, program)
+		if err == nil {
+			return reply.Files[0], nil
+		}
+		// A process has at most one listener, and the host's container may have taken it.
+		if !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EINVAL) {
+			return -1, err
+		}
+	}
+	filter.Brokered = false
+	program := new(child.Program)
+	InstallFilter(program, filter.Filter(), 0)
+	_, err := p.Run(ctx, program)
+	return -1, err
+}
+
+// forkOpener is [broker.Scope.Fork]. The reaper's child is out of the guest's reach as the reaper is, and ends
+// with the command. It does not count against the limit on processes.
+func (p *Process) forkOpener(enclosure *Enclosure, others int) (*child.Conn, error) {
+	if err := p.makeRoom(others + 1); err != nil {
+		return nil, err
+	}
+	conn, err := p.Sibling()
+	if err != nil {
+		return nil, err
+	}
+	p.sandbox.mu.Lock() // while the command has not ended, the ruleset is open
+	defer p.sandbox.mu.Unlock()
+	err = child.ErrGone
+	if !p.ended {
+		err = conn.Send(enclosure.program())
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// makeRoom lets the command have that many openers, for as long as it runs.
+func (p *Process) makeRoom(openers int) error {
+	s := p.sandbox
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.ended || !s.meter.open() {
+		return child.ErrGone
+	}
+	if openers <= p.openers {
+		return nil
+	}
+	s.openers.Add(int32(openers - p.openers))
+	p.openers = openers
+	return s.limitTasks()
+}

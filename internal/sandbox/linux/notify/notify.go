@@ -1,0 +1,112 @@
+//go:build linux
+
+// Package notify serves a seccomp listener. It receives the calls that a filter has suspended, reads what
+// they refer to in the caller, and ends each with an error or a descriptor. It judges nothing.
+package notify
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+)
+
+// Listener is the host's end of a filter.
+type Listener struct{ file *os.File }
+
+// Serve takes over a listener's descriptor, and gives handle one call after another, until no process has the
+// filter. A handler that may have to wait ends its call from another goroutine.
+func Serve(fd int, handle func(*Call)) *Listener {
+	l := &Listener{fds.Pollable(fd, "seccomp")}
+	go l.serve(handle)
+	return l
+}
+
+// Close makes every call fail with ENOSYS. It does not wait for a handler that is stuck on a dead file system.
+func (l *Listener) Close() { go func() { _ = l.file.Close() }() }
+
+func (l *Listener) serve(handle func(*Call)) {
+	raw, _ := l.file.SyscallConn() // fails only for a nil file
+	_ = raw.Read(func(fd uintptr) (done bool) {
+		for {
+			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+			if _, err := unix.Poll(ready, 0); err == unix.EINTR {
+				continue
+			} else if ready[0].Revents&unix.POLLIN == 0 { // receiving would block, whatever the descriptor's flags
+				return ready[0].Revents&unix.POLLHUP != 0
+			}
+			if c, err := receive(raw); err == nil { // else the caller was interrupted
+				handle(c)
+			}
+		}
+	})
+}
+
+// Call is a suspended system call. What is read of its caller counts only if [Call.Waiting] holds afterwards.
+type Call struct {
+	Number uint32
+	Args   [6]uint64
+	Thread int // as the host sees it
+
+	id       uint64
+	listener syscall.RawConn
+}
+
+// ErrProceed, as an answer, lets the kernel make the call. The caller can change its memory and its descriptors
+// while it waits, so that is safe only if the verdict rests on registers alone.
+var ErrProceed = errors.New("proceed")
+
+// Int gives an argument that the kernel takes for an int.
+func (c *Call) Int(index int) int { return int(int32(c.Args[index])) }
+
+// Proc gives the name of one of the caller's files in /proc.
+func (c *Call) Proc(name string) string { return "/proc/" + strconv.Itoa(c.Thread) + "/" + name }
+
+// Locate gives an O_PATH descriptor for one of the caller's, or with AT_FDCWD for its working directory.
+func (c *Call) Locate(fd int) (int, error) {
+	link := "cwd"
+	if fd != unix.AT_FDCWD {
+		link = "fd/" + strconv.Itoa(fd)
+	}
+	ours, err := unix.Open(c.Proc(link), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err == unix.ENOENT {
+		err = unix.EBADF
+	}
+	return ours, err
+}
+
+// Memory is a caller's address space.
+type Memory struct{ fd int }
+
+// Memory fails if the host may not trace the caller.
+func (c *Call) Memory() (Memory, error) {
+	fd, err := unix.Open(c.Proc("mem"), unix.O_CLOEXEC, 0)
+	return Memory{fd}, err
+}
+
+// Close releases it.
+func (m Memory) Close() { fds.CloseAll(m.fd) }
+
+// Read gives size bytes, or as many as are mapped.
+func (m Memory) Read(address uint64, size int) []byte {
+	data := make([]byte, size)
+	n, _ := unix.Pread(m.fd, data, int64(address))
+	return data[:max(n, 0)]
+}
+
+// Name gives a file's name, or the error that the kernel has for one that cannot be read.
+func (m Memory) Name(address uint64) (string, error) {
+	text, _, ended := bytes.Cut(m.Read(address, unix.PathMax), []byte{0})
+	switch {
+	case len(text) == unix.PathMax:
+		return "", unix.ENAMETOOLONG
+	case !ended:
+		return "", unix.EFAULT
+	}
+	return string(text), nil
+}
