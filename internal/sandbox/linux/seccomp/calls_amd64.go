@@ -13,6 +13,14 @@ var allowedHere = [...]uint32{
 	unix.SYS_POLL, unix.SYS_SELECT, unix.SYS_EPOLL_CREATE, unix.SYS_EPOLL_WAIT, unix.SYS_EVENTFD, unix.SYS_SIGNALFD,
 	unix.SYS_INOTIFY_INIT, unix.SYS_FORK, unix.SYS_VFORK, unix.SYS_GETPGRP, unix.SYS_PAUSE, unix.SYS_ALARM,
 	unix.SYS_TIME, unix.SYS_ARCH_PRCTL,
+	unix.SYS_URETPROBE, unix.SYS_UPROBE, // the kernel's own code calls them in a process that the host traces, which a refusal crashes
+}
+
+// withheldHere are obsolete, were never written, or serve only 32-bit code.
+var withheldHere = [...]uint32{
+	unix.SYS_USELIB, unix.SYS_USTAT, unix.SYS_SYSFS, unix.SYS__SYSCTL, unix.SYS_CREATE_MODULE, unix.SYS_GET_KERNEL_SYMS,
+	unix.SYS_QUERY_MODULE, unix.SYS_GETPMSG, unix.SYS_PUTPMSG, unix.SYS_AFS_SYSCALL, unix.SYS_TUXCALL, unix.SYS_SECURITY,
+	unix.SYS_VSERVER, unix.SYS_EPOLL_CTL_OLD, unix.SYS_EPOLL_WAIT_OLD, unix.SYS_SET_THREAD_AREA, unix.SYS_GET_THREAD_AREA,
 }
 
 var forksHere = [...]uint32{unix.SYS_FORK, unix.SYS_VFORK}

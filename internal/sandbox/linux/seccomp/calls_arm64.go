@@ -15,3 +15,6 @@ var (
 	forbiddenHere [0]uint32
 	takesModeHere [0]modeCall
 )
+
+// withheldHere is only the first of a range that arm64 does not use.
+var withheldHere = [...]uint32{unix.SYS_ARCH_SPECIFIC_SYSCALL}

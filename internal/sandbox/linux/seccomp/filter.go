@@ -98,11 +98,14 @@ type span struct {
 func spans(options Options) []span {
 	var verdicts [512]code
 	yes, no, unknown := code{allow()}, code{refuse(unix.EPERM)}, code{refuse(unix.ENOSYS)}
-	for _, number := range slices.Concat(allowed[:], allowedHere[:], namedIPC[:]) {
+	for _, number := range slices.Concat(allowed[:], allowedHere[:], attributes[:], namedIPC[:]) {
 		verdicts[number] = yes
 	}
 	for _, number := range slices.Concat(forbidden[:], forbiddenHere[:]) {
 		verdicts[number] = no
+	}
+	for _, number := range slices.Concat(withheld[:], withheldHere[:]) {
+		verdicts[number] = unknown
 	}
 	checkArguments(options, verdicts[:])
 	var list []span
@@ -151,15 +154,23 @@ func checkArguments(options Options, verdicts []code) {
 
 	verdicts[unix.SYS_IOCTL] = among(1, code{refuse(unix.EPERM)}, code{allow()},
 		unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD, btrfsSnapshot, btrfsSnapshotV2)
-	const query, noRandomize = 0xffffffff, 0x40000
-	verdicts[unix.SYS_PERSONALITY] = among(0, code{allow()}, code{refuse(unix.EPERM)}, 0, query, noRandomize)
+	// setarch, linux32, debuggers and sanitizers change what uname says, and where memory lies. The other flags
+	// make data executable, or map the page at 0.
+	const query, linux32, uname26, noRandomize, compatLayout = 0xffffffff, 0x8, 0x20000, 0x40000, 0x200000
+	verdicts[unix.SYS_PERSONALITY] = among(0, code{allow()}, without(0, query&^(linux32|uname26|noRandomize|compatLayout)), query)
+	// This is glibc's adjtimex. A device's clock can be set without a capability.
+	verdicts[unix.SYS_CLOCK_ADJTIME] = among(0, code{allow()}, code{refuse(unix.EPERM)}, unix.CLOCK_REALTIME)
+	// Databases and virtual machines place their own pages, and ask where those are.
+	ownProcess := among(0, code{allow()}, code{refuse(unix.EPERM)}, 0)
+	verdicts[unix.SYS_MOVE_PAGES], verdicts[unix.SYS_MIGRATE_PAGES] = ownProcess, ownProcess
 
 	// Other families are rarely audited kernel code, and AF_VSOCK passes through a network namespace.
 	unsupported := code{refuse(unix.EAFNOSUPPORT)}
 	noProtocol := code{refuse(unix.EPROTONOSUPPORT)}
 	internet := among(2, code{allow()}, noProtocol, 0, unix.IPPROTO_TCP, unix.IPPROTO_UDP, unix.IPPROTO_ICMP, unix.IPPROTO_ICMPV6)
 	internet = ofType(internet, unix.SOCK_STREAM, unix.SOCK_DGRAM, unix.SOCK_RAW) // the default protocols of others are SCTP and DCCP
-	netlink := among(2, code{allow()}, noProtocol, unix.NETLINK_ROUTE, unix.NETLINK_SOCK_DIAG)
+	// libudev's monitor is part of the start of browsers and libusb. The kernel sends a sandbox none of the host's events.
+	netlink := among(2, code{allow()}, noProtocol, unix.NETLINK_ROUTE, unix.NETLINK_SOCK_DIAG, unix.NETLINK_KOBJECT_UEVENT)
 	local := among(0, code{allow()}, unsupported, unix.AF_UNIX)
 	verdicts[unix.SYS_SOCKET] = among(0, internet, among(0, netlink, local, unix.AF_NETLINK), unix.AF_INET, unix.AF_INET6)
 	verdicts[unix.SYS_SOCKETPAIR] = local

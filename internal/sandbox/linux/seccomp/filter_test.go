@@ -4,6 +4,7 @@ package seccomp
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -50,7 +51,9 @@ func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
 		want, checked := map[uint32]uint32{}, make([]code, 512)
 		checkArguments(options, checked)
 		for verdict, numbers := range map[uint32][]uint32{
-			allows: slices.Concat(allowed[:], allowedHere[:], namedIPC[:]), failsWith(unix.EPERM): slices.Concat(forbidden[:], forbiddenHere[:]),
+			allows:                 slices.Concat(allowed[:], allowedHere[:], attributes[:], namedIPC[:]),
+			failsWith(unix.EPERM):  slices.Concat(forbidden[:], forbiddenHere[:]),
+			failsWith(unix.ENOSYS): slices.Concat(withheld[:], withheldHere[:]),
 		} {
 			for _, number := range numbers {
 				if _, twice := want[number]; twice {
@@ -117,6 +120,17 @@ func TestArguments(t *testing.T) {
 		"snapshot":             {plain, unix.SYS_IOCTL, args{0, btrfsSnapshot}, forbids},
 		"no randomising":       {plain, unix.SYS_PERSONALITY, args{0x40000}, allows},
 		"read implies exec":    {plain, unix.SYS_PERSONALITY, args{0x400000}, forbids},
+		"linux32 -R":           {plain, unix.SYS_PERSONALITY, args{0x40008}, allows},
+		"which personality":    {plain, unix.SYS_PERSONALITY, args{0xffffffff}, allows},
+		"page zero":            {plain, unix.SYS_PERSONALITY, args{0x140000}, forbids},
+		"the clock's state":    {plain, unix.SYS_CLOCK_ADJTIME, args{unix.CLOCK_REALTIME}, allows},
+		"a device's clock":     {plain, unix.SYS_CLOCK_ADJTIME, args{0xffffffe3}, forbids},
+		"own pages":            {plain, unix.SYS_MOVE_PAGES, args{0}, allows},
+		"another's pages":      {plain, unix.SYS_MIGRATE_PAGES, args{7}, forbids},
+		"openat2":              {plain, unix.SYS_OPENAT2, args{}, failsWith(unix.ENOSYS)},
+		"udev":                 {plain, unix.SYS_SOCKET, args{unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_KOBJECT_UEVENT}, allows},
+		"bare attributes at":   {bare, unix.SYS_SETXATTRAT, args{}, failsWith(unix.EOPNOTSUPP)},
+		"bare flags at":        {bare, unix.SYS_FILE_SETATTR, args{}, failsWith(unix.EOPNOTSUPP)},
 		"tcp":                  {plain, unix.SYS_SOCKET, args{unix.AF_INET6, unix.SOCK_STREAM | unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK}, allows},
 		"udp":                  {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_UDP}, allows},
 		"mptcp":                {plain, unix.SYS_SOCKET, args{unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP}, failsWith(unix.EPROTONOSUPPORT)},
@@ -179,6 +193,43 @@ func TestCommandFilter(t *testing.T) {
 				if got := interpret(t, Command{brokered, true, self, reaper, abi}.Filter())(auditArch, c.number, c.args...); got != want {
 					t.Errorf("%s with ABI %d, brokered %v: got %#x, want %#x", name, abi, brokered, got, want)
 				}
+			}
+		}
+	}
+}
+
+func TestCommandFilterNeverLetsOpenat2Through(t *testing.T) {
+	listen := []uint64{unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_LOG}
+	for _, c := range []Command{{}, {Brokered: true}, {NoNamespaces: true}, {Brokered: true, NoNamespaces: true}} {
+		filter, want := interpret(t, c.Filter()), [...]uint32{failsWith(unix.ENOSYS), allows, allows, allows}
+		if c.Brokered {
+			want = [...]uint32{unix.SECCOMP_RET_USER_NOTIF, unix.SECCOMP_RET_USER_NOTIF, failsWith(unix.EBUSY), allows}
+		}
+		got := [...]uint32{
+			filter(auditArch, unix.SYS_OPENAT2), filter(auditArch, unix.SYS_LANDLOCK_RESTRICT_SELF),
+			filter(auditArch, unix.SYS_SECCOMP, listen...), filter(auditArch, unix.SYS_SECCOMP, listen[0], unix.SECCOMP_FILTER_FLAG_TSYNC),
+		}
+		if got != want {
+			t.Errorf("%+v: got %#x, want %#x", c, got, want)
+		}
+	}
+}
+
+func TestCheckOpenRefusesWhatTheFilterDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true, true}} {
+		filter := interpret(t, Build(options))
+		for range 2000 {
+			flags, mode := random.Uint64(), random.Uint64N(0o10000)
+			if flags&(unix.O_CREAT|unix.O_TMPFILE&^unix.O_DIRECTORY) == 0 {
+				mode = 0 // openat2 takes no other
+			}
+			got := uint32(allows)
+			if errno, refused := errors.AsType[unix.Errno](options.CheckOpen(flags, mode)); refused {
+				got = failsWith(errno)
+			}
+			if want := filter(auditArch, unix.SYS_OPENAT, 0, 0, flags, mode); got != want {
+				t.Fatalf("%+v: flags %#x and mode %#o give %#x, want %#x", options, flags, mode, got, want)
 			}
 		}
 	}

@@ -26,9 +26,7 @@ func shareHost(verdicts []code) {
 
 	// Programs take these answers for a file system's, and do without. fallocate would fill a disk between
 	// two looks at scratch space.
-	set(code{refuse(unix.EOPNOTSUPP)}, unix.SYS_FALLOCATE,
-		unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_FGETXATTR, unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_FLISTXATTR,
-		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR)
+	set(code{refuse(unix.EOPNOTSUPP)}, append(attributes[:], unix.SYS_FALLOCATE)...)
 	set(code{refuse(unix.ENOSYS)}, oldTimesHere[:]...)
 	// File systems have requests that change a file which is open for reading. Those of terminals, with
 	// FIONREAD and its kin, have the type 'T'.
