@@ -226,7 +226,7 @@ func killOpener([]string) error {
 	if err != nil {
 		return err
 	}
-	for unix.Kill(pid, unix.SIGKILL) == nil {
+	for unix.Kill(pid, unix.SIGKILL) == nil { // harmless: it runs only in a pid namespace, and has checked the parent and the name
 		time.Sleep(time.Millisecond)
 	}
 	_, err = openat2(unix.AT_FDCWD, ".", 0, 0, 0)
@@ -285,7 +285,7 @@ func openFIFO(args []string) error {
 	case "signal":
 		arrived := make(chan os.Signal, 1)
 		signal.Notify(arrived, unix.SIGUSR1)
-		if err := unix.Tgkill(os.Getpid(), reader, unix.SIGUSR1); err != nil {
+		if err := unix.Tgkill(os.Getpid(), reader, unix.SIGUSR1); err != nil { // harmless: its own thread
 			return err
 		}
 		<-arrived

@@ -4,11 +4,14 @@ package seccomp
 
 import (
 	"os"
-	"os/exec"
+	"path/filepath"
+	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
-	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
@@ -26,7 +29,14 @@ func callsIn(t *testing.T, files ...string) (names []string) {
 
 // A newer x/sys brings newer calls, which fail with ENOSYS until somebody has thought about them.
 func TestEveryKnownCallHasBeenDecidedOn(t *testing.T) {
-	dir := strings.TrimSpace(testenv.Output(t, exec.Command(testenv.Program(t, "go"), "list", "-f", "{{.Dir}}", "golang.org/x/sys/unix")))
+	address := reflect.ValueOf(unix.Openat2).Pointer()
+	source, _ := runtime.FuncForPC(address).FileLine(address)
+	if _, err := os.Stat(source); os.IsPermission(err) {
+		t.Skip("another user has built this test, from sources that this one may not read")
+	} else if err != nil {
+		testenv.Lacks(t, "the source of x/sys: %v", err)
+	}
+	dir := filepath.Dir(source)
 	for _, arch := range []string{"amd64", "arm64"} {
 		known, decided := callsIn(t, dir+"/zsysnum_linux_"+arch+".go"), callsIn(t, "calls.go", "calls_"+arch+".go", "filter.go")
 		if len(known) < 300 {
