@@ -50,11 +50,11 @@ func newAccount(t *testing.T, r *row) *account {
 	testenv.Check(t, err, os.Mkdir(a.home, 0o700), os.Mkdir(a.project, 0o755), os.Mkdir(temp, 0o700),
 		txtar.Write(&txtar.Archive{Files: r.files}, a.project))
 	a.env = []string{
-		"HOME=" + a.home, "TMPDIR=" + temp, "PATH=" + strings.Join(path, ":"), "LANG=C.UTF-8", "TZ=UTC", "NO_COLOR=1",
+		"HOME=" + a.home, "TMPDIR=" + temp, "LANG=C.UTF-8", "TZ=UTC", "NO_COLOR=1",
 		"TOOLS=" + tools, "SHARED=" + shared,
 		"DBUS_SYSTEM_BUS_ADDRESS=disabled:", "DBUS_SESSION_BUS_ADDRESS=disabled:", // browsers would call the host's
 	}
-	for _, variable := range r.env {
+	for _, variable := range append([]string{"PATH=" + strings.Join(path, ":")}, r.env...) {
 		a.env = append(a.env, strings.ReplaceAll(variable, "$HOME", a.home))
 	}
 	if got := a.outside(0, r.setup); got.err != nil {

@@ -10,7 +10,7 @@
 //	kind     language, package-manager, tool, database, browser, media or agent
 //	needs    more that the host must have
 //	path     directories at the start of the caller's PATH
-//	env      variables of the caller, whose values may have $HOME
+//	env      variables of the caller. These and path may have $HOME.
 //	run      a command of the task, as typed in a shell. Inside, `hutch run --write . --` comes before it.
 //	then     a command of the task that always runs outside, to show what the one before it did
 //	makes    files that are removed before each run, and must have the same bytes after each
