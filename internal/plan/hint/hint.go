@@ -50,6 +50,9 @@ func Explain(f Failure) (hints []Hint) {
 			hints = append(hints, h)
 		}
 	}
+	if len(hints) == 0 {
+		return f.changedSettings()
+	}
 	return hints
 }
 
@@ -63,6 +66,10 @@ func (f Failure) explain(line string) Hint {
 		return f.repository()
 	case says(line, "no makefile|no rule to make") && f.elsewhere():
 		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
+	case says(line, `"no new privileges" flag`):
+		return Hint{plan.Privilege, "sudo", noRoot, ""}
+	case says(line, badOwner):
+		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
 		explain = f.missingCommand
 	case f.Shape.Outside == plan.NotPermitted && says(line, "operation not permitted|EPERM"):
