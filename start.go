@@ -40,6 +40,7 @@ func (c *Cmd) start() *Error {
 		return err
 	}
 	s.network.enrol(c)
+	c.watchHidden()
 	if err := c.spawn(streams); err != nil {
 		defer s.leave(c)
 		s.network.filter.CloseAccount(c.id)

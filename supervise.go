@@ -50,6 +50,7 @@ func (c *Cmd) supervise() {
 	scratchFull := res.ExitCode != 0 && audit.ScratchFull
 	res.Denials = append(res.Denials, audit.Denials...)
 	downgrade(&res.Sandbox, audit.Downgrades)
+	c.noteHarm()
 	if exit.Swept && c.life.Err() == nil {
 		res.Denials = append(res.Denials, denial(plan.Privilege, "hutch-init", "a process in the sandbox killed or stopped one of hutch's own, so every command in it was killed", ""))
 	}

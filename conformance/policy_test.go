@@ -74,16 +74,16 @@ func TestRunCanNarrow(t *testing.T) {
 func TestRunCannotWiden(t *testing.T) {
 	long(t)
 	t.Setenv("HOST_TOKEN", "secret")
-	dir := tree(t, "mkdir -p in/hidden other; touch in/file in/hidden/file other/file")
+	dir := tree(t, "mkdir -p in/hidden other; touch in/file; echo secret > in/hidden/file; touch other/file")
 	r := newRunner(t, policy.Policy{
 		Files: policy.Files{Read: []string{dir + "/in"}, Hide: []string{dir + "/in/hidden/file"}}, Limits: policy.Limits{OpenFiles: 100},
 	})
 	for script, p := range map[string]policy.Policy{
-		"cat other/file":      readable(dir),
-		"touch in/file":       writable(dir + "/in"),
-		"cat in/hidden/file":  {Files: policy.Files{Read: []string{dir + "/in", dir + "/in/hidden/file"}, Hide: []string{}}},
-		"printenv HOST_TOKEN": {Env: policy.Env{Pass: []string{"HOST_TOKEN"}}},
-		"ulimit -n 200":       {Limits: policy.Limits{OpenFiles: policy.Unlimited}},
+		"cat other/file":        readable(dir),
+		"touch in/file":         writable(dir + "/in"),
+		"grep . in/hidden/file": {Files: policy.Files{Read: []string{dir + "/in", dir + "/in/hidden/file"}, Hide: []string{}}},
+		"printenv HOST_TOKEN":   {Env: policy.Env{Pass: []string{"HOST_TOKEN"}}},
+		"ulimit -n 200":         {Limits: policy.Limits{OpenFiles: policy.Unlimited}},
 	} {
 		outside(t, shIn(dir, script)...)
 		res := narrowed(t, r, p, shIn(dir, script)...)

@@ -115,7 +115,7 @@ func TestPoolNeverShowsAReplacedHiddenFile(t *testing.T) {
 			dir := tree(t, project)
 			r := pooled(t, guardedProject(dir))
 			outside(t, shIn(dir, replace)...)
-			blocked(t, r, "cat", dir+"/.env")
+			blocked(t, r, "grep", "secret", dir+"/.env")
 		})
 	}
 }

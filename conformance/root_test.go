@@ -89,7 +89,7 @@ func TestRootNoMountReachesASharedHost(t *testing.T) {
 
 	before := content(t, "/proc/self/mountinfo")
 	guarded, bare := open(t, newRunner(t, guardedProject(dir))), open(t, newRunner(t, policy.Default()))
-	fails(t, guarded, "cat", dir+"/.env")
+	fails(t, guarded, "grep", "secret", dir+"/.env")
 	succeeds(t, bare, dir+"/.tool/bin/tool", "true")
 	wantEqual(t, "the host's mounts", content(t, "/proc/self/mountinfo"), before)
 

@@ -43,6 +43,7 @@ const (
 	Dir
 	Socket
 	Device
+	Pipe
 )
 
 // Link is a symbolic link. Every directory above Name is a real one.
@@ -75,6 +76,10 @@ type Facts struct {
 	KeptHome    Path     // the directory that holds the private home between runs; its Name is "" if there is none
 	Notes       []advice.Remark
 
+	HomeSpelling string // the caller's $HOME, which may be a link to Home
+
+	HiddenInGit []string // the hidden files that lie in a repository, by their names in it
+
 	Environments []string // Python's virtual environments in the writable grants
 	Stranded     []Link   // those that are read-only because the guest cannot have their Python, with its name
 }
@@ -85,6 +90,8 @@ type Purpose struct {
 	Self     bool // commands may execute the host's own binary
 	ReadOnly bool // not even scratch space is writable
 	NoExec   bool // nothing granted can be executed or loaded as a library
+	// Impersonal keeps the private home from taking the name of the caller's. A script or a tenant has no use for that.
+	Impersonal bool
 }
 
 // Within says whether name is dir or lies beneath it.

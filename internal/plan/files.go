@@ -224,11 +224,13 @@ func (s *Shape) Outermost() (names []string) {
 	return names
 }
 
-// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home.
+// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home. A home that
+// would have had the caller's name gets the other names too, so that ~/data means the same whichever name it has.
 func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
 	for _, name := range names {
-		if rest, ok := strings.CutPrefix(name, hostHome+"/."); ok && hostHome != "" {
-			links = append(links, Link{s.Home + "/." + rest, name})
+		rest, ok := strings.CutPrefix(name, hostHome+"/")
+		if ok && hostHome != "" && hostHome != s.Home && (rest[0] == '.' || s.Displaced != "") {
+			links = append(links, Link{s.Home + "/" + rest, name})
 		}
 	}
 	return links

@@ -38,6 +38,11 @@ type Shape struct {
 	Files   []Text
 	GitDirs []string
 
+	HomeSpelling string   // the value of $HOME, if that is a link to Home
+	HomeMounts   []Mount  // that put a kept home at Home
+	Frozen       []string // directories in Home that are read-only, outermost first
+	Displaced    string   // the grant that keeps Home from having the name of the caller's
+
 	Stranded []Link // see [Facts]
 
 	Packaged *Packaged // read it through [Shape.PackagedParts]

@@ -98,6 +98,7 @@ type Viewable interface {
 // Layout says where a guest finds things.
 type Layout struct {
 	Home, Temp string
+	HostHome   string   // the name by which the host reaches Home, if that is another
 	Files      string   // has the shape's Files by their base names; empty if they have their own names
 	Env        []string // defaults that lead programs to those files
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
@@ -43,8 +42,16 @@ func Explain(f Failure) (hints []Hint) {
 	if runtime.GOOS == "windows" { // where neither files nor the network are confined
 		return nil
 	}
+	var before string // the last line that could name a file
 	for line := range strings.Lines(f.Output) {
-		h := f.explain(strings.TrimSpace(line))
+		line = strings.TrimSpace(line)
+		h := f.explain(line)
+		if h.Layer == "" && onlyAnError(line) {
+			h = f.explain(before + ": " + line)
+		}
+		if strings.ContainsAny(line, "/.") {
+			before = line
+		}
 		known := slices.ContainsFunc(hints, func(o Hint) bool { return cmp.Or(o.Flag, o.Reason) == cmp.Or(h.Flag, h.Reason) })
 		if h.Layer != "" && !known && len(hints) < maxHints {
 			hints = append(hints, h)
@@ -59,6 +66,9 @@ func Explain(f Failure) (hints []Hint) {
 func (f Failure) explain(line string) Hint {
 	words := f.words(line)
 	var explain func(word string) Hint
+	if h := f.stranded(line); h.Layer != "" {
+		return h
+	}
 	switch {
 	case says(line, offline):
 		return f.offline()
@@ -74,6 +84,10 @@ func (f Failure) explain(line string) Hint {
 		explain = f.missingCommand
 	case f.Shape.Outside == plan.NotPermitted && says(line, "operation not permitted|EPERM"):
 		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.readOnly(word)) }
+	case says(line, "unable to unlink old"):
+		explain = f.trackedAndHidden
+	case says(line, busy):
+		explain = func(word string) Hint { return cmp.Or(f.grantedAlone(word), f.readOnly(word)) }
 	case says(line, readOnly):
 		explain = f.readOnly
 	case f.Shape.Outside == plan.Denied && says(line, denied):
@@ -83,7 +97,7 @@ func (f Failure) explain(line string) Hint {
 	case says(line, missing):
 		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.missingCommand(word)) }
 	default:
-		return Hint{}
+		explain = f.hidden // it may have found the file empty
 	}
 	for _, word := range words {
 		for _, name := range spellings(line, word) {
@@ -153,8 +167,40 @@ func (f Failure) missing(word string) Hint {
 		outside.Reason, outside.Flag = "this work tree's repository is outside the sandbox", f.flag("--write", repository+"/.git")
 	case misplaced && plan.Within(name, f.CallerDir):
 		outside.Flag = f.flag("--read", f.CallerDir)
+	case f.startsAProject(name):
+		outside.Flag = f.flag("--read", filepath.Dir(name))
 	}
 	return outside
+}
+
+// startsAProject says whether a file, such as ../lib/Cargo.toml, has a namesake in the caller's directory, and so is
+// likely to be only the first that is needed of another project.
+func (f Failure) startsAProject(name string) bool {
+	dir, base := filepath.Split(name)
+	dir = filepath.Clean(dir)
+	info, err := os.Stat(filepath.Join(f.CallerDir, base))
+	return anyPath && err == nil && info.Mode().IsRegular() && base[0] != '.' && !slices.Contains(f.Args, name) && !plan.Within(f.CallerDir, dir) && !isHome(dir)
+}
+
+// isHome says whether dir is the caller's home, or lies above it.
+func isHome(dir string) bool {
+	home, err := survey.Resolve(cmp.Or(os.Getenv("HOME"), "/"))
+	return err != nil || plan.Within(home.Name, dir)
+}
+
+// stranded explains a line about a virtual environment whose Python the guest lacks.
+func (f Failure) stranded(line string) Hint {
+	for _, environment := range f.Shape.Stranded {
+		if name := f.short(environment.Name); strings.Contains(line, name) {
+			h := Hint{plan.Filesystem, environment.Name, name + " is read-only, because its Python is outside the sandbox or hidden", ""}
+			dir := strings.TrimSuffix(filepath.Dir(environment.Target), "/bin")
+			if anyPath && !isHome(dir) && !survey.Secret(dir) && f.Shape.At(environment.Target).Kind != plan.Hide {
+				h.Flag = f.flag("--read", dir)
+			}
+			return h
+		}
+	}
+	return Hint{}
 }
 
 // missingCommand explains a program that the caller has, and the guest does not. Granting a program
@@ -167,36 +213,15 @@ func (f Failure) missingCommand(word string) Hint {
 		return Hint{}
 	}
 	found := survey.Lookup([]string{word}, f.HostPath, f.CallerDir, plan.Facts{})
-	if found.Path == "" || f.Shape.Shows(found.Path) || survey.Secret(found.Path) {
+	if found.Path == "" || survey.Secret(found.Path) {
 		return Hint{}
 	}
-	if dir, err := survey.Resolve(filepath.Dir(found.Path)); err != nil || f.Shape.Shows(dir.Name) {
+	file, err := survey.Resolve(found.Path)
+	dir, _ := survey.Resolve(filepath.Dir(found.Path))
+	if err != nil || survey.Secret(file.Name) || f.Shape.Shows(file.Name) && (len(file.Via) == 0 || f.Shape.Shows(dir.Name)) {
 		return Hint{}
 	}
 	return Hint{plan.Filesystem, found.Path, word + " is installed outside the sandbox", f.flag("--read", found.Path)}
-}
-
-func (f Failure) readOnly(word string) Hint {
-	name := join(f.Dir, word)
-	switch m := f.Shape.At(name); {
-	case m.Kind == plan.Guard:
-		return Hint{plan.Filesystem, name, f.short(m.Name) + " is read-only, because git would run it outside the sandbox", f.flag("--write", m.Name)}
-	case m.Kind == plan.Hide:
-		return f.hidden(name)
-	case m.Kind == plan.Read:
-		if m.Name == f.CallerDir {
-			return Hint{plan.Filesystem, m.Name, "the current directory is read-only", f.flag("--write", m.Name)}
-		}
-		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is read-only", f.flag("--write", m.Name)}
-	case m.Kind == plan.Write, !filepath.IsAbs(word), word == f.Args[0], m.Kind == plan.None && f.Shape.InScratch(name):
-		return Hint{}
-	case m.Kind == plan.None && anyPath && strings.Count(name, "/") > 2 && !survey.Secret(name):
-		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil {
-			return Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", dir.Name)}
-		}
-	}
-	// Write access to the system or to an installation is no cure to suggest.
-	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what " + advice.Write.String() + " grants are writable in the sandbox", ""}
 }
 
 // refused explains the one answer that a sandbox without namespaces has, both for what is outside it and
@@ -223,18 +248,21 @@ func (f Failure) refused(line, word string) Hint {
 	return f.readOnly(word)
 }
 
-func (f Failure) temp() string {
-	if f.Shape.Home != "" {
-		return "/tmp"
-	}
-	return "$TMPDIR"
-}
-
 func (f Failure) hidden(word string) Hint {
 	if m := f.Shape.At(join(f.Dir, word)); m.Kind == plan.Hide {
 		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is hidden by the policy", ""}
 	}
 	return Hint{}
+}
+
+// trackedAndHidden explains that git could not put a file back as it has it.
+func (f Failure) trackedAndHidden(word string) Hint {
+	h := f.hidden(word)
+	if h.Layer == "" {
+		return f.readOnly(word)
+	}
+	h.Reason = "git cannot restore a file that is hidden by the policy; " + survey.SkipWorktree
+	return h
 }
 
 func join(dir, name string) string {

@@ -9,13 +9,14 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
 
 // explained gives the hints for a command that was called in @/p and printed output. Each is its flag, or
 // else its reason. @ stands for a directory that holds a few files.
 func explained(t *testing.T, granted plan.Kind, command, output string) string {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	for _, name := range strings.Fields("p/a.py p/test p/1 p/tool p/.env p/.git/config data/in data/it's .ssh/id opt/bin/cc go/pkg/mod/x") {
+	for _, name := range strings.Fields("p/a.py p/test p/1 p/tool p/.env p/.git/config lib/a.py data/in data/it's .ssh/id opt/bin/cc go/pkg/mod/x") {
 		name = filepath.Join(top, name)
 		if err == nil {
 			err = os.MkdirAll(filepath.Dir(name), 0o755)
@@ -33,7 +34,7 @@ func explained(t *testing.T, granted plan.Kind, command, output string) string {
 		Dir: "/home/hutch", CallerDir: top + "/p", HostPath: top + "/opt/bin:/usr/bin", Shape: &plan.Shape{Home: "/home/hutch"},
 	}
 	mount := func(kind plan.Kind, name string) {
-		f.Shape.Mounts = append(f.Shape.Mounts, plan.Mount{Path: plan.Path{Name: name}, Kind: kind})
+		f.Shape.Mounts = append(f.Shape.Mounts, plan.Mount{Path: plan.Path{Name: name, Type: plan.Dir}, Kind: kind})
 	}
 	mount(plan.System, "/usr")
 	if granted != plan.None {
@@ -74,6 +75,10 @@ func TestExplain(t *testing.T) {
 		{plan.Read, "open /var/lib/new: read-only file system", "--write /var/lib"},
 		{plan.Read, "cat: .env: Permission denied", ".env is hidden by the policy"},
 		{plan.Write, "error: could not write config file .git/config: Device or resource busy", "--write .git/config"},
+		{plan.Write, "error: unable to unlink old '.env': Device or resource busy", "git cannot restore a file that is hidden by the policy; " + survey.SkipWorktree},
+		{plan.Write, "KeyError: no DATABASE_URL in .env", ".env is hidden by the policy"},
+		{plan.Write, "error: failed to read `@/data/in`\n\nCaused by:\n  No such file or directory (os error 2)", "--read @/data/in"},
+		{plan.Write, "open ../lib/a.py: no such file or directory", "--read @/lib"},
 		{plan.Write, "curl: (6) Could not resolve host: example.com", offline},
 		{plan.Write, "Error: getaddrinfo ENOTFOUND example.com", offline},
 		{plan.Write, "go: downloading x v1.0.0\ndial tcp: lookup proxy: no such host", "--read @/go/pkg/mod --env GOMODCACHE=@/go/pkg/mod"},

@@ -11,7 +11,8 @@ import (
 const (
 	missing = "no such file|not found|cannot find|could not find|can't open|cannot open|ENOENT|does not exist|" +
 		"no makefile|no rule to make|unable to access|no module named|cannot access|not a git repository|NoSuchFile"
-	readOnly = "read-only file system|EROFS|resource busy|could not write config"
+	busy     = "resource busy|EBUSY|could not write config"
+	readOnly = "read-only file system|EROFS"
 	writing  = "cannot create|cannot touch|cannot remove|cannot move|unable to create|] permission denied: '|EACCES: "
 	denied   = "permission denied|EACCES"
 	offline  = "network is unreachable|ENETUNREACH|could not resolve host|failure in name resolution|EAI_AGAIN|ENOTFOUND|" +
@@ -28,6 +29,11 @@ func says(line, phrases string) bool {
 	return false
 }
 
+// onlyAnError says whether a line is the end of a chain of causes, as Rust's programs print it, and names no file itself.
+func onlyAnError(line string) bool {
+	return strings.Contains(line, "(os error ") && !strings.ContainsAny(line, "/`'\"")
+}
+
 // words gives what might be file names in a line, the likeliest first. A plain word of a sentence is
 // not one, even if there is such a file.
 func (f Failure) words(line string) (words []string) {
@@ -42,7 +48,7 @@ func (f Failure) words(line string) (words []string) {
 	if program, rest, ok := strings.Cut(line, ": "); ok && filepath.Base(program) == filepath.Base(f.Args[0]) {
 		line = rest
 	}
-	for _, quotes := range [...][2]string{{"'", "'"}, {`"`, `"`}, {"‘", "’"}, {"`", "'"}} {
+	for _, quotes := range [...][2]string{{"'", "'"}, {`"`, `"`}, {"‘", "’"}, {"`", "'"}, {"`", "`"}} {
 		for _, rest := range strings.Split(" "+line, " "+quotes[0])[1:] {
 			if word, _, ok := strings.Cut(rest, quotes[1]); ok {
 				add(word)

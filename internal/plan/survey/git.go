@@ -105,21 +105,36 @@ func (g *guardian) search(top string) {
 
 // workTree guards the repository whose .git is in dir, if there is one.
 func (g *guardian) workTree(dir string) {
-	dotGit := dir + "/.git"
-	if target, ok := strings.CutPrefix(head(dotGit, 4096), "gitdir:"); ok {
-		g.guard(dotGit)
-		dotGit = join(dir, strings.TrimSpace(target))
+	gitDir := gitDirOf(dir)
+	if head(dir+"/.git", 1) != "" {
+		g.guard(dir + "/.git")
 	}
-	if exists(dotGit) {
-		g.gitDir(dotGit, dir)
+	if exists(gitDir) {
+		g.gitDir(gitDir, dir)
 	}
+}
+
+// gitDirOf gives a work tree's own directory, which a file named .git may point to.
+func gitDirOf(workTree string) string {
+	if target, ok := strings.CutPrefix(head(workTree+"/.git", 4096), "gitdir:"); ok {
+		return join(workTree, strings.TrimSpace(target))
+	}
+	return workTree + "/.git"
+}
+
+// commonDirOf gives the directory that gitDir shares with other work trees, or "" if it has all itself.
+func commonDirOf(gitDir string) string {
+	if target := strings.TrimSpace(head(gitDir+"/commondir", 4096)); target != "" {
+		return join(gitDir, target)
+	}
+	return ""
 }
 
 // gitDir guards a repository's own directory. workTree is "" if it is not known.
 func (g *guardian) gitDir(dir, workTree string) {
 	common := dir
-	if target := strings.TrimSpace(head(dir+"/commondir", 4096)); target != "" {
-		common = join(dir, target)
+	if shared := commonDirOf(dir); shared != "" {
+		common = shared
 	} else if real, err := Resolve(dir); err == nil && beneath(real.Name, g.facts.Write) && !slices.Contains(g.facts.GitDirs, real.Name) {
 		g.facts.GitDirs = append(g.facts.GitDirs, real.Name)
 	}

@@ -136,3 +136,6 @@ func Secret(name string) bool {
 	}
 	return false
 }
+
+// SkipWorktree is the cure for a hidden file that git tracks.
+const SkipWorktree = "have git pass over each such file with `git update-index --skip-worktree FILE`"

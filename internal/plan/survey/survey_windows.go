@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
@@ -62,6 +63,18 @@ func Place(_ *plan.Facts, places []plan.Place) error {
 	}
 	return nil
 }
+
+// Tracked is empty, since nothing is hidden here.
+type Tracked struct{}
+
+// FindTracked finds nothing.
+func FindTracked(plan.Facts) Tracked { return Tracked{} }
+
+// Notes gives none.
+func (Tracked) Notes() []advice.Remark { return nil }
+
+// Spoilt gives none.
+func (Tracked) Spoilt() []advice.Remark { return nil }
 
 // System gives no files, since a guest sees them all.
 func System() plan.Facts { return plan.Facts{} }

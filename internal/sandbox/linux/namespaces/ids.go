@@ -54,7 +54,7 @@ func (s *Sandbox) cloneAsRoot(ctx context.Context, m plan.Mount, attributes uint
 	case errors.Is(err, unix.EPERM) && !mapped:
 		return -1, nil
 	case errors.Is(err, unix.EPERM):
-		return -1, b.lacksIDMap(m.Name, fmt.Errorf("root lacks CAP_SYS_ADMIN: %w", err))
+		return -1, b.lacksIDMap(m.Source(), fmt.Errorf("root lacks CAP_SYS_ADMIN: %w", err))
 	case err != nil:
 		return -1, fmt.Errorf("mount %s: %w", m.Name, err)
 	}
@@ -64,7 +64,7 @@ func (s *Sandbox) cloneAsRoot(ctx context.Context, m plan.Mount, attributes uint
 		err = fmt.Errorf("mount %s: %w", m.Name, err)
 	} else if mapped {
 		if err = b.mapOwner(ctx, tree, [4]int{m.UID, shape.HostUID, m.GID, shape.HostGID}); err != nil {
-			err = b.lacksIDMap(m.Name, err)
+			err = b.lacksIDMap(m.Source(), err)
 		}
 	}
 	if err != nil {

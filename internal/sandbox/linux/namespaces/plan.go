@@ -59,7 +59,6 @@ func (p *planner) nameMechanisms() {
 }
 
 func (p *planner) planFiles() error {
-	const usualHome = "/home/hutch"
 	if p.WantsProc {
 		p.Note(plan.Filesystem, "the grant of /proc has no effect, since the sandbox has its own")
 	}
@@ -67,17 +66,14 @@ func (p *planner) planFiles() error {
 	if err != nil {
 		return err
 	}
-	p.Home = usualHome
 	for i, m := range p.Mounts {
-		if m.Kind < plan.Mask && (plan.Within(usualHome, m.Name) || plan.Within(m.Name, usualHome)) {
-			p.Home = plan.OwnDir + "/home"
-		}
 		p.Mounts[i].IDMap = p.Drop && p.mapsOwner(m)
 	}
 	p.Pin(wanted)
-	p.link(wanted)
+	p.link(wanted, p.placeHome())
+	p.keepHiddenInGit()
 	p.writeEtc()
-	return nil
+	return p.planKeptHome()
 }
 
 // mapsOwner says whether root's workload is to appear as the owner of m, and tells if the host cannot have that.
@@ -86,7 +82,7 @@ func (p *planner) mapsOwner(m plan.Mount) bool {
 	if !needed || m.Type == plan.Device || plan.Within(m.Name, "/sys") {
 		return false
 	}
-	cause := p.Host.Lacks[IDMap(m.Name)]
+	cause := p.Host.Lacks[IDMap(m.Source())]
 	switch {
 	case cause == nil:
 		return true
@@ -100,8 +96,8 @@ func (p *planner) mapsOwner(m plan.Mount) bool {
 
 // link recreates the symbolic links on the way to each mount, and shows the caller's dot files that are
 // mounted (~/.gitconfig, ~/.cache/pip) in the private home too, where programs look for them.
-func (p *planner) link(wanted []plan.Mount) {
-	links := slices.Clone(p.Facts.Links)
+func (p *planner) link(wanted []plan.Mount, toHome []plan.Link) {
+	links := slices.Concat(p.Facts.Links, toHome)
 	for _, m := range wanted {
 		if m.Kind != plan.Guard && m.Kind < plan.Mask && p.Shows(m.Name) {
 			links = append(links, m.Via...)

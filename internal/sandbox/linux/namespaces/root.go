@@ -3,7 +3,6 @@
 package namespaces
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,12 +13,12 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/unshare"
-	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// What a hidden path shows instead: an empty directory, or a file that cannot be opened.
+// What covered paths show instead. A hidden file is empty, since many programs give up at one that they cannot open.
 const (
 	emptyDir   = plan.OwnDir + "/empty"
+	emptyFile  = plan.OwnDir + "/blank"
 	deniedFile = plan.OwnDir + "/denied"
 )
 
@@ -51,9 +50,16 @@ func (s *setup) buildRoot() error {
 		s.hold(heldRoot, s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, ".", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC))
 	}
 	s.mountDev()
-	s.mountScratch()
+	s.Step("make", "the guest's directories")
+	s.mkdirs(emptyDir)
+	s.Call(unix.SYS_MKNODAT, unix.AT_FDCWD, inRoot(emptyFile), unix.S_IFREG|0o644, 0)
+	s.mountPoint(plan.Path{Name: deniedFile})
+	if err := s.mountScratch(); err != nil {
+		return err
+	}
 	s.mountProc()
 	s.drawSkeleton()
+	s.finishHome()
 	s.openSockets()
 	for i, m := range shape.Mounts {
 		if err := s.mount(m); err != nil {
@@ -82,7 +88,7 @@ func (s *setup) buildRoot() error {
 			s.Tolerate(unix.EINVAL) // the host lacks that device
 		}
 	}
-	if slices.ContainsFunc(shape.Mounts, func(m plan.Mount) bool { return m.Nested && m.Kind != plan.Mask }) {
+	if slices.ContainsFunc(slices.Concat(shape.Mounts, shape.HomeMounts), func(m plan.Mount) bool { return m.Nested && m.Kind != plan.Mask }) {
 		s.hold(heldMounts, s.open("/proc/self/mountinfo", 0))
 	}
 	return nil
@@ -105,28 +111,6 @@ func (s *setup) mountDev() {
 	} {
 		s.Call(unix.SYS_SYMLINKAT, link[1], unix.AT_FDCWD, inRoot(link[0]))
 	}
-}
-
-// mountScratch makes home, /tmp and /dev/shm three directories of one tmpfs, so that they share its cap.
-func (s *setup) mountScratch() {
-	shape := &s.box.Shape
-	options := "size=1T,nr_inodes=0" // with no size at all, the kernel does not count what is used
-	if size := shape.Scratch; size != policy.Unlimited {
-		options = fmt.Sprintf("size=%d,nr_inodes=%d", size, size/2048+1024) // empty files cost memory too
-	}
-	s.Step("mount", "scratch space")
-	s.mkdirs("/tmp")
-	s.Call(unix.SYS_MOUNT, "scratch", inRoot("/tmp"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)
-	for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
-		s.mkdirs(dir)
-		part := inRoot("/tmp/" + path.Base(dir))
-		s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, part, 0o700)
-		if dir != shape.Home {
-			s.Call(unix.SYS_FCHMODAT, unix.AT_FDCWD, part, 0o1777)
-		}
-		s.bind(part, inRoot(dir))
-	}
-	s.hold(heldScratch, s.open(inRoot(shape.Home), unix.O_PATH))
 }
 
 func (s *setup) mountProc() {
@@ -171,13 +155,13 @@ func (s *setup) mountProc() {
 func (s *setup) drawSkeleton() {
 	shape := &s.box.Shape
 	s.Step("make", "the guest's directories")
-	s.mkdirs(emptyDir)
-	s.mountPoint(plan.Path{Name: deniedFile})
 	for _, file := range shape.Files {
 		s.mkdirs(path.Dir(file.Name))
-		fd := s.open(inRoot(file.Name), unix.O_WRONLY|unix.O_CREAT)
-		s.Call(unix.SYS_WRITE, fd, file.Content, len(file.Content))
-		s.Call(unix.SYS_CLOSE, fd) // the root cannot become read-only while a file is open for writing
+		fd := s.open(inRoot(file.Name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+		s.Optional(func() {
+			s.Call(unix.SYS_WRITE, fd, file.Content, len(file.Content))
+			s.Call(unix.SYS_CLOSE, fd) // the root cannot become read-only while a file is open for writing
+		}, unix.EEXIST) // in a kept home
 	}
 	for _, m := range shape.Mounts {
 		if !m.Nested && m.Kind != plan.Hide {
@@ -204,17 +188,14 @@ func (s *setup) mount(m plan.Mount) error {
 		s.Optional(func() { s.restrict(unix.AT_FDCWD, inRoot(m.Name), readOnly) }, unix.ENOENT)
 	case plan.Guard:
 		s.Step("make read-only", m.Name)
-		at := s.openExactly(inRoot(m.Name), 0)
-		tree := s.Call(unix.SYS_OPEN_TREE, at, "", cloneTree|unix.AT_EMPTY_PATH)
-		s.restrict(tree, "", readOnly)
-		s.attach(tree, at)
+		s.makeReadOnly(m.Name)
 	case plan.Mask:
 		at := s.openExactly(inRoot(m.Name), 0)
-		s.Optional(func() { s.cover(at, m.Type) }, unix.ENOENT, unix.EACCES) // the guest cannot reach it either
+		s.Optional(func() { s.cover(at, m.Type, deniedFile) }, unix.ENOENT, unix.EACCES) // the guest cannot reach it either
 	case plan.Hide:
 		s.Step("hide", m.Name)
 		if m.Nested {
-			s.cover(s.openExactly(inRoot(m.Name), 0), m.Type)
+			s.cover(s.openExactly(inRoot(m.Name), 0), m.Type, emptyFile)
 		}
 	default:
 		tree, err := s.source(m)
@@ -225,6 +206,14 @@ func (s *setup) mount(m plan.Mount) error {
 		s.pin(m)
 	}
 	return nil
+}
+
+// makeReadOnly mounts a file or directory of the guest's on itself.
+func (s *setup) makeReadOnly(name string) {
+	at := s.openExactly(inRoot(name), 0)
+	tree := s.Call(unix.SYS_OPEN_TREE, at, "", cloneTree|unix.AT_EMPTY_PATH)
+	s.restrict(tree, "", readOnly)
+	s.attach(tree, at)
 }
 
 // source gives a detached copy of a granted or installed path, with its restrictions set.
@@ -263,9 +252,8 @@ func (s *setup) attach(tree, at child.Arg) {
 	s.Call(unix.SYS_CLOSE, at)
 }
 
-// cover mounts a blank on at.
-func (s *setup) cover(at child.Arg, kind plan.Type) {
-	blank := deniedFile
+// cover mounts blank on at, or on a directory an empty one.
+func (s *setup) cover(at child.Arg, kind plan.Type, blank string) {
 	if kind == plan.Dir {
 		blank = emptyDir
 	}
@@ -284,7 +272,7 @@ func (s *setup) pin(m plan.Mount) {
 	clean := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot(m.Name), cloneTree)
 	for _, file := range m.Pins {
 		s.Step("pin", file.Name)
-		s.cover(s.openExactly(inRoot(file.Name), unix.O_NOFOLLOW), file.Type)
+		s.cover(s.openExactly(inRoot(file.Name), unix.O_NOFOLLOW), file.Type, deniedFile)
 	}
 	s.Step("mount", m.Name)
 	s.attach(clean, s.openExactly(inRoot(m.Name), 0))

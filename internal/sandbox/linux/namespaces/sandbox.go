@@ -17,6 +17,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/placeholder"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
@@ -36,6 +37,8 @@ type Sandbox struct {
 		Close()
 	}
 
+	placeholders *placeholder.Ledger // with a kept home
+
 	tracer *tracer // nil unless commands share the filter
 
 	mu        sync.Mutex // keeps the descriptors from being closed under Audit and View
@@ -45,6 +48,7 @@ type Sandbox struct {
 // The descriptors of the sandbox's that the host holds.
 const (
 	heldScratch = iota
+	heldHome
 	heldProc
 	heldSysV
 	heldRoot // writable, unlike the guest's view of it
@@ -61,6 +65,9 @@ const (
 
 func (s *Sandbox) build(ctx context.Context) error {
 	if err := s.mapUser(); err != nil {
+		return err
+	}
+	if err := s.holdKeptHome(); err != nil {
 		return err
 	}
 	err := s.Build(ctx, s, seccomp.Options{}, func(base *linux.Setup) error {
@@ -110,9 +117,6 @@ func (s *Sandbox) Census() supervisor.Census {
 	return census
 }
 
-// Layout implements [sandbox.Sandbox].
-func (s *Sandbox) Layout() sandbox.Layout { return sandbox.Layout{Home: s.Shape.Home, Temp: "/tmp"} }
-
 // Settle has nothing to do, since a write to full scratch space fails, and ends no command.
 func (*Sandbox) Settle() {}
 
@@ -151,7 +155,7 @@ func (s *Sandbox) isUncovered() bool {
 	}
 	table := fds.ReadAll(fd)
 	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
-	s.uncovered = slices.ContainsFunc(s.Shape.Mounts, func(m plan.Mount) bool {
+	s.uncovered = slices.ContainsFunc(slices.Concat(s.Shape.Mounts, s.Shape.HomeMounts), func(m plan.Mount) bool {
 		return m.Nested && m.Kind != plan.Mask && m.Kind != plan.Write && !strings.Contains(table, " "+escape.Replace(m.Name)+" ro,")
 	})
 	return s.uncovered
@@ -161,7 +165,7 @@ func (s *Sandbox) isUncovered() bool {
 func (s *Sandbox) View() (launch.View, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.ViewFrom(s.held[heldScratch], strings.Repeat("../", strings.Count(s.Shape.Home, "/")), s.Shape.Home)
+	return s.ViewFrom(s.held[heldScratch], "..", s.Shape.Home)
 }
 
 // Close implements [sandbox.Sandbox].
@@ -177,6 +181,9 @@ func (s *Sandbox) Close() {
 	}
 	if s.traffic != nil {
 		s.traffic.Close()
+	}
+	if s.placeholders != nil {
+		s.placeholders.Close()
 	}
 }
 

@@ -1,0 +1,81 @@
+package hint
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+)
+
+// readOnly explains a write that was refused.
+func (f Failure) readOnly(word string) Hint {
+	name := join(f.Dir, word)
+	m := f.Shape.At(name)
+	frozen := slices.ContainsFunc(f.Shape.Frozen, func(dir string) bool { return plan.Within(name, dir) })
+	switch {
+	case m.Kind == plan.Guard:
+		return Hint{plan.Filesystem, name, f.short(m.Name) + " is read-only, because git would run it outside the sandbox", f.flag("--write", m.Name)}
+	case m.Kind == plan.Hide:
+		return f.hidden(name)
+	case m.Kind == plan.Read && m.Name == f.CallerDir:
+		return Hint{plan.Filesystem, m.Name, "the current directory is read-only", f.flag("--write", m.Name)}
+	case m.Kind == plan.Read:
+		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is read-only", f.flag("--write", m.Name)}
+	case m.Kind == plan.Write, word == f.Args[0], m.Kind == plan.None && f.Shape.InScratch(name) && !frozen:
+		return Hint{}
+	case !filepath.IsAbs(word) && !strings.HasPrefix(word, "../"):
+		return Hint{}
+	}
+	if h := f.besideAFile(name); h.Layer != "" {
+		return h
+	}
+	if m.Kind == plan.None && anyPath && strings.Count(name, "/") > 2 && !survey.Secret(name) {
+		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil && !isHome(dir.Name) {
+			return Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", dir.Name)}
+		}
+	}
+	// Write access to the system or to an installation is no cure to suggest.
+	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what " + advice.Write.String() + " grants are writable in the sandbox", ""}
+}
+
+// grantedAlone explains a failure to rename one file over another. The message may name either.
+func (f Failure) grantedAlone(word string) Hint {
+	name := join(f.Dir, word)
+	if m := f.Shape.At(name); m.Kind == plan.Write && m.Type != plan.Dir && !m.Nested {
+		return f.inPlace(m.Name)
+	}
+	if f.Shape.At(name).Kind == plan.None && strings.Contains(word, "/") {
+		return f.besideAFile(name)
+	}
+	return Hint{}
+}
+
+// besideAFile explains a failure with what seems a temporary file, next to one that is granted alone.
+func (f Failure) besideAFile(name string) Hint {
+	for _, m := range f.Shape.Mounts {
+		if m.Kind == plan.Write && m.Type == plan.File && !m.Nested && filepath.Dir(m.Name) == filepath.Dir(name) {
+			return f.inPlace(m.Name)
+		}
+	}
+	return Hint{}
+}
+
+func (f Failure) inPlace(file string) Hint {
+	h := Hint{plan.Filesystem, file, f.short(file) + " is granted without its directory, so it can be written in place, but not saved by renaming", ""}
+	if dir := filepath.Dir(file); isHome(dir) || survey.Secret(file) || strings.Count(dir, "/") < 2 {
+		h.Reason += "; have the command change a copy, and then run: cat COPY > " + quote(file)
+	} else {
+		h.Flag = f.flag("--write", dir)
+	}
+	return h
+}
+
+func (f Failure) temp() string {
+	if f.Shape.Home != "" {
+		return "/tmp"
+	}
+	return "$TMPDIR"
+}
