@@ -59,4 +59,8 @@ func TestClampRefusesWhatHasNoLesserForm(t *testing.T) {
 	if _, _, err := (machine.Ceiling{}).Clamp(machine.Request{Workspace: "."}); err == nil {
 		t.Error("a ceiling without a workspace gave one")
 	}
+	keeps := policy.Policy{Files: policy.Files{Home: "/srv/home"}}
+	if _, _, err := (machine.Ceiling{Policy: keeps}).Clamp(machine.Request{}); err == nil {
+		t.Error("machines were given one home to share")
+	}
 }

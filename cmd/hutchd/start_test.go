@@ -78,6 +78,7 @@ func TestJobsCannotReachTheServersFiles(t *testing.T) {
 	for name, text := range map[string]string{
 		i.workspace + "/token": "0123456789abcdef", i.workspace + "/policy": "{}", dir + "/policy": "{}",
 		dir + "/a": "tenants: {a: {tokenFile: " + i.workspace + "/token}}", dir + "/b": "tenants: {b: {tokens: [0123456789abcdef], policy: policy}}",
+		dir + "/c": "tenants: {c: {tokens: [0123456789abcdef], policy: keeps}}", dir + "/keeps": "files: {home: home}",
 	} {
 		_ = os.WriteFile(name, []byte(text), 0o600)
 	}
@@ -86,6 +87,8 @@ func TestJobsCannotReachTheServersFiles(t *testing.T) {
 	i.refuses("jobs could read "+i.workspace+"/jobs.db", "HUTCH_DATABASE=sqlite:"+i.workspace+"/jobs.db")
 	i.refuses("jobs could rewrite the policy", "--policy="+i.workspace+"/policy")
 	i.refuses("jobs could rewrite the policy", "--tenants="+dir+"/b", "--write="+dir+"/policy")
+	i.refuses("jobs would share "+dir+"/home", "--home="+dir+"/home")
+	i.refuses("jobs would share "+dir+"/home", "--tenants="+dir+"/c")
 	i.start("--tenants="+dir+"/b", "--read="+dir+"/..", "--hide="+dir)
 }
 
@@ -144,6 +147,7 @@ func TestCLI(t *testing.T) {
 	check(0, "of output were not kept", "exec", "--output=1KiB", "seq", "1000")
 	check(127, "none: command not found", "exec", "none", "x")
 	check(125, "cannot name the host's files", "exec", "--read=/", "true")
+	check(125, "cannot keep its home", "exec", "--home=kept", "true")
 	check(125, "not UTF-8", "exec", "rm", "\xff")
 	check(125, "hutch: cannot enforce resources", "exec", "--cpus=1", "true")
 	check(125, "; or accept less with --degrade (onUnavailable: degrade)\n", "exec", "--id=share", "--cpus=1", "true")

@@ -104,8 +104,7 @@ func candidates(e sandbox.Command) (names []string) {
 }
 
 func (s *supervisor) describe(paths []string, single bool) seatbelt.Command {
-	layout := s.box.Layout()
-	command := seatbelt.Command{Shape: s.box.Shape(), Scratch: []string{layout.Home, layout.Temp}, Self: s.box.Self}
+	command := seatbelt.Command{Shape: s.box.Shape(), Scratch: s.box.Private(), Self: s.box.Self}
 	if !single {
 		return command
 	}

@@ -28,7 +28,7 @@ type System interface {
 	Isolate(*Sandbox) (Isolation, error)
 }
 
-// Backend is a [sandbox.Backend], and its own recipe.
+// Backend is a [sandbox.Backend].
 type Backend struct {
 	System  System
 	Scratch string // the start of the name of each scratch directory
@@ -48,6 +48,7 @@ func (b *Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, erro
 	if err := b.probeOnce(); err != nil {
 		return nil, unavailable{fmt.Errorf("cannot check that the sandbox works: %w", err)}
 	}
+	keptHome := scratch.GrantKeptHome(&facts)
 	p, err := b.System.Plan(pol, facts)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func (b *Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, erro
 		delete(p.Mechanisms, breach.Layer)
 		p.Notes = slices.DeleteFunc(p.Notes, func(note advice.Remark) bool { return note.Layer == breach.Layer })
 	}
-	return &sandbox.Plan{Plan: *p, Recipe: b}, nil
+	return &sandbox.Plan{Plan: *p, Recipe: recipe{b, keptHome}}, nil
 }
 
 // probeOnce keeps findings and no errors: running out of something is no reason to degrade later runs.
@@ -88,13 +89,24 @@ type unavailable struct{ error }
 
 func (u unavailable) Unwrap() []error { return []error{u.error, &advice.Refusal{}} }
 
+// Build makes a sandbox with a fresh home.
+func (b *Backend) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, error) {
+	return recipe{backend: b}.Build(ctx, shape)
+}
+
+type recipe struct {
+	backend  *Backend
+	keptHome string
+}
+
 // Build implements [sandbox.Recipe].
-func (b *Backend) Build(_ context.Context, shape plan.Shape) (sandbox.Sandbox, error) {
+func (r recipe) Build(_ context.Context, shape plan.Shape) (sandbox.Sandbox, error) {
+	b := r.backend
 	dir, err := scratch.New(b.Scratch)
 	if err != nil {
 		return nil, fmt.Errorf("make scratch space: %w", err)
 	}
-	s := &Sandbox{Self: b.Self, shape: shape, scratch: dir}
+	s := &Sandbox{Self: b.Self, shape: shape, scratch: dir, keptHome: r.keptHome}
 	if err = scratch.WriteFiles(dir.Temp(), shape.Files); err == nil {
 		s.Isolation, err = b.System.Isolate(s)
 	}

@@ -1,6 +1,7 @@
 package portable
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
@@ -31,8 +32,9 @@ const KillGrace = 2 * time.Second
 // Sandbox is scratch space and limits that its commands share.
 type Sandbox struct {
 	Isolation
-	Self    string
-	scratch *scratch.Dir
+	Self     string
+	scratch  *scratch.Dir
+	keptHome string // or ""
 
 	running     atomic.Int64 // commands
 	measuring   sync.WaitGroup
@@ -54,8 +56,11 @@ func (s *Sandbox) Shape() plan.Shape {
 
 // Layout implements [sandbox.Sandbox].
 func (s *Sandbox) Layout() sandbox.Layout {
-	return sandbox.Layout{Home: s.scratch.Home(), Temp: s.scratch.Temp(), Files: s.scratch.Temp()}
+	return sandbox.Layout{Home: cmp.Or(s.keptHome, s.scratch.Home()), Temp: s.scratch.Temp(), Files: s.scratch.Temp()}
 }
+
+// Private gives the directories of scratch space. A kept home is not one of them, but a grant, in which paths may be hidden.
+func (s *Sandbox) Private() []string { return []string{s.scratch.Home(), s.scratch.Temp()} }
 
 // Start implements [sandbox.Sandbox].
 func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.Started, error) {

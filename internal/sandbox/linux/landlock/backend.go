@@ -39,6 +39,7 @@ type recipe struct {
 	host *host.Host
 	linux.Settings
 	override bool // the workload keeps CAP_DAC_OVERRIDE, to get at root's grants
+	keptHome string
 }
 
 var subreaperInit = &host.InitKind{Setup: func(p *child.Program) { p.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1) }}
@@ -47,6 +48,7 @@ var subreaperInit = &host.InitKind{Setup: func(p *child.Program) { p.Call(unix.S
 type Sandbox struct {
 	linux.Sandbox
 	override bool
+	keptHome string       // or ""
 	scratch  *scratch.Dir // nil if the shape is Embedded
 
 	mu     sync.Mutex
@@ -59,7 +61,7 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{override: r.override, mounts: shape.Mounts}
+	s := &Sandbox{override: r.override, keptHome: r.keptHome, mounts: shape.Mounts}
 	s.Shape, s.Settings, s.Host, s.Init = shape, r.Settings, r.host, init
 	if !shape.Embedded {
 		err = s.makeScratch()

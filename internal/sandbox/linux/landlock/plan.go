@@ -11,6 +11,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -27,12 +28,14 @@ const gitConfig = "gitconfig"
 type planner struct {
 	linux.Planner
 	override bool
+	keptHome string
 }
 
 // Plan implements [sandbox.Backend]. Here mounts are only a list of rights, which Landlock adds up: what lies
 // beneath a grant cannot have fewer.
 func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error) {
-	p := &planner{Planner: linux.NewPlanner(pol, facts, b.host.Capabilities())}
+	keptHome := scratch.GrantKeptHome(&facts)
+	p := &planner{Planner: linux.NewPlanner(pol, facts, b.host.Capabilities()), keptHome: keptHome}
 	p.Embedded = facts.Embedded
 	if p.Embedded {
 		p.Facts.Read, p.Facts.Write = slices.Concat(p.Facts.Read, p.Facts.Write), nil
@@ -54,7 +57,7 @@ func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error
 	}
 	p.nameMechanisms()
 	p.Finish()
-	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override}}, nil
+	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override, keptHome}}, nil
 }
 
 func (p *planner) nameMechanisms() {
@@ -84,7 +87,8 @@ func (p *planner) planFiles() error {
 		}
 	}
 	if !p.Embedded {
-		p.ShowsProc, p.Links = p.WantsProc, p.HomeLinks(p.Facts.Home, p.Outermost())
+		p.ShowsProc = p.WantsProc
+		p.planHomeLinks()
 		p.Files = append(p.Files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig})
 	}
 	if p.Landlock > 0 {
@@ -97,6 +101,21 @@ func (p *planner) planFiles() error {
 	p.lacking(plan.Filesystem, "or Landlock, the workload can reach every file that its user can; %s", cure)
 	p.lacking(plan.Privilege, "or Landlock, the workload can read the memory of its user's processes")
 	return nil
+}
+
+// planHomeLinks shows the caller's granted dot files in a fresh home. A kept one gets no links: other sandboxes
+// share it, and in one with other grants a link would lead to a file that cannot be read.
+func (p *planner) planHomeLinks() {
+	p.Links = p.HomeLinks(p.Facts.Home, p.Outermost())
+	if p.keptHome == "" {
+		return
+	}
+	for _, link := range p.Links {
+		if kind := p.At(link.Target).Kind; link.Target != p.keptHome && (kind == plan.Read || kind == plan.Write) {
+			p.Note(plan.Filesystem, "%s a kept home does not show %s; for a program that looks in ~, link or copy it there", noNamespaces, link.Target)
+		}
+	}
+	p.Links = nil
 }
 
 func (p *planner) planSystemCalls() {

@@ -28,7 +28,7 @@ func (s *Sandbox) Layout() sandbox.Layout {
 		return sandbox.Layout{Home: "/dev", Temp: "/tmp"}
 	}
 	own := s.scratch.Name + "/own" // beside home and tmp, and read-only
-	return sandbox.Layout{Home: s.scratch.Home(), Temp: s.scratch.Temp(), Files: own, Env: []string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig}}
+	return sandbox.Layout{Home: cmp.Or(s.keptHome, s.scratch.Home()), Temp: s.scratch.Temp(), Files: own, Env: []string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig}}
 }
 
 // makeScratch makes the sandbox's directories and files, and removes those whose hosts were killed.
