@@ -57,10 +57,13 @@ func Explain(f Failure) (hints []Hint) {
 			hints = append(hints, h)
 		}
 	}
-	if len(hints) == 0 {
-		return f.changedSettings()
+	if len(hints) > 0 {
+		return hints
 	}
-	return hints
+	if h := f.byArguments(); h.Layer != "" {
+		return []Hint{h}
+	}
+	return f.changedSettings()
 }
 
 func (f Failure) explain(line string) Hint {
@@ -78,6 +81,8 @@ func (f Failure) explain(line string) Hint {
 		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
 	case says(line, `"no new privileges" flag`):
 		return Hint{plan.Privilege, "sudo", noRoot, ""}
+	case says(line, ownSandbox):
+		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
@@ -95,7 +100,9 @@ func (f Failure) explain(line string) Hint {
 	case says(line, denied):
 		explain = f.hidden
 	case says(line, missing):
-		explain = func(word string) Hint { return cmp.Or(f.missing(word), f.missingCommand(word)) }
+		explain = func(word string) Hint {
+			return cmp.Or(f.missing(word), f.missingPackage(line, word), f.missingCommand(word))
+		}
 	default:
 		explain = f.hidden // it may have found the file empty
 	}
@@ -135,93 +142,6 @@ func (f Failure) repository() Hint {
 		return Hint{plan.Filesystem, dir + "/.git", "the git repository is outside the sandbox", f.flag("--read", dir)}
 	}
 	return Hint{}
-}
-
-func (f Failure) missing(word string) Hint {
-	from := f.Dir
-	if f.elsewhere() { // it looked in its home for what is in the caller's directory
-		from, word = f.CallerDir, strings.TrimPrefix(word, f.Dir+"/")
-	}
-	if !anyPath && !slices.Contains(f.Args, word) || from == "" && !filepath.IsAbs(word) {
-		return Hint{}
-	}
-	file, err := survey.Resolve(join(from, word))
-	if err != nil {
-		return Hint{}
-	}
-	name, misplaced := file.Name, !filepath.IsAbs(word) && f.elsewhere()
-	outside := Hint{plan.Filesystem, name, f.short(name) + " is outside the sandbox", f.flag("--read", name)}
-	repository, _, linked := strings.Cut(name, "/.git/worktrees/")
-	switch {
-	case f.Shape.At(name).Kind == plan.Hide:
-		return f.hidden(name)
-	case f.Shape.Shows(name) && misplaced:
-		outside.Reason = "the command started in its home, where " + f.short(name) + " has to be named " + name
-		outside.Flag = f.flag("--read", f.CallerDir)
-	case f.Shape.Shows(name), plan.Within(f.CallerDir, name) && name != f.CallerDir, name == "/tmp",
-		plan.Within(name, "/proc"), plan.Within(name, "/dev") && file.Type != plan.Device:
-		return Hint{}
-	case survey.Secret(name): // the guest chose the words, and must not talk anyone into this
-		outside.Flag = ""
-	case linked:
-		outside.Reason, outside.Flag = "this work tree's repository is outside the sandbox", f.flag("--write", repository+"/.git")
-	case misplaced && plan.Within(name, f.CallerDir):
-		outside.Flag = f.flag("--read", f.CallerDir)
-	case f.startsAProject(name):
-		outside.Flag = f.flag("--read", filepath.Dir(name))
-	}
-	return outside
-}
-
-// startsAProject says whether a file, such as ../lib/Cargo.toml, has a namesake in the caller's directory, and so is
-// likely to be only the first that is needed of another project.
-func (f Failure) startsAProject(name string) bool {
-	dir, base := filepath.Split(name)
-	dir = filepath.Clean(dir)
-	info, err := os.Stat(filepath.Join(f.CallerDir, base))
-	return anyPath && err == nil && info.Mode().IsRegular() && base[0] != '.' && !slices.Contains(f.Args, name) && !plan.Within(f.CallerDir, dir) && !isHome(dir)
-}
-
-// isHome says whether dir is the caller's home, or lies above it.
-func isHome(dir string) bool {
-	home, err := survey.Resolve(cmp.Or(os.Getenv("HOME"), "/"))
-	return err != nil || plan.Within(home.Name, dir)
-}
-
-// stranded explains a line about a virtual environment whose Python the guest lacks.
-func (f Failure) stranded(line string) Hint {
-	for _, environment := range f.Shape.Stranded {
-		if name := f.short(environment.Name); strings.Contains(line, name) {
-			h := Hint{plan.Filesystem, environment.Name, name + " is read-only, because its Python is outside the sandbox or hidden", ""}
-			dir := strings.TrimSuffix(filepath.Dir(environment.Target), "/bin")
-			if anyPath && !isHome(dir) && !survey.Secret(dir) && f.Shape.At(environment.Target).Kind != plan.Hide {
-				h.Flag = f.flag("--read", dir)
-			}
-			return h
-		}
-	}
-	return Hint{}
-}
-
-// missingCommand explains a program that the caller has, and the guest does not. Granting a program
-// brings its installation.
-func (f Failure) missingCommand(word string) Hint {
-	if strings.Contains(word, "/") {
-		return f.missing(word)
-	}
-	if !anyPath && !slices.Contains(f.Args, word) {
-		return Hint{}
-	}
-	found := survey.Lookup([]string{word}, f.HostPath, f.CallerDir, plan.Facts{})
-	if found.Path == "" || survey.Secret(found.Path) {
-		return Hint{}
-	}
-	file, err := survey.Resolve(found.Path)
-	dir, _ := survey.Resolve(filepath.Dir(found.Path))
-	if err != nil || survey.Secret(file.Name) || f.Shape.Shows(file.Name) && (len(file.Via) == 0 || f.Shape.Shows(dir.Name)) {
-		return Hint{}
-	}
-	return Hint{plan.Filesystem, found.Path, word + " is installed outside the sandbox", f.flag("--read", found.Path)}
 }
 
 // refused explains the one answer that a sandbox without namespaces has, both for what is outside it and

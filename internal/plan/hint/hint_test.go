@@ -16,7 +16,7 @@ import (
 // else its reason. @ stands for a directory that holds a few files.
 func explained(t *testing.T, granted plan.Kind, command, output string) string {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	for _, name := range strings.Fields("p/a.py p/test p/1 p/tool p/.env p/.git/config lib/a.py data/in data/it's .ssh/id opt/bin/cc go/pkg/mod/x") {
+	for _, name := range strings.Fields("p/a.py p/test p/1 p/tool p/.env p/.git/config lib/a.py node_modules/left-pad/index.js home/.local/lib/python3.13/site-packages/rich/__init__.py data/in data/it's .ssh/id opt/bin/cc go/pkg/mod/x") {
 		name = filepath.Join(top, name)
 		if err == nil {
 			err = os.MkdirAll(filepath.Dir(name), 0o755)
@@ -28,6 +28,7 @@ func explained(t *testing.T, granted plan.Kind, command, output string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Setenv("HOME", top+"/home")
 	t.Setenv("GOMODCACHE", top+"/go/pkg/mod")
 	f := Failure{
 		Args: strings.Fields(strings.ReplaceAll(command, "@", top)), Output: strings.ReplaceAll(output, "@", top),
@@ -79,6 +80,9 @@ func TestExplain(t *testing.T) {
 		{plan.Write, "KeyError: no DATABASE_URL in .env", ".env is hidden by the policy"},
 		{plan.Write, "error: failed to read `@/data/in`\n\nCaused by:\n  No such file or directory (os error 2)", "--read @/data/in"},
 		{plan.Write, "open ../lib/a.py: no such file or directory", "--read @/lib"},
+		{plan.Write, "Error: Cannot find module 'left-pad'", "--read @/node_modules"},
+		{plan.Write, "ModuleNotFoundError: No module named 'rich.text'", "--read @/home/.local/lib/python3.13/site-packages"},
+		{plan.Write, "bwrap: No permissions to creating new namespace", "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox"},
 		{plan.Write, "curl: (6) Could not resolve host: example.com", offline},
 		{plan.Write, "Error: getaddrinfo ENOTFOUND example.com", offline},
 		{plan.Write, "go: downloading x v1.0.0\ndial tcp: lookup proxy: no such host", "--read @/go/pkg/mod --env GOMODCACHE=@/go/pkg/mod"},
@@ -110,6 +114,8 @@ func TestExplain(t *testing.T) {
 func TestServerLooksUpOnlyArguments(t *testing.T) {
 	for _, c := range []struct{ command, output, want string }{
 		{"cat @/data/in", "cat: @/data/in: No such file or directory", "--read @/data/in"},
+		{"sqlite3 @/data/in", `Error: unable to open database "@/data/in"`, "--read @/data/in"},
+		{"sqlite3 @/data/in", `Error: no such table`, ""},
 		{"sh", "cat: @/data/in: No such file or directory", ""},
 		{"sh", "sh: 1: cc: not found", ""},
 		{"sh", "fatal: not a git repository (or any of the parent directories): .git", ""},

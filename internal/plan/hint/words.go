@@ -11,11 +11,12 @@ import (
 const (
 	missing = "no such file|not found|cannot find|could not find|can't open|cannot open|ENOENT|does not exist|" +
 		"no makefile|no rule to make|unable to access|no module named|cannot access|not a git repository|NoSuchFile"
-	busy     = "resource busy|EBUSY|could not write config"
-	readOnly = "read-only file system|EROFS"
-	writing  = "cannot create|cannot touch|cannot remove|cannot move|unable to create|] permission denied: '|EACCES: "
-	denied   = "permission denied|EACCES"
-	offline  = "network is unreachable|ENETUNREACH|could not resolve host|failure in name resolution|EAI_AGAIN|ENOTFOUND|" +
+	busy       = "resource busy|EBUSY|could not write config"
+	readOnly   = "read-only file system|EROFS"
+	writing    = "cannot create|cannot touch|cannot remove|cannot move|unable to create|] permission denied: '|EACCES: "
+	ownSandbox = "no usable sandbox|new namespace|unshare failed|user namespaces"
+	denied     = "permission denied|EACCES"
+	offline    = "network is unreachable|ENETUNREACH|could not resolve host|failure in name resolution|EAI_AGAIN|ENOTFOUND|" +
 		"name or service not known|UnknownHostException|dial tcp: lookup "
 )
 

@@ -6,11 +6,10 @@ import (
 	"cmp"
 	"encoding/hex"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -59,7 +58,7 @@ type Tracked struct {
 }
 
 type index struct {
-	stamp      [2]int64          // inode and size
+	stamp      [2]int64          // time and size
 	hidden     map[string]bool   // names in the repository; true for a directory
 	blobs      map[string]string // the ids of the entries at and beneath those
 	watched    []string          // those of them that git compares with the work tree
@@ -88,8 +87,8 @@ func FindTracked(facts plan.Facts) Tracked {
 
 func (x *index) read(top string) {
 	gitDir := gitDirOf(top)
-	var stat unix.Stat_t
-	if unix.Stat(gitDir+"/index", &stat) != nil {
+	info, err := os.Stat(gitDir + "/index")
+	if err != nil {
 		return
 	}
 	idSize := gitindex.SHA1
@@ -102,7 +101,7 @@ func (x *index) read(top string) {
 	for name := range x.hidden {
 		longest = max(longest, len(name))
 	}
-	x.stamp, x.blobs = [2]int64{int64(stat.Ino), stat.Size}, map[string]string{}
+	x.stamp, x.blobs = [2]int64{info.ModTime().UnixNano(), info.Size()}, map[string]string{}
 	x.unreadable = gitindex.Read(head(gitDir+"/index", mostIndexBytes), idSize, func(entry gitindex.Entry) {
 		if len(x.blobs) == mostTracked || !x.hides(entry.Name[:min(len(entry.Name), longest+1)]) {
 			return
