@@ -34,8 +34,10 @@ func (c *Cmd) noteHarm() {
 	}
 	defer func() { _ = home.Close() }()
 	result.AddNotes(report, hint.Replaced(&s.plan.Shape, home.FS())...)
-	passesForCallers := s.plan.Home != "" && s.plan.Home == s.facts.Home
-	if passesForCallers && !c.shared && s.facts.KeptHome.Name == "" {
+	if s.hasCallersHome() && !c.shared && s.facts.KeptHome.Name == "" {
 		result.AddNotes(report, hint.Discarded(&s.plan.Shape, home.FS(), c.Args)...)
 	}
 }
+
+// hasCallersHome says whether the private home has the name of the caller's.
+func (s *Session) hasCallersHome() bool { return s.plan.Home != "" && s.plan.Home == s.facts.Home }

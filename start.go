@@ -173,6 +173,9 @@ func (c *Cmd) describe() sandbox.Command {
 	if layout.Temp != "/tmp" {
 		c.env.fill("TMPDIR=" + layout.Temp)
 	}
+	if s.hasCallersHome() {
+		c.env.shareHomeLayout(layout.Home)
+	}
 	c.env.fill(layout.Env...)
 	c.env.fill(c.found.Env...)
 	c.env.accommodate(c.Args, s.policy.Limits.Memory, &s.plan.Shape)

@@ -70,7 +70,7 @@ func (s *Shape) Shows(name string) bool {
 
 // InScratch says whether name lies in the guest's private, writable space, if no mount covers it.
 func (s *Shape) InScratch(name string) bool {
-	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home))
+	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home) || s.DataHome != "" && Within(name, s.DataHome))
 }
 
 // PlaceMounts decides which path gets which access. It gives all that was wanted, the pointless included.

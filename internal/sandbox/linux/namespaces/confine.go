@@ -47,6 +47,9 @@ func (s *setup) landlock() error {
 		s.Optional(func() { allowFD(fd, kind, rights) }, unix.ENOENT)
 	}
 	allow(shape.Home, plan.Dir, linux.MayAll)
+	if shape.DataHome != "" {
+		allow(shape.DataHome, plan.Dir, linux.MayAll)
+	}
 	allow("/tmp", plan.Dir, linux.MayAll)
 	for name := range strings.FieldsSeq(linux.Devices) {
 		allow(name, plan.Device, linux.MayDevice)

@@ -29,6 +29,9 @@ func (s *Sandbox) Layout() sandbox.Layout {
 	if slices.ContainsFunc(s.Shape.Files, func(file plan.Text) bool { return file.Name == gitConfig }) {
 		layout.Env = []string{"GIT_CONFIG_SYSTEM=" + gitConfig}
 	}
+	if s.Shape.DataHome != "" {
+		layout.Env = append(layout.Env, "XDG_DATA_HOME="+s.Shape.DataHome)
+	}
 	return layout
 }
 
@@ -42,8 +45,7 @@ func (s *setup) mountScratch() error {
 	s.Step("mount", "scratch space")
 	s.mkdirs("/tmp")
 	s.Call(unix.SYS_MOUNT, "scratch", inRoot("/tmp"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)
-	s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, inRoot("/tmp/home"), 0o700)
-	home := s.open(inRoot("/tmp/home"), unix.O_PATH) // it is mounted last, since its name may lie in /tmp
+	mountHome, mountData := s.scratchPart("home", shape.Home), s.scratchPart("data", shape.DataHome)
 	for _, dir := range []string{"/dev/shm", "/tmp"} {
 		s.mkdirs(dir)
 		part := inRoot("/tmp/" + path.Base(dir))
@@ -52,13 +54,11 @@ func (s *setup) mountScratch() error {
 		s.bind(part, inRoot(dir))
 	}
 	s.hold(heldScratch, s.open(inRoot("/tmp"), unix.O_PATH))
-	s.mkdirs(shape.Home)
-	if len(shape.HomeMounts) == 0 {
-		s.attach(s.Call(unix.SYS_OPEN_TREE, home, "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH), s.open(inRoot(shape.Home), unix.O_PATH))
-	} else if err := s.mountKeptHome(); err != nil {
+	mountHome()
+	mountData()
+	if err := s.mountKeptHome(); err != nil {
 		return err
 	}
-	s.Call(unix.SYS_CLOSE, home)
 	if shape.Session { // without the mounts that are to come, so that a visitor can make a place among them
 		s.hold(heldHome, s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot(shape.Home), cloneTree))
 	} else {
@@ -67,10 +67,27 @@ func (s *setup) mountScratch() error {
 	return nil
 }
 
+// scratchPart makes a directory of the tmpfs, and gives the step that mounts it as name. That comes once /tmp is
+// covered, since name may lie in it.
+func (s *setup) scratchPart(part, name string) (mount func()) {
+	if name == "" {
+		return func() {}
+	}
+	s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, inRoot("/tmp/"+part), 0o700)
+	tree := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot("/tmp/"+part), cloneTree)
+	return func() {
+		s.mkdirs(name)
+		s.attach(tree, s.open(inRoot(name), unix.O_PATH))
+	}
+}
+
 // mountKeptHome mounts the directory that an earlier guest has written, and that another may be writing. No link
 // in it is followed until [setup.finishHome], since absolute names are still the host's.
 func (s *setup) mountKeptHome() error {
 	shape := &s.box.Shape
+	if len(shape.HomeMounts) == 0 {
+		return nil
+	}
 	for _, m := range shape.HomeMounts {
 		if err := s.mount(m); err != nil {
 			return err

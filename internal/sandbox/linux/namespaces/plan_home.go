@@ -25,12 +25,14 @@ func (p *planner) placeHome() (links []plan.Link) {
 	if usualIsFree {
 		p.Home = usualHome
 	}
-	if !p.writesForGood() || !p.callersHomeIsFree() {
+	if !p.writesForGood() || !p.isFree(p.Facts.Home) {
 		return nil
 	}
-	if name := p.fencedInHome(); name != "" {
-		p.Displaced = name
-		p.Note(plan.Filesystem, "the private home is %s and not %s, because the directory %s is granted read-only", p.Home, p.Facts.Home, name)
+	if p.Displaced = p.fencedIn(p.Facts.Home); p.Displaced != "" {
+		p.Note(plan.Filesystem, "the private home is %s and not %s, because the directory %s is granted read-only", p.Home, p.Facts.Home, p.Displaced)
+		if data := p.Facts.Home + "/.local/share"; p.isFree(data) && p.fencedIn(data) == "" && p.Facts.KeptHome.Name == "" {
+			p.DataHome = data // of the names that tools record, most lie here
+		}
 		return nil
 	}
 	p.Home = p.Facts.Home
@@ -52,9 +54,8 @@ func (p *planner) writesForGood() bool {
 	return !p.Impersonal && (writes || p.Facts.KeptHome.Name != "")
 }
 
-// callersHomeIsFree says whether nothing else has the name of the caller's home in the sandbox.
-func (p *planner) callersHomeIsFree() bool {
-	home := p.Facts.Home
+// isFree says whether nothing else has that name in the sandbox.
+func (p *planner) isFree(home string) bool {
 	if home == "" || slices.Contains([]string{"/tmp", "/var", "/var/tmp"}, home) {
 		return false
 	}
@@ -68,11 +69,11 @@ func (p *planner) callersHomeIsFree() bool {
 	})
 }
 
-// fencedInHome finds a read grant in the caller's home that needs Landlock to keep the guest from its pipes and
-// sockets. Landlock gives all that lies beneath the private home the rights of that home.
-func (p *planner) fencedInHome() string {
+// fencedIn finds a read grant in dir that needs Landlock to keep the guest from its pipes and sockets. Landlock
+// gives all that lies beneath scratch space the rights of that space.
+func (p *planner) fencedIn(dir string) string {
 	for _, m := range p.Mounts {
-		if m.Kind == plan.Read && !m.Nested && (m.Type == plan.Dir || m.Type == plan.Pipe) && plan.Within(m.Name, p.Facts.Home) {
+		if m.Kind == plan.Read && !m.Nested && (m.Type == plan.Dir || m.Type == plan.Pipe) && plan.Within(m.Name, dir) {
 			return m.Name
 		}
 	}
