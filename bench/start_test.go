@@ -83,6 +83,22 @@ func BenchmarkRunCommand(b *testing.B) {
 	testenv.Compare(b, pause, hutchRun(b), testenv.Bubblewrap(b, "/bin/true"))
 }
 
+// The next two start a shell. Unlike true it could start any program, so it gets the packages' settings.
+
+func BenchmarkColdShell(b *testing.B) {
+	testenv.MinimalEnvironment(b, "bwrap")
+	runner := newRunner(b, policy.Default())
+	testenv.Compare(b, pause, func() error {
+		return fullyEnforced(runner.Command(b.Context(), "/bin/sh", "-c", ":").Run())
+	}, testenv.Bubblewrap(b, "/bin/sh", "-c", ":"))
+}
+
+func BenchmarkRunShell(b *testing.B) {
+	testenv.MinimalEnvironment(b, "hutch", "bwrap")
+	shell := testenv.Command(b, "", testenv.Binary(b, "hutch"), "run", "--", "/bin/sh", "-c", ":")
+	testenv.Compare(b, pause, shell, testenv.Bubblewrap(b, "/bin/sh", "-c", ":"))
+}
+
 func BenchmarkWarmBesideBareExec(b *testing.B) {
 	testenv.MinimalEnvironment(b)
 	testenv.Compare(b, pause, library(b, 4), testenv.Command(b, "", "/bin/true"))
