@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -197,10 +199,28 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, ".", "fifo", "link", "/proc/./self/cwd/.")...)
 	wantEqual(t, "the control", outside(t, args...), "ok ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, r, args...), "ok ENOSYS ENOSYS ENOSYS")
+	if !bare { // which has no new terminals
+		args = sh(`script -qec "$1" /dev/null`, strings.Join(probe("openat2", openArgs(unix.O_RDWR, 0, "/dev/tty")...), " "))
+		wantEqual(t, "the control's terminal", outside(t, args...), "ok")
+		wantEqual(t, "a terminal that the guest has made", succeeds(t, r, args...), "ENOSYS")
+	}
 }
 
 func TestKilledOpenerIsReplaced(t *testing.T) {
 	t.Parallel()
 	needsNamespaces(t)
 	eachMode(t, withProbe(policy.Default()), func(t *testing.T, in commander) { succeeds(t, in, probeIn("/usr", "kill")...) })
+}
+
+// A container's runtime may hold the one listener that a process can have.
+func TestOpenat2FailsWithoutAListener(t *testing.T) {
+	if !testenv.InChild(t, &syscall.SysProcAttr{}) {
+		return
+	}
+	check(t, takeListener())
+	args := probeIn("/usr", openArgs(unix.O_RDONLY, 0, ".")...)
+	wantEqual(t, "the control", outside(t, args...), "ok")
+	eachMode(t, withProbe(policy.Default()), func(t *testing.T, in commander) {
+		wantEqual(t, "outcome", succeeds(t, in, args...), "ENOSYS")
+	})
 }

@@ -69,29 +69,52 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 	return err
 }
 
+// filterFlags are tried in turn. Before Linux 5.19 a signal can interrupt a call that the broker has begun. And a
+// process has at most one listener, which the host's container may have taken.
+var filterFlags = [...]int{
+	unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, 0,
+}
+
+// filterProgram installs a command's filter, and gives its listener if flags ask for one.
+func filterProgram(filter seccomp.Command, flags int) *child.Program {
+	program := new(child.Program)
+	filter.Brokered = flags != 0
+	listener := InstallFilter(program, filter.Filter(), flags)
+	if filter.Brokered {
+		program.Give(listener)
+	}
+	return program
+}
+
+// filterAhead has the parked process make the first try at its filter, if that is the same for every command.
+// It does not wait, so that neither the build nor a start from the pool is held up.
+func (s *Sandbox) filterAhead() error {
+	if s.parked == nil || !s.Seccomp || !s.filter.Openat2 || s.filter.NoNamespaces {
+		return nil
+	}
+	s.parkedFilter = filterProgram(seccomp.Command{}, filterFlags[0])
+	return s.parked.Send(s.parkedFilter)
+}
+
 // installFilter gives the filter's listener, or -1 if it has none.
-func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (int, error) {
-	const listen = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
-	// Before Linux 5.19 a signal can interrupt a call that the broker has begun.
-	for _, flags := range []int{listen | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, listen} {
-		if !filter.Brokered {
-			break
+func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (_ int, err error) {
+	for i, flags := range filterFlags {
+		var reply child.Reply
+		switch {
+		case flags != 0 && !filter.Brokered:
+			continue
+		case i == 0 && p.filterSent != nil:
+			reply, err = p.Await(ctx, p.filterSent)
+		default:
+			reply, err = p.Run(ctx, filterProgram(filter, flags))
 		}
-		program := new(child.Program)
-		program.Give(InstallFilter(program, filter.Filter(), flags))
-		reply, err := p.Run(ctx, program)
-		if err == nil {
+		if err == nil && flags != 0 {
 			return reply.Files[0], nil
 		}
-		// A process has at most one listener, and the host's container may have taken it.
 		if !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EINVAL) {
-			return -1, err
+			break
 		}
 	}
-	filter.Brokered = false
-	program := new(child.Program)
-	InstallFilter(program, filter.Filter(), 0)
-	_, err := p.Run(ctx, program)
 	return -1, err
 }
 

@@ -25,6 +25,7 @@ type Process struct {
 	sandbox    *Sandbox
 	life       context.Context // the sandbox's
 	reaper     *child.Conn     // the subreaper's
+	filterSent *child.Program  // see [Sandbox.filterAhead]
 	generation int
 	cleanups   []func()
 
@@ -44,7 +45,7 @@ func (s *Sandbox) fork(ctx context.Context, id int, terminal bool) (*Process, er
 	parked := s.parked
 	s.parked = nil
 	if parked != nil && !terminal {
-		p.Tree = subreaper.Adopt(s.Init.Conn, parked, s.parkedPID)
+		p.Tree, p.filterSent = subreaper.Adopt(s.Init.Conn, parked, s.parkedPID), s.parkedFilter
 		return p, nil
 	}
 	if parked != nil { // it was forked before the terminal existed

@@ -53,12 +53,13 @@ type Sandbox struct {
 
 	subreapersByID sync.Map // unlike mu, it never waits for init
 
-	mu         sync.Mutex  // held while init is spoken to; guards the rest
-	parked     *child.Conn // the process that will become the one command
-	parkedPID  int
-	subreapers int
-	generation int             // counts the times that every command was killed
-	added      map[string]bool // installations and links that came after the start
+	mu           sync.Mutex  // held while init is spoken to; guards the rest
+	parked       *child.Conn // the process that will become the one command
+	parkedPID    int
+	parkedFilter *child.Program // has been sent to it, and is not yet answered
+	subreapers   int
+	generation   int             // counts the times that every command was killed
+	added        map[string]bool // installations and links that came after the start
 }
 
 // Patience only stops a program from hanging for ever, as on a dead file system.

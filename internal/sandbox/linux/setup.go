@@ -94,8 +94,10 @@ func (s *Sandbox) seal(setup *Setup) (err error) {
 		}
 		setup.files = append(setup.files, theirs)
 	}
-	s.parkedPID, err = setup.Flush()
-	return err
+	if s.parkedPID, err = setup.Flush(); err != nil {
+		return err
+	}
+	return s.filterAhead()
 }
 
 // Flush runs the program so far, gives its last result, and starts a new one.

@@ -41,6 +41,9 @@ func (b *Broker) open(c call) {
 // openFor gives a descriptor that the caller may have, and can be given.
 func (o *opener) openFor(c call, r request) (int, error) {
 	fd, err := o.openWithoutMagic(c, r)
+	if err == unix.ENXIO && !o.sharesTerminal(c) { // as /dev/tty gives to a process that has none
+		err = unix.ENOSYS
+	}
 	if err != nil {
 		return -1, err
 	}
@@ -53,7 +56,7 @@ func (o *opener) openFor(c call, r request) (int, error) {
 		}
 	}
 	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil || o.owns(fd) || !o.sharesTerminal(c, &stat) {
+	if unix.Fstat(fd, &stat) != nil || o.owns(fd) || isTTY(&stat) && !o.sharesTerminal(c) {
 		fds.CloseAll(fd)
 		return -1, unix.ENOSYS
 	}
@@ -156,11 +159,12 @@ func procName(fd int) string {
 	return name
 }
 
-// sharesTerminal is false if the file is /dev/tty, and that is another terminal for the caller.
-func (o *opener) sharesTerminal(c call, file *unix.Stat_t) bool {
-	if file.Mode&unix.S_IFMT != unix.S_IFCHR || file.Rdev != unix.Mkdev(5, 0) {
-		return true
-	}
+// isTTY says whether a file is /dev/tty, which is the terminal of whoever opens it.
+func isTTY(file *unix.Stat_t) bool {
+	return file.Mode&unix.S_IFMT == unix.S_IFCHR && file.Rdev == unix.Mkdev(5, 0)
+}
+
+func (o *opener) sharesTerminal(c call) bool {
 	caller, alive := procfs.StatOf(c.Thread)
 	return alive && caller.Terminal == o.stat().Terminal
 }

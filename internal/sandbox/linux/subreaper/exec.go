@@ -44,6 +44,12 @@ func (t *Tree) Run(ctx context.Context, program *child.Program) (child.Reply, er
 	return t.command.Run(program)
 }
 
+// Await is [Tree.Run] for a program that was sent before the Tree was made.
+func (t *Tree) Await(ctx context.Context, program *child.Program) (child.Reply, error) {
+	defer t.command.Within(ctx, patience)()
+	return t.command.Await(program)
+}
+
 // Exec turns the forked child into the command. After an error, the caller kills the tree.
 func (t *Tree) Exec(ctx context.Context, c Command) error {
 	reply, err := t.Run(ctx, c.program())
