@@ -69,14 +69,10 @@ func TestRootLandlockOpenat2(t *testing.T) {
 }
 
 func openat2IsFaithful(t *testing.T) {
-	calls := "1500"
-	if testing.Short() {
-		calls = "150"
-	}
-	for _, args := range [][]string{{"random", calls}, {"malformed"}} {
+	for _, args := range [][]string{{"random", "800"}, {"malformed"}} {
 		want := outside(t, probeIn(tree(t, openTree), args...)...)
 		for _, mention := range strings.Fields("ok EXDEV ELOOP ENOENT ENOTDIR EEXIST EINVAL EBADF") {
-			if args[0] == "random" && !testing.Short() && !strings.Contains(want, " "+mention+"\n") {
+			if args[0] == "random" && !strings.Contains(want, " "+mention+"\n") {
 				t.Errorf("no call gives %s", mention)
 			}
 		}
@@ -95,7 +91,7 @@ func openat2IsFaithful(t *testing.T) {
 	}
 	dir := tree(t, "echo text > file")
 	r := newRunner(t, withProbe(writable(dir)), hutch.WithPool(1))
-	own := strings.Fields(`/proc/self/status /proc/thread-self/status /proc/self/fd/40 /dev/fd/40/file /dev/fd/41 /dev/stdin
+	own := strings.Fields(`/proc/self/status /proc/thread-self/status /proc/self/fd/40 /dev/fd/40/file /dev/fd/41 /dev/fd/0
 		/proc/self/cwd/file /proc/self/exe /proc/self/absent /dev/null`)
 	if !bare {
 		own = append(own, "/proc/mounts", "/proc/./thread-self/stat")
@@ -185,12 +181,10 @@ func openat2BlocksOnlyItsCaller(t *testing.T) {
 }
 
 func openat2TakesNoProcess(t *testing.T) {
-	const calls = `my ($name, $how) = (".", "\0" x 24); syscall($ARGV[0], -100, $name, $how, 24) >= 0 or die $!; select undef, undef, undef, 0.5`
-	eachMode(t, policy.Policy{Limits: policy.Limits{Processes: 1}}, func(t *testing.T, in commander) {
-		cmd := command(t, in, "perl", "-e", calls, strconv.Itoa(unix.SYS_OPENAT2))
-		cmd.Dir = "/usr"
-		wantOK(t, run(t, cmd))
-	})
+	// The opener stays after the probe has ended. The shell and its sleepers then take the whole limit.
+	script := sh(`"$@"; for i in $(seq 15); do sleep 1 & all="$all $!"; done; wait $all`, probe("openat2", openArgs(unix.O_RDONLY, 0, "/usr")...)...)
+	eachMode(t, withProbe(policy.Policy{Limits: policy.Limits{Processes: 16}, Env: policy.Env{Set: map[string]string{"GOMAXPROCS": "1"}}}),
+		func(t *testing.T, in commander) { wantEqual(t, "outcome", succeeds(t, in, script...), "ok") })
 }
 
 func openat2SaysWhatItCannotDo(t *testing.T) {
@@ -199,7 +193,7 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, ".", "fifo", "link", "/proc/./self/cwd/.")...)
 	wantEqual(t, "the control", outside(t, args...), "ok ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, r, args...), "ok ENOSYS ENOSYS ENOSYS")
-	if !bare { // which has no new terminals
+	if !bare && !testing.Short() { // the one has no new terminals, and the emulated machine no script(1)
 		args = sh(`script -qec "$1" /dev/null`, strings.Join(probe("openat2", openArgs(unix.O_RDWR, 0, "/dev/tty")...), " "))
 		wantEqual(t, "the control's terminal", outside(t, args...), "ok")
 		wantEqual(t, "a terminal that the guest has made", succeeds(t, r, args...), "ENOSYS")
