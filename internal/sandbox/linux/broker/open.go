@@ -21,16 +21,15 @@ import (
 // most programs use openat.
 func (b *Broker) open(c call) {
 	var r request
-	var err error
-	b.scope.User.Do(func() { r, err = b.copyRequest(c) })
-	fd := -1
-	if err == nil {
-		err = b.openers.with(c, func(o *opener) (err error) {
+	var fd int
+	err := b.openers.with(c, func(o *opener) (err error) { // first, so that a call which waits holds nothing of the host's
+		b.scope.User.Do(func() { r, err = b.copyRequest(c) })
+		defer fds.CloseAll(r.dir)
+		if err == nil {
 			fd, err = o.openFor(c, r)
-			return err
-		})
-	}
-	fds.CloseAll(r.dir)
+		}
+		return err
+	})
 	if err != nil {
 		c.Answer(err)
 		return
