@@ -29,6 +29,7 @@ func openat2Probe(args []string) error {
 	return map[string]func([]string) error{
 		"open": openEach, "random": openAtRandom, "malformed": openMalformed, "self": openSelf, "opener": openOpener,
 		"flip": flipMode, "fifo": openFIFO, "restrict": restrictSelf, "execute": writeAndExecute, "kill": killOpener,
+		"ask": askForOpenat2,
 	}[args[0]](args[1:])
 }
 
@@ -60,8 +61,20 @@ func openEach(args []string) error {
 	return nil
 }
 
+// askForOpenat2 prints the outcomes of the ways in which libraries test for the call, and of GNU tar's use of it.
+func askForOpenat2([]string) error {
+	_, _, errno := unix.Syscall6(unix.SYS_OPENAT2, 0, 0, 0, 0, 0, 0)
+	fmt.Println(
+		outcome(-1, errno),
+		outcome(openat2(unix.AT_FDCWD, ".", 0, 0, 0)),
+		outcome(openat2(unix.AT_FDCWD, ".", unix.O_PATH|unix.O_CLOEXEC, 0, unix.RESOLVE_NO_SYMLINKS|unix.RESOLVE_IN_ROOT)),
+		outcome(openat2(unix.AT_FDCWD, ".", unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0, unix.RESOLVE_BENEATH)),
+	)
+	return nil
+}
+
 // openTree is what openAtRandom needs.
-const openTree = `mkdir -p in/dir/deep; echo outer > file; cd in; echo inner > file; echo deep > dir/file
+const openTree = `mkdir -p f in/dir/deep; echo outer > file; cd in; echo inner > file; echo deep > dir/file
 	ln -s file link; ln -s dir dirlink; ln -s ../file up; ln -s loop loop; ln -s absent dangling; ln -s "$PWD/file" absolute; ln -s /file rooted`
 
 func pick[T any](random *rand.Rand, values ...T) T { return values[random.IntN(len(values))] }
@@ -83,7 +96,7 @@ func openAtRandom(args []string) error {
 	}
 	for range number(args[0]) {
 		from := pick(random, dir, dir, dir, unix.AT_FDCWD, unix.AT_FDCWD, unix.AT_FDCWD, file, 999)
-		name := pick(random, "", ".", "..", "file", "file/", "dir", "dir/", "dir/file", "dir/deep/../../file", "../file", "../in/file",
+		name := pick(random, "", "./", "..", "file", "file/", "dir", "dir/", "dir/file", "dir/deep/../../file", "../file", "../in/file",
 			"link", "dirlink/file", "dirlink/", "up", "loop", "dangling", "absolute", "rooted", "new", "dir/new", "absent/new",
 			top+"/in/file", strings.Repeat("x", 300))
 		flags := sometimes(unix.O_CLOEXEC, unix.O_NOFOLLOW, unix.O_DIRECTORY) | pick[uint64](random,
@@ -144,7 +157,7 @@ func openMalformed([]string) error {
 		return err
 	}
 	copy(memory, strings.Repeat("x", page))
-	copy(memory[2*page-2:], ".\x00")
+	copy(memory[2*page-2:], "f\x00")
 	memory[page+100] = 1
 	long := uintptr(unsafe.Pointer(&memory[0]))
 	how, end, here := long+uintptr(page), long+uintptr(2*page), unix.AT_FDCWD
@@ -152,7 +165,7 @@ func openMalformed([]string) error {
 		return err
 	}
 	for _, c := range [][3]uintptr{
-		{end - 2, how, 24}, {end - 2, how, 64}, {end - 2, how, 128}, {end - 2, how, 23}, {end - 2, how, 0}, {end - 2, how, bad},
+		{end - 2, how, 24}, {end - 2, how, 64}, {end - 2, how, 128}, {end - 2, how, bad},
 		{end - 2, 0, 24}, {end - 2, bad, 24}, {end - 2, end - 16, 24}, {0, how, 24}, {bad, how, 24}, {long, how, 24},
 	} {
 		fd, _, errno := unix.Syscall6(unix.SYS_OPENAT2, uintptr(here), c[0], c[1], c[2], 0, 0)
@@ -163,7 +176,7 @@ func openMalformed([]string) error {
 		}
 	}
 	err = unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 3, Max: 3})
-	fmt.Println(outcome(openat2(here, ".", 0, 0, 0)))
+	fmt.Println(outcome(openat2(here, "f", 0, 0, 0)))
 	return err
 }
 
@@ -188,7 +201,7 @@ func openSelf(names []string) error {
 
 // findOpener gives the process that has opened a file for this one.
 func findOpener() (int, error) {
-	if _, err := openat2(unix.AT_FDCWD, ".", 0, 0, 0); err != nil {
+	if _, err := openat2(unix.AT_FDCWD, ".", unix.O_DIRECTORY, 0, 0); err != nil {
 		return 0, err
 	}
 	for _, pid := range procfs.Children(os.Getppid()) {
@@ -229,7 +242,7 @@ func killOpener([]string) error {
 	for unix.Kill(pid, unix.SIGKILL) == nil { // harmless: it runs only in a pid namespace, and has checked the parent and the name
 		time.Sleep(time.Millisecond)
 	}
-	_, err = openat2(unix.AT_FDCWD, ".", 0, 0, 0)
+	_, err = openat2(unix.AT_FDCWD, ".", unix.O_DIRECTORY, 0, 0)
 	return err
 }
 
@@ -317,7 +330,7 @@ func writeAndExecute([]string) error {
 	for range 8 {
 		others.Go(func() {
 			for range 50 {
-				if outcome(openat2(unix.AT_FDCWD, ".", unix.O_PATH|unix.O_CLOEXEC, 0, 0)) != "ok" {
+				if outcome(openat2(unix.AT_FDCWD, ".", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0, 0)) != "ok" {
 					failed.Store(true)
 				}
 			}

@@ -42,6 +42,7 @@ var openat2Tests = map[string]func(*testing.T){
 	"blocks only its caller":           openat2BlocksOnlyItsCaller,
 	"takes no process from the limit":  openat2TakesNoProcess,
 	"says where it cannot be the same": openat2SaysWhatItCannotDo,
+	"sends a probe to its fallback":    openat2SendsAProbeToItsFallback,
 }
 
 func TestOpenat2(t *testing.T) {
@@ -190,7 +191,7 @@ func openat2TakesNoProcess(t *testing.T) {
 func openat2SaysWhatItCannotDo(t *testing.T) {
 	dir := tree(t, "mkfifo fifo; ln -s fifo link")
 	r := newRunner(t, withProbe(writable(dir)))
-	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, ".", "fifo", "link", "/proc/./self/cwd/.")...)
+	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, "./", "fifo", "link", "/proc/./self/cwd/.")...)
 	wantEqual(t, "the control", outside(t, args...), "ok ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, r, args...), "ok ENOSYS ENOSYS ENOSYS")
 	if !bare && !testing.Short() { // the one has no new terminals, and the emulated machine no script(1)
@@ -198,6 +199,12 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 		wantEqual(t, "the control's terminal", outside(t, args...), "ok")
 		wantEqual(t, "a terminal that the guest has made", succeeds(t, r, args...), "ENOSYS")
 	}
+}
+
+func openat2SendsAProbeToItsFallback(t *testing.T) {
+	args := probeIn("/usr", "ask")
+	wantEqual(t, "the control", outside(t, args...), "EINVAL ok ok ok")
+	wantEqual(t, "outcomes", succeeds(t, newRunner(t, withProbe(policy.Default())), args...), "ENOSYS ENOSYS ENOSYS ok")
 }
 
 func TestKilledOpenerIsReplaced(t *testing.T) {
@@ -212,7 +219,7 @@ func TestOpenat2FailsWithoutAListener(t *testing.T) {
 		return
 	}
 	check(t, takeListener())
-	args := probeIn("/usr", openArgs(unix.O_RDONLY, 0, ".")...)
+	args := probeIn("/usr", openArgs(unix.O_RDONLY, 0, "bin")...)
 	wantEqual(t, "the control", outside(t, args...), "ok")
 	eachMode(t, withProbe(policy.Default()), func(t *testing.T, in commander) {
 		wantEqual(t, "outcome", succeeds(t, in, args...), "ENOSYS")

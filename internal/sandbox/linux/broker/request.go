@@ -54,6 +54,9 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 	if r.name, err = memory.Name(c.Args[1]); err != nil {
 		return r, err
 	}
+	if r.isProbe(c.Int(0)) {
+		return r, unix.ENOSYS
+	}
 	if link := r.personalise(); link != "" {
 		r.dir, err = unix.Open(c.Proc(link), unix.O_PATH|unix.O_CLOEXEC, 0)
 	} else if !strings.HasPrefix(r.name, "/") || r.how.Resolve&unix.RESOLVE_IN_ROOT != 0 {
@@ -68,10 +71,16 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 	return r, unix.ENOSYS
 }
 
+// isProbe says whether a call only asks if there is an openat2, which libraries do by opening "." as if it might
+// be any kind of file. They have another way, and must take it: after a yes they count on O_PATH for links too.
+func (r *request) isProbe(dir int) bool {
+	return dir == unix.AT_FDCWD && r.name == "." && r.how.Flags&unix.O_DIRECTORY == 0
+}
+
 // readHow reads a struct open_how, which may be a later one if its further fields are zero.
 func readHow(memory notify.Memory, address, size uint64) (how unix.OpenHow, err error) {
-	if size < unix.SizeofOpenHow {
-		return how, unix.EINVAL
+	if size < unix.SizeofOpenHow { // the other way to probe: see [request.isProbe]
+		return how, unix.ENOSYS
 	}
 	if size > uint64(os.Getpagesize()) {
 		return how, unix.E2BIG
