@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
@@ -29,7 +30,7 @@ func openat2Probe(args []string) error {
 	return map[string]func([]string) error{
 		"open": openEach, "random": openAtRandom, "malformed": openMalformed, "self": openSelf, "opener": openOpener,
 		"flip": flipMode, "fifo": openFIFO, "restrict": restrictSelf, "execute": writeAndExecute, "kill": killOpener,
-		"ask": askForOpenat2,
+		"ask": askForOpenat2, "crowd": openInACrowd,
 	}[args[0]](args[1:])
 }
 
@@ -192,6 +193,9 @@ func openSelf(names []string) error {
 		plain, plainErr := unix.Open(name, unix.O_RDONLY, 0)
 		fd, err := openat2(unix.AT_FDCWD, name, unix.O_RDONLY, 0, 0)
 		_, _ = unix.Fstat(plain, &stats[0]), unix.Fstat(fd, &stats[1])
+		if err == unix.ENOSYS && plainErr == unix.EACCES { // the broker leaves a refusal in /proc to openat
+			continue
+		}
 		if err != plainErr || stats[0].Ino != stats[1].Ino {
 			return fmt.Errorf("%s: openat gives inode %d (%w), and openat2 %d (%w)", name, stats[0].Ino, plainErr, stats[1].Ino, err)
 		}
@@ -304,6 +308,22 @@ func openFIFO(args []string) error {
 		<-arrived
 	}
 	return errors.Join(blocks(unix.O_WRONLY), <-done)
+}
+
+// openInACrowd blocks one more reader on "fifo" than there can be openers, and prints the first outcome.
+func openInACrowd([]string) error {
+	done := make(chan string)
+	for range broker.MaxOpeners + 1 {
+		go func() { done <- outcome(openat2(unix.AT_FDCWD, "fifo", unix.O_RDONLY, 0, 0)) }()
+	}
+	fmt.Println(<-done)
+	_, err := unix.Open("fifo", unix.O_RDWR, 0)
+	for range broker.MaxOpeners {
+		if got := <-done; got != "ok" {
+			return fmt.Errorf("a blocked call gives %s", got)
+		}
+	}
+	return err
 }
 
 // restrictSelf COMMAND... forbids itself to write to files, and runs a command.

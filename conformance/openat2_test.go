@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -179,6 +180,9 @@ func openat2BlocksOnlyItsCaller(t *testing.T) {
 			wantEqual(t, "a reader is left", err != unix.ENXIO, false)
 		}
 	})
+	p := withProbe(writable(dir))
+	p.Limits.Time = time.Minute
+	wantEqual(t, "a call that finds every opener blocked", succeeds(t, newRunner(t, p), probeIn(dir, "crowd")...), "ENOSYS")
 }
 
 func openat2TakesNoProcess(t *testing.T) {
@@ -194,6 +198,10 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, "./", "fifo", "link", "/proc/./self/cwd/.")...)
 	wantEqual(t, "the control", outside(t, args...), "ok ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, r, args...), "ok ENOSYS ENOSYS ENOSYS")
+	if bare { // where Landlock keeps an opener from the caller's memory
+		args = probeIn(dir, openArgs(unix.O_RDONLY, 0, "/proc/self/maps")...)
+		wantEqual(t, "its own maps", succeeds(t, r, args...), "ENOSYS")
+	}
 	if !bare && !testing.Short() { // the one has no new terminals, and the emulated machine no script(1)
 		args = sh(`script -qec "$1" /dev/null`, strings.Join(probe("openat2", openArgs(unix.O_RDWR, 0, "/dev/tty")...), " "))
 		wantEqual(t, "the control's terminal", outside(t, args...), "ok")
@@ -205,6 +213,24 @@ func openat2SendsAProbeToItsFallback(t *testing.T) {
 	args := probeIn("/usr", "ask")
 	wantEqual(t, "the control", outside(t, args...), "EINVAL ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, newRunner(t, withProbe(policy.Default())), args...), "ENOSYS ENOSYS ENOSYS ok")
+}
+
+// In a /proc of the host's, as in a chroot that is granted, an opener has another id than in the sandbox's.
+func TestOpenerIsClosedInAnotherProc(t *testing.T) {
+	needsNamespaces(t)
+	attr := testenv.SoleUser(1000, unix.CAP_SYS_ADMIN)
+	attr.Cloneflags |= unix.CLONE_NEWNS
+	if !testenv.InChild(t, attr) {
+		return
+	}
+	dir := tree(t, "mkdir proc")
+	check(t, testenv.Mount("/proc", dir+"/proc", "", unix.MS_BIND|unix.MS_REC, ""))
+	defer func() { _ = testenv.Unmount(dir + "/proc") }()
+	args := probeIn(dir, openArgs(unix.O_RDONLY, 0, "proc/self/maps", "proc/self/fd", "proc/self/mem")...)
+	wantEqual(t, "the control", outside(t, args...), "ok ok ok")
+	if got := succeeds(t, newRunner(t, withProbe(readable(dir))), args...); strings.Contains(got, "ok") {
+		t.Errorf("the outcomes are %s", got)
+	}
 }
 
 func TestKilledOpenerIsReplaced(t *testing.T) {

@@ -40,10 +40,11 @@ func (b *Broker) open(c call) {
 // openFor gives a descriptor that the caller may have, and can be given.
 func (o *opener) openFor(c call, r request) (int, error) {
 	fd, err := o.openWithoutMagic(c, r)
-	if err == unix.ENXIO && !o.sharesTerminal(c) { // as /dev/tty gives to a process that has none
-		err = unix.ENOSYS
-	}
-	if err != nil {
+	switch {
+	case err == unix.ENXIO && !o.sharesTerminal(c), // as /dev/tty gives to a process that has none
+		err == unix.EACCES && strings.HasPrefix(r.name, "/proc/"): // a process may see more of itself than the opener may
+		return -1, unix.ENOSYS
+	case err != nil:
 		return -1, err
 	}
 	if rest, ok := strings.CutPrefix(procName(fd)+"/", "/proc/"+strconv.Itoa(o.pid)+"/"); ok { // as by /proc/mounts
@@ -138,14 +139,14 @@ func (o *opener) replacePath(c call, fd int, stat *unix.Stat_t) (int, error) {
 }
 
 // owns says whether a file may be in the opener's directory in /proc, where the kernel lets only itself in.
+// In a proc file system that is mounted elsewhere, as beneath a grant, the opener may have any id.
 func (o *opener) owns(fd int) bool {
 	name := procName(fd)
-	return name == unknown || slices.Contains(strings.Split(name, "/"), strconv.Itoa(o.pid))
+	elsewhere := !strings.HasPrefix(name+"/", "/proc/")
+	return name != "" && (elsewhere || slices.Contains(strings.Split(name, "/"), strconv.Itoa(o.pid)))
 }
 
-const unknown = "?"
-
-// procName gives the name of a file in a /proc, and "" for any other.
+// procName gives the name of a file in a proc file system, "?" if there is no telling, and "" for any other file.
 func procName(fd int) string {
 	var fs unix.Statfs_t
 	if unix.Fstatfs(fd, &fs) == nil && fs.Type != unix.PROC_SUPER_MAGIC {
@@ -153,7 +154,7 @@ func procName(fd int) string {
 	}
 	name, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
 	if err != nil {
-		return unknown
+		return "?"
 	}
 	return name
 }

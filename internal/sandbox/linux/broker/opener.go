@@ -17,10 +17,12 @@ import (
 )
 
 const (
-	// MaxOpeners bounds the calls of one command that can be blocked at once, as on a FIFO. Further calls wait.
+	// MaxOpeners bounds the calls of one command that can be blocked at once, as on a FIFO.
 	MaxOpeners = 8
 	// pause is how often a call that has to wait looks at its caller, and how soon it asks for another opener.
 	pause = 50 * time.Millisecond
+	// patience is how long a call waits while no opener comes free. It may be the very call that they all wait for.
+	patience = 2 * time.Second
 )
 
 // opener is a forked child that opens files for a command. No filter stops its openat2, so the guest must never
@@ -39,6 +41,7 @@ type openers struct {
 
 	mu     sync.Mutex
 	count  int
+	freed  time.Time // when a call last gave one back
 	closed bool
 }
 
@@ -53,7 +56,7 @@ func (all *openers) with(c call, use func(*opener) error) error {
 }
 
 func (all *openers) take(c call) (*opener, error) {
-	for most := 1; ; {
+	for most, began := 1, time.Now(); ; {
 		if others, ok := all.reserve(most); ok {
 			return all.start(c, others)
 		}
@@ -68,9 +71,18 @@ func (all *openers) take(c call) (*opener, error) {
 			if err := c.interruption(); err != nil {
 				return nil, err
 			}
+			if time.Since(began) > patience && all.stuck() {
+				return nil, unix.ENOSYS
+			}
 			most = MaxOpeners
 		}
 	}
+}
+
+func (all *openers) stuck() bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.count == MaxOpeners && time.Since(all.freed) > patience
 }
 
 // reserve counts a new opener, unless there are most already.
@@ -103,6 +115,7 @@ func (all *openers) start(c call, others int) (_ *opener, err error) {
 func (all *openers) put(o *opener) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	all.freed = time.Now()
 	if o.broken || all.closed {
 		all.count--
 		o.close()
