@@ -54,8 +54,8 @@ type Cmd struct {
 
 	env       environment
 	found     survey.Command
-	tracked   *survey.Tracked // what git had of the hidden paths at the start, if there are any
-	wider     *sandbox.Plan   // that it runs under, if its session needs more privilege to read its installation
+	before    projectState
+	wider     *sandbox.Plan // that it runs under, if its session needs more privilege to read its installation
 	callerDir string
 	dir       string
 	began     time.Time

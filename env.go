@@ -87,16 +87,6 @@ func (e environment) accommodate(args []string, memory policy.Size, shape *plan.
 	}
 }
 
-// shareHomeLayout passes the variables by which the caller has rearranged their home, to a guest whose private home
-// has the same name. Tools record those places in a project too.
-func (e environment) shareHomeLayout(home string) {
-	for name := range strings.FieldsSeq("XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_STATE_HOME PNPM_HOME") {
-		if value := os.Getenv(name); e["HOME"] == home && plan.Within(filepath.Clean(value), home) {
-			e.fill(name + "=" + value)
-		}
-	}
-}
-
 // fill sets the variables of list that are not set yet.
 func (e environment) fill(list ...string) {
 	for _, entry := range list {

@@ -9,24 +9,30 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
-// watchHidden notes what git has of the hidden paths, before the command can change that.
-func (c *Cmd) watchHidden() {
-	if facts := c.session.facts; len(facts.Hide) > 0 && !facts.Impersonal {
-		tracked := survey.FindTracked(facts)
-		c.tracked = &tracked
-		result.AddNotes(&c.result.Sandbox, tracked.Notes()...)
-	}
+// projectState is how a project was before a command, as far as it can come to harm with no error.
+type projectState struct {
+	tracked survey.Tracked
+	member  hint.Member
 }
 
-// noteHarm tells of work that a command has lost or spoilt, with no error, because of what it was shown.
+// watchProject is called before the command can change anything.
+func (c *Cmd) watchProject() {
+	s := c.session
+	if s.facts.Impersonal {
+		return
+	}
+	c.before = projectState{survey.FindTracked(s.facts), hint.MemberOf(c.absolute(c.Dir), &s.plan.Shape)}
+	result.AddNotes(&c.result.Sandbox, c.before.tracked.Notes()...)
+}
+
+// noteHarm tells of work that a command has lost or spoilt because of what it was shown.
 func (c *Cmd) noteHarm() {
 	s, report := c.session, &c.result.Sandbox
 	if len(s.facts.Write) == 0 || s.facts.Impersonal {
 		return
 	}
-	if c.tracked != nil {
-		result.AddNotes(report, c.tracked.Spoilt()...)
-	}
+	result.AddNotes(report, c.before.tracked.Spoilt()...)
+	result.AddNotes(report, c.before.member.Strays()...)
 	layout := s.box.Layout()
 	home, err := os.OpenRoot(cmp.Or(layout.HostHome, layout.Home))
 	if err != nil {
@@ -34,10 +40,4 @@ func (c *Cmd) noteHarm() {
 	}
 	defer func() { _ = home.Close() }()
 	result.AddNotes(report, hint.Replaced(&s.plan.Shape, home.FS())...)
-	if s.hasCallersHome() && !c.shared && s.facts.KeptHome.Name == "" {
-		result.AddNotes(report, hint.Discarded(&s.plan.Shape, home.FS(), c.Args)...)
-	}
 }
-
-// hasCallersHome says whether the private home has the name of the caller's.
-func (s *Session) hasCallersHome() bool { return s.plan.Home != "" && s.plan.Home == s.facts.Home }

@@ -40,7 +40,7 @@ func (c *Cmd) start() *Error {
 		return err
 	}
 	s.network.enrol(c)
-	c.watchHidden()
+	c.watchProject()
 	if err := c.spawn(streams); err != nil {
 		defer s.leave(c)
 		s.network.filter.CloseAccount(c.id)
@@ -173,8 +173,8 @@ func (c *Cmd) describe() sandbox.Command {
 	if layout.Temp != "/tmp" {
 		c.env.fill("TMPDIR=" + layout.Temp)
 	}
-	if s.hasCallersHome() {
-		c.env.shareHomeLayout(layout.Home)
+	if store := s.facts.Store; s.plan.Store != "" || store.Name != "" && s.plan.Shows(store.Name) {
+		c.env.fill("pnpm_config_store_dir=" + store.Spelling)
 	}
 	c.env.fill(layout.Env...)
 	c.env.fill(c.found.Env...)

@@ -29,7 +29,7 @@ func TestSystemIsReadOnly(t *testing.T) {
 	dir := tree(t, "")
 	r := newRunner(t, writable(dir))
 	// No control may write to the host's own directories, so this reads the kernel's table.
-	options, home := map[string]string{}, succeeds(t, r, "realpath", "/home/hutch")
+	options := map[string]string{}
 	for line := range strings.Lines(succeeds(t, r, "cat", "/proc/self/mountinfo")) {
 		fields := strings.Fields(line)
 		options[fields[4]] = fields[5]
@@ -38,7 +38,7 @@ func TestSystemIsReadOnly(t *testing.T) {
 		t.Fatalf("the table lacks /usr or the grant: %q", options)
 	}
 	for at, flags := range options {
-		own := at == dir || at == "/tmp" || at == home || strings.HasPrefix(at, "/dev/") || strings.HasPrefix(at, "/proc")
+		own := at == dir || at == "/tmp" || at == "/home/hutch" || strings.HasPrefix(at, "/dev/") || strings.HasPrefix(at, "/proc")
 		if !own && !strings.HasPrefix(flags, "ro,nosuid,nodev") {
 			t.Errorf("%s is mounted %s", at, flags)
 		}

@@ -16,23 +16,17 @@ import (
 func useHome(t *testing.T) string {
 	t.Helper()
 	needsNamespaces(t)
-	home := tree(t, toolchain+`; mkdir -p src/project src/tool/bin docs; cp bin/lone src/tool/bin`)
+	home := tree(t, toolchain+`; mkdir -p src/project docs`)
 	t.Setenv("HOME", home)
 	return home
 }
 
-func TestHomeWithTheCallersNameIsPrivate(t *testing.T) {
+func TestNothingMovedOutOfAProjectIsLost(t *testing.T) {
+	t.Setenv("TMPDIR", "/var/tmp") // around a grant in /tmp lies scratch space
 	home := useHome(t)
-	r := newRunner(t, writable(home+"/src/project"))
-	wantEqual(t, "the home", succeeds(t, r, sh(`echo "$HOME"; touch ~/.new`)...), home)
-	wantEqual(t, "a new file on the host", exists(home+"/.new"), false)
-	for _, name := range []string{"notes", ".ssh/id", ".tool/credentials"} {
-		blocked(t, r, home+"/.tool/bin/tool", "cat", home+"/"+name)
-	}
-	blocked(t, r, home+"/.tool/bin/tool", "touch", home+"/.tool/lib/data")
-
-	s := open(t, r)
-	succeeds(t, s, home+"/src/tool/bin/lone", "true") // bound late, in a directory that is read-only
+	r := newRunner(t, writable(home+"/docs"))
+	fails(t, r, shIn(home+"/docs", `echo work > file; mv file ..`)...)
+	wantEqual(t, "the file", content(t, home+"/docs/file"), "work")
 }
 
 func TestPipeInAReadGrantInTheHomeIsOutOfReach(t *testing.T) {
@@ -55,9 +49,9 @@ func keeping(home, kept string) policy.Policy {
 
 func TestLinkInAKeptHomeLeadsHutchNowhere(t *testing.T) {
 	home, kept := useHome(t), tree(t, "")
-	succeeds(t, newRunner(t, policy.Policy{Files: policy.Files{Home: kept}}), sh(`ln -s "$1" ~/src`, home+"/docs")...)
-	res := run(t, command(t, newRunner(t, keeping(home, kept)), "true"))
-	wantError(t, res, hutch.SandboxUnavailable, 125, "~/src")
+	succeeds(t, newRunner(t, policy.Policy{Files: policy.Files{Home: kept}}), sh(`ln -s "$1" ~/.tool`, home+"/docs")...)
+	res := run(t, command(t, newRunner(t, keeping(home, kept)), home+"/.tool/bin/tool", "true")) // which is linked into the home
+	wantError(t, res, hutch.SandboxUnavailable, 125, "~/.tool")
 	wantEqual(t, "the link's target", outside(t, "ls", "-A", home+"/docs"), "")
 }
 
@@ -68,18 +62,20 @@ func TestHiddenPathsHoldInAKeptHome(t *testing.T) {
 		outside(t, shIn(tree(t, layout), script)...)
 		p := keeping(home, tree(t, layout))
 		p.Files.Hide = []string{p.Files.Home + "/.aws/token"}
-		fails(t, newRunner(t, p), shIn(home, script)...)
+		fails(t, newRunner(t, p), shIn("/home/hutch", script)...)
 	}
 }
 
 func TestSandboxesShareAKeptHome(t *testing.T) {
 	home, kept := useHome(t), tree(t, "")
-	r := newRunner(t, keeping(home, kept))
+	p := keeping(home, kept)
+	p.Files.Write = append(p.Files.Write, home+"/.tool/credentials")
+	r := newRunner(t, p)
 	first, second := open(t, r), open(t, r)
-	succeeds(t, first, home+"/.tool/bin/tool", "touch", home+"/.login")
+	succeeds(t, first, home+"/.tool/bin/tool", "touch", "/home/hutch/.login")
 	check(t, first.Close())
-	succeeds(t, second, shIn(home, `touch src/project/new; test -e .login`)...)
-	wantEqual(t, "a file in the project", exists(home+"/src/project/new"), true)
+	succeeds(t, second, sh(`echo new > ~/.tool/credentials; test -e ~/.login`)...)
+	wantEqual(t, "a granted file", content(t, home+"/.tool/credentials"), "new")
 	check(t, second.Close())
 	left, err := os.ReadDir(kept)
 	if err != nil || len(left) != 1 || left[0].Name() != ".login" {

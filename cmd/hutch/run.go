@@ -28,7 +28,7 @@ By default it may use 8GiB of memory and 4096 processes, for as long as it likes
 Exit status: the command's own; 128+N after signal N; 124 time or CPU limit; 137 memory, process
 or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.`,
 		Example: `  hutch run --read . -- python3 analyze.py
-  hutch run --write . --hide '**/.env*' --time 5m --memory 2GiB -- npm test
+  hutch run --write . --hide '**/.env' --time 5m --memory 2GiB -- npm test
   hutch run --allow-net api.example.com --secret API_TOKEN@api.example.com -- ./sync.sh
   hutch run --read . --publish 8000 -- python3 -m http.server
   hutch run --policy hutch.yaml --json -- make`,

@@ -43,7 +43,6 @@ const (
 	Dir
 	Socket
 	Device
-	Pipe
 )
 
 // Link is a symbolic link. Every directory above Name is a real one.
@@ -53,6 +52,12 @@ type Link struct{ Name, Target string }
 type Install struct {
 	Root  string
 	Parts []Path
+}
+
+// Store is where the caller's pnpm keeps its packages. Its Name is "" if there is none.
+type Store struct {
+	Path
+	Spelling string // the name that is recorded, which may have links in it
 }
 
 // Facts are what package survey found on disk, and what the sandbox is for.
@@ -76,7 +81,7 @@ type Facts struct {
 	KeptHome    Path     // the directory that holds the private home between runs; its Name is "" if there is none
 	Notes       []advice.Remark
 
-	HomeSpelling string // the caller's $HOME, which may be a link to Home
+	Store Store
 
 	HiddenInGit []string // the hidden files that lie in a repository, by their names in it
 
@@ -90,7 +95,7 @@ type Purpose struct {
 	Self     bool // commands may execute the host's own binary
 	ReadOnly bool // not even scratch space is writable
 	NoExec   bool // nothing granted can be executed or loaded as a library
-	// Impersonal keeps the private home from taking the name of the caller's. A script or a tenant has no use for that.
+	// Impersonal says that the guest is a script or a tenant, and does not work in a project of the caller's.
 	Impersonal bool
 }
 

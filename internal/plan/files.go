@@ -70,7 +70,7 @@ func (s *Shape) Shows(name string) bool {
 
 // InScratch says whether name lies in the guest's private, writable space, if no mount covers it.
 func (s *Shape) InScratch(name string) bool {
-	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home) || s.DataHome != "" && Within(name, s.DataHome))
+	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home) || s.Store != "" && Within(name, s.Store))
 }
 
 // PlaceMounts decides which path gets which access. It gives all that was wanted, the pointless included.
@@ -224,14 +224,28 @@ func (s *Shape) Outermost() (names []string) {
 	return names
 }
 
-// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home. A home that
-// would have had the caller's name gets the other names too, so that ~/data means the same whichever name it has.
+// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home.
 func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
 	for _, name := range names {
-		rest, ok := strings.CutPrefix(name, hostHome+"/")
-		if ok && hostHome != "" && hostHome != s.Home && (rest[0] == '.' || s.Displaced != "") {
-			links = append(links, Link{s.Home + "/" + rest, name})
+		if rest, ok := strings.CutPrefix(name, hostHome+"/."); ok && hostHome != "" && hostHome != s.Home {
+			links = append(links, Link{s.Home + "/." + rest, name})
 		}
 	}
 	return links
+}
+
+// Destination follows the links that hutch makes, at name and above it.
+func (s *Shape) Destination(name string) string {
+	for range len(s.Links) {
+		i := slices.IndexFunc(s.Links, func(link Link) bool { return Within(name, link.Name) })
+		if i < 0 {
+			break
+		}
+		link := s.Links[i]
+		if !path.IsAbs(link.Target) {
+			link.Target = path.Join(path.Dir(link.Name), link.Target)
+		}
+		name = path.Join(link.Target, name[len(link.Name):])
+	}
+	return name
 }

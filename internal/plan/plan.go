@@ -38,11 +38,8 @@ type Shape struct {
 	Files   []Text
 	GitDirs []string
 
-	HomeSpelling string   // the value of $HOME, if that is a link to Home
-	HomeMounts   []Mount  // that put a kept home at Home
-	DataHome     string   // scratch space under the name of the caller's ~/.local/share, if Home is Displaced
-	Frozen       []string // directories in Home that are read-only, outermost first
-	Displaced    string   // the grant that keeps Home from having the name of the caller's
+	HomeMounts []Mount // that put a kept home at Home
+	Store      string  // a directory of the private home that has the name of the caller's [Store] too, or ""
 
 	Stranded []Link // see [Facts]
 

@@ -182,7 +182,7 @@ func pathProblem(given string, err error) error {
 	case errors.Is(err, os.ErrNotExist) && strings.ContainsAny(given, "*?"):
 		return fmt.Errorf("%w; the flag takes one path and no pattern, so repeat it for each", failure.Err)
 	case errors.Is(err, os.ErrNotExist) && strings.Contains(given, ","):
-		return fmt.Errorf("%w; the flag takes one path, so repeat it for each", failure.Err)
+		return fmt.Errorf("%w; the flag takes one path, with no list or {a,b}, so repeat it for each", failure.Err)
 	}
 	return failure.Err
 }

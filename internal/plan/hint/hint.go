@@ -92,7 +92,7 @@ func (f Failure) explain(line string) Hint {
 	case says(line, "unable to unlink old"):
 		explain = f.trackedAndHidden
 	case says(line, busy):
-		explain = func(word string) Hint { return cmp.Or(f.grantedAlone(word), f.readOnly(word)) }
+		explain = func(word string) Hint { return cmp.Or(f.grantedAlone(word), f.pinned(word), f.readOnly(word)) }
 	case says(line, readOnly):
 		explain = f.readOnly
 	case f.Shape.Outside == plan.Denied && says(line, denied):

@@ -12,9 +12,8 @@ import (
 
 // readOnly explains a write that was refused.
 func (f Failure) readOnly(word string) Hint {
-	name := join(f.Dir, word)
+	name := f.Shape.Destination(join(f.Dir, word))
 	m := f.Shape.At(name)
-	frozen := slices.ContainsFunc(f.Shape.Frozen, func(dir string) bool { return plan.Within(name, dir) })
 	switch {
 	case m.Kind == plan.Guard:
 		return Hint{plan.Filesystem, name, f.short(m.Name) + " is read-only, because git would run it outside the sandbox", f.flag("--write", m.Name)}
@@ -24,13 +23,16 @@ func (f Failure) readOnly(word string) Hint {
 		return Hint{plan.Filesystem, m.Name, "the current directory is read-only", f.flag("--write", m.Name)}
 	case m.Kind == plan.Read:
 		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is read-only", f.flag("--write", m.Name)}
-	case m.Kind == plan.Write, word == f.Args[0], m.Kind == plan.None && f.Shape.InScratch(name) && !frozen:
+	case m.Kind == plan.Write, word == f.Args[0], m.Kind == plan.None && f.Shape.InScratch(name):
 		return Hint{}
 	case !filepath.IsAbs(word) && !strings.HasPrefix(word, "../"):
 		return Hint{}
 	}
 	if h := f.besideAFile(name); h.Layer != "" {
 		return h
+	}
+	if m.Kind == plan.Installed {
+		return Hint{plan.Filesystem, name, m.Name + " is the host's installation, which is read-only; install into the project, or into another directory of the home", ""}
 	}
 	if m.Kind == plan.None && anyPath && strings.Count(name, "/") > 2 && !survey.Secret(name) {
 		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil && !isHome(dir.Name) {
@@ -45,10 +47,26 @@ func (f Failure) readOnly(word string) Hint {
 func (f Failure) grantedAlone(word string) Hint {
 	name := join(f.Dir, word)
 	if m := f.Shape.At(name); m.Kind == plan.Write && m.Type != plan.Dir && !m.Nested {
-		return f.inPlace(m.Name)
+		return f.inPlace(m.Source())
 	}
 	if f.Shape.At(name).Kind == plan.None && strings.Contains(word, "/") {
 		return f.besideAFile(name)
+	}
+	return Hint{}
+}
+
+// pinned explains a failure to rename or remove a directory, or to replace a file, for what is hidden there.
+func (f Failure) pinned(word string) Hint {
+	name := join(f.Dir, word)
+	for _, m := range f.Shape.Mounts {
+		isArgument := slices.ContainsFunc(f.Args, func(arg string) bool { return join(f.Dir, arg) == m.Name })
+		switch {
+		case m.Kind != plan.Hide || !m.Nested || f.Shape.At(name).Kind != plan.Write:
+		case plan.Within(m.Name, name) && f.Shape.At(name).Name != name:
+			return Hint{plan.Filesystem, m.Name, f.short(name) + " cannot be renamed or removed while " + f.short(m.Name) + " in it is hidden by the policy; run this step without hiding that", ""}
+		case isArgument && filepath.Dir(m.Name) == filepath.Dir(name):
+			return f.hidden(m.Name)
+		}
 	}
 	return Hint{}
 }
@@ -57,7 +75,7 @@ func (f Failure) grantedAlone(word string) Hint {
 func (f Failure) besideAFile(name string) Hint {
 	for _, m := range f.Shape.Mounts {
 		if m.Kind == plan.Write && m.Type == plan.File && !m.Nested && filepath.Dir(m.Name) == filepath.Dir(name) {
-			return f.inPlace(m.Name)
+			return f.inPlace(m.Source())
 		}
 	}
 	return Hint{}

@@ -17,38 +17,52 @@ const runtimeFolders = "lib lib64 libexec share shared host sdk jre runtime"
 // flat describes an SDK that has its program at the top, such as .NET, Zig or a browser. A project with a script
 // beside its lib looks much the same, so a repository is never one, nor is a folder that the caller works in.
 //
-// A folder that is named after its compiled program is that program's own. If the caller's search path leads there,
-// all of it belongs to the installation but dot files and credentials. Otherwise only its libraries do.
+// The program brings the libraries beside it. If it is compiled, its folder is named after it, and the search path
+// leads there, that is a toolchain. The rest of such a folder may be the user's, so it takes more to bring it: the
+// marks of .NET or of a bundled application, or that the caller chose this program.
 func (f *finder) flat(name string) (installation, bool) {
-	const mostEntries = 256
+	const bundled = 3 // shared libraries at the top, which a build of the user's own seldom has
 	dir, base := filepath.Dir(name), filepath.Base(name)
 	if plan.Within(f.dir, dir) || exists(dir+"/.git") {
 		return installation{}, false
 	}
+	folders, shared, otherFolders, otherFiles := sortEntries(name)
+	found := installation{root: dir, parts: slices.Concat(folders, shared, []string{base})}
+	switch own := namedAfter(dir, base); {
+	case exists(dir + "/host/fxr"):
+		found.parts, found.recognised = append(found.parts, otherFolders...), true
+	case len(folders)+len(shared) == 0, topmost(dir) && !own:
+		return installation{}, false
+	case !own || !native(name) || !f.searches(name):
+	case len(shared) >= bundled:
+		found.parts, found.recognised = slices.Concat(found.parts, otherFolders, otherFiles), true
+	default:
+		found.ifNamed, found.recognised = otherFolders, true
+	}
+	return found, true
+}
+
+// sortEntries sorts what lies beside a program. It leaves out dot files, credentials, and what is more private than the program.
+func sortEntries(program string) (folders, shared, otherFolders, otherFiles []string) {
+	dir := filepath.Dir(program)
+	own, _ := Resolve(program)
 	entries, _ := os.ReadDir(dir)
-	var libraries, folders, files []string
-	for _, entry := range entries[:min(len(entries), mostEntries)] {
-		switch part := entry.Name(); {
-		case part[0] == '.' || Secret(dir+"/"+part):
-		case entry.IsDir() && among(runtimeFolders, part), !entry.IsDir() && sharedLibrary(part):
-			libraries = append(libraries, part)
-		case entry.IsDir():
+	for _, entry := range entries[:min(len(entries), mostLooked)] {
+		part := entry.Name()
+		info, err := entry.Info()
+		switch {
+		case err != nil || part[0] == '.' || Secret(dir+"/"+part) || own.Public && info.Mode()&0o004 == 0:
+		case entry.IsDir() && among(runtimeFolders, part):
 			folders = append(folders, part)
+		case entry.IsDir():
+			otherFolders = append(otherFolders, part)
+		case sharedLibrary(part):
+			shared = append(shared, part)
 		default:
-			files = append(files, part)
+			otherFiles = append(otherFiles, part)
 		}
 	}
-	dotnet := exists(dir + "/host/fxr")
-	if len(libraries) == 0 || topmost(dir) && !namedAfter(dir, base) && !dotnet {
-		return installation{}, false
-	}
-	if !dotnet && (!namedAfter(dir, base) || !native(name) || !f.searches(name)) {
-		return installation{dir, append(libraries, base), false}, true
-	}
-	if !slices.ContainsFunc(libraries, sharedLibrary) { // with its code in folders, the files at its top are the user's
-		files = slices.DeleteFunc(files, func(file string) bool { return !executable(dir + "/" + file) })
-	}
-	return installation{dir, slices.Concat(libraries, folders, files), true}, true
+	return folders, shared, otherFolders, otherFiles
 }
 
 func sharedLibrary(name string) bool {

@@ -22,7 +22,9 @@ const maxDirs = 5000
 // command would take code to run.
 //
 // A grant that names such a file lifts its guard, but only if it is the operator's.
-func guardRepositories(facts *plan.Facts, operator []string) {
+//
+// The same search finds Python's environments, and gives the directories that have a package.json.
+func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []string) {
 	g := guardian{facts: facts, seen: map[string]bool{}}
 	for _, grant := range facts.Write {
 		if grant.Type != plan.Dir || g.seen[grant.Name] {
@@ -54,6 +56,7 @@ func guardRepositories(facts *plan.Facts, operator []string) {
 		}
 		facts.GitConfig = guestGitConfig(g.globalSettings(), project, facts.Home)
 	}
+	return g.nodeProjects
 }
 
 type guardian struct {
@@ -61,6 +64,8 @@ type guardian struct {
 	seen   map[string]bool
 	global []setting
 	loaded bool
+
+	nodeProjects []string
 }
 
 func (g *guardian) search(top string) {
@@ -85,6 +90,9 @@ func (g *guardian) search(top string) {
 		}
 		if has("pyvenv.cfg") {
 			g.facts.Environments = append(g.facts.Environments, dir)
+		}
+		if has("package.json") {
+			g.nodeProjects = append(g.nodeProjects, dir)
 		}
 		if has(".git") {
 			g.workTree(dir)

@@ -94,7 +94,8 @@ func (g *Grants) Prepare(ctx context.Context, system plan.Facts) error {
 }
 
 // distrust keeps a guest from switching a pattern off by making a file of that very name. Where a guest can
-// write, such a name is hidden, and is read as a pattern too.
+// write, a name with * or ? is hidden, and is read as a pattern too. Brackets alone are common in real names, as
+// in app/[id].
 func (g *Grants) distrust(s *search, name string) {
 	var dir, rest string
 	for at := name; at != filepath.Dir(at); at = filepath.Dir(at) {
@@ -103,11 +104,10 @@ func (g *Grants) distrust(s *search, name string) {
 			dir, rest = filepath.Dir(at), strings.TrimLeft(filepath.ToSlash(name[len(filepath.Dir(at)):]), "/")
 		}
 	}
-	switch starred := strings.ContainsAny(name, "*?"); {
-	case rest == "" && starred:
+	switch {
+	case !strings.ContainsAny(rest, "*?"):
 		s.note("%s exists, so it is hidden as a name and not read as a pattern", name)
-	case rest == "":
-	case glob.Floats(rest) && (starred || rest[0] != '['): // web frameworks have names like [id], which would hide every d
+	case glob.Floats(rest):
 		s.add(rest, name)
 	default:
 		s.add(glob.Join(dir, rest), name)

@@ -80,9 +80,9 @@ func TestPatterns(t *testing.T) {
 			want: "a*b app/[id]", note: "not read as a pattern",
 		},
 		"a name that a guest could have made": {
-			tree:    list("*.pem x/a.pem **/.env* x/.env k[0-9] x/k1 app/[id]/x node_modules/d/x"),
+			tree:    list("*.pem x/a.pem **/.env* x/.env k[0-9] x/k1 app/[id]/x app/i"),
 			ceiling: files{Write: list("."), Hide: list("*.pem **/.env* k[0-9] app/[id]")},
-			want:    "**/.env* *.pem app/[id] k[0-9] x/.env x/a.pem x/k1", note: "a guest could have made it",
+			want:    "**/.env* *.pem app/[id] k[0-9] x/.env x/a.pem", note: "a guest could have made it",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -136,6 +136,9 @@ func (f *finder) follow(name string, named bool) {
 	if among("cargo rustc rustdoc rustfmt rustup", filepath.Base(name)) && executable(filepath.Dir(name)+"/rustup") {
 		f.addRustup()
 	}
+	if among("uv uvx", filepath.Base(name)) {
+		f.addUvPythons()
+	}
 	line, isScript := strings.CutPrefix(head(file.Name, 256), "#!")
 	line, _, _ = strings.Cut(line, "\n")
 	words := strings.Fields(line)
@@ -173,6 +176,9 @@ func (f *finder) bind(name string, named bool) bool {
 	if found.recognised || named && !granted {
 		f.add(found.root, found.parts)
 		f.addCompanions(name, found.root)
+	}
+	if named && len(found.ifNamed) > 0 {
+		f.add(found.root, found.ifNamed)
 	}
 	return found.recognised || named || granted || system
 }
@@ -232,8 +238,21 @@ func (f *finder) addRustup() {
 	dir := cmp.Or(os.Getenv("RUSTUP_HOME"), f.facts.Home+"/.rustup")
 	if rustup, err := Resolve(dir); err == nil && filepath.IsAbs(dir) {
 		f.add(rustup.Name, strings.Fields("toolchains settings.toml update-hashes downloads tmp"))
-		if entry := "RUSTUP_HOME=" + rustup.Name; !slices.Contains(f.Env, entry) {
-			f.Env = append(f.Env, entry)
-		}
+		f.setEnv("RUSTUP_HOME=" + rustup.Name)
+	}
+}
+
+// addUvPythons binds the Pythons that uv has installed. It is told their real name, which it records in an environment.
+func (f *finder) addUvPythons() {
+	dir := cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), cmp.Or(os.Getenv("XDG_DATA_HOME"), f.facts.Home+"/.local/share")+"/uv/python")
+	if pythons, err := Resolve(dir); err == nil && filepath.IsAbs(dir) && len(entriesOf(pythons.Name, ".", "*py*-*")) > 0 {
+		f.add(pythons.Name, []string{"."})
+		f.setEnv("UV_PYTHON_INSTALL_DIR=" + pythons.Name)
+	}
+}
+
+func (f *finder) setEnv(entry string) {
+	if !slices.Contains(f.Env, entry) {
+		f.Env = append(f.Env, entry)
 	}
 }

@@ -94,6 +94,9 @@ func (g Grants) CheckHome() error {
 	if name == "/dev" || withinAny(name, []string{"/proc", "/sys", "/dev/pts", plan.OwnDir}) {
 		return refuse("it is no place for files")
 	}
+	if Secret(name) {
+		return refuse("it is a folder of credentials").With(advice.Do("name a directory for the purpose"))
+	}
 	for _, grant := range slices.Concat(files.Read, files.Write) {
 		if plan.Within(grant, name) { // by way of the home, its read-only parts and git's hooks could be changed
 			return refuse("the grant %s lies in it", grant).With(advice.Do("name a directory for the purpose"))

@@ -41,6 +41,7 @@ func TestKeptHome(t *testing.T) {
 		{ceiling: files{Home: "~/self"}, refusal: "files.write: ~"},
 		{ceiling: files{Home: "~/project", Write: project}, refusal: "lies in it"},
 		{ceiling: files{Home: "~/project/unmade", Hide: project}, refusal: "it is hidden"},
+		{ceiling: files{Home: "~/.ssh"}, refusal: "credentials"},
 		{ceiling: files{Home: "~/file"}, refusal: "not a directory"},
 		{ceiling: files{Home: "~/dangling"}, refusal: "leads nowhere"},
 	} {

@@ -44,17 +44,18 @@ const loneTools = "uv uvx pixi micromamba mise pnpm bun deno"
 type installation struct {
 	root       string
 	parts      []string
-	recognised bool // it is of a known kind, and so holds programs and nothing else of the user's
+	ifNamed    []string // further parts, for a caller who chose this very program
+	recognised bool     // it is of a known kind, and so holds programs and nothing else of the user's
 }
 
 // layout says which installation the program at name belongs to.
 func (f *finder) layout(name string) installation {
 	dir, base, home := filepath.Dir(name), filepath.Base(name), f.facts.Home
 	if brew, _, ok := strings.Cut(name, "/Cellar/"); ok && exists(brew+"/bin/brew") {
-		return installation{brew, strings.Fields(prefixParts + " Cellar opt"), true}
+		return installation{root: brew, parts: strings.Fields(prefixParts + " Cellar opt"), recognised: true}
 	}
 	if outer, _, ok := strings.Cut(name, "/node_modules/"); ok {
-		return installation{outer + "/node_modules", []string{"."}, true}
+		return installation{root: outer + "/node_modules", parts: []string{"."}, recognised: true}
 	}
 	if found := enclosingPrefix(dir, home); found.recognised {
 		return found
@@ -64,7 +65,7 @@ func (f *finder) layout(name string) installation {
 	case personal(root, home) && among("bin sbin shims libexec", folder):
 	case folder == "shims" && (exists(root+"/versions") || exists(root+"/installs")),
 		(folder == "bin" || folder == "libexec") && exists(root+"/shims") && exists(root+"/versions"):
-		return installation{root, strings.Fields(managerParts), true}
+		return installation{root: root, parts: strings.Fields(managerParts), recognised: true}
 	case folder == "bin" || folder == "sbin":
 		found := prefix(root)
 		found.recognised = found.recognised || hasStandardLibrary(root, base) && !topmost(root)
@@ -77,21 +78,27 @@ func (f *finder) layout(name string) installation {
 		}
 	}
 	if folder == "bin" && hasStandardLibrary(root, base) {
-		return installation{root, append(entriesOf(root, "lib", "lib"+base+"*"), "bin/"+base, "lib/"+base), true}
+		return installation{root: root, parts: append(entriesOf(root, "lib", "lib"+base+"*"), "bin/"+base, "lib/"+base), recognised: true}
 	}
-	return installation{name, []string{"."}, among(loneTools, base) && native(name)}
+	return installation{root: name, parts: []string{"."}, recognised: among(loneTools, base) && native(name)}
 }
 
 // prefix describes an installation that has its programs in root/bin.
 func prefix(root string) installation {
 	found := installation{root: root, parts: strings.Fields(prefixParts)}
 	for _, kind := range toolchains {
-		weak := strings.HasPrefix(kind.marker, "bin/") && topmost(root)
-		if !weak && exists(filepath.Join(root, kind.marker)) {
+		marker := filepath.Join(root, kind.marker)
+		if exists(marker) && (!strings.HasPrefix(kind.marker, "bin/") || !topmost(root) && isOwn(marker, root)) {
 			found.parts, found.recognised = append(found.parts, strings.Fields(kind.parts)...), true
 		}
 	}
 	return found
+}
+
+// isOwn says whether a program is really in root, and that is no repository of the user's.
+func isOwn(program, root string) bool {
+	file, err := Resolve(program)
+	return err == nil && plan.Within(file.Name, root) && !exists(root+"/.git")
 }
 
 // enclosingPrefix finds the conda environment that has dir among its libraries. Its packages put whole

@@ -2,7 +2,7 @@ package survey
 
 import "golang.org/x/sys/unix"
 
-// plainLeaf says, without reading it, that a directory is no repository and has no directory in it. Only
+// plainLeaf says, without reading it, that a directory is no repository or project, and has no directory in it. Only
 // some file systems count a directory's children among its links.
 func plainLeaf(dir string) bool {
 	fd, err := unix.Open(dir, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -14,5 +14,5 @@ func plainLeaf(dir string) bool {
 	var fs unix.Statfs_t
 	absent := func(name string) bool { return unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == unix.ENOENT }
 	return unix.Fstat(fd, &stat) == nil && stat.Nlink == 2 && unix.Fstatfs(fd, &fs) == nil &&
-		(fs.Type == unix.EXT4_SUPER_MAGIC || fs.Type == unix.XFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC) && absent(".git") && absent("HEAD")
+		(fs.Type == unix.EXT4_SUPER_MAGIC || fs.Type == unix.XFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC) && absent(".git") && absent("HEAD") && absent("package.json")
 }

@@ -41,8 +41,8 @@ func (f *finder) addDirectory(dir string) {
 	if f.inSystem(dir) && !plan.Within(dir, "/usr/local") { // thousands of programs, which the guest has anyway
 		return
 	}
-	if executable(dir + "/rustup") {
-		f.follow(dir+"/rustup", false)
+	for _, manager := range []string{"/rustup", "/uv"} { // they keep their toolchains elsewhere
+		f.follow(dir+manager, false)
 	}
 	if f.layout(dir + "/any").recognised {
 		f.bind(dir+"/any", false)
@@ -121,4 +121,13 @@ func guardEnvironments(facts *plan.Facts) {
 		facts.Stranded = append(facts.Stranded, plan.Link{Name: name, Target: python})
 		facts.Notes = append(facts.Notes, advice.Remark{Layer: plan.Filesystem, Text: name + " is read-only: its Python is outside the sandbox, so a tool would take it for broken"})
 	}
+}
+
+// IsWorkspace says whether dir is the top of several packages that a tool builds as one.
+func IsWorkspace(dir string) bool {
+	declares := func(manifest string) bool {
+		text := head(dir+"/"+manifest, 1<<20)
+		return strings.Contains(text, "workspace]") || strings.Contains(text, `"workspaces"`)
+	}
+	return exists(dir+"/pnpm-workspace.yaml") || exists(dir+"/go.work") || slices.ContainsFunc([]string{"pyproject.toml", "Cargo.toml", "package.json"}, declares)
 }

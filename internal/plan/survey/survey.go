@@ -65,8 +65,6 @@ func describe(name string, stat *unix.Stat_t, via []plan.Link) plan.Path {
 		file.Type = plan.Socket
 	case unix.S_IFCHR, unix.S_IFBLK:
 		file.Type = plan.Device
-	case unix.S_IFIFO:
-		file.Type = plan.Pipe
 	}
 	return file
 }
@@ -88,10 +86,8 @@ func topLevel() (list []plan.Path) {
 func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	g.addPaths(&facts)
 	facts.Home = home()
-	if facts.Home != "" {
-		facts.HomeSpelling = filepath.Clean(os.Getenv("HOME"))
-	}
-	guardRepositories(&facts, g.operator)
+	projects := guardRepositories(&facts, g.operator)
+	findStore(&facts, projects)
 	guardEnvironments(&facts)
 	facts.HiddenInGit = hiddenFiles(facts)
 	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {

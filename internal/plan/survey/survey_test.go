@@ -30,7 +30,7 @@ func makeHome(t *testing.T, entries ...string) string {
 	must(t, err)
 	t.Chdir(home)
 	t.Setenv("HOME", home)
-	for _, name := range []string{"RUSTUP_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} {
+	for _, name := range []string{"RUSTUP_HOME", "UV_PYTHON_INSTALL_DIR", "XDG_DATA_HOME", "PNPM_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} {
 		t.Setenv(name, "")
 	}
 	for _, entry := range entries {

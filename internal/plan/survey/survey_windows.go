@@ -76,6 +76,9 @@ func (Tracked) Notes() []advice.Remark { return nil }
 // Spoilt gives none.
 func (Tracked) Spoilt() []advice.Remark { return nil }
 
+// IsWorkspace is never needed, since a guest sees every directory.
+func IsWorkspace(string) bool { return false }
+
 // System gives no files, since a guest sees them all.
 func System() plan.Facts { return plan.Facts{} }
 

@@ -3,7 +3,6 @@
 package namespaces
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -22,15 +21,12 @@ import (
 // Layout implements [sandbox.Sandbox].
 func (s *Sandbox) Layout() sandbox.Layout {
 	layout := sandbox.Layout{
-		Home: cmp.Or(s.Shape.HomeSpelling, s.Shape.Home), Temp: "/tmp",
+		Home: s.Shape.Home, Temp: "/tmp",
 		HostHome: "/proc/self/fd/" + strconv.Itoa(s.held[heldHome]),
 	}
 	const gitConfig = "/etc/gitconfig" // a git from conda or Homebrew would look in its own prefix
 	if slices.ContainsFunc(s.Shape.Files, func(file plan.Text) bool { return file.Name == gitConfig }) {
 		layout.Env = []string{"GIT_CONFIG_SYSTEM=" + gitConfig}
-	}
-	if s.Shape.DataHome != "" {
-		layout.Env = append(layout.Env, "XDG_DATA_HOME="+s.Shape.DataHome)
 	}
 	return layout
 }
@@ -45,44 +41,32 @@ func (s *setup) mountScratch() error {
 	s.Step("mount", "scratch space")
 	s.mkdirs("/tmp")
 	s.Call(unix.SYS_MOUNT, "scratch", inRoot("/tmp"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)
-	mountHome, mountData := s.scratchPart("home", shape.Home), s.scratchPart("data", shape.DataHome)
-	for _, dir := range []string{"/dev/shm", "/tmp"} {
+	for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
 		s.mkdirs(dir)
 		part := inRoot("/tmp/" + path.Base(dir))
 		s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, part, 0o700)
-		s.Call(unix.SYS_FCHMODAT, unix.AT_FDCWD, part, 0o1777)
+		if dir != shape.Home {
+			s.Call(unix.SYS_FCHMODAT, unix.AT_FDCWD, part, 0o1777)
+		}
 		s.bind(part, inRoot(dir))
 	}
 	s.hold(heldScratch, s.open(inRoot("/tmp"), unix.O_PATH))
-	mountHome()
-	mountData()
 	if err := s.mountKeptHome(); err != nil {
 		return err
 	}
-	if shape.Session { // without the mounts that are to come, so that a visitor can make a place among them
-		s.hold(heldHome, s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot(shape.Home), cloneTree))
-	} else {
-		s.hold(heldHome, s.open(inRoot(shape.Home), unix.O_PATH))
+	s.hold(heldHome, s.open(inRoot(shape.Home), unix.O_PATH))
+	if shape.Store != "" {
+		s.Step("make", "~"+storeInHome)
+		s.mkdirs(shape.Home + storeInHome)
+		s.mkdirs(shape.Store)
+		s.bind(inRoot(shape.Home+storeInHome), inRoot(shape.Store))
+		s.followLinks(shape.Store)
 	}
 	return nil
 }
 
-// scratchPart makes a directory of the tmpfs, and gives the step that mounts it as name. That comes once /tmp is
-// covered, since name may lie in it.
-func (s *setup) scratchPart(part, name string) (mount func()) {
-	if name == "" {
-		return func() {}
-	}
-	s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, inRoot("/tmp/"+part), 0o700)
-	tree := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot("/tmp/"+part), cloneTree)
-	return func() {
-		s.mkdirs(name)
-		s.attach(tree, s.open(inRoot(name), unix.O_PATH))
-	}
-}
-
 // mountKeptHome mounts the directory that an earlier guest has written, and that another may be writing. No link
-// in it is followed until [setup.finishHome], since absolute names are still the host's.
+// in it is followed until [setup.followLinks], since absolute names are still the host's.
 func (s *setup) mountKeptHome() error {
 	shape := &s.box.Shape
 	if len(shape.HomeMounts) == 0 {
@@ -98,16 +82,11 @@ func (s *setup) mountKeptHome() error {
 	return nil
 }
 
-// finishHome follows the making of all mount points, and comes before the mounts on them.
-func (s *setup) finishHome() {
-	shape := &s.box.Shape
-	for _, dir := range shape.Frozen {
-		s.Step("make read-only", dir)
-		s.makeReadOnly(dir)
-	}
-	if len(shape.HomeMounts) > 0 {
-		s.Step("mount", shape.Home)
-		s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, inRoot(shape.Home), unix.AT_RECURSIVE, s.Words(0, unix.MOUNT_ATTR_NOSYMFOLLOW, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
+// followLinks lets links in a kept home be followed again, once hutch has made all that it makes there.
+func (s *setup) followLinks(dir string) {
+	if len(s.box.Shape.HomeMounts) > 0 {
+		s.Step("mount", dir)
+		s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, inRoot(dir), unix.AT_RECURSIVE, s.Words(0, unix.MOUNT_ATTR_NOSYMFOLLOW, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
 	}
 }
 
@@ -124,7 +103,11 @@ func (s *Sandbox) holdKeptHome() error {
 	if s.placeholders, err = placeholder.Open(dir); err != nil {
 		return fmt.Errorf("open the kept home: %w", err)
 	}
-	return s.reserve(s.Shape.Mounts, s.Shape.Links)
+	mounts := s.Shape.Mounts
+	if s.Shape.Store != "" {
+		mounts = append(slices.Clip(mounts), plan.Mount{Path: plan.Path{Name: s.Shape.Home + storeInHome, Type: plan.Dir}})
+	}
+	return s.reserve(mounts, s.Shape.Links)
 }
 
 // reserve records the mount points and links that are about to be made in the kept home, if there is one.

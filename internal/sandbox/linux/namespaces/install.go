@@ -49,23 +49,19 @@ func (s *setup) visit(mounts []plan.Mount, links []plan.Link) error {
 	s.Step("enter the sandbox", "")
 	s.Call(unix.SYS_SETNS, s.File(held[heldMountNS]), unix.CLONE_NEWNS)
 	s.BecomeUser(shape)
-	root, home := s.File(held[heldRoot]), s.File(held[heldHome])
+	root := s.File(held[heldRoot])
 	// place makes the directories above name, and says where to make name itself. It follows no link, since
 	// in scratch space the guest could have planted one that leads into a grant.
 	place := func(name string) (dir child.Arg, base string) {
 		descend := func(from any, name string) child.Arg {
 			return s.Call(unix.SYS_OPENAT, from, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC)
 		}
-		top := "/"
-		switch {
-		case plan.Within(name, shape.Home):
-			dir, top = descend(home, "."), shape.Home
-		case shape.InScratch(name):
+		if shape.InScratch(name) {
 			dir = descend(unix.AT_FDCWD, "/")
-		default:
+		} else {
 			dir = descend(root, ".")
 		}
-		for _, above := range plan.Between(top, name) {
+		for _, above := range plan.Between("/", name) {
 			if above == "/var/tmp" { // a link to /tmp, until something of the host's is shown there
 				s.Call(unix.SYS_UNLINKAT, dir, "tmp", 0)
 				s.Tolerate(unix.EISDIR, unix.ENOENT)

@@ -70,7 +70,8 @@ func (p *planner) planFiles() error {
 		p.Mounts[i].IDMap = p.Drop && p.mapsOwner(m)
 	}
 	p.Pin(wanted)
-	p.link(wanted, p.placeHome())
+	p.link(wanted)
+	p.mountFilesInHome()
 	p.keepHiddenInGit()
 	p.writeEtc()
 	return p.planKeptHome()
@@ -96,14 +97,16 @@ func (p *planner) mapsOwner(m plan.Mount) bool {
 
 // link recreates the symbolic links on the way to each mount, and shows the caller's dot files that are
 // mounted (~/.gitconfig, ~/.cache/pip) in the private home too, where programs look for them.
-func (p *planner) link(wanted []plan.Mount, toHome []plan.Link) {
-	links := slices.Concat(p.Facts.Links, toHome)
+func (p *planner) link(wanted []plan.Mount) {
+	links := slices.Clone(p.Facts.Links)
 	for _, m := range wanted {
 		if m.Kind != plan.Guard && m.Kind < plan.Mask && p.Shows(m.Name) {
 			links = append(links, m.Via...)
 		}
 	}
 	names := p.Outermost()
+	p.nameHome(links)
+	links = append(links, p.placeStore(links)...)
 	links = slices.DeleteFunc(links, func(l plan.Link) bool { return p.At(l.Name).Kind != plan.None || plan.Within(l.Name, "/proc") })
 	for _, l := range links {
 		names = append(names, l.Name)

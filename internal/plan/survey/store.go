@@ -1,0 +1,89 @@
+//go:build unix
+
+package survey
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// findStore finds where the caller's pnpm keeps its packages, if it may be used in a writable grant. pnpm records
+// that name in a project, and refuses the project when it has another. projects have a package.json, the outermost first.
+func findStore(facts *plan.Facts, projects []string) {
+	f := finder{facts: *facts, searchPath: os.Getenv("PATH")}
+	if facts.Home == "" || len(facts.Write) == 0 || len(projects) == 0 && f.onPath("pnpm") == "" {
+		return
+	}
+	projects = projects[:min(len(projects), mostLooked)]
+	locked := slices.IndexFunc(projects, func(dir string) bool { return exists(dir + "/pnpm-lock.yaml") })
+	var name string
+	if len(projects) > 0 {
+		name = f.projectsStore(projects[max(locked, 0)])
+	}
+	if name == "" {
+		name = usersStore()
+	}
+	store, ok := resolveAhead(name)
+	if !ok || !filepath.IsAbs(name) {
+		return
+	}
+	facts.Store = plan.Store{Path: store, Spelling: name}
+}
+
+// usersStore gives the store of the caller's settings.
+func usersStore() string {
+	home := os.Getenv("HOME")
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config") + "/pnpm"
+	data := cmp.Or(os.Getenv("PNPM_HOME"), cmp.Or(os.Getenv("XDG_DATA_HOME"), home+"/.local/share")+"/pnpm")
+	return cmp.Or(storeIn(config+"/config.yaml"), storeIn(config+"/rc"), storeIn(home+"/.npmrc"), filepath.Join(data, "store"))
+}
+
+// projectsStore gives the store that a project was installed from, or asks for. A guest may have written that, so it
+// must be granted, or be a directory that the host has.
+func (f *finder) projectsStore(dir string) string {
+	recorded := storeIn(dir + "/node_modules/.modules.yaml")
+	if recorded != "" {
+		recorded = filepath.Dir(recorded) // without the version of the store's format
+	}
+	for _, name := range []string{recorded, storeIn(dir + "/pnpm-workspace.yaml"), storeIn(dir + "/.npmrc")} {
+		if found, err := Resolve(name); name != "" && (f.granted(name) || err == nil && found.Type == plan.Dir && !Secret(found.Name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// storeIn gives the store that a file of pnpm's names, in YAML, JSON or npm's format, or "".
+func storeIn(file string) string {
+	const mostBytes, longest = 8 << 20, 255
+	for line := range strings.Lines(head(file, mostBytes)) {
+		i := strings.IndexAny(line, ":=")
+		if i < 0 || !among("storeDir store-dir", strings.Trim(line[:i], " \t\"\ufeff")) {
+			continue
+		}
+		value, _, _ := strings.Cut(line[i+1:], " #")
+		value = strings.Trim(value, " \t\r\n\"',")
+		if rest, ok := strings.CutPrefix(value, "~/"); ok {
+			value = filepath.Join(os.Getenv("HOME"), rest)
+		}
+		if value != "" && len(value) <= longest && !strings.ContainsAny(value, "\x00$") {
+			return join(filepath.Dir(file), value)
+		}
+	}
+	return ""
+}
+
+// resolveAhead gives the real name of a directory that may be yet to be made.
+func resolveAhead(name string) (plan.Path, bool) {
+	for dir := name; len(dir) > 1; dir = filepath.Dir(dir) {
+		if found, err := Resolve(dir); err == nil {
+			return plan.Path{Name: found.Name + name[len(dir):], Type: plan.Dir, Via: found.Via}, found.Type == plan.Dir
+		}
+	}
+	return plan.Path{}, false
+}
