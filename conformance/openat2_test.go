@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -237,6 +239,30 @@ func TestKilledOpenerIsReplaced(t *testing.T) {
 	t.Parallel()
 	needsNamespaces(t)
 	eachMode(t, withProbe(policy.Default()), func(t *testing.T, in commander) { succeeds(t, in, probeIn("/usr", "kill")...) })
+}
+
+func TestOpenersLeaveNothingAfterClose(t *testing.T) {
+	if !testenv.InChild(t, nil) { // so that no other test's goroutines are counted
+		return
+	}
+	dir := tree(t, "mkfifo fifo")
+	files, goroutines := testenv.Descriptors(t), runtime.NumGoroutine()
+	r := newRunner(t, withProbe(writable(dir)), hutch.WithPool(1), hutch.WithCapacity(4, 4))
+	var stuck []*hutch.Cmd
+	for _, in := range []commander{r, open(t, r)} {
+		cmd := command(t, in, probeIn(dir, openArgs(unix.O_RDONLY, 0, "fifo")...)...)
+		check(t, cmd.Start())
+		stuck = append(stuck, cmd)
+		succeeds(t, in, probeIn(dir, "fifo", "exits")...)
+	}
+	check(t, r.Close())
+	for _, cmd := range stuck {
+		wantEqual(t, "killVerified", wait(cmd).KillVerified, true)
+	}
+	wantEqual(t, "children and zombies", len(procfs.Children(os.Getpid())), 0)
+	eventually(t, "the brokers have let go", func() bool {
+		return testenv.Descriptors(t) == files && runtime.NumGoroutine() <= goroutines
+	})
 }
 
 // A container's runtime may hold the one listener that a process can have.
