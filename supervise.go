@@ -76,6 +76,10 @@ func (c *Cmd) supervise() {
 	default:
 		if res.ExitCode != 0 {
 			c.suggest(exit, scratchFull, c.process.Relay.Tail())
+		} else if len(s.facts.Write) > 0 {
+			for _, h := range hint.Unsaved(c.failure(c.process.Relay.Tail())) {
+				res.Denials = append(res.Denials, denial(h.Layer, h.Target, h.Reason, h.Flag))
+			}
 		}
 		c.finish(nil)
 	}
@@ -108,10 +112,9 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	if exit.Status.Signaled() && exit.Status.Signal() == sig.SYS {
 		c.result.Denials = append(c.result.Denials, denial(plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""))
 	}
-	failed := hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &s.plan.Shape}
 	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output)...)
 	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
-	for _, h := range hint.Explain(failed) {
+	for _, h := range hint.Explain(c.failure(output)) {
 		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all
 			if explained || s.plan.Filtered {
 				continue
@@ -122,6 +125,10 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 		}
 		c.result.Denials = append(c.result.Denials, denial(h.Layer, h.Target, h.Reason, h.Flag))
 	}
+}
+
+func (c *Cmd) failure(output string) hint.Failure {
+	return hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &c.session.plan.Shape}
 }
 
 // finish completes the Result. A sandbox of the command's own is removed in the background.

@@ -94,7 +94,7 @@ func (f Failure) explain(line string) Hint {
 	case says(line, busy):
 		explain = func(word string) Hint { return cmp.Or(f.grantedAlone(word), f.pinned(word), f.readOnly(word)) }
 	case says(line, readOnly):
-		explain = f.readOnly
+		explain = func(word string) Hint { return cmp.Or(f.readOnly(word), f.grantedAlone(word)) }
 	case f.Shape.Outside == plan.Denied && says(line, denied):
 		explain = func(word string) Hint { return f.refused(line, word) }
 	case says(line, denied):

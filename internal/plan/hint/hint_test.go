@@ -87,6 +87,7 @@ func TestExplain(t *testing.T) {
 		{plan.Write, "Error: getaddrinfo ENOTFOUND example.com", offline},
 		{plan.Write, "go: downloading x v1.0.0\ndial tcp: lookup proxy: no such host", "--read @/go/pkg/mod --env GOMODCACHE=@/go/pkg/mod"},
 
+
 		// No flag is suggested that would give away credentials or the system.
 		{plan.Read, "cat: @/.ssh/id: No such file or directory", "@/.ssh/id is outside the sandbox"},
 		{plan.Read, "mkdir: cannot create directory ‘/out’: Read-only file system\ntouch: cannot touch '/usr/bin/x': Read-only file system", "only home, /tmp and what files.write grants are writable in the sandbox"},
@@ -107,6 +108,19 @@ func TestExplain(t *testing.T) {
 	} {
 		if got := explained(t, c.granted, "tool", c.output); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.output, got, c.want)
+		}
+	}
+}
+
+func TestWholeHomeIsNeverSuggested(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	if err := os.WriteFile(home+"/.rc", nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"/.rc": "--write " + home + "/.rc", "/new": ""} {
+		if got := (Failure{}).unwritable(home+name, home).Flag; got != want {
+			t.Errorf("for %s: %q, want %q", name, got, want)
 		}
 	}
 }

@@ -35,18 +35,53 @@ func (f Failure) readOnly(word string) Hint {
 		return Hint{plan.Filesystem, name, m.Name + " is the host's installation, which is read-only; install into the project, or into another directory of the home", ""}
 	}
 	if m.Kind == plan.None && anyPath && strings.Count(name, "/") > 2 && !survey.Secret(name) {
-		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil && !isHome(dir.Name) {
-			return Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", dir.Name)}
+		if dir, err := survey.Resolve(filepath.Dir(name)); err == nil {
+			return f.unwritable(name, dir.Name)
 		}
 	}
 	// Write access to the system or to an installation is no cure to suggest.
 	return Hint{plan.Filesystem, name, "only home, " + f.temp() + " and what " + advice.Write.String() + " grants are writable in the sandbox", ""}
 }
 
+// unwritable gives the grant that would let name be written in dir, short of the caller's whole home.
+func (f Failure) unwritable(name, dir string) Hint {
+	h := Hint{plan.Filesystem, name, name + " is not writable in the sandbox", f.flag("--write", dir)}
+	if !isHome(dir) {
+		return h
+	}
+	if file, err := survey.Resolve(name); err == nil && !isHome(file.Name) && !survey.Secret(file.Name) {
+		h.Flag = f.flag("--write", name)
+	} else {
+		h.Reason, h.Flag = h.Reason+"; make it first, and grant it with "+advice.Write.String(), ""
+	}
+	return h
+}
+
+// Unsaved tells of a file that a command could not save by renaming, although it ended with status 0, as perl -i does.
+func Unsaved(f Failure) (hints []Hint) {
+	if !slices.ContainsFunc(f.Shape.Mounts, isAlone) {
+		return nil
+	}
+	for line := range strings.Lines(f.Output) {
+		if !says(line, busy) && !says(line, readOnly) {
+			continue
+		}
+		for _, word := range f.words(line) {
+			if h := f.grantedAlone(word); h.Layer != "" {
+				return []Hint{h}
+			}
+		}
+	}
+	return nil
+}
+
+// isAlone says whether a mount is a writable file without its directory.
+func isAlone(m plan.Mount) bool { return m.Kind == plan.Write && m.Type == plan.File && !m.Nested }
+
 // grantedAlone explains a failure to rename one file over another. The message may name either.
 func (f Failure) grantedAlone(word string) Hint {
 	name := join(f.Dir, word)
-	if m := f.Shape.At(name); m.Kind == plan.Write && m.Type != plan.Dir && !m.Nested {
+	if m := f.Shape.At(name); isAlone(m) {
 		return f.inPlace(m.Source())
 	}
 	if f.Shape.At(name).Kind == plan.None && strings.Contains(word, "/") {
@@ -74,7 +109,7 @@ func (f Failure) pinned(word string) Hint {
 // besideAFile explains a failure with what seems a temporary file, next to one that is granted alone.
 func (f Failure) besideAFile(name string) Hint {
 	for _, m := range f.Shape.Mounts {
-		if m.Kind == plan.Write && m.Type == plan.File && !m.Nested && filepath.Dir(m.Name) == filepath.Dir(name) {
+		if isAlone(m) && filepath.Dir(m.Name) == filepath.Dir(name) {
 			return f.inPlace(m.Source())
 		}
 	}

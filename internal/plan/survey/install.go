@@ -218,11 +218,7 @@ func (f *finder) add(root string, parts []string) {
 // addCompanions binds what an installation keeps elsewhere.
 func (f *finder) addCompanions(name, root string) {
 	home := f.facts.Home
-	for line := range strings.Lines(head(root+"/pyvenv.cfg", 4096)) {
-		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {
-			f.follow(filepath.Join("/", strings.TrimSpace(value), "python3"), false)
-		}
-	}
+	f.follow(basePython(root), false)
 	switch {
 	case home == "":
 	case filepath.Dir(name) == home+"/.local/bin" && strings.Contains(head(name, 256), "python"):

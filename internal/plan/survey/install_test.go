@@ -114,9 +114,10 @@ func TestEnvironmentsOfAWritableGrant(t *testing.T) {
 		"p/odd/pyvenv.cfg", "p/odd/bin/python -> ~/odd/python",
 		"p/hid/pyvenv.cfg", "p/hid/bin/python -> ~/hidden/bin/python3",
 		"p/named/pyvenv.cfg", "p/named/bin/python -> ~/odd/python",
+		"odd/python3", "p/copy/pyvenv.cfg = home = ~/odd", "p/copy/bin/python",
 		"p/broken/pyvenv.cfg", "p/broken/bin/python -> ~/gone")
 	facts := factsOf(t, policy.Files{Write: []string{"p", "p/named"}, Hide: []string{"hidden"}})
-	if got := within(home, facts.Read); got != "p/hid p/odd" {
+	if got := within(home, facts.Read); got != "p/copy p/hid p/odd" {
 		t.Errorf("read-only are %q", got)
 	}
 	found := Lookup([]string{"true"}, "/usr/bin:/bin", home+"/elsewhere", facts)

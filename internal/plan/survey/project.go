@@ -95,10 +95,26 @@ func (f *finder) addEnvironment(dir string) (missing string) {
 	if (strings.Contains(base, "python") || strings.Contains(base, "pypy") || strings.Contains(base, "graalpy")) && !strings.Contains(python.Name, "/node_modules/") {
 		f.follow(dir+"/bin/python", false)
 	}
-	if f.sees(python.Name) && !beneath(python.Name, f.facts.Hide) {
-		return ""
+	needed := []string{python.Name}
+	if original, err := Resolve(basePython(dir)); err == nil && plan.Within(python.Name, dir) { // a copy has no library of its own
+		needed = append(needed, original.Name)
 	}
-	return python.Name
+	for _, name := range needed {
+		if !f.sees(name) || beneath(name, f.facts.Hide) {
+			return name
+		}
+	}
+	return ""
+}
+
+// basePython gives the program that a virtual environment says it was made from, or "".
+func basePython(environment string) string {
+	for line := range strings.Lines(head(environment+"/pyvenv.cfg", 4096)) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {
+			return filepath.Join("/", strings.TrimSpace(value), "python3")
+		}
+	}
+	return ""
 }
 
 // sees says whether the guest will have the file of that real name.
