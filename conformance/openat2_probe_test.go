@@ -166,7 +166,7 @@ func openMalformed([]string) error {
 		return err
 	}
 	for _, c := range [][3]uintptr{
-		{end - 2, how, 24}, {end - 2, how, 64}, {end - 2, how, 128}, {end - 2, how, bad},
+		{end - 2, how, 24}, {end - 2, how, 64}, {end - 2, how, 128}, {end - 2, how, 23}, {end - 2, how, bad},
 		{end - 2, 0, 24}, {end - 2, bad, 24}, {end - 2, end - 16, 24}, {0, how, 24}, {bad, how, 24}, {long, how, 24},
 	} {
 		fd, _, errno := unix.Syscall6(unix.SYS_OPENAT2, uintptr(here), c[0], c[1], c[2], 0, 0)

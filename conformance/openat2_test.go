@@ -214,7 +214,7 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 func openat2SendsAProbeToItsFallback(t *testing.T) {
 	args := probeIn("/usr", "ask")
 	wantEqual(t, "the control", outside(t, args...), "EINVAL ok ok ok")
-	wantEqual(t, "outcomes", succeeds(t, newRunner(t, withProbe(policy.Default())), args...), "ENOSYS ENOSYS ENOSYS ok")
+	wantEqual(t, "outcomes", succeeds(t, newRunner(t, withProbe(policy.Default())), args...), "EINVAL ok ENOSYS ok")
 }
 
 // In a /proc of the host's, as in a chroot that is granted, an opener has another id than in the sandbox's.

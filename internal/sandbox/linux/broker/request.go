@@ -71,16 +71,17 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 	return r, unix.ENOSYS
 }
 
-// isProbe says whether a call only asks if there is an openat2, which libraries do by opening "." as if it might
-// be any kind of file. They have another way, and must take it: after a yes they count on O_PATH for links too.
+// isProbe says whether a call is the one by which filepath-securejoin asks if there is an openat2. It has another
+// way, and must take it: after a yes it counts on O_PATH for links too. Nothing else needs to open its root as a root.
 func (r *request) isProbe(dir int) bool {
-	return dir == unix.AT_FDCWD && r.name == "." && r.how.Flags&unix.O_DIRECTORY == 0
+	return dir == unix.AT_FDCWD && r.name == "." && r.how.Flags&(unix.O_PATH|unix.O_DIRECTORY) == unix.O_PATH &&
+		r.how.Resolve == unix.RESOLVE_IN_ROOT|unix.RESOLVE_NO_SYMLINKS
 }
 
 // readHow reads a struct open_how, which may be a later one if its further fields are zero.
 func readHow(memory notify.Memory, address, size uint64) (how unix.OpenHow, err error) {
-	if size < unix.SizeofOpenHow { // the other way to probe: see [request.isProbe]
-		return how, unix.ENOSYS
+	if size < unix.SizeofOpenHow {
+		return how, unix.EINVAL
 	}
 	if size > uint64(os.Getpagesize()) {
 		return how, unix.E2BIG
