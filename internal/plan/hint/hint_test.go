@@ -87,7 +87,6 @@ func TestExplain(t *testing.T) {
 		{plan.Write, "Error: getaddrinfo ENOTFOUND example.com", offline},
 		{plan.Write, "go: downloading x v1.0.0\ndial tcp: lookup proxy: no such host", "--read @/go/pkg/mod --env GOMODCACHE=@/go/pkg/mod"},
 
-
 		// No flag is suggested that would give away credentials or the system.
 		{plan.Read, "cat: @/.ssh/id: No such file or directory", "@/.ssh/id is outside the sandbox"},
 		{plan.Read, "mkdir: cannot create directory ‘/out’: Read-only file system\ntouch: cannot touch '/usr/bin/x': Read-only file system", "only home, /tmp and what files.write grants are writable in the sandbox"},

@@ -138,6 +138,9 @@ func (f Failure) byArguments() Hint {
 		switch m := f.Shape.At(join(f.Dir, arg)); {
 		case m.Kind == plan.None && strings.Contains(f.Output, arg):
 			h = f.missing(arg)
+		case isAlone(m) && says(f.Output, "readonly|unable to open"):
+			h = f.inPlace(m.Source())
+			h.Reason = f.short(m.Source()) + " is granted without its directory, so a journal or a lock cannot be made beside it"
 		case m.Kind == plan.Read && says(f.Output, "readonly|read-only"):
 			h = f.readOnly(arg)
 			if m.Type != plan.Dir && !m.Nested { // what writes a file often keeps a journal or a lock beside it
