@@ -18,7 +18,7 @@ type projectState struct {
 // watchProject is called before the command can change anything.
 func (c *Cmd) watchProject() {
 	s := c.session
-	if s.facts.Impersonal {
+	if s.facts.NoProject {
 		return
 	}
 	c.before = projectState{survey.FindTracked(s.facts), hint.MemberOf(c.absolute(c.Dir), &s.plan.Shape)}
@@ -28,7 +28,7 @@ func (c *Cmd) watchProject() {
 // noteHarm tells of work that a command has lost or spoilt because of what it was shown.
 func (c *Cmd) noteHarm() {
 	s, report := c.session, &c.result.Sandbox
-	if len(s.facts.Write) == 0 || s.facts.Impersonal {
+	if len(s.facts.Write) == 0 && s.facts.KeptHome.Name == "" || s.facts.NoProject {
 		return
 	}
 	result.AddNotes(report, c.before.tracked.Spoilt()...)

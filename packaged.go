@@ -27,9 +27,10 @@ func (r *Runner) stockPackaged(req *request) {
 }
 
 // needsPackaged says whether a command with a sandbox of its own might read any.
-func (c *Cmd) needsPackaged() bool {
+func (c *Cmd) needsPackaged(req *request) bool {
 	if c.guest != nil {
 		return !c.guest.program.Self
 	}
-	return packaged.Needs(c.found.Path, c.Args[1:])
+	granted := len(req.facts.Read)+len(req.facts.Write) > 0 || req.facts.KeptHome.Name != "" // a link or a list there may lead to /etc
+	return granted || packaged.Needs(c.found.Path, c.Args[1:])
 }

@@ -68,7 +68,7 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	if c.shared {
 		return nil
 	}
-	req.facts.Impersonal = true
+	req.facts.NoProject = true
 	for _, name := range slices.Sorted(maps.Keys(g.program.Files)) {
 		req.facts.Files = append(req.facts.Files, plan.Text{Name: launch.Dir + "/" + name, Content: g.program.Files[name]})
 	}

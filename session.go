@@ -82,7 +82,7 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 	options.shared = true
 	options.machine, ctx = launch.MachineOf(ctx)
 	s, err := r.open(ctx, options, func(req *request) error {
-		req.facts.Session, req.facts.Impersonal = true, options.machine != nil
+		req.facts.Session, req.facts.NoProject = true, options.machine != nil
 		r.addPackaged(req)
 		if options.machine != nil {
 			return survey.Place(&req.facts, options.machine.Places)

@@ -73,7 +73,7 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 			}
 			req.facts.Installs, req.facts.Links = c.found.Installs, c.found.Links
 		}
-		if err == nil && !c.shared && c.needsPackaged() {
+		if err == nil && !c.shared && c.needsPackaged(req) {
 			c.runner.addPackaged(req)
 		}
 		return err
@@ -173,9 +173,7 @@ func (c *Cmd) describe() sandbox.Command {
 	if layout.Temp != "/tmp" {
 		c.env.fill("TMPDIR=" + layout.Temp)
 	}
-	if store := s.facts.Store; s.plan.Store != "" || store.Name != "" && s.plan.Shows(store.Name) {
-		c.env.fill("pnpm_config_store_dir=" + store.Spelling)
-	}
+	c.env.fill(s.plan.Env...)
 	c.env.fill(layout.Env...)
 	c.env.fill(c.found.Env...)
 	c.env.accommodate(c.Args, s.policy.Limits.Memory, &s.plan.Shape)

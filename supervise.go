@@ -128,7 +128,10 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 }
 
 func (c *Cmd) failure(output string) hint.Failure {
-	return hint.Failure{Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"], Shape: &c.session.plan.Shape}
+	return hint.Failure{
+		Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"],
+		PnpmStore: c.session.facts.PnpmStore.Name, Shape: &c.session.plan.Shape,
+	}
 }
 
 // finish completes the Result. A sandbox of the command's own is removed in the background.

@@ -54,10 +54,11 @@ type Install struct {
 	Parts []Path
 }
 
-// Store is where the caller's pnpm keeps its packages. Its Name is "" if there is none.
-type Store struct {
+// PnpmStore is where the caller's pnpm keeps its packages. Its Name is "" if there is none.
+type PnpmStore struct {
 	Path
 	Spelling string // the name that is recorded, which may have links in it
+	InUse    bool   // pnpm has locked the project, or nothing else has and pnpm is on the search path
 }
 
 // Facts are what package survey found on disk, and what the sandbox is for.
@@ -81,7 +82,7 @@ type Facts struct {
 	KeptHome    Path     // the directory that holds the private home between runs; its Name is "" if there is none
 	Notes       []advice.Remark
 
-	Store Store
+	PnpmStore PnpmStore
 
 	HiddenInGit []string // the hidden files that lie in a repository, by their names in it
 
@@ -95,8 +96,8 @@ type Purpose struct {
 	Self     bool // commands may execute the host's own binary
 	ReadOnly bool // not even scratch space is writable
 	NoExec   bool // nothing granted can be executed or loaded as a library
-	// Impersonal says that the guest is a script or a tenant, and does not work in a project of the caller's.
-	Impersonal bool
+	// NoProject says that the guest is a script or a tenant, and does not work in a project of the caller's.
+	NoProject bool
 }
 
 // Within says whether name is dir or lies beneath it.

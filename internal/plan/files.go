@@ -70,7 +70,7 @@ func (s *Shape) Shows(name string) bool {
 
 // InScratch says whether name lies in the guest's private, writable space, if no mount covers it.
 func (s *Shape) InScratch(name string) bool {
-	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home) || s.Store != "" && Within(name, s.Store))
+	return s.Home != "" && (Within(name, "/tmp") || Within(name, "/dev/shm") || Within(name, s.Home) || s.PnpmStore != "" && Within(name, s.PnpmStore))
 }
 
 // PlaceMounts decides which path gets which access. It gives all that was wanted, the pointless included.
@@ -224,11 +224,16 @@ func (s *Shape) Outermost() (names []string) {
 	return names
 }
 
-// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home.
+// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home, or a writable
+// grant there: what a command wrote to ~/notes would otherwise be lost.
 func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
+	if hostHome == "" || hostHome == s.Home {
+		return nil
+	}
 	for _, name := range names {
-		if rest, ok := strings.CutPrefix(name, hostHome+"/."); ok && hostHome != "" && hostHome != s.Home {
-			links = append(links, Link{s.Home + "/." + rest, name})
+		rest, ok := strings.CutPrefix(name, hostHome+"/")
+		if ok && (rest[0] == '.' || !s.NoProject && s.At(name).Kind == Write) {
+			links = append(links, Link{s.Home + "/" + rest, name})
 		}
 	}
 	return links

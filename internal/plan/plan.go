@@ -38,8 +38,9 @@ type Shape struct {
 	Files   []Text
 	GitDirs []string
 
-	HomeMounts []Mount // that put a kept home at Home
-	Store      string  // a directory of the private home that has the name of the caller's [Store] too, or ""
+	HomeMounts []Mount  // that put a kept home at Home
+	PnpmStore  string   // a directory of the private home that has the name of the caller's store too, or ""
+	Env        []string // that leads programs to what the plan has made for them
 
 	Stranded []Link // see [Facts]
 

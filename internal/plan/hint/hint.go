@@ -24,6 +24,7 @@ type Failure struct {
 	Dir       string // where it started
 	CallerDir string
 	HostPath  string // the caller's PATH
+	PnpmStore string // the caller's, or ""
 	Shape     *plan.Shape
 }
 
@@ -81,6 +82,8 @@ func (f Failure) explain(line string) Hint {
 		words, explain = []string{"Makefile", "makefile", "GNUmakefile"}, f.missing
 	case says(line, `"no new privileges" flag`):
 		return Hint{plan.Privilege, "sudo", noRoot, ""}
+	case says(line, "ERR_PNPM_UNEXPECTED_STORE") && anyPath && f.PnpmStore != "" && f.Shape.PnpmStore == "" && f.Shape.At(f.PnpmStore).Kind != plan.Write:
+		return Hint{plan.Filesystem, f.PnpmStore, "pnpm cannot have the store that the project was installed from", f.flag("--write", f.PnpmStore)}
 	case says(line, ownSandbox):
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
 	case says(line, badOwner):

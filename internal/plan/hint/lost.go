@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"errors"
 	"io/fs"
 	"strings"
 
@@ -8,8 +9,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// Replaced tells of each link to a writable grant that is gone from the private home. A program that saves by
-// renaming puts its file in the link's place, and the host's stays as it was.
+// Replaced tells of each link to a grant that has something else in its place in the private home: what a program
+// has saved by renaming, or what a kept home had by that name.
 func Replaced(shape *plan.Shape, home fs.FS) (notes []advice.Remark) {
 	for _, link := range shape.Links {
 		name, inHome := strings.CutPrefix(link.Name, shape.Home+"/")
@@ -17,12 +18,12 @@ func Replaced(shape *plan.Shape, home fs.FS) (notes []advice.Remark) {
 			continue
 		}
 		granted := shape.Destination(link.Name)
-		if shape.At(granted).Kind != plan.Write {
+		if kind := shape.At(granted).Kind; kind != plan.Write && kind != plan.Read {
 			continue
 		}
-		if target, _ := fs.ReadLink(home, name); target != link.Target {
-			lost := advice.Remarkf(plan.Filesystem, "the link ~/%s was replaced or removed in the private home only, and %s is as it was", name, granted)
-			notes = append(notes, lost.About(advice.Harm).With(advice.Do("have the command write to the latter")))
+		if target, err := fs.ReadLink(home, name); target != link.Target && !errors.Is(err, fs.ErrNotExist) {
+			lost := advice.Remarkf(plan.Filesystem, "~/%s in the private home is not the granted %s, and nothing that is done to the one reaches the other", name, granted)
+			notes = append(notes, lost.About(advice.Harm).With(advice.Do("have the command name the latter")))
 		}
 	}
 	return notes

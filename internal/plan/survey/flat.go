@@ -23,7 +23,7 @@ const runtimeFolders = "lib lib64 libexec share shared host sdk jre runtime"
 func (f *finder) flat(name string) (installation, bool) {
 	const bundled = 3 // shared libraries at the top, which a build of the user's own seldom has
 	dir, base := filepath.Dir(name), filepath.Base(name)
-	if plan.Within(f.dir, dir) || exists(dir+"/.git") {
+	if f.facts.NoProject || plan.Within(f.dir, dir) || exists(dir+"/.git") {
 		return installation{}, false
 	}
 	folders, shared, otherFolders, otherFiles := sortEntries(name)

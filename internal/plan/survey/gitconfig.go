@@ -111,9 +111,18 @@ func guestGitConfig(settings []setting, project, home string) (text string) {
 		if among(shownSettings, s.key) && s.subsection == "" && !unmet {
 			section, name, _ := strings.Cut(s.key, ".")
 			text += "[" + section + "]\n\t" + name + ` = "` + escape.Replace(s.value) + "\"\n"
+		} else if name, isFilter := strings.CutPrefix(s.key, "filter."); isFilter && !unmet && isRequired(settings, s.subsection) {
+			text += `[filter "` + escape.Replace(s.subsection) + "\"]\n\t" + name + ` = "` + escape.Replace(s.value) + "\"\n"
 		}
 	}
 	return text
+}
+
+// isRequired says whether a filter is one like Git LFS, without which git would commit other content than outside.
+func isRequired(settings []setting, filter string) bool {
+	return slices.ContainsFunc(settings, func(s setting) bool {
+		return s.key == "filter.required" && s.subsection == filter && among("true yes on 1", strings.ToLower(s.value))
+	})
 }
 
 // holdsIn evaluates the condition of an includeIf that names a directory of repositories, which is how

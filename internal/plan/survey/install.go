@@ -136,7 +136,7 @@ func (f *finder) follow(name string, named bool) {
 	if among("cargo rustc rustdoc rustfmt rustup", filepath.Base(name)) && executable(filepath.Dir(name)+"/rustup") {
 		f.addRustup()
 	}
-	if among("uv uvx", filepath.Base(name)) {
+	if among("uv uvx", filepath.Base(name)) && !f.facts.NoProject {
 		f.addUvPythons()
 	}
 	line, isScript := strings.CutPrefix(head(file.Name, 256), "#!")

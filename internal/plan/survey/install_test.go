@@ -125,3 +125,18 @@ func TestEnvironmentsOfAWritableGrant(t *testing.T) {
 		t.Errorf("bound %+v", found.Installs)
 	}
 }
+
+func TestTenantGetsNoFolderOfTheOperators(t *testing.T) {
+	home := makeHome(t, "tool/tool = \x7fELF", "tool/a.so", "tool/b.so", "tool/c.so", "tool/config", "bin/uv = \x7fELF", ".local/share/uv/python/cpython-3.13/")
+	for noProject, want := range map[bool]string{false: ".local/share/uv/python bin/uv tool/a.so tool/b.so tool/c.so tool/config tool/tool", true: "bin/uv"} {
+		facts := factsOf(t, policy.Files{})
+		facts.NoProject = noProject
+		var parts []plan.Path
+		for _, install := range Toolchains([]string{"tool", "uv"}, home+"/tool:"+home+"/bin", facts).Installs {
+			parts = append(parts, install.Parts...)
+		}
+		if got := within(home, parts); got != want {
+			t.Errorf("bound %q, want %q", got, want)
+		}
+	}
+}

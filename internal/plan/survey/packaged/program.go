@@ -15,8 +15,10 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
-// reaching are the signs, in a program's file, that it starts other code or has files of its own.
-const reaching = "execv execl posix_spawn system\x00 popen\x00 wordexp\x00 dlopen\x00 syscall\x00 /etc etc/ /var/ /usr/share/ /usr/lib/"
+// reaching are the signs, in a program's file, that it starts other code, has files of its own, or has the C library
+// read one of its databases.
+const reaching = "execv execl posix_spawn system\x00 popen\x00 wordexp\x00 dlopen\x00 syscall\x00 /etc etc/ /var/ /usr/share/ /usr/lib/ " +
+	"byname bynumber byaddr getaddrinfo getusershell ether_"
 
 // Needs says whether a command might read anything packaged. Finding and copying that takes longer than the
 // rest of a start, so a small tool such as true or wc goes without: one that uses only the C library, can

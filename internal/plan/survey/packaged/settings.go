@@ -39,6 +39,9 @@ const (
 // formats have no place for a credential.
 var generated = []string{"/etc/papersize", "/etc/xml/catalog", "/etc/xml/*.xml"}
 
+// catalogue is the namespace that tells an XML catalogue from any other file beside it.
+const catalogue = "urn:oasis:names:tc:entity:xmlns:xml:catalog"
+
 const (
 	largeFile = 128 << 10 // from here on a mount costs less than a copy
 	maxCopied = 4 << 20   // in all
@@ -193,6 +196,9 @@ func (w *walk) read(name string, buffer *[]byte) (plan.Setting, verdict) {
 		if !bytes.Equal(digest.Sum(nil), record.sum) {
 			return plan.Setting{}, changed
 		}
+	}
+	if record.sum == nil && strings.HasPrefix(name, "/etc/xml/") && !bytes.Contains(content, []byte(catalogue)) {
+		return plan.Setting{}, private
 	}
 	file.Content = string(content)
 	return file, asShipped

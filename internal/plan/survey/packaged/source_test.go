@@ -75,7 +75,7 @@ func TestFind(t *testing.T) {
 		"not a file":   {`ship etc/a etc/b etc/d/c; mv etc/a etc/d .; ln -s ../a ../d etc; rm etc/b; mkfifo etc/b`, ""},
 		"description":  {`put etc/a; printf 'Description: d\n /etc/a %s\n' $(sum etc/a) > var/lib/dpkg/status`, ""},
 		"drop-ins":     {`ship etc/d/a; mkdir etc/d/conf.d etc/d/other etc/alone.d`, "d/a d/ d/conf.d/"},
-		"generated":    {`put etc/papersize; put etc/xml/catalog; put etc/xml/catalog.old`, "papersize xml/catalog xml/"},
+		"generated":    {`put etc/papersize; put etc/xml/catalog; echo ` + catalogue + ` | tee etc/xml/catalog > etc/xml/catalog.old; put etc/xml/source.xml`, "papersize xml/catalog xml/"},
 		"links": {`ship etc/d/a; put etc/d/own; link a etc/d/1; link /etc/d/1 etc/d/0; link /usr/bin/x etc/x
 			link own etc/d/site; link /home/me etc/d/me; link loop etc/d/loop; link /usr/x etc/passwd`, "d/a d/0@ d/1@ x@ d/"},
 		"a link to /usr": {`ship etc/d/a; put usr/lib/b; link /usr/lib/b etc/d/c.d/b

@@ -47,8 +47,8 @@ func (s *setup) landlock() error {
 		s.Optional(func() { allowFD(fd, kind, rights) }, unix.ENOENT)
 	}
 	allow(shape.Home, plan.Dir, linux.MayAll)
-	if shape.Store != "" {
-		allow(shape.Store, plan.Dir, linux.MayAll)
+	if shape.PnpmStore != "" {
+		allow(shape.PnpmStore, plan.Dir, linux.MayAll)
 	}
 	allow("/tmp", plan.Dir, linux.MayAll)
 	for name := range strings.FieldsSeq(linux.Devices) {

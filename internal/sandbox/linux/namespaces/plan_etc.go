@@ -31,4 +31,7 @@ func (p *planner) writeEtc() {
 			p.Files = append(p.Files, file)
 		}
 	}
+	if p.Facts.GitConfig != "" && gitConfig == "/etc/gitconfig" { // a git from conda or Homebrew would look in its own prefix
+		p.Env = append(p.Env, "GIT_CONFIG_SYSTEM="+gitConfig)
+	}
 }

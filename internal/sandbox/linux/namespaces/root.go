@@ -59,7 +59,7 @@ func (s *setup) buildRoot() error {
 	}
 	s.mountProc()
 	s.drawSkeleton()
-	s.followLinks(shape.Home)
+	s.followLinks()
 	s.openSockets()
 	for i, m := range shape.Mounts {
 		if err := s.mount(m); err != nil {

@@ -32,7 +32,8 @@ func findStore(facts *plan.Facts, projects []string) {
 	if !ok || !filepath.IsAbs(name) {
 		return
 	}
-	facts.Store = plan.Store{Path: store, Spelling: name}
+	npms := len(projects) > 0 && exists(projects[0]+"/package-lock.json")
+	facts.PnpmStore = plan.PnpmStore{Path: store, Spelling: name, InUse: locked >= 0 || !npms && f.onPath("pnpm") != ""}
 }
 
 // usersStore gives the store of the caller's settings.
@@ -44,18 +45,25 @@ func usersStore() string {
 }
 
 // projectsStore gives the store that a project was installed from, or asks for. A guest may have written that, so it
-// must be granted, or be a directory that the host has.
+// must be granted, or be a store that the host has.
 func (f *finder) projectsStore(dir string) string {
 	recorded := storeIn(dir + "/node_modules/.modules.yaml")
 	if recorded != "" {
 		recorded = filepath.Dir(recorded) // without the version of the store's format
 	}
 	for _, name := range []string{recorded, storeIn(dir + "/pnpm-workspace.yaml"), storeIn(dir + "/.npmrc")} {
-		if found, err := Resolve(name); name != "" && (f.granted(name) || err == nil && found.Type == plan.Dir && !Secret(found.Name)) {
+		if name != "" && (f.granted(name) || isStore(name)) {
 			return name
 		}
 	}
 	return ""
+}
+
+// isStore says whether pnpm has used dir, which then has a folder for each version of its format.
+func isStore(dir string) bool {
+	return slices.ContainsFunc(entriesOf(dir, ".", "v[0-9]*"), func(version string) bool {
+		return strings.Trim(version[1:], "0123456789") == "" && exists(dir+"/"+version+"/files")
+	})
 }
 
 // storeIn gives the store that a file of pnpm's names, in YAML, JSON or npm's format, or "".

@@ -4,66 +4,15 @@ package namespaces
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/placeholder"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
-	"github.com/hutch-sandbox/hutch/policy"
 )
-
-// Layout implements [sandbox.Sandbox].
-func (s *Sandbox) Layout() sandbox.Layout {
-	layout := sandbox.Layout{
-		Home: s.Shape.Home, Temp: "/tmp",
-		HostHome: "/proc/self/fd/" + strconv.Itoa(s.held[heldHome]),
-	}
-	const gitConfig = "/etc/gitconfig" // a git from conda or Homebrew would look in its own prefix
-	if slices.ContainsFunc(s.Shape.Files, func(file plan.Text) bool { return file.Name == gitConfig }) {
-		layout.Env = []string{"GIT_CONFIG_SYSTEM=" + gitConfig}
-	}
-	return layout
-}
-
-// mountScratch makes home, /tmp and /dev/shm three directories of one tmpfs, so that they share its cap.
-func (s *setup) mountScratch() error {
-	shape := &s.box.Shape
-	options := "size=1T,nr_inodes=0" // with no size at all, the kernel does not count what is used
-	if size := shape.Scratch; size != policy.Unlimited {
-		options = fmt.Sprintf("size=%d,nr_inodes=%d", size, size/2048+1024) // empty files cost memory too
-	}
-	s.Step("mount", "scratch space")
-	s.mkdirs("/tmp")
-	s.Call(unix.SYS_MOUNT, "scratch", inRoot("/tmp"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)
-	for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
-		s.mkdirs(dir)
-		part := inRoot("/tmp/" + path.Base(dir))
-		s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, part, 0o700)
-		if dir != shape.Home {
-			s.Call(unix.SYS_FCHMODAT, unix.AT_FDCWD, part, 0o1777)
-		}
-		s.bind(part, inRoot(dir))
-	}
-	s.hold(heldScratch, s.open(inRoot("/tmp"), unix.O_PATH))
-	if err := s.mountKeptHome(); err != nil {
-		return err
-	}
-	s.hold(heldHome, s.open(inRoot(shape.Home), unix.O_PATH))
-	if shape.Store != "" {
-		s.Step("make", "~"+storeInHome)
-		s.mkdirs(shape.Home + storeInHome)
-		s.mkdirs(shape.Store)
-		s.bind(inRoot(shape.Home+storeInHome), inRoot(shape.Store))
-		s.followLinks(shape.Store)
-	}
-	return nil
-}
 
 // mountKeptHome mounts the directory that an earlier guest has written, and that another may be writing. No link
 // in it is followed until [setup.followLinks], since absolute names are still the host's.
@@ -83,8 +32,12 @@ func (s *setup) mountKeptHome() error {
 }
 
 // followLinks lets links in a kept home be followed again, once hutch has made all that it makes there.
-func (s *setup) followLinks(dir string) {
-	if len(s.box.Shape.HomeMounts) > 0 {
+func (s *setup) followLinks() {
+	shape := &s.box.Shape
+	for _, dir := range []string{shape.Home, shape.PnpmStore} {
+		if dir == "" || len(shape.HomeMounts) == 0 {
+			continue
+		}
 		s.Step("mount", dir)
 		s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, inRoot(dir), unix.AT_RECURSIVE, s.Words(0, unix.MOUNT_ATTR_NOSYMFOLLOW, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
 	}
@@ -104,7 +57,7 @@ func (s *Sandbox) holdKeptHome() error {
 		return fmt.Errorf("open the kept home: %w", err)
 	}
 	mounts := s.Shape.Mounts
-	if s.Shape.Store != "" {
+	if s.Shape.PnpmStore != "" {
 		mounts = append(slices.Clip(mounts), plan.Mount{Path: plan.Path{Name: s.Shape.Home + storeInHome, Type: plan.Dir}})
 	}
 	return s.reserve(mounts, s.Shape.Links)
