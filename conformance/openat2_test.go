@@ -100,10 +100,16 @@ func openat2IsFaithful(t *testing.T) {
 	if !bare {
 		own = append(own, "/proc/mounts", "/proc/./thread-self/stat")
 	}
-	for _, args := range [][]string{{"execute"}, append([]string{"self"}, own...)} {
-		outside(t, probeIn(tree(t, "echo text > file"), args...)...)
-		succeeds(t, r, probeIn(dir, args...)...)
-	}
+	args := append([]string{"self"}, own...)
+	outside(t, probeIn(tree(t, "echo text > file"), args...)...)
+	succeeds(t, r, probeIn(dir, args...)...)
+}
+
+// It runs alone, since a child that another test forks holds the host's descriptors until its exec.
+func TestOpenat2LeavesNoWriterBehind(t *testing.T) {
+	dir := tree(t, "")
+	outside(t, probeIn(tree(t, ""), "execute")...)
+	succeeds(t, newRunner(t, withProbe(writable(dir))), probeIn(dir, "execute")...)
 }
 
 func openat2MakesNoSetIDFile(t *testing.T) {

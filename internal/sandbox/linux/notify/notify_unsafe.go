@@ -61,7 +61,15 @@ func (c *Call) Give(fd int, closeOnExec bool) {
 	}
 	theirs, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 	fds.CloseAll(fd) // before the caller goes on: a file that is open for writing cannot be executed
+	awaitForks()
 	c.respond(theirs, err)
+}
+
+// awaitForks waits until the children that the host's program is starting have reached their exec. Up to then each has
+// a copy of every descriptor that the host had.
+func awaitForks() {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 }
 
 func (c *Call) respond(value int, verdict error) {
