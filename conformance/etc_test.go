@@ -112,6 +112,7 @@ func onlyPackagedSettingsShow(t *testing.T) {
 
 // The guest has an id of its own here, since as 65534 it would pass for the owner of all that is root's.
 func TestRootSSHAcceptsItsPackagedSettings(t *testing.T) {
+	long(t)
 	testenv.Root(t)
 	ssh := testenv.Program(t, "ssh")
 	if !onMadeUpHost(t, testenv.EveryUser()) {
