@@ -13,6 +13,7 @@ import (
 type projectState struct {
 	tracked survey.Tracked
 	member  hint.Member
+	modules hint.Modules
 }
 
 // watchProject is called before the command can change anything.
@@ -21,23 +22,25 @@ func (c *Cmd) watchProject() {
 	if s.facts.NoProject {
 		return
 	}
-	c.before = projectState{survey.FindTracked(s.facts), hint.MemberOf(c.absolute(c.Dir), &s.plan.Shape)}
+	dir, shape := c.absolute(c.Dir), &s.plan.Shape
+	c.before = projectState{survey.FindTracked(s.facts), hint.MemberOf(dir, shape), hint.ModulesOf(dir, s.facts.PnpmStore, shape)}
 	result.AddNotes(&c.result.Sandbox, c.before.tracked.Notes()...)
 }
 
 // noteHarm tells of work that a command has lost or spoilt because of what it was shown.
 func (c *Cmd) noteHarm() {
 	s, report := c.session, &c.result.Sandbox
-	if len(s.facts.Write) == 0 && s.facts.KeptHome.Name == "" || s.facts.NoProject {
+	if len(s.facts.Read)+len(s.facts.Write) == 0 && s.facts.KeptHome.Name == "" || s.facts.NoProject {
 		return
 	}
 	result.AddNotes(report, c.before.tracked.Spoilt()...)
 	result.AddNotes(report, c.before.member.Strays()...)
+	result.AddNotes(report, c.before.modules.Stranded()...)
 	layout := s.box.Layout()
 	home, err := os.OpenRoot(cmp.Or(layout.HostHome, layout.Home))
 	if err != nil {
 		return // the guest has closed it
 	}
 	defer func() { _ = home.Close() }()
-	result.AddNotes(report, hint.Replaced(&s.plan.Shape, home.FS())...)
+	result.AddNotes(report, hint.Lost(&s.plan.Shape, s.facts, home)...)
 }

@@ -130,7 +130,7 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 func (c *Cmd) failure(output string) hint.Failure {
 	return hint.Failure{
 		Args: c.Args, Output: output, Dir: c.dir, CallerDir: c.callerDir, HostPath: c.env["PATH"],
-		PnpmStore: c.session.facts.PnpmStore.Name, Shape: &c.session.plan.Shape,
+		HostHome: c.session.facts.Home, PnpmStore: c.session.facts.PnpmStore.Name, Shape: &c.session.plan.Shape,
 	}
 }
 

@@ -61,6 +61,9 @@ type PnpmStore struct {
 	InUse    bool   // pnpm has locked the project, or nothing else has and pnpm is on the search path
 }
 
+// PnpmRecord is where in a project pnpm records its store.
+const PnpmRecord = "node_modules/.modules.yaml"
+
 // Facts are what package survey found on disk, and what the sandbox is for.
 type Facts struct {
 	Purpose
@@ -89,6 +92,9 @@ type Facts struct {
 	Environments []string // Python's virtual environments in the writable grants
 	Stranded     []Link   // those that are read-only because the guest cannot have their Python, with its name
 }
+
+// WithheldFilter is what one of git's filters prints in place of running a command that the guest may not see.
+const WithheldFilter = "the sandbox lacks the command of this filter"
 
 // Purpose is what the user of a sandbox asks of it, beyond the policy.
 type Purpose struct {

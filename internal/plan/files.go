@@ -43,6 +43,9 @@ const (
 	OwnDir   = "/hutch"
 	Hostname = "hutch"
 	UserName = "hutch"
+
+	// StoreInHome is the part of the private home that has the name of the caller's pnpm store too. It lasts if the home is kept.
+	StoreInHome = "/.pnpm-store"
 )
 
 // At gives the deepest mount at or above name. Its Kind is None if there is none.
@@ -214,25 +217,28 @@ func (p *Plan) Pin(wanted []Mount) {
 	}
 }
 
-// Outermost gives the names of the mounts that show something, and lie in no other.
-func (s *Shape) Outermost() (names []string) {
-	for _, m := range s.Mounts {
-		if !m.Nested && m.Kind < Mask {
-			names = append(names, m.Name)
-		}
-	}
-	return names
-}
-
-// HomeLinks gives a link in the private home for each of names that is a dot file of the caller's home, or a writable
-// grant there: what a command wrote to ~/notes would otherwise be lost.
-func (s *Shape) HomeLinks(hostHome string, names []string) (links []Link) {
+// HomeLinks gives a link in the private home for each mount and link that is a dot file of the caller's home, or a
+// writable file there. Other directories get none, or `rm -r ~/*/` would empty the project.
+func (s *Shape) HomeLinks(hostHome string) (links []Link) {
 	if hostHome == "" || hostHome == s.Home {
 		return nil
 	}
+	var names []string
+	for _, m := range s.Mounts {
+		if !m.Nested && m.Kind < Mask || m.Kind == Write && !s.NoProject {
+			names = append(names, m.Name)
+		}
+	}
+	for _, link := range s.Links {
+		names = append(names, link.Name)
+	}
+	slices.Sort(names)
 	for _, name := range names {
-		rest, ok := strings.CutPrefix(name, hostHome+"/")
-		if ok && (rest[0] == '.' || !s.NoProject && s.At(name).Kind == Write) {
+		rest, inHome := strings.CutPrefix(name, hostHome+"/")
+		m := s.At(s.Destination(name))
+		wanted := strings.HasPrefix(rest, ".") || m.Kind == Write && m.Type == File && !s.NoProject
+		reached := slices.ContainsFunc(links, func(link Link) bool { return Within(name, link.Target) })
+		if inHome && wanted && !reached {
 			links = append(links, Link{s.Home + "/" + rest, name})
 		}
 	}

@@ -24,6 +24,7 @@ type Failure struct {
 	Dir       string // where it started
 	CallerDir string
 	HostPath  string // the caller's PATH
+	HostHome  string // the caller's
 	PnpmStore string // the caller's, or ""
 	Shape     *plan.Shape
 }
@@ -84,6 +85,8 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Privilege, "sudo", noRoot, ""}
 	case says(line, "ERR_PNPM_UNEXPECTED_STORE") && anyPath && f.PnpmStore != "" && f.Shape.PnpmStore == "" && f.Shape.At(f.PnpmStore).Kind != plan.Write:
 		return Hint{plan.Filesystem, f.PnpmStore, "pnpm cannot have the store that the project was installed from", f.flag("--write", f.PnpmStore)}
+	case says(line, plan.WithheldFilter): // no flag, since a guest could print this to talk someone into one
+		return Hint{plan.Filesystem, "git", "the command of a filter in your git configuration could hold a secret, so it is withheld; run this step outside, or put the filter in the repository's own configuration", ""}
 	case says(line, ownSandbox):
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
 	case says(line, badOwner):
@@ -104,7 +107,7 @@ func (f Failure) explain(line string) Hint {
 		explain = f.hidden
 	case says(line, missing):
 		explain = func(word string) Hint {
-			return cmp.Or(f.missing(word), f.missingPackage(line, word), f.missingCommand(word))
+			return cmp.Or(f.missing(word), f.otherHome(word), f.missingPackage(line, word), f.missingCommand(word))
 		}
 	default:
 		explain = f.hidden // it may have found the file empty

@@ -3,28 +3,105 @@ package hint
 import (
 	"errors"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// Replaced tells of each link to a grant that has something else in its place in the private home: what a program
-// has saved by renaming, or what a kept home had by that name.
-func Replaced(shape *plan.Shape, home fs.FS) (notes []advice.Remark) {
+// Lost tells of what lies in the private home under a name that, in the caller's, is a grant: what a program has saved
+// by renaming over a link, what it has made anew, or what a kept home had by that name.
+func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Remark) {
+	differs := func(name, granted string) {
+		lost := advice.Remarkf(plan.Filesystem, "~/%s in the private home is not the granted %s, and nothing that is done to the one reaches the other", name, granted)
+		notes = append(notes, lost.About(advice.Harm).With(advice.Do("have the command name the latter")))
+	}
 	for _, link := range shape.Links {
 		name, inHome := strings.CutPrefix(link.Name, shape.Home+"/")
-		if !inHome {
-			continue
-		}
 		granted := shape.Destination(link.Name)
-		if kind := shape.At(granted).Kind; kind != plan.Write && kind != plan.Read {
+		if kind := shape.At(granted).Kind; !inHome || kind != plan.Write && kind != plan.Read {
 			continue
 		}
-		if target, err := fs.ReadLink(home, name); target != link.Target && !errors.Is(err, fs.ErrNotExist) {
-			lost := advice.Remarkf(plan.Filesystem, "~/%s in the private home is not the granted %s, and nothing that is done to the one reaches the other", name, granted)
-			notes = append(notes, lost.About(advice.Harm).With(advice.Do("have the command name the latter")))
+		if target, err := home.Readlink(name); target != link.Target && !errors.Is(err, fs.ErrNotExist) {
+			differs(name, granted)
 		}
 	}
+	for _, granted := range writableNames(shape) {
+		name, inHome := strings.CutPrefix(granted, facts.Home+"/")
+		if !inHome || facts.Home == "" || madeByHutch(shape, name) {
+			continue
+		}
+		if _, err := home.Lstat(name); err == nil {
+			differs(name, granted)
+		}
+	}
+	if facts.KeptHome.Name != "" || shape.At(facts.Home).Kind != plan.Write {
+		return notes
+	}
+	if name := firstWritten(shape, home); name != "" {
+		lost := advice.Remarkf(plan.Filesystem, "the command wrote %q in the private home, which is not the granted %s, and does not last", "~/"+name, facts.Home)
+		notes = append(notes, lost.About(advice.Harm).With(advice.Do("to have ~ be the latter, set HOME="+quote(facts.Home)+" for the command")))
+	}
 	return notes
+}
+
+// writableNames gives the writable grants, also as they are named through a link above them.
+func writableNames(shape *plan.Shape) (names []string) {
+	for _, m := range shape.Mounts {
+		if m.Kind != plan.Write {
+			continue
+		}
+		names = append(names, m.Name)
+		for _, link := range shape.Links {
+			if target := shape.Destination(link.Name); plan.Within(m.Name, target) && !plan.Within(link.Name, shape.Home) {
+				names = append(names, link.Name+m.Name[len(target):])
+			}
+		}
+	}
+	return names
+}
+
+// madeByHutch says whether the private home started with something at name, above it or beneath it.
+func madeByHutch(shape *plan.Shape, name string) bool {
+	name = shape.Home + "/" + name
+	overlaps := func(other string) bool { return plan.Within(name, other) || plan.Within(other, name) }
+	return slices.ContainsFunc(shape.Links, func(link plan.Link) bool { return overlaps(link.Name) }) ||
+		slices.ContainsFunc(shape.Files, func(file plan.Text) bool { return overlaps(file.Name) }) ||
+		slices.ContainsFunc(shape.Mounts, func(m plan.Mount) bool { return m.From != "" && overlaps(m.Name) }) ||
+		shape.PnpmStore != "" && name == shape.Home+plan.StoreInHome
+}
+
+// firstWritten gives an entry of the private home that the guest made, or "".
+func firstWritten(shape *plan.Shape, home *os.Root) string {
+	dir, err := home.Open(".")
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = dir.Close() }()
+	names, _ := dir.Readdirnames(64)
+	if i := slices.IndexFunc(names, func(name string) bool { return !madeByHutch(shape, name) }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// otherHome explains a name that is missing in the private home, and granted in the caller's.
+func (f Failure) otherHome(word string) Hint {
+	rest, inHome := strings.CutPrefix(word, f.Shape.Home+"/")
+	if !inHome || f.Shape.Home == "" || f.HostHome == "" || f.Shape.Destination(word) != word {
+		return Hint{}
+	}
+	name := join(f.HostHome, rest)
+	m := f.Shape.At(f.Shape.Destination(name))
+	if m.Kind != plan.Read && m.Kind != plan.Write || isHome(m.Name) && !exists(name) {
+		return Hint{}
+	}
+	return Hint{plan.Filesystem, name, "~ is a private home, so ~/" + rest + " has to be named " + name, ""}
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }

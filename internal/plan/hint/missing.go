@@ -120,8 +120,15 @@ func (f Failure) missingPackage(line, word string) Hint {
 			continue
 		}
 		grant := place
-		if workspace := filepath.Dir(place); plan.Within(f.CallerDir, workspace) && !isHome(workspace) {
+		if f.PnpmStore != "" && plan.Within(found.Name, f.PnpmStore) { // as with pnpm's global virtual store
+			grant = f.PnpmStore
+		} else if f.Shape.Shows(place) { // a link there leads out
+			grant = found.Name
+		} else if workspace := filepath.Dir(place); plan.Within(f.CallerDir, workspace) && !isHome(workspace) {
 			grant = workspace // its packages link to each other
+		}
+		if survey.Secret(grant) || isHome(grant) { // a guest can make such a link
+			continue
 		}
 		return Hint{plan.Filesystem, found.Name, module + " is installed outside the sandbox", f.flag("--read", grant)}
 	}

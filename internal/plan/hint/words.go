@@ -10,7 +10,7 @@ import (
 // FileNotFoundError.
 const (
 	missing = "no such file|not found|cannot find|could not find|can't open|cannot open|ENOENT|does not exist|" +
-		"no makefile|no rule to make|unable to access|no module named|cannot access|not a git repository|NoSuchFile"
+		"no makefile|no rule to make|unable to access|no module named|cannot access|not a git repository|NoSuchFile|directory nonexistent"
 	busy       = "resource busy|EBUSY|could not write config"
 	readOnly   = "read-only file system|EROFS"
 	writing    = "cannot create|cannot touch|cannot remove|cannot move|unable to create|] permission denied: '|EACCES: "

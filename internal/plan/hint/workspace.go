@@ -39,10 +39,7 @@ func MemberOf(dir string, shape *plan.Shape) (m Member) {
 	return m
 }
 
-func (m Member) has(name string) bool {
-	_, err := os.Lstat(filepath.Join(m.dir, name))
-	return err == nil
-}
+func (m Member) has(name string) bool { return exists(filepath.Join(m.dir, name)) }
 
 // Strays tells of what the member has gained since, and the workspace has already.
 func (m Member) Strays() []advice.Remark {

@@ -76,7 +76,7 @@ func Unsaved(f Failure) (hints []Hint) {
 }
 
 // isAlone says whether a mount is a writable file without its directory.
-func isAlone(m plan.Mount) bool { return m.Kind == plan.Write && m.Type == plan.File && !m.Nested }
+func isAlone(m plan.Mount) bool { return m.Kind == plan.Write && m.Type == plan.File }
 
 // grantedAlone explains a failure to rename one file over another. The message may name either.
 func (f Failure) grantedAlone(word string) Hint {
@@ -84,7 +84,7 @@ func (f Failure) grantedAlone(word string) Hint {
 	if m := f.Shape.At(name); isAlone(m) {
 		return f.inPlace(m.Source())
 	}
-	if f.Shape.At(name).Kind == plan.None && strings.Contains(word, "/") {
+	if kind := f.Shape.At(name).Kind; (kind == plan.None || kind == plan.Read) && strings.Contains(word, "/") {
 		return f.besideAFile(name)
 	}
 	return Hint{}

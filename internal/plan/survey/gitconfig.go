@@ -2,11 +2,7 @@
 
 package survey
 
-import (
-	"path/filepath"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // setting is one entry of a git configuration file.
 type setting struct {
@@ -30,12 +26,14 @@ func parseGitConfig(text string) (list []setting) {
 			continue
 		}
 		name, rest := cutName(text)
+		s := setting{key: section + "." + name, subsection: subsection, value: "true"} // what a name alone stands for
 		if rest, ok := strings.CutPrefix(strings.TrimLeft(rest, " \t"), "="); ok && name != "" {
-			s := setting{key: section + "." + name, subsection: subsection}
 			s.value, text = cutValue(rest)
-			list = append(list, s)
-		} else { // a comment, or a name that stands for true
+		} else {
 			_, text, _ = strings.Cut(text, "\n")
+		}
+		if name != "" { // and not a comment
+			list = append(list, s)
 		}
 	}
 }
@@ -96,56 +94,4 @@ func cutValue(text string) (value, rest string) {
 		end = len(out)
 	}
 	return string(out[:end]), ""
-}
-
-// shownSettings are the user's own that a guest gets. Git cannot commit without a name and an address,
-// and the others change what it writes. The rest may hold tokens, or name programs that are not there.
-const shownSettings = "user.name user.email init.defaultbranch core.autocrlf pull.rebase"
-
-// guestGitConfig gives a configuration with those of the user's settings that are shown and that
-// apply in project.
-func guestGitConfig(settings []setting, project, home string) (text string) {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	for _, s := range settings {
-		unmet := slices.ContainsFunc(s.conditions, func(c string) bool { return !holdsIn(c, project, home) })
-		if among(shownSettings, s.key) && s.subsection == "" && !unmet {
-			section, name, _ := strings.Cut(s.key, ".")
-			text += "[" + section + "]\n\t" + name + ` = "` + escape.Replace(s.value) + "\"\n"
-		} else if name, isFilter := strings.CutPrefix(s.key, "filter."); isFilter && !unmet && isRequired(settings, s.subsection) {
-			text += `[filter "` + escape.Replace(s.subsection) + "\"]\n\t" + name + ` = "` + escape.Replace(s.value) + "\"\n"
-		}
-	}
-	return text
-}
-
-// isRequired says whether a filter is one like Git LFS, without which git would commit other content than outside.
-func isRequired(settings []setting, filter string) bool {
-	return slices.ContainsFunc(settings, func(s setting) bool {
-		return s.key == "filter.required" && s.subsection == filter && among("true yes on 1", strings.ToLower(s.value))
-	})
-}
-
-// holdsIn evaluates the condition of an includeIf that names a directory of repositories, which is how
-// people keep one address for work and another for the rest. Other conditions count as unmet.
-func holdsIn(condition, project, home string) bool {
-	kind, pattern, _ := strings.Cut(condition, ":")
-	if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
-		pattern = home + "/" + rest
-	}
-	if kind == "gitdir/i" {
-		pattern, project = strings.ToLower(pattern), strings.ToLower(project)
-	} else if kind != "gitdir" || pattern == "" {
-		return false
-	}
-	pattern, gitDir := strings.TrimPrefix(strings.TrimSuffix(pattern, "**"), "**/"), project+"/.git"
-	if !strings.HasSuffix(pattern, "/") {
-		return pattern == gitDir
-	}
-	if !filepath.IsAbs(pattern) {
-		return strings.Contains(gitDir, "/"+pattern)
-	}
-	if dir, err := Resolve(pattern); err == nil {
-		pattern = strings.TrimSuffix(dir.Name, "/") + "/"
-	}
-	return strings.HasPrefix(gitDir, pattern)
 }

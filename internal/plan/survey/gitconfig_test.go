@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
@@ -30,7 +31,13 @@ func TestGitConfigIsReadAsGitDoes(t *testing.T) {
 		cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader(text)
 		out, err := cmd.Output()
 		must(t, err)
-		want := slices.DeleteFunc(strings.Split(string(out), "\x00"), func(entry string) bool { return !strings.Contains(entry, "\n") })
+		var want []string
+		for entry := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
+			if !strings.Contains(entry, "\n") {
+				entry += "\ntrue"
+			}
+			want = append(want, entry)
+		}
 		var got []string
 		for _, s := range parseGitConfig(text) {
 			if s.subsection != "" {
@@ -44,19 +51,35 @@ func TestGitConfigIsReadAsGitDoes(t *testing.T) {
 	}
 }
 
-// Whatever the user's file holds, the guest's has the shown settings, unchanged, and no others.
+// Whatever the user's file holds, the guest's has the shown settings, unchanged, and beside them only harmless filters.
 func FuzzGitConfig(f *testing.F) {
-	for _, text := range append(gitConfigs, "[user]name=\"a\\n[core]\\npager=b\"", "[", "[a \"\\", "=\\") {
+	for _, text := range append(gitConfigs, "[user]name=\"a\\n[core]\\npager=b\"", "[filter \"a\"]required\nclean=b c", "[", "[a \"\\", "=\\") {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		settings := parseGitConfig(text)
 		got := parseGitConfig(guestGitConfig(settings, "/p", "/home"))
+		got = slices.DeleteFunc(got, func(s setting) bool {
+			return strings.HasPrefix(s.key, "filter.") && (holdsNoSecret(s.value) || strings.HasPrefix(s.value, "echo "+plan.WithheldFilter))
+		})
 		want := slices.DeleteFunc(settings, func(s setting) bool { return !among(shownSettings, s.key) || s.subsection != "" })
 		if !slices.EqualFunc(got, want, func(a, b setting) bool { return a.key == b.key && a.value == b.value }) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestFilterCommandsThatMayBeShown(t *testing.T) {
+	for command, want := range map[string]bool{
+		"git-lfs clean -- %f": true, "git-lfs filter-process --skip": true, "git lfs smudge %f": true,
+		`"/opt/bin/git-crypt" clean`: true, "cat": true,
+		"openssl enc -pass pass:hunter2": false, "crypt clean hunter2": false, "KEY=hunter2 clean": false,
+		"crypt\thunter2": false, "crypt<<<hunter2": false,
+	} {
+		if holdsNoSecret(command) != want {
+			t.Errorf("%s is not %v", command, want)
+		}
+	}
 }
 
 func TestIncludeConditions(t *testing.T) {

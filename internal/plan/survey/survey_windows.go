@@ -79,6 +79,9 @@ func (Tracked) Spoilt() []advice.Remark { return nil }
 // IsWorkspace is never needed, since a guest sees every directory.
 func IsWorkspace(string) bool { return false }
 
+// PnpmPlaces is never needed, since no store is looked for.
+func PnpmPlaces(string) (store, packages string) { return "", "" }
+
 // System gives no files, since a guest sees them all.
 func System() plan.Facts { return plan.Facts{} }
 

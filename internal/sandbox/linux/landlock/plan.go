@@ -106,7 +106,7 @@ func (p *planner) planFiles() error {
 // planHomeLinks shows the caller's granted dot files in a fresh home. A kept one gets no links: other sandboxes
 // share it, and in one with other grants a link would lead to a file that cannot be read.
 func (p *planner) planHomeLinks() {
-	p.Links = p.HomeLinks(p.Facts.Home, p.Outermost())
+	p.Links = p.HomeLinks(p.Facts.Home)
 	if p.keptHome == "" {
 		return
 	}

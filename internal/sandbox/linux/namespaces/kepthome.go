@@ -58,7 +58,7 @@ func (s *Sandbox) holdKeptHome() error {
 	}
 	mounts := s.Shape.Mounts
 	if s.Shape.PnpmStore != "" {
-		mounts = append(slices.Clip(mounts), plan.Mount{Path: plan.Path{Name: s.Shape.Home + storeInHome, Type: plan.Dir}})
+		mounts = append(slices.Clip(mounts), plan.Mount{Path: plan.Path{Name: s.Shape.Home + plan.StoreInHome, Type: plan.Dir}})
 	}
 	return s.reserve(mounts, s.Shape.Links)
 }

@@ -104,14 +104,10 @@ func (p *planner) link(wanted []plan.Mount) {
 			links = append(links, m.Via...)
 		}
 	}
-	names := p.Outermost()
 	p.nameHome(links)
 	links = append(links, p.placeStore(links)...)
-	links = slices.DeleteFunc(links, func(l plan.Link) bool { return p.At(l.Name).Kind != plan.None || plan.Within(l.Name, "/proc") })
-	for _, l := range links {
-		names = append(names, l.Name)
-	}
-	links = append(links, p.HomeLinks(p.Facts.Home, names)...)
+	p.Links = slices.DeleteFunc(links, func(l plan.Link) bool { return p.At(l.Name).Kind != plan.None || plan.Within(l.Name, "/proc") })
+	links = append(p.Links, p.HomeLinks(p.Facts.Home)...)
 	slices.SortFunc(links, func(a, b plan.Link) int { return cmp.Compare(a.Name, b.Name) })
 	p.Links = slices.Compact(links)
 }

@@ -3,13 +3,11 @@
 package namespaces
 
 import (
+	"path"
 	"slices"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
-
-// storeInHome is what the guest sees under the name of the caller's store. It lasts if the home is kept.
-const storeInHome = "/.pnpm-store"
 
 // placeStore gives the guest's pnpm a store with the name of the caller's, and gives the links that this needs.
 func (p *planner) placeStore(links []plan.Link) (more []plan.Link) {
@@ -17,8 +15,10 @@ func (p *planner) placeStore(links []plan.Link) (more []plan.Link) {
 	if store.Name == "" || p.NoProject {
 		return nil
 	}
+	// `pnpm store path` prints the folder for one version of the store's format.
+	isVersion := func(m plan.Mount) bool { return m.Kind == plan.Write && path.Dir(m.Name) == store.Name }
 	switch {
-	case p.At(store.Name).Kind == plan.Write:
+	case p.At(store.Name).Kind == plan.Write, slices.ContainsFunc(p.Mounts, isVersion):
 	case p.canMountStore(links):
 		p.PnpmStore, more = store.Name, store.Via
 	default:

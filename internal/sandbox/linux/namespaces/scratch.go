@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -43,10 +44,10 @@ func (s *setup) mountScratch() error {
 	}
 	s.hold(heldHome, s.open(inRoot(shape.Home), unix.O_PATH))
 	if shape.PnpmStore != "" {
-		s.Step("make", "~"+storeInHome)
-		s.mkdirs(shape.Home + storeInHome)
+		s.Step("make", "~"+plan.StoreInHome)
+		s.mkdirs(shape.Home + plan.StoreInHome)
 		s.mkdirs(shape.PnpmStore)
-		s.Call(unix.SYS_MOUNT, inRoot(shape.Home+storeInHome), inRoot(shape.PnpmStore), 0, unix.MS_BIND|unix.MS_REC, 0) // with what hides files there
+		s.Call(unix.SYS_MOUNT, inRoot(shape.Home+plan.StoreInHome), inRoot(shape.PnpmStore), 0, unix.MS_BIND|unix.MS_REC, 0) // with what hides files there
 	}
 	return nil
 }
