@@ -65,6 +65,9 @@ func (s *Sandbox) sample() sandbox.Reading {
 	census.IDs = map[int]int{}
 	for id, subreaper := range s.Subreapers() {
 		census.IDs[subreaper] = id
+		if _, starting := s.starting.Load(id); starting {
+			census.Starting = append(census.Starting, subreaper)
+		}
 	}
 	limits := s.limits
 	if limits.Processes != policy.Unlimited {

@@ -52,6 +52,7 @@ type Sandbox struct {
 	openers   atomic.Int32 // how many processes there is room for beyond the limit: see [Process.forkOpener]
 
 	subreapersByID sync.Map // unlike mu, it never waits for init
+	starting       sync.Map // the IDs of the commands that have not been executed yet
 
 	mu           sync.Mutex  // held while init is spoken to; guards the rest
 	parked       *child.Conn // the process that will become the one command

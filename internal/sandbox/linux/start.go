@@ -21,6 +21,8 @@ import (
 
 // Start implements [sandbox.Sandbox].
 func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.Started, error) {
+	s.starting.Store(command.ID, true)
+	defer s.starting.Delete(command.ID)
 	p, err := s.fork(ctx, command.ID, command.Streams.NeedsPTY())
 	if err != nil {
 		return nil, translate(err)

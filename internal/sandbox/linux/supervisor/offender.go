@@ -27,7 +27,7 @@ func groupByTree(samples map[int]sample, subreaped bool) map[int]*tree {
 		}
 		t := trees[root]
 		t.threads += int64(p.threads)
-		if !p.borrows(samples[p.parent]) {
+		if !p.waiting && !p.borrows(samples[p.parent]) {
 			t.resident, t.dirs = t.resident+p.resident, append(t.dirs, p.dir)
 		}
 	}

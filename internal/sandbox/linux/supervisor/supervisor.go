@@ -42,6 +42,8 @@ type Census struct {
 	Subreaped bool
 	// IDs has the ID of the command beneath each subreaper.
 	IDs map[int]int
+	// Starting has the subreapers whose command may not have been executed yet.
+	Starting []int
 	// Command, if not 0, counts as a process even once it is gone. A shell exits when it is refused a fork,
 	// and so would take the count back under the limit.
 	Command int
@@ -58,6 +60,7 @@ type sample struct {
 	size     [2]int64 // of its address space, and how much of that is present
 	forked   bool     // it has not executed a program since
 	young    bool     // the round before did not see it
+	waiting  bool     // it is a command that has yet to be executed, so its memory is still hutch's
 }
 
 // Read takes a sample.
@@ -157,6 +160,7 @@ func (s *Supervisor) sample(census Census) map[int]sample {
 		}
 		samples[pid] = sample{
 			dir: dir, parent: stat.Parent, threads: stat.Threads, forked: stat.Forked, young: !known,
+			waiting:  stat.Forked && slices.Contains(census.Starting, stat.Parent),
 			size:     [2]int64{stat.Virtual, stat.ResidentPages},
 			resident: kibibytes(census.Proc.Read(dir+"/status"), "RssAnon:", "RssShmem:", "VmSwap:"),
 		}
