@@ -48,7 +48,7 @@ func (m Modules) Stranded() (notes []advice.Remark) {
 		}
 		cure := advice.Do("remove it, and install again outside")
 		if m.shape.Home != "" {
-			cure = advice.Cure{Text: "remove it, and install again with {}", Setting: advice.Write.To(quote(m.store.Name))}
+			cure = advice.Cure{Text: "remove it, and install again with {}, making that directory if need be", Setting: advice.Write.To(quote(m.store.Name))}
 		}
 		tied := advice.Remarkf(plan.Filesystem, "pnpm has tied %s/node_modules to a store that it will not use outside the sandbox", project)
 		notes = append(notes, tied.About(advice.Harm).With(cure))
