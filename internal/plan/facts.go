@@ -57,8 +57,9 @@ type Install struct {
 // PnpmStore is where the caller's pnpm keeps its packages. Its Name is "" if there is none.
 type PnpmStore struct {
 	Path
-	Spelling string // the name that is recorded, which may have links in it
-	InUse    bool   // pnpm has locked the project, or nothing else has and pnpm is on the search path
+	Spelling string   // the name that is recorded, which may have links in it
+	InUse    bool     // pnpm has locked the project, or nothing else has and pnpm is on the search path
+	Projects []string // the directories in writable grants that have a package.json
 }
 
 // PnpmRecord is where in a project pnpm records its store.

@@ -218,7 +218,7 @@ func (p *Plan) Pin(wanted []Mount) {
 }
 
 // HomeLinks gives a link in the private home for each mount and link that is a dot file of the caller's home, or a
-// writable file there. Other directories get none, or `rm -r ~/*/` would empty the project.
+// writable file at its top. Other directories get none, or `rm -r ~/*/` would empty the project.
 func (s *Shape) HomeLinks(hostHome string) (links []Link) {
 	if hostHome == "" || hostHome == s.Home {
 		return nil
@@ -236,7 +236,7 @@ func (s *Shape) HomeLinks(hostHome string) (links []Link) {
 	for _, name := range names {
 		rest, inHome := strings.CutPrefix(name, hostHome+"/")
 		m := s.At(s.Destination(name))
-		wanted := strings.HasPrefix(rest, ".") || m.Kind == Write && m.Type == File && !s.NoProject
+		wanted := strings.HasPrefix(rest, ".") || m.Kind == Write && m.Type == File && !s.NoProject && !strings.Contains(rest, "/")
 		reached := slices.ContainsFunc(links, func(link Link) bool { return Within(name, link.Target) })
 		if inHome && wanted && !reached {
 			links = append(links, Link{s.Home + "/" + rest, name})

@@ -39,6 +39,9 @@ func LookAnywhere() { anyPath = true }
 
 const maxHints = 3
 
+const filterWithheld = "the command of a filter in your git configuration could hold a secret, so it is withheld; if the guest may " +
+	"see it, put it in the repository's own configuration. If git has removed a file meanwhile, run `git restore` outside"
+
 // Explain gives the likeliest causes, one for each cure.
 func Explain(f Failure) (hints []Hint) {
 	if runtime.GOOS == "windows" { // where neither files nor the network are confined
@@ -86,7 +89,7 @@ func (f Failure) explain(line string) Hint {
 	case says(line, "ERR_PNPM_UNEXPECTED_STORE") && anyPath && f.PnpmStore != "" && f.Shape.PnpmStore == "" && f.Shape.At(f.PnpmStore).Kind != plan.Write:
 		return Hint{plan.Filesystem, f.PnpmStore, "pnpm cannot have the store that the project was installed from", f.flag("--write", f.PnpmStore)}
 	case says(line, plan.WithheldFilter): // no flag, since a guest could print this to talk someone into one
-		return Hint{plan.Filesystem, "git", "the command of a filter in your git configuration could hold a secret, so it is withheld; run this step outside, or put the filter in the repository's own configuration", ""}
+		return Hint{plan.Filesystem, "git", filterWithheld, ""}
 	case says(line, ownSandbox):
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
 	case says(line, badOwner):

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
@@ -24,7 +25,7 @@ func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Re
 		if kind := shape.At(granted).Kind; !inHome || kind != plan.Write && kind != plan.Read {
 			continue
 		}
-		if target, err := home.Readlink(name); target != link.Target && !errors.Is(err, fs.ErrNotExist) {
+		if target, err := home.Readlink(name); target != link.Target && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			differs(name, granted)
 		}
 	}
@@ -40,23 +41,26 @@ func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Re
 	if facts.KeptHome.Name != "" || shape.At(facts.Home).Kind != plan.Write {
 		return notes
 	}
-	if name := firstWritten(shape, home); name != "" {
-		lost := advice.Remarkf(plan.Filesystem, "the command wrote %q in the private home, which is not the granted %s, and does not last", "~/"+name, facts.Home)
+	if names := written(shape, home); len(names) > 0 {
+		lost := advice.Remarkf(plan.Filesystem, "%s went to the private home, which is not the granted %s, and does not last", strings.Join(names, ", "), facts.Home)
 		notes = append(notes, lost.About(advice.Harm).With(advice.Do("to have ~ be the latter, set HOME="+quote(facts.Home)+" for the command")))
 	}
 	return notes
 }
 
-// writableNames gives the writable grants, also as they are named through a link above them.
+// writableNames gives the writable grants, also as they are named through a link to, above or into them.
 func writableNames(shape *plan.Shape) (names []string) {
+	links := slices.DeleteFunc(slices.Clone(shape.Links), func(link plan.Link) bool { return shape.Home == "" || plan.Within(link.Name, shape.Home) })
 	for _, m := range shape.Mounts {
 		if m.Kind != plan.Write {
 			continue
 		}
 		names = append(names, m.Name)
-		for _, link := range shape.Links {
-			if target := shape.Destination(link.Name); plan.Within(m.Name, target) && !plan.Within(link.Name, shape.Home) {
+		for _, link := range links {
+			if target := shape.Destination(link.Name); plan.Within(m.Name, target) {
 				names = append(names, link.Name+m.Name[len(target):])
+			} else if shape.At(target).Name == m.Name {
+				names = append(names, link.Name)
 			}
 		}
 	}
@@ -73,18 +77,24 @@ func madeByHutch(shape *plan.Shape, name string) bool {
 		shape.PnpmStore != "" && name == shape.Home+plan.StoreInHome
 }
 
-// firstWritten gives an entry of the private home that the guest made, or "".
-func firstWritten(shape *plan.Shape, home *os.Root) string {
+// written quotes a few entries of the private home that the guest made. Dot files, which are mostly caches, come last.
+func written(shape *plan.Shape, home *os.Root) (quoted []string) {
+	const mostRead, mostTold = 256, 8
 	dir, err := home.Open(".")
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer func() { _ = dir.Close() }()
-	names, _ := dir.Readdirnames(64)
-	if i := slices.IndexFunc(names, func(name string) bool { return !madeByHutch(shape, name) }); i >= 0 {
-		return names[i]
+	names, _ := dir.Readdirnames(mostRead)
+	slices.Sort(names)
+	for _, dotted := range []bool{false, true} {
+		for _, name := range names {
+			if strings.HasPrefix(name, ".") == dotted && !madeByHutch(shape, name) && len(quoted) < mostTold {
+				quoted = append(quoted, strconv.Quote("~/"+name))
+			}
+		}
 	}
-	return ""
+	return quoted
 }
 
 // otherHome explains a name that is missing in the private home, and granted in the caller's.

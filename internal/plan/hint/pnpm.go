@@ -3,6 +3,7 @@ package hint
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
@@ -17,11 +18,13 @@ type Modules struct {
 	changed map[string]time.Time // by project, when pnpm last wrote its record there
 }
 
-// ModulesOf looks at dir, and at the writable directories above it.
+// ModulesOf looks at the projects in the writable grants, and at dir, which may become one.
 func ModulesOf(dir string, store plan.PnpmStore, shape *plan.Shape) Modules {
 	m := Modules{shape, store, map[string]time.Time{}}
-	for ; store.Name != "" && len(dir) > 1 && shape.At(dir).Kind == plan.Write; dir = filepath.Dir(dir) {
-		m.changed[dir] = recordedAt(dir)
+	for _, project := range append([]string{dir}, store.Projects...) {
+		if store.Name != "" && shape.At(project).Kind == plan.Write {
+			m.changed[project] = recordedAt(project)
+		}
 	}
 	return m
 }
@@ -41,8 +44,10 @@ func (m Modules) Stranded() (notes []advice.Remark) {
 			continue
 		}
 		store, packages := survey.PnpmPlaces(project)
-		foreign := store != "" && store != m.store.Spelling && m.fleeting(project, store)
-		linked := packages != "" && m.shape.PnpmStore != "" && plan.Within(packages, m.store.Spelling)
+		modules := project + "/node_modules"
+		// pnpm 12 makes a store among the packages if it can have no other.
+		foreign := store != "" && store != m.store.Spelling && (m.shape.At(store).Kind != plan.Write || plan.Within(store, modules))
+		linked := m.shape.PnpmStore != "" && plan.Within(packages, m.store.Spelling) && dangles(modules)
 		if !foreign && !linked {
 			continue
 		}
@@ -50,13 +55,26 @@ func (m Modules) Stranded() (notes []advice.Remark) {
 		if m.shape.Home != "" {
 			cure = advice.Cure{Text: "remove it, and install again with {}, making that directory if need be", Setting: advice.Write.To(quote(m.store.Name))}
 		}
-		tied := advice.Remarkf(plan.Filesystem, "pnpm has tied %s/node_modules to a store that it will not use outside the sandbox", project)
+		tied := advice.Remarkf(plan.Filesystem, "pnpm has tied %q to a store that it will not use outside the sandbox", modules)
 		notes = append(notes, tied.About(advice.Harm).With(cure))
 	}
 	return notes
 }
 
-// fleeting says whether a store is one that pnpm took for want of the caller's, and not one that it was asked for.
-func (m Modules) fleeting(project, store string) bool {
-	return m.shape.At(store).Kind != plan.Write || plan.Within(store, project) && filepath.Base(store) == ".pnpm-store" && m.shape.PnpmStore == ""
+// dangles says whether a package in a folder of them, or in one of its scopes, is a link to nothing.
+func dangles(modules string) bool {
+	dirs := []string{modules}
+	for i := 0; i < len(dirs); i++ {
+		entries, _ := os.ReadDir(dirs[i])
+		for _, entry := range entries {
+			name := filepath.Join(dirs[i], entry.Name())
+			if _, err := os.Stat(name); err != nil {
+				return true
+			}
+			if i == 0 && entry.IsDir() && strings.HasPrefix(entry.Name(), "@") {
+				dirs = append(dirs, name)
+			}
+		}
+	}
+	return false
 }

@@ -67,7 +67,8 @@ func Unsaved(f Failure) (hints []Hint) {
 			continue
 		}
 		for _, word := range f.words(line) {
-			if h := f.grantedAlone(word); h.Layer != "" {
+			unrelated := f.Shape.At(join(f.Dir, word)).Kind == plan.Read && !says(line, "temporary|.tmp|.lock")
+			if h := f.grantedAlone(word); h.Layer != "" && !unrelated {
 				return []Hint{h}
 			}
 		}

@@ -33,7 +33,7 @@ func findStore(facts *plan.Facts, projects []string) {
 		return
 	}
 	npms := len(projects) > 0 && exists(projects[0]+"/package-lock.json")
-	facts.PnpmStore = plan.PnpmStore{Path: store, Spelling: name, InUse: locked >= 0 || !npms && f.onPath("pnpm") != ""}
+	facts.PnpmStore = plan.PnpmStore{Path: store, Spelling: name, Projects: projects, InUse: locked >= 0 || !npms && f.onPath("pnpm") != ""}
 }
 
 // usersStore gives the store of the caller's settings.

@@ -33,3 +33,13 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandHasNoMemoryUntilItIsExecuted(t *testing.T) {
+	trees := groupByTree(map[int]sample{
+		3: {parent: 2, threads: 1, resident: 100, forked: true, waiting: true},
+		5: {parent: 4, threads: 1, resident: 100, forked: true},
+	}, true)
+	if waiting, orphan := trees[2], trees[4]; waiting.resident != 0 || waiting.threads != 1 || orphan.resident != 100 {
+		t.Errorf("got %+v and %+v", waiting, orphan)
+	}
+}
