@@ -113,6 +113,9 @@ func Within(name, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || rest[0] == filepath.Separator || dir == "/")
 }
 
+// Overlap says whether two names are the same, or one lies beneath the other.
+func Overlap(a, b string) bool { return Within(a, b) || Within(b, a) }
+
 // Between gives the directories above name and beneath top, outermost first.
 func Between(top, name string) (dirs []string) {
 	for dir := path.Dir(name); dir != top && Within(dir, top); dir = path.Dir(dir) {

@@ -100,7 +100,7 @@ func (p *Plan) PlaceMounts(facts Facts) (wanted []Mount, err error) {
 		}
 	}
 	for _, dir := range facts.OptIn {
-		if !slices.ContainsFunc(wanted, func(m Mount) bool { return m.Kind != System && (Within(m.Name, dir.Name) || Within(dir.Name, m.Name)) }) {
+		if !slices.ContainsFunc(wanted, func(m Mount) bool { return m.Kind != System && Overlap(m.Name, dir.Name) }) {
 			want(Mask, []Path{dir})
 		}
 	}

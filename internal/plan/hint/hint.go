@@ -142,7 +142,7 @@ func (f Failure) offline() Hint {
 // repository explains that git found none at or above the caller's directory.
 func (f Failure) repository() Hint {
 	for dir := f.CallerDir; anyPath && len(dir) > 1; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir + "/.git"); err != nil {
+		if !exists(dir + "/.git") {
 			continue
 		}
 		if h := f.hidden(dir + "/.git"); h.Layer != "" || f.Shape.Shows(dir+"/.git") {
@@ -199,4 +199,9 @@ func join(dir, name string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(dir, name)
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }

@@ -21,8 +21,11 @@ func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Re
 	}
 	for _, link := range shape.Links {
 		name, inHome := strings.CutPrefix(link.Name, shape.Home+"/")
+		if !inHome {
+			continue
+		}
 		granted := shape.Destination(link.Name)
-		if kind := shape.At(granted).Kind; !inHome || kind != plan.Write && kind != plan.Read {
+		if kind := shape.At(granted).Kind; kind != plan.Write && kind != plan.Read {
 			continue
 		}
 		if target, err := home.Readlink(name); target != link.Target && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
@@ -70,10 +73,9 @@ func writableNames(shape *plan.Shape) (names []string) {
 // madeByHutch says whether the private home started with something at name, above it or beneath it.
 func madeByHutch(shape *plan.Shape, name string) bool {
 	name = shape.Home + "/" + name
-	overlaps := func(other string) bool { return plan.Within(name, other) || plan.Within(other, name) }
-	return slices.ContainsFunc(shape.Links, func(link plan.Link) bool { return overlaps(link.Name) }) ||
-		slices.ContainsFunc(shape.Files, func(file plan.Text) bool { return overlaps(file.Name) }) ||
-		slices.ContainsFunc(shape.Mounts, func(m plan.Mount) bool { return m.From != "" && overlaps(m.Name) }) ||
+	return slices.ContainsFunc(shape.Links, func(link plan.Link) bool { return plan.Overlap(name, link.Name) }) ||
+		slices.ContainsFunc(shape.Files, func(file plan.Text) bool { return plan.Overlap(name, file.Name) }) ||
+		slices.ContainsFunc(shape.Mounts, func(m plan.Mount) bool { return m.From != "" && plan.Overlap(name, m.Name) }) ||
 		shape.PnpmStore != "" && name == shape.Home+plan.StoreInHome
 }
 
@@ -109,9 +111,4 @@ func (f Failure) otherHome(word string) Hint {
 		return Hint{}
 	}
 	return Hint{plan.Filesystem, name, "~ is a private home, so ~/" + rest + " has to be named " + name, ""}
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }

@@ -20,9 +20,12 @@ type Modules struct {
 
 // ModulesOf looks at the projects in the writable grants, and at dir, which may become one.
 func ModulesOf(dir string, store plan.PnpmStore, shape *plan.Shape) Modules {
+	if store.Name == "" {
+		return Modules{}
+	}
 	m := Modules{shape, store, map[string]time.Time{}}
 	for _, project := range append([]string{dir}, store.Projects...) {
-		if store.Name != "" && shape.At(project).Kind == plan.Write {
+		if shape.At(project).Kind == plan.Write {
 			m.changed[project] = recordedAt(project)
 		}
 	}

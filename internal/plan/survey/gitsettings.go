@@ -47,8 +47,8 @@ func guestGitConfig(settings []setting, project, home string) (text string) {
 // Any other word could be a passphrase, as it is for filters that encrypt.
 func holdsNoSecret(command string) bool {
 	program, args, _ := strings.Cut(command, " ")
-	isOwn := func(word string) bool { return !among("lfs clean smudge filter-process --skip -- %f", word) }
-	return !strings.ContainsAny(program, "=:;&|<>$`\t\n") && !slices.ContainsFunc(strings.Fields(args), isOwn)
+	isOther := func(word string) bool { return !among("lfs clean smudge filter-process --skip -- %f", word) }
+	return !strings.ContainsAny(program, "=:;&|<>$`\t\n") && !slices.ContainsFunc(strings.Fields(args), isOther)
 }
 
 // String gives the setting as a file would have it.

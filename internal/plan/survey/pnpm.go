@@ -47,8 +47,7 @@ func usersStore() string {
 // projectsStore gives the store that a project was installed from, or asks for. A guest may have written that, so it
 // must be granted, or be a store that the host has.
 func (f *finder) projectsStore(dir string) string {
-	recorded, _ := PnpmPlaces(dir)
-	for _, name := range []string{recorded, storeIn(dir + "/pnpm-workspace.yaml"), storeIn(dir + "/.npmrc")} {
+	for _, name := range []string{recordedStore(dir), storeIn(dir + "/pnpm-workspace.yaml"), storeIn(dir + "/.npmrc")} {
 		if name != "" && (f.granted(name) || isStore(name)) {
 			return name
 		}
@@ -58,12 +57,14 @@ func (f *finder) projectsStore(dir string) string {
 
 // PnpmPlaces gives the store that a project was installed from, and the folder that its packages are links into.
 func PnpmPlaces(project string) (store, packages string) {
-	record := project + "/" + plan.PnpmRecord
-	text := head(record, mostPnpmBytes)
-	if store = pathIn(record, text, "storeDir"); store != "" {
-		store = filepath.Dir(store) // without the version of the store's format
+	return recordedStore(project), pathIn(project+"/"+plan.PnpmRecord, "virtualStoreDir")
+}
+
+func recordedStore(project string) string {
+	if store := pathIn(project+"/"+plan.PnpmRecord, "storeDir"); store != "" {
+		return filepath.Dir(store) // without the version of the store's format
 	}
-	return store, pathIn(record, text, "virtualStoreDir")
+	return ""
 }
 
 // isStore says whether pnpm has used dir, which then has a folder for each version of its format.
@@ -73,17 +74,13 @@ func isStore(dir string) bool {
 	})
 }
 
-const mostPnpmBytes = 8 << 20
-
 // storeIn gives the store that a file of pnpm's names, or "".
-func storeIn(file string) string {
-	return pathIn(file, head(file, mostPnpmBytes), "storeDir store-dir")
-}
+func storeIn(file string) string { return pathIn(file, "storeDir store-dir") }
 
-// pathIn gives the path that one of keys has in a file's text, which is YAML, JSON or in npm's format.
-func pathIn(file, text, keys string) string {
-	const longest = 255
-	for line := range strings.Lines(text) {
+// pathIn gives the path that one of keys has in a file, which is YAML, JSON or in npm's format.
+func pathIn(file, keys string) string {
+	const mostBytes, longest = 8 << 20, 255
+	for line := range strings.Lines(head(file, mostBytes)) {
 		i := strings.IndexAny(line, ":=")
 		if i < 0 || !among(keys, strings.Trim(line[:i], " \t\"\ufeff")) {
 			continue

@@ -59,7 +59,7 @@ func (f *finder) addDirectory(dir string) {
 // shows says whether the guest sees dir, or something in it.
 func (f *finder) shows(dir string) bool {
 	for _, install := range f.Installs {
-		if slices.ContainsFunc(install.Parts, func(part plan.Path) bool { return plan.Within(dir, part.Name) || plan.Within(part.Name, dir) }) {
+		if slices.ContainsFunc(install.Parts, func(part plan.Path) bool { return plan.Overlap(dir, part.Name) }) {
 			return true
 		}
 	}

@@ -107,9 +107,9 @@ func (p *planner) link(wanted []plan.Mount) {
 	p.nameHome(links)
 	links = append(links, p.placeStore(links)...)
 	p.Links = slices.DeleteFunc(links, func(l plan.Link) bool { return p.At(l.Name).Kind != plan.None || plan.Within(l.Name, "/proc") })
-	links = append(p.Links, p.HomeLinks(p.Facts.Home)...)
-	slices.SortFunc(links, func(a, b plan.Link) int { return cmp.Compare(a.Name, b.Name) })
-	p.Links = slices.Compact(links)
+	p.Links = append(p.Links, p.HomeLinks(p.Facts.Home)...)
+	slices.SortFunc(p.Links, func(a, b plan.Link) int { return cmp.Compare(a.Name, b.Name) })
+	p.Links = slices.Compact(p.Links)
 }
 
 // announceMemory writes the supervisor's limit where runtimes look for a cgroup's, so that they size their
@@ -121,7 +121,7 @@ func (p *planner) announceMemory() {
 		p.MemoryLimit = plan.InCgroup2
 	}
 	limit := p.Policy.Limits.Memory
-	covered := slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return plan.Within(dir, m.Name) || plan.Within(m.Name, dir) })
+	covered := slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return plan.Overlap(dir, m.Name) })
 	if p.Cgroup != 0 || limit == policy.Unlimited || covered {
 		return
 	}

@@ -24,9 +24,8 @@ func (p *planner) nameHome(links []plan.Link) {
 
 // isFree says whether the guest has nothing at name, above it or beneath it.
 func (p *planner) isFree(name string, links []plan.Link) bool {
-	overlaps := func(other string) bool { return plan.Within(name, other) || plan.Within(other, name) }
-	return !slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind < plan.Mask && overlaps(m.Name) }) &&
-		!slices.ContainsFunc(links, func(link plan.Link) bool { return overlaps(link.Name) })
+	return !slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind < plan.Mask && plan.Overlap(name, m.Name) }) &&
+		!slices.ContainsFunc(links, func(link plan.Link) bool { return plan.Overlap(name, link.Name) })
 }
 
 // mountFilesInHome puts each writable file in the private home itself, where it had a link. A program that saves by
