@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
@@ -21,9 +20,7 @@ import (
 type Enclosure struct {
 	Confine func(*child.Program) // or nil
 	Ruleset int                  // Landlock's, or -1. It is closed when the command has ended
-	// These are the broker's: see [broker.Scope].
-	Writable []plan.Path
-	User     broker.User
+	Scope   broker.Scope         // without Reaper, Filter and Fork
 }
 
 // program gives the calls that enclose a forked child.
@@ -61,10 +58,10 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 	}
 	listener, err := p.installFilter(ctx, filter)
 	if listener >= 0 {
-		p.Cleanup(broker.Start(listener, broker.Scope{
-			Reaper: filter.Reaper, Writable: enclosure.Writable, User: enclosure.User, Filter: s.filter,
-			Fork: func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) },
-		}).Close)
+		scope := enclosure.Scope
+		scope.Reaper, scope.Filter = filter.Reaper, s.filter
+		scope.Fork = func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) }
+		p.Cleanup(broker.Start(listener, scope).Close)
 	}
 	return err
 }

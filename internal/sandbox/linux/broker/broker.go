@@ -25,6 +25,7 @@ type Scope struct {
 	Reaper   int         // its processes are this one's descendants
 	Writable []plan.Path // it may change what is at or beneath these
 	User     User
+	Network  Network         // nil if the sandbox has one of its own
 	Filter   seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
 	// Fork starts a child that has the command's user, mounts, session and Landlock rules, but not its filter. The
 	// command must be unable to trace it. The child is confined once it has answered the program that Fork has
@@ -62,7 +63,9 @@ func (b *Broker) handle(suspended *notify.Call) {
 	case unix.SYS_LANDLOCK_RESTRICT_SELF:
 		go b.restrict(c)
 	default:
-		c.Answer(b.judge(c))
+		if !b.handleSocket(c) {
+			c.Answer(b.judge(c))
+		}
 	}
 }
 

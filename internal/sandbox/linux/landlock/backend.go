@@ -50,6 +50,7 @@ type Sandbox struct {
 	override bool
 	keptHome string       // or ""
 	scratch  *scratch.Dir // nil if the shape is Embedded
+	network  network
 
 	mu     sync.Mutex
 	mounts []plan.Mount // the shape's, and the installations that were added
@@ -140,6 +141,7 @@ func (s *Sandbox) View() (launch.View, error) { return s.ViewFrom(unix.AT_FDCWD,
 // Close implements [sandbox.Sandbox].
 func (s *Sandbox) Close() {
 	s.Sandbox.Close()
+	s.network.close()
 	if s.scratch != nil {
 		s.scratch.Remove()
 	}

@@ -42,10 +42,13 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 	s.mu.Unlock()
 	override := s.override || overrides(command.Wider)
 	enclosure := linux.Enclosure{
-		Ruleset:  -1,
-		Confine:  func(program *child.Program) { dropCapabilities(program, override) },
-		Writable: s.writable(mounts),
-		User:     broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},
+		Ruleset: -1,
+		Confine: func(program *child.Program) { dropCapabilities(program, override) },
+		Scope: broker.Scope{
+			Writable: s.writable(mounts),
+			User:     broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},
+			Network:  s.networkOf(p, command),
+		},
 	}
 	if s.Landlock > 0 {
 		rules := s.rules(p, mounts)

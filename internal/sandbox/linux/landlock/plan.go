@@ -52,9 +52,7 @@ func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error
 	p.planSystemCalls()
 	p.planLimits()
 	p.planAccess()
-	if plan.WantsNetwork(pol, facts) {
-		p.lacking(plan.Network, "there is no allow-list, and secrets do not apply")
-	}
+	p.planNetwork()
 	p.nameMechanisms()
 	p.Finish()
 	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override, keptHome}}, nil
@@ -72,7 +70,6 @@ func (p *planner) nameMechanisms() {
 	}
 	if p.Seccomp {
 		p.Use(plan.Filesystem, "seccomp")
-		p.Use(plan.Network, "seccomp")
 	}
 	p.Use(plan.Privilege, "subreaper")
 }
@@ -121,9 +118,6 @@ func (p *planner) planHomeLinks() {
 func (p *planner) planSystemCalls() {
 	if !p.Seccomp {
 		p.lacking(plan.Filesystem, "or seccomp, the workload can change the modes and times of its user's files")
-		p.lacking(plan.Network, "or seccomp, the workload shares the host's network")
-	} else if !p.Embedded {
-		p.Note(plan.Network, "%s there are no sockets, and so no loopback", noNamespaces)
 	}
 }
 
@@ -165,8 +159,6 @@ func (p *planner) planRights() {
 		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir:
 			p.lacking(plan.Filesystem, "the files in %s cannot be read, but they can be listed; grant only the directories beside it", m.Name)
 		case m.Kind != plan.Read && m.Kind != plan.Write || p.Embedded:
-		case m.Type == plan.Socket:
-			p.lacking(plan.Network, "the guest has no sockets, so it cannot connect to %s", m.Name)
 		case m.Type == plan.Device:
 			p.Note(plan.Filesystem, "%s the device %s takes only the ioctls of a terminal", noNamespaces, m.Name)
 		}

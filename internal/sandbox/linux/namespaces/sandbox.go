@@ -94,7 +94,7 @@ func (s *Sandbox) Start(life context.Context, command sandbox.Command) (*sandbox
 
 // Enclose has nothing to add to what init passes on.
 func (s *Sandbox) Enclose(*linux.Process, sandbox.Command) (linux.Enclosure, error) {
-	return linux.Enclosure{Ruleset: -1, User: broker.User{UID: s.Host.Capabilities().UID}}, nil
+	return linux.Enclosure{Ruleset: -1, Scope: broker.Scope{User: broker.User{UID: s.Host.Capabilities().UID}}}, nil
 }
 
 // ForkLimit is close, since the kernel counts for each user namespace. It lets one process too many start,

@@ -49,6 +49,9 @@ func (c *Call) Waiting() bool {
 // Answer ends the call with verdict as its error. One that holds no errno counts as EPERM.
 func (c *Call) Answer(verdict error) { c.respond(0, verdict) }
 
+// Return ends the call with a result.
+func (c *Call) Return(value int) { c.respond(value, nil) }
+
 // Give moves a descriptor to the caller, and ends the call with its number there. The kernel refuses one that
 // was opened with O_PATH.
 func (c *Call) Give(fd int, closeOnExec bool) {

@@ -17,8 +17,7 @@ func shareHost(verdicts []code) {
 			verdicts[number] = verdict
 		}
 	}
-	set(code{refuse(unix.EACCES)}, unix.SYS_SOCKET, unix.SYS_BIND, unix.SYS_CONNECT, unix.SYS_LISTEN)
-	verdicts[unix.SYS_SOCKETPAIR] = ofType(verdicts[unix.SYS_SOCKETPAIR], unix.SOCK_STREAM, unix.SOCK_SEQPACKET) // a datagram can be sent anywhere
+	shareSockets(verdicts)
 	set(no, namedIPC[:]...)
 	// A tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
 	set(no, unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV)
@@ -79,5 +78,5 @@ func (c Command) besideHost() []rule {
 			// Its own process group is then always safe to signal: the only other one in its session is the reaper's.
 			rule{among(1, no, yes, uint32(c.Reaper)), []uint32{unix.SYS_SETPGID}})
 	}
-	return rules
+	return append(rules, c.socketRules()...)
 }
