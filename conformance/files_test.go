@@ -99,7 +99,6 @@ func guardedProject(dir string) policy.Policy {
 
 func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"read file": "grep secret .env", "read directory": "grep -r secret app/conf", "read by link": "cat keys/id",
 		"write": "echo new > .env", "create inside": "touch app/conf/keys/new", "chmod": "chmod 644 .env",
@@ -111,7 +110,6 @@ func TestHiddenPathsHoldBeneathAWritableGrant(t *testing.T) {
 
 func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	denied(t, project, guardedProject, map[string]string{
 		"write": "echo new > app/vendor/lib/code", "write file": "echo new > lock", "create": "touch app/vendor/lib/new",
 		"remove": "rm -rf app/vendor", "replace": "touch new; mv -f new lock", "hard link": "ln app/vendor/lib/code link",
@@ -125,7 +123,6 @@ func TestReadOnlyPartsHoldBeneathAWritableGrant(t *testing.T) {
 
 func TestTheRestOfAGuardedGrantWorks(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	dir := tree(t, project)
 	r := newRunner(t, guardedProject(dir))
 	// Unlike mv, ln does not fall back to copying at the edge of a mount.
@@ -181,7 +178,6 @@ func TestOperatorsSymlinkIsFollowed(t *testing.T) {
 
 func TestNoPlaceholderAppearsInAGrant(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	dir := tree(t, project+`; mkdir -p .git/objects .git/refs; echo 'ref: refs/heads/main' > .git/HEAD`)
 	list := sh(`find "$1" -printf '%p %y %m %U %T@ %C@\n' | sort`, dir)
 	before := outside(t, list...)

@@ -9,9 +9,8 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// useGit gives git a configuration of the test's own. Only namespaces can guard a repository.
+// useGit gives git a configuration of the test's own.
 func useGit(t *testing.T) {
-	needsNamespaces(t)
 	testenv.Program(t, "git")
 	t.Setenv("HOME", tree(t, `printf '[user]\nname = Test\nemail = test@example.com\n[protocol "file"]\nallow = always\n' > .gitconfig`))
 	t.Setenv("XDG_CONFIG_HOME", "")

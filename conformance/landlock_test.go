@@ -40,20 +40,18 @@ func TestLandlockRefusesWhatItCannotDo(t *testing.T) {
 	if !withoutNamespaces(t) {
 		return
 	}
-	dir, out, sockets := tree(t, project+`; mkdir -p repo/.git/objects repo/.git/refs repo/.git/hooks; echo 'ref: refs/heads/main' > repo/.git/HEAD`), tree(t, ""), socketDir(t)
+	dir, out, sockets := tree(t, project+"; cp /bin/true keys/"), tree(t, ""), socketDir(t)
 	listen(t, "unix", sockets+"/socket")
 	type list = []string
 	for name, c := range map[string]struct {
 		policy         policy.Policy
 		layer, mention string
 	}{
-		"hidden in writable":    {policy.Policy{Files: policy.Files{Write: list{dir + "/app"}, Hide: list{dir + "/keys"}}}, "filesystem", "cannot be hidden"},
-		"read-only in writable": {policy.Policy{Files: policy.Files{Write: list{dir + "/app"}, Read: list{dir + "/app/vendor"}}}, "filesystem", "cannot be read-only"},
-		"hidden directory":      {policy.Policy{Files: policy.Files{Read: list{dir}, Hide: list{dir + "/keys"}}}, "filesystem", "can be listed"},
-		"git's hooks":           {writable(dir + "/repo"), "filesystem", "hooks"},
-		"small scratch":         {policy.Policy{Limits: policy.Limits{Scratch: policy.MiB}}, "resources", "limits.scratch"},
-		"allow-list":            {policy.Policy{Network: policy.Network{Allow: list{"example.test:443"}}}, "network", "allow-list"},
-		"socket":                {readable(sockets + "/socket"), "network", "no sockets"},
+		"hidden program":   {policy.Policy{Files: policy.Files{Write: list{dir + "/app"}, Hide: list{dir + "/keys"}}}, "filesystem", "could still be executed"},
+		"hidden directory": {policy.Policy{Files: policy.Files{Read: list{dir}, Hide: list{dir + "/keys"}}}, "filesystem", "can be listed"},
+		"small scratch":    {policy.Policy{Limits: policy.Limits{Scratch: policy.MiB}}, "resources", "limits.scratch"},
+		"allow-list":       {policy.Policy{Network: policy.Network{Allow: list{"example.test:443"}}}, "network", "allow-list"},
+		"socket":           {readable(sockets + "/socket"), "network", "no sockets"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, ran := c.policy, out+"/"+name

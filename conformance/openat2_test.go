@@ -96,10 +96,7 @@ func openat2IsFaithful(t *testing.T) {
 	dir := tree(t, "echo text > file")
 	r := newRunner(t, withProbe(writable(dir)), hutch.WithPool(1))
 	own := strings.Fields(`/proc/self/status /proc/thread-self/status /proc/self/fd/40 /dev/fd/40/file /dev/fd/41 /dev/fd/0
-		/proc/self/cwd/file /proc/self/exe /proc/self/absent /dev/null`)
-	if !bare {
-		own = append(own, "/proc/mounts", "/proc/./thread-self/stat")
-	}
+		/proc/self/cwd/file /proc/self/exe /proc/self/absent /dev/null /proc/mounts /proc/./thread-self/stat`)
 	args := append([]string{"self"}, own...)
 	outside(t, probeIn(tree(t, "echo text > file"), args...)...)
 	succeeds(t, r, probeIn(dir, args...)...)
@@ -206,11 +203,7 @@ func openat2SaysWhatItCannotDo(t *testing.T) {
 	args := probeIn(dir, openArgs(unix.O_PATH|unix.O_NOFOLLOW, 0, "./", "fifo", "link", "/proc/./self/cwd/.")...)
 	wantEqual(t, "the control", outside(t, args...), "ok ok ok ok")
 	wantEqual(t, "outcomes", succeeds(t, r, args...), "ok ENOSYS ENOSYS ENOSYS")
-	if bare { // where Landlock keeps an opener from the caller's memory
-		args = probeIn(dir, openArgs(unix.O_RDONLY, 0, "/proc/self/maps")...)
-		wantEqual(t, "its own maps", succeeds(t, r, args...), "ENOSYS")
-	}
-	if !bare && !testing.Short() { // the one has no new terminals, and the emulated machine no script(1)
+	if !testing.Short() { // the emulated machine has no script(1)
 		args = sh(`script -qec "$1" /dev/null`, strings.Join(probe("openat2", openArgs(unix.O_RDWR, 0, "/dev/tty")...), " "))
 		wantEqual(t, "the control's terminal", outside(t, args...), "ok")
 		wantEqual(t, "a terminal that the guest has made", succeeds(t, r, args...), "ENOSYS")

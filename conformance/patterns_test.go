@@ -23,7 +23,6 @@ func unread(t *testing.T, cmd *hutch.Cmd) *hutch.Result {
 }
 
 func TestPatternsAreMatchedForEachRun(t *testing.T) {
-	needsNamespaces(t)
 	dir := tree(t, "mkdir -p a/b; echo secret > a/b/old.pem; echo secret > a/real; ln -s a/real link.pem; echo public > a/notes")
 	p := policy.Policy{Files: policy.Files{Write: []string{dir}, Hide: []string{"*.pem"}}}
 	r := pooled(t, p)
@@ -40,7 +39,6 @@ func TestPatternsAreMatchedForEachRun(t *testing.T) {
 }
 
 func TestPatternsOfAProviderAndOfARunAddUp(t *testing.T) {
-	needsNamespaces(t)
 	dir := tree(t, "echo secret > a.pem; echo secret > b.key")
 	r, err := hutch.NewWithProvider(func(context.Context) (policy.Policy, error) {
 		return policy.Policy{Files: policy.Files{Read: []string{dir}, Hide: []string{"*.pem"}}}, nil
@@ -55,7 +53,6 @@ func TestPatternsOfAProviderAndOfARunAddUp(t *testing.T) {
 }
 
 func TestAsManyMatchesAsAreAllowed(t *testing.T) {
-	needsNamespaces(t)
 	dir := tree(t, "mkdir $(seq 1000); for d in *; do echo secret > $d/a.pem; done")
 	r := newRunner(t, policy.Policy{Files: policy.Files{Write: []string{dir}, Hide: []string{"*.pem"}}})
 	unread(t, command(t, r, shIn(dir, "cat */a.pem | uniq")...))

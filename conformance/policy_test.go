@@ -55,12 +55,8 @@ func TestRunCanNarrow(t *testing.T) {
 	long(t)
 	dir := tree(t, "mkdir a b; touch a/file b/file")
 	r := newRunner(t, writable(dir))
-	hiding := policy.Files{Hide: []string{dir + "/a"}}
-	if bare { // which hides only files, and only in a read grant
-		hiding = policy.Files{Read: []string{dir}, Write: []string{}, Hide: []string{dir + "/a/file"}}
-	}
 	for script, p := range map[string]policy.Policy{
-		"cat a/file":   {Files: hiding},
+		"cat a/file":   {Files: policy.Files{Hide: []string{dir + "/a"}}},
 		"cat b/file":   writable(dir + "/a"),
 		"touch a/file": {Files: policy.Files{Read: []string{dir}, Write: []string{}}},
 	} {

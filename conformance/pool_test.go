@@ -105,7 +105,6 @@ func TestPoolGuardsANewRepository(t *testing.T) {
 }
 
 func TestPoolNeverShowsAReplacedHiddenFile(t *testing.T) {
-	needsNamespaces(t)
 	for name, replace := range map[string]string{
 		"by rename":           "echo secret > new; mv new .env",
 		"with a reused inode": "rm .env; echo secret > .env",

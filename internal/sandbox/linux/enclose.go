@@ -20,7 +20,9 @@ import (
 type Enclosure struct {
 	Confine func(*child.Program) // or nil
 	Ruleset int                  // Landlock's, or -1. It is closed when the command has ended
-	Scope   broker.Scope         // without Reaper, Filter and Fork
+	// SeesOpens hands the broker each call that opens a file. The command then cannot do without a listener.
+	SeesOpens bool
+	Scope     broker.Scope // without Reaper, Filter and Fork
 }
 
 // program gives the calls that enclose a forked child.
@@ -55,6 +57,7 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 	filter := seccomp.Command{
 		Brokered: !s.Shape.Embedded, NoNamespaces: s.filter.NoNamespaces,
 		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
+		SeesOpens: enclosure.SeesOpens, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
 	}
 	listener, err := p.installFilter(ctx, filter)
 	if listener >= 0 {
@@ -98,7 +101,7 @@ func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (_ 
 	for i, flags := range filterFlags {
 		var reply child.Reply
 		switch {
-		case flags != 0 && !filter.Brokered:
+		case flags != 0 && !filter.Brokered, flags == 0 && filter.SeesOpens:
 			continue
 		case i == 0 && p.filterSent != nil:
 			reply, err = p.Await(ctx, p.filterSent)

@@ -166,5 +166,10 @@ func SetCapabilities(p *child.Program, effective, permitted, inheritable uint64)
 // InstallFilter adds the step that installs a seccomp filter, and gives its listener if flags ask for one.
 func InstallFilter(p *child.Program, filter []byte, flags int) child.Arg {
 	p.Step(stepSeccomp, "")
+	return FilterCall(p, filter, flags)
+}
+
+// FilterCall is [InstallFilter] without a step of its own.
+func FilterCall(p *child.Program, filter []byte, flags int) child.Arg {
 	return p.Call(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, p.Sized(len(filter)/seccomp.InstructionSize, p.Bytes(filter)))
 }

@@ -35,6 +35,9 @@ func (d *Dir) Home() string { return filepath.Join(d.Name, "home") }
 // Temp gives the guest's directory for temporary files.
 func (d *Dir) Temp() string { return filepath.Join(d.Name, "tmp") }
 
+// SharedMemory gives the directory that may stand in for /dev/shm. [New] does not make it.
+func (d *Dir) SharedMemory() string { return filepath.Join(d.Name, "shm") }
+
 // New makes a directory whose name starts with prefix.
 func New(prefix string) (*Dir, error) {
 	name, err := os.MkdirTemp(filepath.Split(prefix))

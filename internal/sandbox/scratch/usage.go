@@ -80,7 +80,7 @@ func (d *Dir) walk(w walker) {
 		return
 	}
 	defer func() { _ = root.Close() }()
-	for _, name := range []string{"home", "tmp"} {
+	for _, name := range []string{"home", "tmp", "shm"} {
 		if info, err := root.Lstat(name); err == nil && info.IsDir() {
 			w.enter(root, info, 1)
 		}

@@ -2,10 +2,11 @@
 
 // Package broker answers, in the host process, the system calls that a filter cannot judge (see [seccomp.Command]).
 // In every sandbox that is openat2, whose mode lies in memory. Without namespaces it is also what Landlock does not
-// check: changes to a file's mode, owner or times, and calls that name another process.
+// check: changes to a file's mode, owner or times, calls that name another process, and sockets. There it also gives
+// what Landlock cannot: writing beside a guarded path, /dev/shm, ptys, the command's part of /proc, and files in /etc.
 //
-// The guest can change its memory and its descriptors while it waits. So a call on a file is never let
-// through. For a change, the broker opens the file, judges what it has opened, and makes the change itself. For
+// The guest can change its memory and its descriptors while it waits. So a call is let through only if Landlock would
+// hold for any arguments. Otherwise the broker opens the file, judges what it has opened, and makes the call itself. For
 // openat2 it judges a copy of the arguments, and has an opener make the call: a process with the guest's rights.
 package broker
 
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -25,8 +27,13 @@ type Scope struct {
 	Reaper   int         // its processes are this one's descendants
 	Writable []plan.Path // it may change what is at or beneath these
 	User     User
-	Network  Network         // nil if the sandbox has one of its own
-	Filter   seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
+	Network  Network     // nil if the sandbox has one of its own
+	Access   *access.Map // nil if the sandbox has namespaces, or no Landlock
+	// StandIns has the host's name of a file for each name that is to mean it.
+	StandIns map[string]string
+	// SharedMemory is the directory that stands in for /dev/shm, or "".
+	SharedMemory string
+	Filter       seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
 	// Fork starts a child that has the command's user, mounts, session and Landlock rules, but not its filter. The
 	// command must be unable to trace it. The child is confined once it has answered the program that Fork has
 	// sent it. others is how many such children there are already.
@@ -35,9 +42,11 @@ type Scope struct {
 
 // Broker serves one command.
 type Broker struct {
-	scope    Scope
-	listener *notify.Listener
-	openers  openers
+	scope     Scope
+	listener  *notify.Listener
+	openers   openers
+	terminals terminals
+	gaveProc  atomic.Bool // the command has had a directory in /proc, so a relative name may lie there
 
 	someRestricted atomic.Bool // a process has added Landlock rules of its own
 	unmarked       atomic.Bool // and there is no telling which
@@ -54,6 +63,7 @@ func Start(listener int, scope Scope) *Broker {
 func (b *Broker) Close() {
 	b.listener.Close()
 	b.openers.close()
+	b.terminals.close()
 }
 
 func (b *Broker) handle(suspended *notify.Call) {
@@ -63,7 +73,9 @@ func (b *Broker) handle(suspended *notify.Call) {
 	case unix.SYS_LANDLOCK_RESTRICT_SELF:
 		go b.restrict(c)
 	default:
-		if !b.handleSocket(c) {
+		if o, ok := c.opening(); ok {
+			b.openAt(c, o)
+		} else if !b.handleSocket(c) {
 			c.Answer(b.judge(c))
 		}
 	}
@@ -76,10 +88,13 @@ func (b *Broker) judge(c call) (err error) {
 	if target, ok := c.target(); ok {
 		return b.scope.reach(target)
 	}
+	if edit, ok := c.edit(); ok {
+		return b.editNames(c, edit)
+	}
 	change, ok := c.change()
 	if !ok {
 		return unix.ENOSYS
 	}
-	b.scope.User.Do(func() { err = b.scope.apply(c, change) })
+	b.scope.User.Do(func() { err = b.apply(c, change) })
 	return err
 }

@@ -110,5 +110,10 @@ func (b *Broker) hasOpenersRights(c call, status table) bool {
 	if b.scope.User.Powerful && status.number("CapEff", 16)&(1<<unix.CAP_DAC_OVERRIDE) == 0 {
 		return false
 	}
-	return !b.someRestricted.Load() || !b.unmarked.Load() && c.lockLimit() == "unlimited"
+	return !b.hasOwnRules(c)
+}
+
+// hasOwnRules says whether the caller may have added Landlock rules, which a call that is made for it would pass.
+func (b *Broker) hasOwnRules(c call) bool {
+	return b.someRestricted.Load() && (b.unmarked.Load() || c.lockLimit() != "unlimited")
 }

@@ -55,7 +55,7 @@ func (c call) change() (change, bool) {
 
 // apply makes a change if its file is in a writable place. The guest cannot move or link a file into such
 // a place from outside, so the name of the open file settles that.
-func (s *Scope) apply(c call, ch change) error {
+func (b *Broker) apply(c call, ch change) error {
 	if ch.flags&^(unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) != 0 {
 		return unix.EINVAL
 	}
@@ -74,9 +74,11 @@ func (s *Scope) apply(c call, ch change) error {
 		}
 	}
 	var stat unix.Stat_t
-	handle := "/proc/self/fd/" + strconv.Itoa(fd) // leads to the file itself, even if that is a symbolic link
-	name, err := os.Readlink(handle)
-	if err != nil || unix.Fstat(fd, &stat) != nil || !c.Waiting() || !s.mayChange(name, &stat) {
+	name, err := os.Readlink(handle(fd))
+	if err != nil || unix.Fstat(fd, &stat) != nil || !c.Waiting() || !b.scope.mayChange(name, &stat) {
+		return unix.EPERM
+	}
+	if b.scope.Access.Guards() && !b.verdictOnFile(fd).MayWrite() {
 		return unix.EPERM
 	}
 	switch ch.what {
@@ -84,9 +86,9 @@ func (s *Scope) apply(c call, ch change) error {
 		if stat.Mode&unix.S_IFMT == unix.S_IFLNK {
 			return unix.EOPNOTSUPP
 		}
-		return unix.Chmod(handle, uint32(ch.values[0])&0o7777&^unix.S_ISUID)
+		return unix.Chmod(handle(fd), uint32(ch.values[0])&0o7777&^unix.S_ISUID)
 	case times:
-		return unix.UtimesNanoAt(unix.AT_FDCWD, handle, when, 0)
+		return unix.UtimesNanoAt(unix.AT_FDCWD, handle(fd), when, 0)
 	}
 	for i, now := range []uint32{stat.Uid, stat.Gid} { // as in a user namespace, there is nobody to give it to
 		if wanted := uint32(ch.values[i]); wanted != now && int32(wanted) != -1 {

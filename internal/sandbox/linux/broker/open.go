@@ -12,29 +12,68 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // open answers openat2. Where an opener's result would not be the caller's, the answer is ENOSYS, at which
 // most programs use openat.
-func (b *Broker) open(c call) {
+func (b *Broker) open(c call) { b.openWith(c, func() (request, error) { return b.copyRequest(c) }) }
+
+// openWith has an opener make a call.
+func (b *Broker) openWith(c call, copyRequest func() (request, error)) {
 	var r request
 	var fd int
 	err := b.openers.with(c, func(o *opener) (err error) { // first, so that a call which waits holds nothing of the host's
-		b.scope.User.Do(func() { r, err = b.copyRequest(c) })
+		b.scope.User.Do(func() { r, err = copyRequest() })
 		defer fds.CloseAll(r.dir)
-		if err == nil {
+		switch {
+		case err != nil:
+		case c.Number == unix.SYS_OPENAT2 && b.provides(c, r.asked):
+			fd, err = b.openProvided(c, r)
+		default:
 			fd, err = o.openFor(c, r)
 		}
 		return err
 	})
+	switch isOpenat2 := c.Number == unix.SYS_OPENAT2; {
+	case err == unix.EACCES && isOpenat2 && b.scope.Access.Guards() && r.asked.writes():
+		err = unix.ENOSYS // the broker may allow it of openat
+	case err == unix.ENOSYS && !isOpenat2: // for which there is nothing to fall back on
+		err = unix.EACCES
+	case err == nil && b.hides(fd):
+		fds.CloseAll(fd)
+		err = unix.EACCES
+	}
 	if err != nil {
 		c.Answer(err)
 		return
 	}
 	c.Give(fd, r.how.Flags&unix.O_CLOEXEC != 0)
+}
+
+// openProvided is [Broker.openInstead] for openat2, whose ways to resolve a name it does not know.
+func (b *Broker) openProvided(c call, r request) (int, error) {
+	r.how.Resolve &^= unix.RESOLVE_NO_MAGICLINKS
+	if r.how != r.asked.how() {
+		return -1, unix.ENOSYS
+	}
+	fd, err := b.openInstead(c, r.asked)
+	if err == notify.ErrProceed || err == errNoReader {
+		err = unix.ENOSYS
+	}
+	return fd, err
+}
+
+// hides says whether an opener has opened what only the broker keeps from the command.
+func (b *Broker) hides(fd int) (hidden bool) {
+	if b.scope.Access.Conceals() {
+		b.scope.User.Act(func() { hidden = b.verdictOnFile(fd).Class == access.Hidden })
+	}
+	return hidden
 }
 
 // openFor gives a descriptor that the caller may have, and can be given.
@@ -152,7 +191,7 @@ func procName(fd int) string {
 	if unix.Fstatfs(fd, &fs) == nil && fs.Type != unix.PROC_SUPER_MAGIC {
 		return ""
 	}
-	name, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	name, err := os.Readlink(handle(fd))
 	if err != nil {
 		return "?"
 	}

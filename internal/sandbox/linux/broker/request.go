@@ -20,7 +20,8 @@ type request struct {
 	dir    int // the host's descriptor for it, or -1
 	name   string
 	how    unix.OpenHow
-	reopen bool // dir is the file itself
+	reopen bool    // dir is the file itself
+	asked  opening // the call in the caller's own terms
 
 	umask, process, thread int // the caller's, with its ids as it knows them
 }
@@ -40,11 +41,6 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 		return r, unix.ENOSYS
 	}
 	defer memory.Close()
-	status := readTable(c.Proc("status"))
-	if status == "" || !b.hasOpenersRights(c, status) {
-		return r, unix.ENOSYS
-	}
-	r.umask, r.process, r.thread = int(status.number("Umask", 8)), status.id("tgid"), status.id("pid")
 	if r.how, err = readHow(memory, c.Args[2], c.Args[3]); err != nil {
 		return r, err
 	}
@@ -57,10 +53,21 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 	if r.isProbe(c.Int(0)) {
 		return r, unix.ENOSYS
 	}
+	return b.requestFor(c, c.Int(0), r.name, r.how)
+}
+
+// requestFor is [Broker.copyRequest] for arguments that have been read.
+func (b *Broker) requestFor(c call, dir int, name string, how unix.OpenHow) (r request, err error) {
+	r = request{dir: -1, name: name, how: how, asked: opening{place{dir: dir}, int(how.Flags), uint32(how.Mode), name}}
+	status := readTable(c.Proc("status"))
+	if status == "" || !b.hasOpenersRights(c, status) {
+		return r, unix.ENOSYS
+	}
+	r.umask, r.process, r.thread = int(status.number("Umask", 8)), status.id("tgid"), status.id("pid")
 	if link := r.personalise(); link != "" {
 		r.dir, err = unix.Open(c.Proc(link), unix.O_PATH|unix.O_CLOEXEC, 0)
 	} else if !strings.HasPrefix(r.name, "/") || r.how.Resolve&unix.RESOLVE_IN_ROOT != 0 {
-		r.dir, err = c.Locate(c.Int(0))
+		r.dir, err = c.Locate(dir)
 	}
 	switch err {
 	case nil, unix.EBADF: // the kernel finds that for itself, after what else may be wrong

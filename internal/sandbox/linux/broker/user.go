@@ -22,6 +22,32 @@ var dumpable = sync.OnceValue(func() bool {
 	return err == nil && value == 1
 })
 
+// Act runs f on a thread that has no right over files that the workload lacks, apart from Landlock's rules.
+func (u User) Act(f func()) {
+	header, held := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	_ = unix.Capget(&header, &held[0])
+	if held[0].Effective|held[1].Effective == 0 {
+		f()
+		return
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if groups, _ := unix.Getgroups(); u.UID != os.Geteuid() && len(groups) > 0 {
+		_ = unix.Setgroups(nil) // of this thread alone, unlike package syscall's
+		defer func() { _ = unix.Setgroups(groups) }()
+	}
+	u.Do(func() {
+		few := held
+		few[0].Effective, few[1].Effective = 0, 0
+		if u.Powerful {
+			few[0].Effective = held[0].Effective & (1 << unix.CAP_DAC_OVERRIDE)
+		}
+		_ = unix.Capset(&header, &few[0]) // a thread may always have fewer, and then again those that it is permitted
+		defer func() { _ = unix.Capset(&header, &held[0]) }()
+		f()
+	})
+}
+
 // Do runs f on a thread that the file system takes for the user. A container's root has no CAP_SYS_PTRACE,
 // and this is its only way into the /proc directory of a workload that has left root.
 func (u User) Do(f func()) {

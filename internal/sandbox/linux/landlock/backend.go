@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -39,6 +40,7 @@ type recipe struct {
 	host *host.Host
 	linux.Settings
 	override bool // the workload keeps CAP_DAC_OVERRIDE, to get at root's grants
+	brokered bool // a broker can make calls for its commands
 	keptHome string
 }
 
@@ -48,8 +50,10 @@ var subreaperInit = &host.InitKind{Setup: func(p *child.Program) { p.Call(unix.S
 type Sandbox struct {
 	linux.Sandbox
 	override bool
-	keptHome string       // or ""
-	scratch  *scratch.Dir // nil if the shape is Embedded
+	brokered bool
+	splits   map[string]*access.Split // see package access
+	keptHome string                   // or ""
+	scratch  *scratch.Dir             // nil if the shape is Embedded
 	network  network
 
 	mu     sync.Mutex
@@ -62,13 +66,16 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{override: r.override, keptHome: r.keptHome, mounts: shape.Mounts}
+	s := &Sandbox{override: r.override, brokered: r.brokered, keptHome: r.keptHome, mounts: shape.Mounts}
 	s.Shape, s.Settings, s.Host, s.Init = shape, r.Settings, r.host, init
+	if r.brokered {
+		s.splits = access.Splits(&shape)
+	}
 	if !shape.Embedded {
 		err = s.makeScratch()
 	}
 	if err == nil {
-		err = s.Build(ctx, s, seccomp.Options{NoNamespaces: true}, s.leaveRoot)
+		err = s.learn(s.Build(ctx, s, seccomp.Options{NoNamespaces: true}, s.confine))
 	}
 	if err != nil {
 		s.Close()

@@ -18,8 +18,17 @@ import (
 // dacOverride is CAP_DAC_OVERRIDE, as a set.
 const dacOverride = 1 << unix.CAP_DAC_OVERRIDE
 
+// confine adds init's own steps.
+func (s *Sandbox) confine(setup *linux.Setup) error {
+	if s.brokered {
+		tryListener(setup.Program)
+	}
+	s.leaveRoot(setup)
+	return nil
+}
+
 // leaveRoot makes init the workload's user. It keeps the one capability that a command may need.
-func (s *Sandbox) leaveRoot(setup *linux.Setup) error {
+func (s *Sandbox) leaveRoot(setup *linux.Setup) {
 	var kept uint64
 	if s.Shape.Drop && s.Host.Capabilities().Overrides {
 		kept = dacOverride
@@ -32,7 +41,6 @@ func (s *Sandbox) leaveRoot(setup *linux.Setup) error {
 	setup.BecomeUser(&s.Shape)
 	setup.Step("drop capabilities", "")
 	linux.SetCapabilities(setup.Program, 0, kept, kept)
-	return nil
 }
 
 // Enclose implements [linux.Isolation].
@@ -57,7 +65,10 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 			fds.CloseAll(rules.fd)
 			return enclosure, fmt.Errorf("apply Landlock: %w", rules.err)
 		}
-		enclosure.Ruleset = rules.fd
+		enclosure.Ruleset, enclosure.Scope.Access = rules.fd, rules.copy
+	}
+	if s.brokered {
+		enclosure.SeesOpens, enclosure.Scope.StandIns, enclosure.Scope.SharedMemory = true, s.standIns(), s.sharedMemory()
 	}
 	return enclosure, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -29,6 +30,10 @@ type planner struct {
 	linux.Planner
 	override bool
 	keptHome string
+	// noBroker says why no broker can make calls for a command, or is nil.
+	noBroker error
+	// hiddenProgram says why something that is hidden in a writable grant could be executed, or is nil.
+	hiddenProgram error
 }
 
 // Plan implements [sandbox.Backend]. Here mounts are only a list of rights, which Landlock adds up: what lies
@@ -40,6 +45,7 @@ func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error
 	if p.Embedded {
 		p.Facts.Read, p.Facts.Write = slices.Concat(p.Facts.Read, p.Facts.Write), nil
 	}
+	p.noBroker, p.hiddenProgram = noBroker(p.Host), hiddenProgram(p.Facts)
 	switch {
 	case p.StaysRoot() && p.Embedded && p.Landlock > 0:
 		p.Note(plan.Privilege, "root cannot become user %d here (%w), so the guest keeps uid 0, with which it can only read its grants", pol.User.UID, p.Host.Lacks[host.Drop])
@@ -55,8 +61,10 @@ func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error
 	p.planNetwork()
 	p.nameMechanisms()
 	p.Finish()
-	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override, keptHome}}, nil
+	return &sandbox.Plan{Plan: p.Plan, Recipe: recipe{b.host, p.Settings, p.override, p.brokered(), keptHome}}, nil
 }
+
+func (p *planner) brokered() bool { return !p.Embedded && p.noBroker == nil && p.Landlock > 0 }
 
 func (p *planner) nameMechanisms() {
 	if p.override {
@@ -71,13 +79,18 @@ func (p *planner) nameMechanisms() {
 	if p.Seccomp {
 		p.Use(plan.Filesystem, "seccomp")
 	}
+	if p.brokered() {
+		p.Use(plan.Filesystem, "a broker on the host")
+	}
 	p.Use(plan.Privilege, "subreaper")
 }
 
 func (p *planner) planFiles() error {
-	if _, err := p.PlaceMounts(p.Facts); err != nil {
+	wanted, err := p.PlaceMounts(p.Facts)
+	if err != nil {
 		return err
 	}
+	p.Pin(wanted)
 	for _, m := range slices.Concat(p.Facts.Read, p.Facts.Write) {
 		if m.From != "" {
 			return fmt.Errorf("cannot mount a directory as %s %s (%v); see `hutch doctor`", m.Name, noNamespaces, p.Host.Lacks[host.Namespaces])
@@ -141,22 +154,15 @@ func (p *planner) planRights() {
 	if p.ShowsProc {
 		p.Note(plan.Privilege, "/proc is granted, so the guest can read the command lines of the host's processes")
 	}
-	guarded := false
+	if p.brokered() && p.hiddenProgram != nil {
+		p.lacking(plan.Filesystem, "a program that is hidden in a writable grant could still be executed, and %w; move it out, or take its x bits away", p.hiddenProgram)
+	}
+	if !p.brokered() && !p.Embedded {
+		p.planWithoutBroker()
+	}
 	for _, m := range p.Mounts {
-		writable := slices.ContainsFunc(p.Mounts, func(w plan.Mount) bool {
-			return w.Kind == plan.Write && w.Name != m.Name && plan.Within(m.Name, w.Name)
-		})
 		switch {
-		case m.Kind == plan.Guard && !guarded:
-			guarded = true
-			p.lacking(plan.Filesystem, "git's hooks and configuration, such as %s, cannot be read-only in a writable grant; grant only the directories that need writing", m.Name)
-		case slices.ContainsFunc(p.Stranded, func(environment plan.Link) bool { return environment.Name == m.Name }):
-			p.lacking(plan.Filesystem, "%s cannot be kept from a tool that would rebuild it, since its Python is outside the sandbox; grant that Python's directory for reading", m.Name)
-		case m.Kind == plan.Read && writable:
-			p.lacking(plan.Filesystem, "%s cannot be read-only in a writable grant; grant only the directories that need writing", m.Name)
-		case m.Kind == plan.Hide && writable:
-			p.lacking(plan.Filesystem, "%s cannot be hidden in a writable grant; move it out, or grant only the directories beside it", m.Name)
-		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir:
+		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir && access.Grant(&p.Shape, m.Name) == "":
 			p.lacking(plan.Filesystem, "the files in %s cannot be read, but they can be listed; grant only the directories beside it", m.Name)
 		case m.Kind != plan.Read && m.Kind != plan.Write || p.Embedded:
 		case m.Type == plan.Device:
@@ -165,6 +171,24 @@ func (p *planner) planRights() {
 	}
 	if p.NoExec && !p.Embedded && len(p.Facts.Read) > 0 {
 		p.lacking(plan.Filesystem, "a runtime cannot be kept from loading native code out of %s; use the embedded runtime", p.Facts.Read[0].Name)
+	}
+}
+
+// planWithoutBroker gives up on what lies beneath a writable grant, since nobody could write beside it.
+func (p *planner) planWithoutBroker() {
+	p.Note(plan.Filesystem, "hutch cannot make calls for the guest (%w), which so lacks /dev/shm, new ptys, a user's name and most of /proc", p.noBroker)
+	guarded := false
+	for _, m := range p.Mounts {
+		switch {
+		case access.Grant(&p.Shape, m.Name) == "":
+		case m.Kind == plan.Guard && !guarded:
+			guarded = true
+			p.lacking(plan.Filesystem, "git's hooks and configuration, such as %s, cannot be read-only in a writable grant (%w); grant only the directories that need writing", m.Name, p.noBroker)
+		case m.Kind == plan.Read:
+			p.lacking(plan.Filesystem, "%s cannot be read-only in a writable grant (%w); grant only the directories that need writing", m.Name, p.noBroker)
+		case m.Kind == plan.Hide:
+			p.lacking(plan.Filesystem, "%s cannot be hidden in a writable grant (%w); move it out, or grant only the directories beside it", m.Name, p.noBroker)
+		}
 	}
 }
 

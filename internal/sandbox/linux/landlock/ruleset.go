@@ -3,9 +3,11 @@
 package landlock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey/packaged"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
@@ -35,13 +38,15 @@ type ruleset struct {
 	handled uint64
 	holes   []string // that must stay closed, though they lie beneath something readable
 	pins    []int    // a rule on a file in /proc lasts only while that is open
+	splits  map[string]*access.Split
+	copy    *access.Map // for the broker
 	err     error
 }
 
 // rules makes the ruleset of a command. The caller closes it, and its pins.
 func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	shape := &s.Shape
-	r := &ruleset{handled: linux.HandledRights(s.Landlock)}
+	r := &ruleset{handled: linux.HandledRights(s.Landlock), splits: s.splits, copy: access.New(s.splits)}
 	attributes := unix.LandlockRulesetAttr{Handled_access_fs: r.handled}
 	if s.Landlock >= seccomp.ScopesSignals {
 		attributes.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -58,6 +63,8 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	narrow := shape.Embedded && (s.override || shape.HostUID == 0)
 	for _, m := range mounts {
 		switch {
+		case m.Kind == plan.Write && r.splits[m.Name] != nil: // only an opener binds a socket, and the broker says where
+			r.allow(m.Name, linux.MayRead|unix.LANDLOCK_ACCESS_FS_MAKE_SOCK|unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
 		case m.Kind == plan.Write:
 			r.allow(m.Name, linux.MayAll)
 		case m.Kind == plan.System && narrow:
@@ -69,6 +76,9 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 		case m.Kind < plan.Mask:
 			r.allowAround(m.Name)
 		}
+	}
+	for name, split := range r.splits {
+		r.allowBeside(name, split)
 	}
 	r.allowPackaged(shape.PackagedParts())
 	for name := range strings.FieldsSeq(linux.Devices) {
@@ -106,6 +116,9 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 func (s *Sandbox) writable(mounts []plan.Mount) (places []plan.Path) {
 	if s.scratch != nil && !s.Shape.ReadOnly {
 		places = []plan.Path{{Name: s.scratch.Home(), UID: s.Shape.HostUID}, {Name: s.scratch.Temp(), UID: s.Shape.HostUID}}
+		if s.brokered {
+			places = append(places, plan.Path{Name: s.scratch.SharedMemory(), UID: s.Shape.HostUID})
+		}
 	}
 	for _, m := range mounts {
 		if m.Kind == plan.Write {
@@ -144,6 +157,7 @@ func (r *ruleset) addFor(fd int, stat *unix.Stat_t, rights uint64) {
 	if err := addRule(r.fd, &unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}); err != nil {
 		r.err = err
 	}
+	r.copy.Add(stat, rights, nil)
 }
 
 func (r *ruleset) allow(name string, rights uint64) {
@@ -151,6 +165,39 @@ func (r *ruleset) allow(name string, rights uint64) {
 		r.add(fd, rights)
 		fds.CloseAll(fd)
 	}
+}
+
+// allowBeside records a split directory, and lets the guest write to those of its entries that are not fixed. One
+// that gets no rule is left to the broker.
+func (r *ruleset) allowBeside(name string, split *access.Split) {
+	var stat unix.Stat_t
+	dir := r.open(name)
+	defer fds.CloseAll(dir)
+	if dir < 0 || unix.Fstat(dir, &stat) != nil {
+		if !r.liesInASplit(name) { // nothing else would keep what is hidden there
+			r.err = cmp.Or[error](r.err, &os.PathError{Op: "open", Path: name, Err: unix.EACCES})
+		}
+		return
+	}
+	r.addFor(dir, &stat, unix.LANDLOCK_ACCESS_FS_READ_DIR)
+	r.copy.Add(&stat, 0, split)
+	if !split.Writable {
+		return
+	}
+	entries, _ := os.ReadDir(name)
+	for _, entry := range entries {
+		fd, err := unix.Openat(dir, entry.Name(), unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err == nil && unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+			if _, fixed, err := split.Find(dir, ".", entry.Name(), &stat); err == nil && !fixed {
+				r.addFor(fd, &stat, linux.MayAll)
+			}
+		}
+		fds.CloseAll(fd)
+	}
+}
+
+func (r *ruleset) liesInASplit(name string) bool {
+	return name != "/" && r.splits[path.Dir(name)] != nil
 }
 
 // allowPackaged lets the guest read the packages' data, and each setting that is still the file which was judged.

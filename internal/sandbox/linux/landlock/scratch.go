@@ -53,6 +53,10 @@ func (s *Sandbox) makeScratch() error {
 	for _, link := range s.Shape.Links {
 		err = cmp.Or(err, s.link(link))
 	}
+	if s.brokered {
+		shm := s.scratch.SharedMemory()
+		err = cmp.Or(err, os.Mkdir(own+"/etc", 0o755), os.Chmod(own+"/etc", 0o755), scratch.WriteFiles(own+"/etc", s.etc()), os.Mkdir(shm, 0o700), os.Chown(shm, uid, gid))
+	}
 	return err
 }
 

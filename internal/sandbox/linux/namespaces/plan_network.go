@@ -7,6 +7,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 )
 
 const (
@@ -16,8 +17,6 @@ const (
 	covers = plan.OwnDir + "/covers"
 	// deadResolver is the name server of a sandbox without a network.
 	deadResolver = "127.0.0.53"
-
-	guestHosts = "127.0.0.1 localhost\n127.0.0.1 " + plan.Hostname + "\n::1 localhost ip6-localhost\n"
 )
 
 func (p *planner) planNetwork() {
@@ -41,7 +40,7 @@ func (p *planner) coverNames() {
 	}
 	p.cover(plan.Text{Name: "/etc/resolv.conf", Content: p.resolvConf()})
 	if p.At("/etc/hosts").Name != "/etc/hosts" { // granted by name, it is wanted as it is
-		p.cover(plan.Text{Name: "/etc/hosts", Content: guestHosts})
+		p.cover(plan.Text{Name: "/etc/hosts", Content: linux.Hosts(plan.Hostname)})
 	}
 }
 

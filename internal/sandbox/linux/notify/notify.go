@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,8 @@ type Listener struct{ file *os.File }
 // Serve takes over a listener's descriptor, and gives handle one call after another, until no process has the
 // filter. A handler that may have to wait ends its call from another goroutine.
 func Serve(fd int, handle func(*Call)) *Listener {
+	// From Linux 6.6 the two sides then take turns on one processor, and neither waits for another to wake up.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	l := &Listener{fds.Pollable(fd, "seccomp")}
 	go l.serve(handle)
 	return l
@@ -30,12 +33,16 @@ func Serve(fd int, handle func(*Call)) *Listener {
 // Close makes every call fail with ENOSYS. It does not wait for a handler that is stuck on a dead file system.
 func (l *Listener) Close() { go func() { _ = l.file.Close() }() }
 
+// linger is how long a thread waits for the next call. Calls come in bursts, and to wake a goroutine through the
+// runtime's poller takes several times as long.
+const linger = 5 * time.Millisecond
+
 func (l *Listener) serve(handle func(*Call)) {
 	raw, _ := l.file.SyscallConn() // fails only for a nil file
 	_ = raw.Read(func(fd uintptr) (done bool) {
-		for {
+		for wait := time.Duration(0); ; wait = linger {
 			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-			if _, err := unix.Poll(ready, 0); err == unix.EINTR {
+			if _, err := unix.Poll(ready, int(wait.Milliseconds())); err == unix.EINTR {
 				continue
 			} else if ready[0].Revents&unix.POLLIN == 0 { // receiving would block, whatever the descriptor's flags
 				return ready[0].Revents&unix.POLLHUP != 0
@@ -78,6 +85,15 @@ func (c *Call) Locate(fd int) (int, error) {
 		err = unix.EBADF
 	}
 	return ours, err
+}
+
+// ShortName is a quick [Memory.Name]. It fails for a long name, and where root has not CAP_SYS_PTRACE.
+func (c *Call) ShortName(address uint64) (string, bool) {
+	var data [512]byte
+	local := []unix.Iovec{{Base: &data[0], Len: uint64(len(data))}}
+	n, _ := unix.ProcessVMReadv(c.Thread, local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
+	text, _, ended := bytes.Cut(data[:max(n, 0)], []byte{0})
+	return string(text), ended
 }
 
 // Memory is a caller's address space.

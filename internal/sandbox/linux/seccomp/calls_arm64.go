@@ -14,6 +14,10 @@ var (
 	oldTimesHere  [0]uint32
 	forbiddenHere [0]uint32
 	takesModeHere [0]modeCall
+	opensHere     [0]modeCall
+	namesHere     [0]uint32
+	makesHere     [0]uint32
+	nodesHere     [0]modeCall
 )
 
 // withheldHere is only the first of a range that arm64 does not use.

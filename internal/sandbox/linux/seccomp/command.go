@@ -2,7 +2,11 @@
 
 package seccomp
 
-import "golang.org/x/sys/unix"
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 // Command describes one command of a sandbox.
 type Command struct {
@@ -12,7 +16,10 @@ type Command struct {
 	// The rest matters only with NoNamespaces.
 	NoNamespaces bool
 	PID, Reaper  int
-	Landlock     int // the ABI version in force
+	Landlock     int  // the ABI version in force
+	SeesOpens    bool // the broker is asked about each file that is opened
+	Guards       bool // and about each name that is made, moved or removed
+	Conceals     bool // it opens every file that is read
 }
 
 // Filter gives the filter that is laid over [Build]'s for the command.
@@ -39,11 +46,19 @@ type rule struct {
 	calls   []uint32
 }
 
-// overlay gives a filter that leaves all other calls, and foreign ABIs, to the one beneath it.
+// overlay gives a filter that leaves all other calls, and foreign ABIs, to the one beneath it. The last rule for a call holds.
 func overlay(rules []rule) []byte {
-	program := code{allow()}
-	for _, rule := range rules {
-		program = choose(code{load(numberAt)}, rule.verdict, program, rule.calls)
+	var program code
+	for _, rule := range slices.Backward(rules) {
+		program = append(program, load(numberAt))
+		for i, call := range rule.calls { // a jump is too short to pass the other rules
+			program = append(program, jump(unix.BPF_JEQ, call, uint8(len(rule.calls)-i), 0))
+		}
+		program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(rule.verdict))})
+		program = append(program, rule.verdict...)
 	}
-	return encode(program)
+	return encode(append(program, allow()))
 }
+
+// AllowAll gives a filter that changes nothing.
+func AllowAll() []byte { return overlay(nil) }

@@ -190,7 +190,7 @@ func TestCommandFilter(t *testing.T) {
 				if !brokered && want == asks {
 					want = forbids
 				}
-				if got := interpret(t, Command{brokered, true, self, reaper, abi}.Filter())(auditArch, c.number, c.args...); got != want {
+				if got := interpret(t, Command{Brokered: brokered, NoNamespaces: true, PID: self, Reaper: reaper, Landlock: abi}.Filter())(auditArch, c.number, c.args...); got != want {
 					t.Errorf("%s with ABI %d, brokered %v: got %#x, want %#x", name, abi, brokered, got, want)
 				}
 			}

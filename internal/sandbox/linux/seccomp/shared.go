@@ -68,6 +68,9 @@ func (c Command) besideHost() []rule {
 		{among(0, unlessOwn(1), no, unix.PRIO_PROCESS), []uint32{unix.SYS_SETPRIORITY}},
 		{among(0, unlessOwn(1), no, ioprioProcess), []uint32{unix.SYS_IOPRIO_SET}},
 	}
+	if c.SeesOpens {
+		rules = append(rules, c.fileRules()...)
+	}
 	if c.Landlock < 3 {
 		rules = append(rules, rule{no, []uint32{unix.SYS_TRUNCATE}})
 	}
