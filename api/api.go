@@ -32,7 +32,7 @@ type MachineOptions struct {
 	CPUs      float64 `json:"cpus,omitempty" minimum:"0"`
 	GPUs      int     `json:"gpus,omitempty" minimum:"0"`
 	Image     string  `json:"image,omitempty" maxLength:"512" doc:"One of the server's images."`
-	Workspace string  `json:"workspace,omitempty" doc:"A path beneath the tenant's workspace root, or a dot. It is read-only at /workspace."`
+	Workspace string  `json:"workspace,omitempty" doc:"A path beneath the tenant's workspace root, or a dot. It is read-only, at $HUTCH_WORKSPACE for commands and at /workspace in this API."`
 	Step      string  `json:"step,omitempty" doc:"A path beneath the workspace, or a dot. It is writable, and commands start there."`
 }
 
@@ -51,7 +51,8 @@ type Machine struct {
 	Reason string `json:"reason,omitempty"`
 	// Code goes with the Reason of a machine that is no more: one of package machine's, or of a wire.Failure.
 	Code    string         `json:"code,omitempty"`
-	Dir     string         `json:"dir,omitempty" doc:"Where commands start."`
+	Dir     string         `json:"dir,omitempty" doc:"Where commands start, as cwd and the file routes name it."`
+	Paths   Paths          `json:"paths,omitzero" doc:"Where commands find the machine's files."`
 	Clamped []string       `json:"clamped,omitempty" doc:"What was asked for beyond the ceiling, and what holds instead."`
 	Sandbox *result.Report `json:"sandbox,omitempty" doc:"What is enforced."`
 	Denials []string       `json:"denials,omitempty" doc:"The latest of what was refused to its commands, while it runs. Lists leave it out."`
@@ -59,6 +60,15 @@ type Machine struct {
 	CreatedAt  time.Time `json:"createdAt"`
 	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+// Paths are the names that a command must use. They are /workspace, /mnt/libs and /mnt/refs, except in a local machine on
+// a host without namespaces. What the machine lacks is empty.
+type Paths struct {
+	Workspace string `json:"workspace,omitempty" doc:"The value of $HUTCH_WORKSPACE."`
+	Step      string `json:"step,omitempty" doc:"The value of $HUTCH_STEP."`
+	Libs      string `json:"libs,omitempty" doc:"The value of $HUTCH_LIBS."`
+	Refs      string `json:"refs,omitempty" doc:"The value of $HUTCH_REFS."`
 }
 
 // ExecRequest asks for a command to be run, once.

@@ -34,20 +34,31 @@ type Backend interface {
 	List(ctx context.Context) ([]Entry, error)
 }
 
-// Where a machine finds its files.
+// The names of a machine's files, as the agent's file routes and provenance have them. Commands find the files there too,
+// except in a local machine on a host without namespaces; see [Paths].
 const (
 	WorkspaceDir = "/workspace"
 	LibsDir      = "/mnt/libs"
 	RefsDir      = "/mnt/refs"
 )
 
+// Paths are where a machine's commands find its files. Each command is told in $HUTCH_WORKSPACE, $HUTCH_STEP,
+// $HUTCH_LIBS and $HUTCH_REFS. What the machine lacks is empty.
+type Paths struct {
+	Workspace string `json:"workspace,omitempty"`
+	Step      string `json:"step,omitempty"`
+	Libs      string `json:"libs,omitempty"`
+	Refs      string `json:"refs,omitempty"`
+}
+
 // Ref is a machine that has been made. It holds no secret.
 type Ref struct {
 	ID string `json:"id"`
 	// Address means something only to the back end.
 	Address string `json:"address"`
-	// Dir is where commands start: the step directory, or scratch space if there is none.
-	Dir string `json:"dir"`
+	// Dir is where commands start, by the agent's name for it: the step directory, or scratch space if there is none.
+	Dir   string `json:"dir"`
+	Paths Paths  `json:"paths,omitzero"`
 	// Report states what the back end enforces.
 	Report result.Report `json:"report"`
 }

@@ -39,8 +39,8 @@ type Spec struct {
 	Image string  `json:"image,omitempty"`
 
 	// Workspace is a slash-separated path beneath the back end's workspace root, "." for the root itself,
-	// or empty for none. It is mounted read-only at [WorkspaceDir]. Step is a path beneath that, or "." for
-	// all of it, which is mounted writable. Both are made if they are missing, and no symbolic link is
+	// or empty for none. It is read-only at [WorkspaceDir]. Step is a path beneath that, or "." for
+	// all of it, which is writable. Both are made if they are missing, and no symbolic link is
 	// followed on the way to either.
 	Workspace string `json:"workspace,omitempty"`
 	Step      string `json:"step,omitempty"`

@@ -250,7 +250,7 @@ func job(id, script string) api.ExecRequest {
 }
 
 // untilGo is shell that waits for the file go in the workspace root, and not for ever.
-const untilGo = `for i in $(seq 4000); do [ -e /workspace/go ] && break; sleep 0.05; done; `
+const untilGo = `for i in $(seq 4000); do [ -e "$HUTCH_WORKSPACE"/go ] && break; sleep 0.05; done; `
 
 // onEachDatabase runs test with a function that gives the flag for an empty database.
 func onEachDatabase(t *testing.T, test func(t *testing.T, database func(*testing.T) string)) {

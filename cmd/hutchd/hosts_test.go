@@ -20,7 +20,7 @@ func TestAPausedHostLosesItsJobsAndDoesNoHarm(t *testing.T) {
 	i := newInstallation(t, "--database="+testenv.StartPostgres(t).NewDatabase(t), "--max-machines=2")
 	sleeper := i.start()
 	for _, id := range []string{"ends", "lasts"} {
-		sleeper.submit(job(id, "echo ran >>runs; echo one; "+untilGo+"echo two; [ $PWD = /workspace/ends ] || { "+strings.ReplaceAll(untilGo, "/go", "/on")+"}; echo three"))
+		sleeper.submit(job(id, "echo ran >>runs; echo one; "+untilGo+"echo two; [ $PWD = $HUTCH_WORKSPACE/ends ] || { "+strings.ReplaceAll(untilGo, "/go", "/on")+"}; echo three"))
 		sleeper.awaitOutput(id)
 	}
 	other := i.start("--data=" + t.TempDir()) // it finds the machines by the database

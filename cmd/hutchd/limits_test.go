@@ -21,7 +21,7 @@ func TestAJobThatLosesItsPlaceIsStillFollowedAndCounted(t *testing.T) {
 		d := i.start("--max-machines=3")
 		d.machine(api.MachineRequest{ID: "kept"})
 		for _, id := range []string{"ends", "lasts"} {
-			d.submit(job(id, "echo up; "+untilGo+"[ $PWD = /workspace/ends ] || sleep 200"))
+			d.submit(job(id, "echo up; "+untilGo+"[ $PWD = $HUTCH_WORKSPACE/ends ] || sleep 200"))
 			d.awaitOutput(id)
 		}
 		d.submit(job("waits", "true"))

@@ -39,10 +39,10 @@ type Config struct {
 	Stores []string
 	// Watched are clean, absolute directories that are only observed, whenever they exist.
 	Watched []string
-	// Root is the commands' root directory, or nil if it is this process's.
-	Root *os.File
-	// As runs work with the commands' rights over files. Nil means that they are this process's.
-	As func(work func())
+	// View leads to the commands' files. Nil means that their files and rights are this process's.
+	View View
+	// Room, if not nil, measures how many more bytes Dir may hold, where its file system would take more.
+	Room func() int64
 	// Spool is a directory on whose file system output is kept.
 	Spool       string
 	OutputLimit int64 // of one exec
@@ -102,7 +102,7 @@ type Agent struct {
 // New makes an agent.
 func New(config Config) (*Agent, error) {
 	config.OutputLimit, config.MaxExecs = cmp.Or(config.OutputLimit, DefaultOutput), cmp.Or(config.MaxExecs, DefaultExecs)
-	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	config.Log, config.View = cmp.Or(config.Log, slog.New(slog.DiscardHandler)), cmp.Or[View](config.View, ownView{})
 	a, err := &Agent{config: config, routed: config.Key.Routed(), execs: map[digest]*exec{}}, error(nil)
 	if a.spoolDir, err = os.Open(config.Spool); err == nil {
 		a.config.Spool = fmt.Sprint("/proc/self/fd/", a.spoolDir.Fd()) // a command could make its name lead elsewhere
@@ -116,7 +116,7 @@ func New(config Config) (*Agent, error) {
 		_ = a.spoolDir.Close()
 		return nil, err
 	}
-	a.watcher = tree.NewWatcher(config.Root, a.files.tops, config.Watched...)
+	a.watcher = tree.NewWatcher(config.View.Open, a.files.tops, config.Watched...)
 	a.callback = &http.Client{
 		Transport:     &http.Transport{IdleConnTimeout: time.Minute}, // never by a proxy that the commands' environment names
 		Timeout:       30 * time.Second,

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -101,15 +100,12 @@ func (a *Agent) find(id string) *exec {
 
 func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 	command := Command{
-		Argv: request.Command, Dir: path.Clean(request.Cwd), Env: request.Env, Stdin: e.input.guest,
+		Argv: request.Command, Dir: a.files.absolute(request.Cwd), Env: request.Env, Stdin: e.input.guest,
 		Stdout: spool.Writer{Spool: e.output, Stream: wire.Stdout}, Stderr: spool.Writer{Spool: e.output, Stream: wire.Stderr},
 		Deny: func(reason string) { a.deny(e, reason, maxExecDenials) },
 	}
 	if len(command.Argv) == 1 {
 		command.Argv = []string{"sh", "-c", command.Argv[0]}
-	}
-	if !path.IsAbs(command.Dir) {
-		command.Dir = path.Join(a.config.Dir, command.Dir)
 	}
 	observation := a.watcher.Observe(command.Dir)
 	stopReporting := e.reportChanges(request.ExecID, observation)

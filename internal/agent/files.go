@@ -14,7 +14,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/agent/tree"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
@@ -22,24 +21,24 @@ import (
 // symbolic link leads out of one.
 type files struct {
 	dir   string
-	root  *os.File // see [Config.Root]
+	view  View
 	roots map[string]*os.Root
 	tops  []string // those of roots that lie in no other
-	as    func(func())
+	room  *room    // of dir, or nil
 
 	uploads, downloads transfers
 }
 
 func openFiles(config Config) (*files, error) {
-	f := &files{dir: config.Dir, root: config.Root, roots: map[string]*os.Root{}, as: config.As}
-	if f.as == nil {
-		f.as = func(work func()) { work() }
+	f := &files{dir: config.Dir, view: config.View, roots: map[string]*os.Root{}}
+	if config.Room != nil {
+		f.room = &room{measure: config.Room}
 	}
 	for _, name := range append([]string{config.Dir}, config.Stores...) {
 		if f.roots[name] != nil {
 			continue
 		}
-		fd, err := tree.OpenDir(config.Root, name)
+		fd, err := f.view.Open(name)
 		if err == nil {
 			f.roots[name], err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", fd))
 			_ = syscall.Close(fd)
@@ -55,7 +54,7 @@ func openFiles(config Config) (*files, error) {
 }
 
 func (f *files) close() {
-	f.as(f.uploads.close)
+	_ = f.view.As(f.uploads.close)
 	f.downloads.close()
 	for _, root := range f.roots {
 		_ = root.Close()
@@ -78,11 +77,17 @@ type place struct {
 	top, name string
 }
 
+// absolute gives the machine's name for a client's.
+func (f *files) absolute(name string) string {
+	if path.IsAbs(name) {
+		return f.view.Name(path.Clean(name))
+	}
+	return path.Join(f.dir, name)
+}
+
 // locate finds name in the outermost directory that holds it. If none does, the place has no root.
 func (f *files) locate(name string) place {
-	if name = path.Clean(name); !path.IsAbs(name) {
-		name = path.Join(f.dir, name)
-	}
+	name = f.absolute(name)
 	for _, top := range f.tops {
 		if plan.Within(name, top) {
 			return place{f.roots[top], top, path.Join(".", name[len(top):])}
@@ -106,8 +111,13 @@ func (f *files) serve(route fileRoute, q *query, body []byte) (out any, _ *refus
 	if q.fault != nil {
 		return nil, q.fault
 	}
+	if err := f.view.Check(); err != nil {
+		return nil, refuse(http.StatusConflict, "%v", err)
+	}
 	var err error
-	f.as(func() { out, err = route(at, q, body) })
+	if failed := f.view.As(func() { out, err = route(at, q, body) }); failed != nil {
+		return nil, refuse(http.StatusServiceUnavailable, "cannot take the commands' rights: %v", failed)
+	}
 	if err == nil {
 		return out, nil
 	}

@@ -16,9 +16,15 @@ import (
 // of them, but a living agent has given up its own draft well before.
 const staleDraft = transferIdle + 5*time.Minute
 
-type upload struct{ *draft.File }
+type upload struct {
+	*draft.File
+	claim *claim
+}
 
-func (u upload) close() { u.Close() }
+func (u upload) close() {
+	u.Close()
+	u.claim.release()
+}
 
 // upload stores one part of a file, and with the last part puts it in place. After an error nothing is kept.
 func (f *files) upload(at place, q *query, body []byte) (any, error) {
@@ -30,14 +36,17 @@ func (f *files) upload(at place, q *query, body []byte) (any, error) {
 	return struct{}{}, f.uploads.with(id, offset == 0, func(s *slot) error {
 		if offset == 0 {
 			s.end()
-			file, err := draft.New(at.root, at.name)
+			file, err := f.beginUpload(at)
 			if err != nil {
 				return err
 			}
-			s.transfer = upload{file}
+			s.transfer = file
 		}
 		file := s.transfer.(upload)
-		err := file.Write(body, offset)
+		err := file.claim.grow(offset + int64(len(body)))
+		if err == nil {
+			err = file.Write(body, offset)
+		}
 		if err == nil && q.Get("more") == "true" {
 			return nil
 		}
@@ -49,12 +58,24 @@ func (f *files) upload(at place, q *query, body []byte) (any, error) {
 	})
 }
 
+func (f *files) beginUpload(at place) (u upload, err error) {
+	if f.room != nil && at.top == f.dir {
+		if u.claim, err = f.room.claim(at.name); err != nil {
+			return u, err
+		}
+	}
+	if u.File, err = draft.New(at.root, at.name); err != nil {
+		u.claim.release()
+	}
+	return u, err
+}
+
 // tidy clears away what dead clients and earlier agents have left, until ctx is done.
 func (f *files) tidy(ctx context.Context) {
 	var drafts []string
-	f.as(func() { drafts = f.findDrafts(ctx) })
+	_ = f.view.As(func() { drafts = f.findDrafts(ctx) })
 	for {
-		f.as(func() {
+		_ = f.view.As(func() {
 			drafts = slices.DeleteFunc(drafts, f.removeIfStale)
 			f.uploads.expire(transferIdle)
 			f.downloads.expire(transferIdle)
@@ -69,9 +90,9 @@ func (f *files) tidy(ctx context.Context) {
 
 // findDrafts gives the named drafts in the directories that can be written.
 func (f *files) findDrafts(ctx context.Context) (names []string) {
-	writable := slices.DeleteFunc(slices.Collect(maps.Keys(f.roots)), func(name string) bool { return tree.ReadOnly(f.root, name) })
+	writable := slices.DeleteFunc(slices.Collect(maps.Keys(f.roots)), func(name string) bool { return tree.ReadOnly(f.view.Open, name) })
 	for _, top := range outermost(writable) {
-		names = append(names, tree.Find(ctx, f.root, top, draft.IsName)...)
+		names = append(names, tree.Find(ctx, f.view.Open, top, draft.IsName)...)
 	}
 	return names
 }

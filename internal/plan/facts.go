@@ -123,9 +123,3 @@ func Between(top, name string) (dirs []string) {
 	}
 	return dirs
 }
-
-// Place is a directory of the host's, by its real name, that the guest sees under another.
-type Place struct {
-	From, To string
-	Write    bool
-}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 )
 
 // startTimeout is how long the agent of a running container has to answer.
@@ -86,7 +87,7 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 	if err := dir.seal(); err != nil {
 		return machine.Ref{}, fmt.Errorf("seal the machine's folder: %w", err)
 	}
-	return machine.Ref{ID: spec.ID, Address: p.name, Dir: engine.Dir(spec), Report: report.Report}, nil
+	return machine.Ref{ID: spec.ID, Address: p.name, Dir: engine.Dir(spec), Paths: paths.Mounted(spec, b.config.Libs, b.config.Refs), Report: report.Report}, nil
 }
 
 func (p *blueprint) findImage(ctx context.Context) error {

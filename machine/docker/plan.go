@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -159,7 +160,7 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 	c := p.base(p.name, engine.Command(p.spec, p.own("hutch"), enter, []string{
 		"--secret-stdin", "--listen=unix:" + p.own(sharedDir+"/"+socketFile), "--spool=" + p.spool(),
 	}))
-	user, env := p.spec.Policy.User, engine.Env(p.spec)
+	user, env := p.spec.Policy.User, engine.Env(p.spec, paths.Mounted(p.spec, p.config.Libs, p.config.Refs))
 	c.Config.User = fmt.Sprintf("%d:%d", user.UID, user.GID)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		c.Config.Env = append(c.Config.Env, name+"="+env[name])

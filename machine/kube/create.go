@@ -15,6 +15,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -68,7 +69,7 @@ func (b *Backend) create(ctx context.Context, spec machine.Spec) (_ machine.Ref,
 		return machine.Ref{}, err
 	}
 	engine.Unmark(b.config.Workspace, spec)
-	return machine.Ref{ID: spec.ID, Address: address, Dir: engine.Dir(spec), Report: report.Report}, nil
+	return machine.Ref{ID: spec.ID, Address: address, Dir: engine.Dir(spec), Paths: paths.Mounted(spec, b.config.Libs, b.config.Refs), Report: report.Report}, nil
 }
 
 // judge says what any cluster enforces of the spec.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/engine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -61,7 +62,7 @@ func (p blueprint) ownedBy(job *batch.Job, name string) meta.ObjectMeta {
 // variables gives the container's variables. All go by way of the Secret:
 // in a pod's spec anyone could read them, and a value of $(NAME) would expand to the agent's secret.
 func (p blueprint) variables() map[string]string {
-	values := engine.Env(p.spec)
+	values := engine.Env(p.spec, paths.Mounted(p.spec, p.config.Libs, p.config.Refs))
 	values[secretVariable] = p.spec.Secret
 	if p.spec.GPUs != 0 {
 		delete(values, engine.GPUVariable) // the device plugin's to set

@@ -17,7 +17,7 @@ import (
 // subject keeps each installation in a folder beneath top.
 func subject(top string, folders machinetest.Folders) machinetest.Subject {
 	return machinetest.Subject{
-		Folders: folders,
+		Folders: folders, SharedRoot: bare,
 		New: func(t testing.TB, installation string) machine.Backend {
 			b, err := local.New(local.Config{Dir: filepath.Join(top, installation), Workspace: folders.Workspace, Libs: folders.Libs, Refs: folders.Refs})
 			testenv.Check(t, err)

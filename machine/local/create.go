@@ -14,7 +14,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -26,6 +25,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -34,6 +34,7 @@ type order struct {
 	Spec    machine.Spec
 	Secrets map[string]string
 	Places  []plan.Place
+	Paths   machine.Paths // if the places are mounted
 	Folder  folder
 }
 
@@ -79,7 +80,8 @@ func (b *Backend) Create(ctx context.Context, spec machine.Spec) (machine.Ref, e
 // spawn starts a keeper and gives its state, which is zero if another caller was first.
 func (b *Backend) spawn(ctx context.Context, spec machine.Spec) (s state, err error) {
 	o := order{Spec: spec, Secrets: spec.Secrets, Folder: b.folder(spec.ID)}
-	if o.Places, err = b.places(spec); errors.As(err, &s.Failed) {
+	o.Paths = paths.Mounted(spec, b.config.Libs, b.config.Refs)
+	if o.Places, err = b.places(ctx, spec); errors.As(err, &s.Failed) {
 		return s, nil
 	} else if err != nil {
 		return s, err
@@ -152,7 +154,7 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 }
 
 // places checks the spec, and gives its mounts, having made the directories that are missing.
-func (b *Backend) places(spec machine.Spec) (places []plan.Place, err error) {
+func (b *Backend) places(ctx context.Context, spec machine.Spec) (places []plan.Place, err error) {
 	if _, err := wire.ParseKey(spec.Secret); err != nil {
 		return nil, final(machine.Invalid, "%v; use machine.NewIdentity", err)
 	}
@@ -172,7 +174,11 @@ func (b *Backend) places(spec machine.Spec) (places []plan.Place, err error) {
 		return nil, final(machine.Invalid, "the workspace %q and the step %q must be clean relative paths that stay inside", spec.Workspace, spec.Step)
 	}
 	deepest := path.Join(spec.Workspace, spec.Step)
-	if err := makeBeneath(b.config.Workspace, deepest); errors.Is(err, unix.ENOSPC) {
+	heir, err := b.heirOfRoot(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := makeBeneath(b.config.Workspace, deepest, heir); errors.Is(err, unix.ENOSPC) {
 		return nil, err
 	} else if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
 		return nil, final(machine.Invalid, "cannot use %q of the workspace root: a symbolic link or a file is in the way", deepest)
@@ -184,28 +190,4 @@ func (b *Backend) places(spec machine.Spec) (places []plan.Place, err error) {
 		places = append(places, plan.Place{From: filepath.Join(b.config.Workspace, deepest), To: path.Join(machine.WorkspaceDir, spec.Step), Write: true})
 	}
 	return places, nil
-}
-
-// makeBeneath makes a directory and those above it, and follows no symbolic link. Under root, each gets
-// its parent's owner.
-func makeBeneath(root, name string) error {
-	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	dir, err := unix.Open(root, flags, 0)
-	for part := range strings.SplitSeq(name, "/") {
-		if err != nil {
-			return err
-		}
-		parent, stat := dir, unix.Stat_t{}
-		if err = unix.Mkdirat(parent, part, 0o755); err == nil && os.Geteuid() == 0 && unix.Fstat(parent, &stat) == nil {
-			err = unix.Fchownat(parent, part, int(stat.Uid), int(stat.Gid), unix.AT_SYMLINK_NOFOLLOW)
-		}
-		if err == nil || err == unix.EEXIST {
-			dir, err = unix.Openat(parent, part, flags, 0)
-		}
-		_ = unix.Close(parent)
-	}
-	if err == nil {
-		_ = unix.Close(dir)
-	}
-	return err
 }

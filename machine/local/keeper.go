@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,8 +14,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"path"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -28,9 +27,11 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -50,7 +51,7 @@ type keeper struct {
 	order
 	runner  *hutch.Runner
 	session *hutch.Session
-	view    launch.View
+	view    *view
 	agent   atomic.Pointer[agent.Agent] // set before any command runs
 	end     context.CancelCauseFunc
 }
@@ -127,17 +128,17 @@ func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, er
 	}
 	key, _ := wire.ParseKey(k.Spec.Secret) // Create has checked it
 	config := agent.Config{
-		Key: key, Run: k.run, Dir: k.view.Home, Root: k.view.Root, Spool: string(k.Folder), Callback: k.Spec.Callback,
+		Key: key, Run: k.run, Dir: cmp.Or(k.Paths.Step, k.view.Home), View: k.view, Spool: string(k.Folder), Callback: k.Spec.Callback,
 		OutputLimit: math.MaxInt64, Log: slog.New(slog.DiscardHandler), // failed callbacks would fill the disk
 	}
 	if limit := k.Spec.Policy.WithDefaults().Limits.Output; limit != policy.Unlimited {
 		config.OutputLimit = int64(limit)
 	}
-	if k.view.UID != os.Geteuid() {
-		config.As = k.asWorkload
-	}
-	if k.Spec.Step != "" {
-		config.Dir = path.Join(machine.WorkspaceDir, k.Spec.Step)
+	if shared := k.view.Shared; shared != nil {
+		s.Scratch = shared.Scratch
+		if k.Paths.Step == "" {
+			config.Room = shared.Room
+		}
 	}
 	for _, place := range k.Places {
 		config.Stores = append(config.Stores, place.To)
@@ -151,7 +152,7 @@ func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, er
 		socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: name})
 		if err == nil {
 			socket.SetUnlinkOnClose(false) // by then the name means something else
-			listener, s.Ref = socket, &machine.Ref{ID: k.Spec.ID, Address: k.Folder.path(socketFile), Dir: config.Dir, Report: report}
+			listener, s.Ref = socket, &machine.Ref{ID: k.Spec.ID, Address: k.Folder.path(socketFile), Dir: config.Dir, Paths: k.view.paths, Report: report}
 		}
 		return err
 	})
@@ -181,7 +182,11 @@ func (k *keeper) open() (report hutch.Report, err error) {
 		}
 		return report, final(machine.Invalid, "%w", err)
 	}
-	k.view, report = opened.View, k.session.Report()
+	if k.view, err = newView(opened, k.Paths); err != nil {
+		return report, err
+	}
+	report = k.session.Report()
+	result.AddNotes(&report, k.view.notes()...)
 	report.Requested.Limits, report.Downgrades = asked.Limits, append(report.Downgrades, downgrades...)
 	report.Enforced.Resources = report.Enforced.Resources && len(downgrades) == 0
 	return report, nil
@@ -202,9 +207,15 @@ func (k *keeper) watch(ctx context.Context) {
 
 // run is the agent's Runner.
 func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
+	if err := k.view.Check(); err != nil {
+		return agent.Exit{Code: 127, Error: &wire.Problem{Code: string(hutch.SpawnFailed), Message: err.Error()}}
+	}
 	cmd := k.session.Command(launch.WithDenied(ctx, command.Deny), command.Argv[0], command.Argv[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, command.Stdin, command.Stdout, command.Stderr
-	for name, value := range command.Env {
+	stdout, stderr := &tail{Writer: command.Stdout}, &tail{Writer: command.Stderr}
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = k.view.real(command.Dir), command.Stdin, stdout, stderr
+	env := paths.Variables(k.view.paths)
+	maps.Copy(env, command.Env)
+	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	result, _ := cmd.Run() // the error is in the result
@@ -230,6 +241,9 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 			exit.Denials = append(exit.Denials, denial.Reason)
 		}
 	}
+	if !result.OK && ctx.Err() == nil {
+		exit.Denials = append(exit.Denials, k.view.hints(append([]string{stdout.String(), stderr.String()}, command.Argv...))...)
+	}
 	return exit
 }
 
@@ -238,17 +252,4 @@ func (k *keeper) denied(reason string) {
 	if server := k.agent.Load(); server != nil {
 		server.Deny(reason)
 	}
-}
-
-// asWorkload runs work on a thread that has the workload's rights over files, and none of root's.
-func (k *keeper) asWorkload(work func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-		_ = unix.Setgroups(nil)
-		_, _ = unix.Setfsgid(k.view.GID), unix.Setfsuid(k.view.UID)
-		work()
-	}()
-	<-done
 }

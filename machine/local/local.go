@@ -12,11 +12,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -35,12 +37,19 @@ type state struct {
 	Ref    *machine.Ref      `json:"ref,omitempty"`
 	Failed *machine.Error    `json:"failed,omitempty"`
 	Ended  *machine.Liveness `json:"ended,omitempty"`
+	// Scratch is the machine's scratch space, if that is a directory of the host's.
+	Scratch string `json:"scratch,omitempty"`
 	// Transient is an error that may not happen again, such as a full disk. It is never stored.
 	Transient string `json:"passing,omitempty"`
 }
 
 // Backend is a [machine.Backend].
-type Backend struct{ config Config }
+type Backend struct {
+	config Config
+
+	mu     sync.Mutex
+	mounts *bool // whether this host's sandboxes can mount; nil until root has had to ask
+}
 
 // New checks the directories, and gives the back end. In a systemd service, call it before making a Runner:
 // that would otherwise claim the service's cgroup, which systemd cannot restart while a machine lives in it.
@@ -65,7 +74,7 @@ func New(config Config) (*Backend, error) {
 		*name = real
 	}
 	cgroup.ExpectSurvivors()
-	return &Backend{config}, nil
+	return &Backend{config: config}, nil
 }
 
 var validID = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$`)
@@ -176,6 +185,7 @@ func (b *Backend) Remove(ctx context.Context, id string) error {
 			return err
 		} else if !kept {
 			f.removeCgroups(ctx)
+			f.removeScratch()
 			return os.RemoveAll(string(f))
 		}
 		if time.Since(began) > grace {
@@ -187,6 +197,14 @@ func (b *Backend) Remove(ctx context.Context, id string) error {
 		if err := pause(ctx); err != nil {
 			return err
 		}
+	}
+}
+
+// removeScratch removes what a keeper that was killed could not.
+func (f folder) removeScratch() {
+	var s state
+	if f.read(stateFile, &s) == nil && s.Scratch != "" {
+		scratch.Sweep(s.Scratch)
 	}
 }
 

@@ -52,6 +52,10 @@ type world struct {
 
 func newWorld(t *testing.T) world {
 	t.Parallel()
+	return makeWorld(t)
+}
+
+func makeWorld(t *testing.T) world {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("deep", 30))
 	folders := machinetest.Folders{Workspace: t.TempDir(), Libs: t.TempDir()}
 	b := subject(dir, folders).Open(t)
@@ -102,10 +106,10 @@ func TestRacingCreatesMakeOneKeeper(t *testing.T) {
 	spec := w.Spec(t)
 	var creating sync.WaitGroup
 	for range 6 {
-		creating.Go(func() { w.Start(t, spec).Run(t, "echo >>/tmp/count") })
+		creating.Go(func() { w.Start(t, spec).Run(t, "echo >>count") })
 	}
 	creating.Wait()
-	if got := w.Start(t, spec).Run(t, "wc -l </tmp/count").Stdout; got != "6\n" {
+	if got := w.Start(t, spec).Run(t, "wc -l <count").Stdout; got != "6\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -117,15 +121,15 @@ func TestWorkspaceStoresAndFiles(t *testing.T) {
 	_ = errors.Join(os.Mkdir(w.Workspace+"/project", 0o700), os.WriteFile(w.Workspace+"/project/in", []byte("a"), 0o600), os.WriteFile(w.Libs+"/lib", []byte("b"), 0o644))
 	m := w.Start(t, spec)
 	testenv.Check(t, m.Agent.Upload(t.Context(), "sub/up", strings.NewReader("c"), false))
-	result := m.Run(t, "pwd -P; echo d >>sub/up; cat ../../in /mnt/libs/lib sub/up >out; touch ../../x /mnt/libs/x "+w.Workspace+"/x")
+	result := m.Run(t, "pwd -P; echo d >>sub/up; cat ../../in $HUTCH_LIBS/lib sub/up >out; touch ../../x $HUTCH_LIBS/x "+w.Workspace+"/x")
 	out, _ := os.ReadFile(w.Workspace + "/project/runs/1/out")
-	if result.Stdout != "/workspace/runs/1\n" || string(out) != "abcd\n" || strings.Count(result.Stderr, "touch:") != 3 {
+	if result.Stdout != m.Paths.Step+"\n" || string(out) != "abcd\n" || strings.Count(result.Stderr, "touch:") != 3 {
 		t.Errorf("got %q, %+v", out, result)
 	}
 	if got := fmt.Sprint(result.Provenance.Reads); got != "[{/mnt/libs/lib [inotify]} {/workspace/in [inotify]} {/workspace/runs/1/sub/up [inotify]}]" {
 		t.Errorf("reads: %s", got)
 	}
-	for _, name := range []string{"/workspace/x", "/mnt/libs/x", w.Workspace + "/project/runs/1/x"} {
+	for _, name := range []string{"/workspace/x", "/mnt/libs/x", w.Workspace + "/x"} {
 		if err := m.Agent.Upload(t.Context(), name, strings.NewReader("x"), false); err == nil {
 			t.Errorf("an upload to %s succeeded", name)
 		}

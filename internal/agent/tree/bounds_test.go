@@ -17,7 +17,7 @@ func TestLongNamesAreBounded(t *testing.T) {
 	top := t.TempDir()
 	dir := top + strings.Repeat("/"+strings.Repeat("\x01", 250), 7)
 	deep := dir + strings.Repeat("/"+strings.Repeat("d", 250), 2)
-	w := NewWatcher(nil, []string{top})
+	w := NewWatcher(OpenDir, []string{top})
 	defer w.Close()
 	o := w.Observe(top)
 	testenv.Check(t, os.MkdirAll(deep, 0o755))
@@ -43,7 +43,7 @@ func TestLongNamesAreBounded(t *testing.T) {
 		t.Errorf("the events come to %d bytes", total)
 	}
 
-	fd, _ := OpenDir(nil, dir)
+	fd, _ := OpenDir(dir)
 	walk := walker{names: maxNames - 10*len(dir)}
 	walk.walk(fd, dir, 0)
 	if !walk.overflow || walk.entries > 10 {

@@ -93,7 +93,7 @@ type Observation struct {
 func (w *Watcher) Observe(cwd string) *Observation {
 	o := &Observation{watcher: w, cwd: cwd, roots: w.always, gaps: map[string]bool{}}
 	for _, name := range w.optional {
-		if !o.covers(name) && !absent(w.root, name) {
+		if !o.covers(name) && !absent(w.openDir, name) {
 			o.roots = append(slices.Clip(o.roots), name)
 		}
 	}
@@ -144,7 +144,7 @@ func (o *Observation) record(in *touched, name string, by layers) {
 func (o *Observation) scan() (files map[string]stamp, partial bool) {
 	files = map[string]stamp{}
 	walk := walker{file: func(name string, now stamp) { files[name] = now }}
-	if fd, err := OpenDir(o.watcher.root, o.cwd); err == nil {
+	if fd, err := o.watcher.openDir(o.cwd); err == nil {
 		walk.walk(fd, o.cwd, 0)
 	}
 	return files, walk.overflow

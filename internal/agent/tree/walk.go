@@ -85,21 +85,21 @@ func (w *walker) visit(parent int, entry os.DirEntry, name string, depth int) {
 }
 
 // Find gives the files beneath top whose last element matches, within the bounds of one walk or until ctx is
-// done. See [OpenDir] for root.
-func Find(ctx context.Context, root *os.File, top string, matches func(base string) bool) (names []string) {
+// done.
+func Find(ctx context.Context, open Opener, top string, matches func(base string) bool) (names []string) {
 	walk := walker{
 		dir: func(int, string) bool { return ctx.Err() == nil }, only: matches,
 		file: func(name string, _ stamp) { names = append(names, name) },
 	}
-	if fd, err := OpenDir(root, top); err == nil {
+	if fd, err := open(top); err == nil {
 		walk.walk(fd, top, 0)
 	}
 	return names
 }
 
-// ReadOnly says whether a directory is on a read-only mount. See [OpenDir] for root.
-func ReadOnly(root *os.File, name string) bool {
-	fd, err := OpenDir(root, name)
+// ReadOnly says whether a directory is on a read-only mount.
+func ReadOnly(open Opener, name string) bool {
+	fd, err := open(name)
 	if err != nil {
 		return false
 	}
@@ -109,8 +109,8 @@ func ReadOnly(root *os.File, name string) bool {
 }
 
 // absent says whether there is no directory of that name. One that cannot be read is there.
-func absent(root *os.File, name string) bool {
-	fd, err := OpenDir(root, name)
+func absent(open Opener, name string) bool {
+	fd, err := open(name)
 	if err == nil {
 		_ = unix.Close(fd)
 	}
@@ -119,12 +119,14 @@ func absent(root *os.File, name string) bool {
 
 const openDir = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
 
-// OpenDir opens a directory by the name that the workload has for it. root is the workload's root
-// directory, or nil if it is this process's.
-func OpenDir(root *os.File, name string) (int, error) {
-	if root == nil {
-		return unix.Open(name, openDir, 0)
-	}
+// An Opener opens a directory of the workload's for reading, by name. Its error is a bare errno.
+type Opener func(name string) (fd int, err error)
+
+// OpenDir is the [Opener] for a workload that has this process's files.
+func OpenDir(name string) (int, error) { return unix.Open(name, openDir, 0) }
+
+// OpenDirIn is [OpenDir] for a workload whose root directory is root.
+func OpenDirIn(root *os.File, name string) (int, error) {
 	how := unix.OpenHow{Flags: openDir, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
 	for range 16 {
 		if fd, err := unix.Openat2(int(root.Fd()), name, &how); err != unix.EAGAIN && err != unix.EINTR { // a rename raced with it

@@ -35,7 +35,7 @@ const (
 // Watcher serves every command of a machine with one inotify instance, since a user may have only 128.
 // Its watches last, so that a large store is walked once.
 type Watcher struct {
-	root             *os.File
+	openDir          Opener
 	always, optional []string
 
 	mu       sync.Mutex
@@ -54,9 +54,9 @@ type watched struct {
 }
 
 // NewWatcher observes the directories in always, those in optional that exist when a command starts, and each
-// command's own. See [OpenDir] for root.
-func NewWatcher(root *os.File, always []string, optional ...string) *Watcher {
-	return &Watcher{root: root, always: always, optional: optional, dirs: map[int]string{}, roots: map[string]watched{}, watching: map[*Observation]struct{}{}}
+// command's own.
+func NewWatcher(open Opener, always []string, optional ...string) *Watcher {
+	return &Watcher{openDir: open, always: always, optional: optional, dirs: map[int]string{}, roots: map[string]watched{}, watching: map[*Observation]struct{}{}}
 }
 
 // Close stops watching.
@@ -99,7 +99,7 @@ func (w *Watcher) cover(name string) string {
 	if err := w.open(); err != nil {
 		return err.Error()
 	}
-	fd, err := OpenDir(w.root, name)
+	fd, err := w.openDir(name)
 	if err != nil {
 		return unread
 	}
@@ -187,7 +187,7 @@ func (w *Watcher) handle(watch int, mask uint32, base string) {
 // adopt watches a directory that has appeared.
 func (w *Watcher) adopt(name string) {
 	gap, used := "", true
-	if fd, err := OpenDir(w.root, name); err == nil {
+	if fd, err := w.openDir(name); err == nil {
 		used = false
 		gap = w.watchTree(fd, name, func(string, stamp) { used = true })
 	}

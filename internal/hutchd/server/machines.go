@@ -118,7 +118,7 @@ func (s *Server) pendingReason(ctx context.Context, id string) string {
 func showMachine(m store.Machine) api.Machine {
 	out := api.Machine{ID: m.Name.Name, State: m.State, Clamped: m.Clamped, CreatedAt: m.Created, ExpiresAt: m.Expires, FinishedAt: m.Finished}
 	if m.Ref != nil {
-		out.Dir, out.Sandbox = m.Ref.Dir, &m.Ref.Report
+		out.Dir, out.Paths, out.Sandbox = m.Ref.Dir, api.Paths(m.Ref.Paths), &m.Ref.Report
 	}
 	if e := m.Ending.Error; e != nil {
 		out.Code, out.Reason = string(e.Code), e.Message

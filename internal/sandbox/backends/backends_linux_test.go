@@ -88,13 +88,19 @@ func TestWhatTheHostLacks(t *testing.T) {
 	}
 }
 
-func TestAnotherNameNeedsNamespacesEvenToDegrade(t *testing.T) {
+func TestWithoutNamespacesAPlaceKeepsTheHostsName(t *testing.T) {
 	pol, facts := policy.Default(), plan.Facts{Write: []plan.Path{{Name: "/workspace", From: "/p", Type: plan.Dir}}}
 	pol.OnUnavailable = policy.Degrade
-	if _, err := on(host.Assume(machine{UID: 1000, GID: 1000, Landlock: 6, Cgroup: 2})).Plan(pol, facts); err != nil {
-		t.Fatal(err)
+	bare := on(host.Assume(machine{UID: 1, Landlock: 6, Lacks: lacks(host.Namespaces)}))
+	if p, err := bare.Plan(pol, facts); err != nil || p.At("/p").Kind != plan.Write || p.At("/workspace").Kind != plan.None {
+		t.Errorf("without namespaces: %+v, %v", p, err)
 	}
-	if _, err := on(host.Assume(machine{UID: 1, Landlock: 6, Lacks: lacks(host.Namespaces)})).Plan(pol, facts); err == nil || !strings.Contains(err.Error(), "the cause") {
+	p, err := on(host.Assume(machine{UID: 1000, GID: 1000, Landlock: 6, Cgroup: 2})).Plan(pol, facts)
+	if err != nil || p.At("/p").Kind != plan.None || p.At("/workspace").Kind != plan.Write {
+		t.Errorf("with namespaces: %+v, %v", p, err)
+	}
+	facts.Hide = []plan.Path{{Name: "/p", Type: plan.Dir}}
+	if _, err := bare.Plan(pol, facts); err == nil || !strings.Contains(err.Error(), "/p is hidden") {
 		t.Errorf("want a refusal with its cause, got %v", err)
 	}
 }

@@ -10,12 +10,12 @@ import (
 // Machine makes a Session one whose commands come from strangers. Nothing in a command can then bring a
 // file of the host's into the sandbox, apart from the recognised toolchains on the host's PATH.
 type Machine struct {
-	// Places are grants under other names. They need namespaces, whether the policy degrades or not.
+	// Places are grants under other names. A sandbox that cannot mount leaves them where they are; see [View.Shared].
 	Places []plan.Place
 	// Denied, if not nil, is told of each denial of the network's that belongs to no running command, or to one that
 	// cannot be told. Any goroutine may call it, and it must not block.
 	Denied func(reason string)
-	// View is set when the Session has been opened. The caller closes its Root.
+	// View is set when the Session has been opened. Its files stay open, for a process that ends with its machine.
 	View View
 }
 
@@ -26,6 +26,19 @@ type View struct {
 	UID, GID int // the workload's, on the host
 	// Dead says whether the sandbox has been killed from outside.
 	Dead func() bool
+	// Shared is nil if the sandbox has a root of its own.
+	Shared *SharedRoot
+}
+
+// SharedRoot describes a sandbox whose root is the host's. Its places have the host's names, and no mount keeps whoever
+// acts for its commands from the host's other files, from writing in a read-only place, or from filling the disk.
+type SharedRoot struct {
+	// Confine holds the calling thread to the files that the commands may use, for good.
+	Confine func() error
+	// Scratch is the host's directory that holds Home.
+	Scratch string
+	// Room measures how many more bytes scratch space may hold. It is nil if there is no limit.
+	Room func() int64
 }
 
 type machineContext struct {

@@ -39,6 +39,15 @@ func (d *Dir) Settle() {
 	}
 }
 
+// Used measures the space in use now. What has grown since the last sample still counts as growth at the next.
+func (d *Dir) Used() int64 {
+	d.sampling.Lock()
+	defer d.sampling.Unlock()
+	defer func(before int64) { d.used = before }(d.used)
+	d.sample(nil)
+	return d.used
+}
+
 func (d *Dir) sample(nameless iter.Seq[fs.FileInfo]) {
 	const deepest, beyondAnyCap = 256, 1 << 50
 	began := time.Now()

@@ -20,6 +20,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -94,7 +95,7 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 	case err != nil:
 		return spec, Errorf(machine.Invalid, "%v", err)
 	}
-	for name := range Env(spec) {
+	for name := range Env(spec, machine.Paths{}) {
 		if strings.HasPrefix(name, "SANDBOX_") || name == "CORTEX_BASE_URL" {
 			return spec, Errorf(machine.Invalid, "env: %s would steer the machine's agent; choose another name", name)
 		}
@@ -112,7 +113,7 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 const GPUVariable = "NVIDIA_VISIBLE_DEVICES"
 
 // Env gives the variables that are laid over the image's.
-func Env(spec machine.Spec) map[string]string {
+func Env(spec machine.Spec, at machine.Paths) map[string]string {
 	env := map[string]string{"HOME": Scratch}
 	for _, name := range spec.Policy.Env.Pass {
 		if value, ok := os.LookupEnv(name); ok {
@@ -120,6 +121,7 @@ func Env(spec machine.Spec) map[string]string {
 		}
 	}
 	maps.Copy(env, spec.Policy.Env.Set)
+	maps.Copy(env, paths.Variables(at))
 	if spec.GPUs == 0 { // where nvidia is the default runtime, an image could ask for all of them
 		env[GPUVariable] = "void"
 	}

@@ -71,6 +71,13 @@ func confinement(t *testing.T, b Backend) {
 	spec.Policy.Env.Set = map[string]string{"GREETING": "it's $(SANDBOX_CALLBACK_SECRET)\n$$"}
 	limits := &spec.Policy.Limits
 	limits.Scratch, limits.FileSize, limits.OpenFiles = 16*policy.MiB, 24*policy.MiB, 200
+	at := machine.Paths{Workspace: "/workspace", Step: "/workspace/" + step, Libs: "/mnt/libs", Refs: "/mnt/refs"}
+	shm, absent, readOnly := "/dev/shm", "No such file", "Read-only"
+	if b.SharedRoot {
+		limits.Scratch = policy.GiB // a smaller cap cannot be held by sampling
+		at = machine.Paths{Workspace: project, Step: filepath.Join(project, step), Libs: b.Libs, Refs: b.Refs}
+		shm, absent, readOnly = Temp, "Permission denied", ""
+	}
 	m := b.Start(t, spec)
 
 	t.Run("Commands", func(t *testing.T) {
@@ -78,34 +85,38 @@ func confinement(t *testing.T, b Backend) {
 			t.Errorf("got %+v", r)
 		}
 		m.Prints(t, `printf %s "$GREETING"`, spec.Policy.Env.Set["GREETING"])
-		m.Prints(t, `echo 1 >/tmp/a; echo 2 >"$HOME/b"; echo 3 >/dev/shm/c; printf '#!/bin/sh\necho 4' >/tmp/d; chmod +x /tmp/d`, "")
-		m.Prints(t, `cat /tmp/a "$HOME/b" /dev/shm/c; /tmp/d`, "1\n2\n3\n4")
+		m.Prints(t, `cd `+Temp+`; echo 1 >a; echo 2 >"$HOME/b"; echo 3 >`+shm+`/c; printf '#!/bin/sh\necho 4' >d; chmod +x d`, "")
+		m.Prints(t, `cd `+Temp+`; cat a "$HOME/b" `+shm+`/c; ./d`, "1\n2\n3\n4")
 	})
 	t.Run("Workspace", func(t *testing.T) {
 		if want := machine.WorkspaceDir + "/" + step; m.Dir != want {
 			t.Errorf("commands start in %q, want %q", m.Dir, want)
 		}
-		m.Prints(t, "pwd; ls -A . /workspace | grep -c hutch; echo made >result", m.Dir+"\n0")
+		if m.Paths != at {
+			t.Errorf("the paths are %+v, want %+v", m.Paths, at)
+		}
+		m.Prints(t, `printf '%s\n' "$HUTCH_WORKSPACE" "$HUTCH_STEP" "$HUTCH_LIBS" "$HUTCH_REFS"`, strings.Join([]string{at.Workspace, at.Step, at.Libs, at.Refs}, "\n"))
+		m.Prints(t, "pwd; ls -A . ../.. | grep -c hutch; echo made >result", at.Step+"\n0")
 		if made, err := os.ReadFile(filepath.Join(project, step, "result")); string(made) != "made\n" {
 			t.Errorf("the host sees %q, %v", made, err)
 		}
-		for inside, outside := range map[string]string{machine.WorkspaceDir: project, machine.LibsDir: b.Libs, machine.RefsDir: b.Refs} {
+		for inside, outside := range map[string]string{at.Workspace: project, at.Libs: b.Libs, at.Refs: b.Refs} {
 			m.Prints(t, "cat "+inside+"/file", filepath.Base(outside))
 			for _, probe := range []string{": >>%s/file", "mkdir %s/new"} {
 				m.Fails(t, fmt.Sprintf(probe, inside), "")
 				control(t, fmt.Sprintf(probe, `"$DIR"`), "DIR="+outside)
 			}
 		}
-		m.Fails(t, "cat "+b.Workspace+"/file", "No such file")
-		m.Fails(t, "mkdir /bin/new", "Read-only")
+		m.Fails(t, "cat "+b.Workspace+"/file", absent)
+		m.Fails(t, "mkdir /bin/new", readOnly)
 	})
 	t.Run("Privilege", func(t *testing.T) {
 		m.Prints(t, `[ "$(id -u)" != 0 ] && [ "$(id -g)" != 0 ]`, "")
-		m.Prints(t, `grep -E '^(CapPrm|CapEff|Seccomp):' /proc/self/status | tr -d '\t'`, "CapPrm:0000000000000000\nCapEff:0000000000000000\nSeccomp:2")
+		m.Prints(t, `exec grep -E '^(CapPrm|CapEff|Seccomp):' /proc/self/status`, "CapPrm:\t0000000000000000\nCapEff:\t0000000000000000\nSeccomp:\t2")
 		if b.GVisor { // its status has no such line
 			m.Prints(t, "setpriv --dump 2>&1 | grep no_new_privs", "no_new_privs: 1")
 		} else {
-			m.Prints(t, "grep NoNewPrivs /proc/self/status | cut -f2", "1")
+			m.Prints(t, "exec grep NoNewPrivs /proc/self/status", "NoNewPrivs:\t1")
 		}
 	})
 	t.Run("Secret", func(t *testing.T) {
@@ -124,13 +135,13 @@ func confinement(t *testing.T, b Backend) {
 	})
 	t.Run("Limits", func(t *testing.T) {
 		m.Prints(t, "ulimit -n; ulimit -Hn", "200\n200")
-		for probe, why := range map[string]string{
-			"dd if=/dev/zero of=/tmp/big bs=1M count=20": "No space",
-			"dd if=/dev/zero of=big bs=1M count=30":      "",
-		} {
-			m.Fails(t, probe+"; status=$?; rm -f big /tmp/big; exit $status", why)
-			control(t, strings.ReplaceAll(probe, "/tmp/", ""))
+		const large = "dd if=/dev/zero of=big bs=1M count=30; status=$?; rm big; exit $status"
+		m.Fails(t, large, "")
+		control(t, large)
+		if b.SharedRoot {
+			return
 		}
+		m.Fails(t, "dd if=/dev/zero of=/tmp/big bs=1M count=20; status=$?; rm /tmp/big; exit $status", "No space")
 		m.Fails(t, "dd if=/dev/zero of=/tmp/big bs=1M count=10 && dd if=/dev/zero of=/dev/shm/big bs=1M count=10; status=$?; rm /tmp/big /dev/shm/big; exit $status", "No space")
 	})
 	t.Run("Network", func(t *testing.T) {

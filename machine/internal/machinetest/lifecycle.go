@@ -31,12 +31,12 @@ func adoption(t *testing.T, b Backend) {
 		t.Errorf("three calls at once gave %+v", refs)
 	}
 	first := b.Start(t, spec)
-	id := first.Submit(t, "until [ -e /tmp/go ]; do sleep 0.1; done; echo ended")
+	id := first.Submit(t, "until [ -e "+Temp+"/go ]; do sleep 0.1; done; echo ended")
 
 	recovered := b.Again(t)
 	second := recovered.Start(t, spec)
-	second.Prints(t, "touch /tmp/go own; ls -A", "own")
-	if r := second.Await(t, id); r.Stdout != "ended\n" || second.Report.Enforced != first.Report.Enforced {
+	second.Prints(t, "touch "+Temp+"/go own; ls -A", "own")
+	if r := second.Await(t, id); r.Stdout != "ended\n" || second.Paths != first.Paths || second.Report.Enforced != first.Report.Enforced {
 		t.Errorf("after adoption: %+v, %+v", r, second.Report)
 	}
 	if e := recovered.entries(t, spec.ID); len(e) != 1 || e[0].Owner != spec.Owner || e[0].Created.Before(began.Add(-time.Minute)) {
@@ -79,13 +79,13 @@ func interruption(t *testing.T, b Backend) {
 			break
 		}
 	}
-	b.Start(t, spec).Prints(t, "ls -A /workspace; ls -A", "step")
+	b.Start(t, spec).Prints(t, `ls -A "$HUTCH_WORKSPACE"; ls -A`, "step")
 }
 
 func death(t *testing.T, b Backend) {
 	spec := b.Spec(t)
 	m := b.Start(t, spec)
-	m.Prints(t, "pwd", m.Dir)
+	m.Prints(t, `pwd; echo "${HUTCH_WORKSPACE-no workspace}, ${HUTCH_STEP-no step}"`, m.Dir+"\nno workspace, no step")
 	id := m.Submit(t, "sleep 300")
 	b.Kill(t, m.Ref)
 	if r := m.Await(t, id); r.SyntheticFailure == nil || r.SyntheticFailure.Reason != wire.SandboxDead || r.SyntheticFailure.Detail == "" {

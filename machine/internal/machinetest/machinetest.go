@@ -33,9 +33,14 @@ type Subject struct {
 	Degrade bool
 	// GVisor says that the machines' kernel is gVisor, whose /proc is not quite Linux's.
 	GVisor bool
+	// SharedRoot says that machines have no mounts, so that their files have the host's names.
+	SharedRoot bool
 	// HostAddress is one of the host's, which an unconfined machine could reach. The default is loopback.
 	HostAddress string
 }
+
+// Temp is a machine's directory for temporary files, for a shell.
+const Temp = `"${TMPDIR:-/tmp}"`
 
 // Folders are the host's side of the workspace root and the stores.
 type Folders struct{ Workspace, Libs, Refs string }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
@@ -141,9 +140,6 @@ func (s *Sandbox) Read() (reading sandbox.Reading) {
 	})
 	return reading
 }
-
-// View implements [sandbox.Viewable].
-func (s *Sandbox) View() (launch.View, error) { return s.ViewFrom(unix.AT_FDCWD, "/", s.Layout().Home) }
 
 // Close implements [sandbox.Sandbox].
 func (s *Sandbox) Close() {

@@ -39,6 +39,9 @@ type planner struct {
 // Plan implements [sandbox.Backend]. Here mounts are only a list of rights, which Landlock adds up: what lies
 // beneath a grant cannot have fewer.
 func (b Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error) {
+	if err := facts.LeaveInPlace(); err != nil {
+		return nil, fmt.Errorf("%s %w", noNamespaces, err)
+	}
 	keptHome := scratch.GrantKeptHome(&facts)
 	p := &planner{Planner: linux.NewPlanner(pol, facts, b.host.Capabilities()), keptHome: keptHome}
 	p.Embedded = facts.Embedded
@@ -91,11 +94,6 @@ func (p *planner) planFiles() error {
 		return err
 	}
 	p.Pin(wanted)
-	for _, m := range slices.Concat(p.Facts.Read, p.Facts.Write) {
-		if m.From != "" {
-			return fmt.Errorf("cannot mount a directory as %s %s (%v); see `hutch doctor`", m.Name, noNamespaces, p.Host.Lacks[host.Namespaces])
-		}
-	}
 	if !p.Embedded {
 		p.ShowsProc = p.WantsProc
 		p.planHomeLinks()

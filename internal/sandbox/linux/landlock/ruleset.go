@@ -43,12 +43,13 @@ type ruleset struct {
 	err     error
 }
 
-// rules makes the ruleset of a command. The caller closes it, and its pins.
+// rules makes the ruleset of a command. The caller closes it, and its pins. With a nil p it is for a thread of the
+// host's, which gets only the files that all commands share, and must still be able to signal the other threads.
 func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	shape := &s.Shape
 	r := &ruleset{handled: linux.HandledRights(s.Landlock), splits: s.splits, copy: access.New(s.splits)}
 	attributes := unix.LandlockRulesetAttr{Handled_access_fs: r.handled}
-	if s.Landlock >= seccomp.ScopesSignals {
+	if p != nil && s.Landlock >= seccomp.ScopesSignals {
 		attributes.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	if r.fd, r.err = createRuleset(&attributes); r.err != nil {
@@ -80,6 +81,15 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	for name, split := range r.splits {
 		r.allowBeside(name, split)
 	}
+	if s.scratch != nil {
+		r.allow(s.scratch.Name, linux.MayRead)
+		for _, place := range s.writable(nil) {
+			r.allow(place.Name, linux.MayAll)
+		}
+	}
+	if p == nil {
+		return r
+	}
 	r.allowPackaged(shape.PackagedParts())
 	for name := range strings.FieldsSeq(linux.Devices) {
 		r.allow(name, linux.MayDevice)
@@ -92,10 +102,6 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	}
 	if s.scratch == nil {
 		return r
-	}
-	r.allow(s.scratch.Name, linux.MayRead)
-	for _, place := range s.writable(nil) {
-		r.allow(place.Name, linux.MayAll)
 	}
 	if shape.ShowsProc {
 		r.allow("/proc", linux.MayRead)

@@ -1,0 +1,139 @@
+//go:build linux
+
+package local
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/agent/tree"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/machine"
+)
+
+// view is the agent's View of a sandbox. Where that shares the host's root, no name is trusted to stay inside:
+// every file is opened by a thread that the kernel holds to the commands' rules.
+type view struct {
+	launch.View
+	paths     machine.Paths // as commands must name them
+	unmounted []unmounted
+	opener    chan func() // to a confined thread; nil if the sandbox has a root of its own
+}
+
+// unmounted is a place that commands know by the host's name.
+type unmounted struct {
+	plan.Place
+	id [2]uint64
+}
+
+// newView takes the paths that the machine would have if it could mount.
+func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
+	v := &view{View: opened.View, paths: mounted}
+	if v.Shared == nil {
+		return v, nil
+	}
+	for _, place := range opened.Places {
+		if plan.Within(v.Shared.Scratch, place.From) || plan.Within(v.Shared.Scratch, place.To) {
+			const text = "without namespaces every machine's scratch space is in %s, which lies in this one's %s; set TMPDIR to another directory"
+			return nil, final(machine.Unenforceable, text, path.Dir(v.Shared.Scratch), place.To)
+		}
+		dir, err := survey.Resolve(place.From)
+		if err != nil {
+			return nil, final(machine.Invalid, "%w", err)
+		}
+		v.unmounted = append(v.unmounted, unmounted{place, dir.ID})
+	}
+	v.paths = machine.Paths{Workspace: v.real(mounted.Workspace), Step: v.real(mounted.Step), Libs: v.real(mounted.Libs), Refs: v.real(mounted.Refs)}
+	v.opener = make(chan func())
+	confined := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		err := v.Shared.Confine()
+		confined <- err
+		for err == nil {
+			(<-v.opener)()
+		}
+	}()
+	return v, <-confined
+}
+
+// real gives the commands' name for one of the machine's.
+func (v *view) real(name string) string {
+	for _, place := range v.unmounted {
+		if plan.Within(name, place.To) {
+			return path.Join(place.From, name[len(place.To):])
+		}
+	}
+	return name
+}
+
+// Name undoes [view.real]. A name that could be either is the machine's, as it is on every other host.
+func (v *view) Name(name string) string {
+	if slices.ContainsFunc(v.unmounted, func(place unmounted) bool { return plan.Within(name, place.To) }) {
+		return name
+	}
+	for _, place := range slices.Backward(v.unmounted) { // the step is last
+		if plan.Within(name, place.From) {
+			return path.Join(place.To, strings.TrimPrefix(name, place.From))
+		}
+	}
+	return name
+}
+
+func (v *view) Open(name string) (fd int, err error) {
+	if v.opener == nil {
+		return tree.OpenDirIn(v.Root, name)
+	}
+	done := make(chan struct{})
+	v.opener <- func() {
+		fd, err = tree.OpenDirIn(v.Root, v.real(name))
+		close(done)
+	}
+	<-done
+	return fd, err
+}
+
+// As runs work on a thread that has the workload's rights over files, and no others.
+func (v *view) As(work func()) error {
+	otherUser := v.UID != os.Geteuid()
+	if !otherUser && v.Shared == nil {
+		work()
+		return nil
+	}
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+		if otherUser {
+			_ = unix.Setgroups(nil)
+			_, _ = unix.Setfsgid(v.GID), unix.Setfsuid(v.UID)
+		}
+		var err error
+		if v.Shared != nil {
+			err = v.Shared.Confine()
+		}
+		if err == nil {
+			work()
+		}
+		done <- err
+	}()
+	return <-done
+}
+
+// Check finds a place that has lost its name. A mount would follow the directory, but here commands would get
+// whatever has the name now, while the agent served the old one.
+func (v *view) Check() error {
+	for _, place := range v.unmounted {
+		if dir, err := survey.Resolve(place.From); err != nil || len(dir.Via) > 0 || dir.ID != place.id {
+			return fmt.Errorf("%s has been moved, removed or replaced since the machine was made; put it back, or make a new machine", place.To)
+		}
+	}
+	return nil
+}
