@@ -284,6 +284,32 @@ func TestLandlockRefusesAWorkspaceThatHoldsScratchSpace(t *testing.T) {
 	w.startIn(t, "another", ".")
 }
 
+// Only the broker hides a path in a writable grant, and the agent does not go through it.
+func TestLandlockAgentStaysOutOfAGuardedGrant(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	w, grants := makeWorld(t), t.TempDir()
+	write(t, w.Workspace+"/project/hidden", "")
+	write(t, grants+"/guarded/hidden/file", "")
+	write(t, grants+"/plain/file", "")
+	spec := w.Spec(t)
+	spec.Workspace, spec.Step, spec.Policy.Files.Hide = "project", ".", []string{w.Workspace + "/project/hidden"}
+	w.Refuses(t, spec, machine.Unenforceable, "hidden or read-only path")
+
+	spec.Policy.Files = policy.Files{Write: []string{grants + "/guarded", grants + "/plain"}, Hide: []string{grants + "/guarded/hidden"}}
+	m := w.Start(t, spec)
+	for cwd, observed := range map[string]bool{grants + "/guarded/hidden": false, grants + "/plain": true} {
+		id := m.Send(t, wire.Request{Command: []string{"echo up; until [ -e $HUTCH_STEP/go ]; do sleep 0.02; done; rm $HUTCH_STEP/go"}, Cwd: cwd})
+		_, _ = m.Agent.Output(t.Context(), id, wire.Stdout, 0, time.Minute)
+		write(t, cwd+"/private", "")
+		write(t, m.Paths.Step+"/go", "")
+		if seen := fmt.Sprint(m.Await(t, id).Provenance); strings.Contains(seen, "private") != observed {
+			t.Errorf("from %s the machine saw %s", cwd, seen)
+		}
+	}
+}
+
 func TestLandlockHoldsScratchSpaceToItsLimit(t *testing.T) {
 	if !withoutNamespaces(t) {
 		return
@@ -297,7 +323,7 @@ func TestLandlockHoldsScratchSpaceToItsLimit(t *testing.T) {
 	unfinished, rest := io.Pipe()
 	ended := make(chan error)
 	go func() { ended <- m.Agent.Upload(t.Context(), "first", unfinished, false) }()
-	_, _ = io.WriteString(rest, five+five[:2<<20])
+	_, _ = io.WriteString(rest, five+"x") // the last byte is read once the parts before it are stored
 	if err := upload(t, m, "second", five); statusOf(err) != 507 {
 		t.Errorf("beside an unfinished upload: %v", err)
 	}

@@ -41,9 +41,8 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 		return v, nil
 	}
 	for _, place := range opened.Places {
-		if plan.Within(v.Shared.Scratch, place.From) || plan.Within(v.Shared.Scratch, place.To) {
-			const text = "without namespaces every machine's scratch space is in %s, which lies in this one's %s; set TMPDIR to another directory"
-			return nil, final(machine.Unenforceable, text, path.Dir(v.Shared.Scratch), place.To)
+		if err := checkApart(place, v.Shared); err != nil {
+			return nil, err
 		}
 		dir, err := survey.Resolve(place.From)
 		if err != nil {
@@ -63,6 +62,20 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 		}
 	}()
 	return v, <-confined
+}
+
+// checkApart refuses a place that only a mount could keep apart from the host's other files.
+func checkApart(place plan.Place, shared *launch.SharedRoot) error {
+	if plan.Within(shared.Scratch, place.From) || plan.Within(shared.Scratch, place.To) {
+		const text = "without namespaces every machine's scratch space is in %s, which lies in this one's %s; set TMPDIR to another directory"
+		return final(machine.Unenforceable, text, path.Dir(shared.Scratch), place.To)
+	}
+	if slices.ContainsFunc(shared.Guarded, func(grant string) bool { return plan.Overlap(grant, place.From) }) {
+		const text = "without namespaces %s cannot be served from %s, which overlaps a writable directory that has a hidden or read-only path in it; " +
+			"keep the workspace, the stores and the policy's files apart"
+		return final(machine.Unenforceable, text, place.To, place.From)
+	}
+	return nil
 }
 
 // real gives the commands' name for one of the machine's.

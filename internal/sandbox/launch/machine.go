@@ -35,6 +35,9 @@ type View struct {
 type SharedRoot struct {
 	// Confine holds the calling thread to the files that the commands may use, for good.
 	Confine func() error
+	// Guarded are the grants that such a thread lacks, since they are or overlap a writable one with a hidden or
+	// read-only path in it.
+	Guarded []string
 	// Scratch is the host's directory that holds Home.
 	Scratch string
 	// Room measures how many more bytes scratch space may hold. It is nil if there is no limit.

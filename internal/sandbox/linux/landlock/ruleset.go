@@ -44,7 +44,7 @@ type ruleset struct {
 }
 
 // rules makes the ruleset of a command. The caller closes it, and its pins. With a nil p it is for a thread of the
-// host's, which gets only the files that all commands share, and must still be able to signal the other threads.
+// host's, which gets only mounts and scratch space, and must still be able to signal the other threads.
 func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	shape := &s.Shape
 	r := &ruleset{handled: linux.HandledRights(s.Landlock), splits: s.splits, copy: access.New(s.splits)}
@@ -78,9 +78,6 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 			r.allowAround(m.Name)
 		}
 	}
-	for name, split := range r.splits {
-		r.allowBeside(name, split)
-	}
 	if s.scratch != nil {
 		r.allow(s.scratch.Name, linux.MayRead)
 		for _, place := range s.writable(nil) {
@@ -89,6 +86,9 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 	}
 	if p == nil {
 		return r
+	}
+	for name, split := range r.splits {
+		r.allowBeside(name, split)
 	}
 	r.allowPackaged(shape.PackagedParts())
 	for name := range strings.FieldsSeq(linux.Devices) {

@@ -5,9 +5,11 @@ package landlock
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -29,7 +31,9 @@ func (s *Sandbox) View() (launch.View, error) {
 	if s.Landlock == 0 { // the commands are not confined either
 		return view, nil
 	}
-	rules := s.rules(nil, s.Shape.Mounts)
+	var mounts []plan.Mount
+	mounts, view.Shared.Guarded = s.unguarded()
+	rules := s.rules(nil, mounts)
 	if rules.err != nil {
 		fds.CloseAll(rules.fd)
 		return view, fmt.Errorf("apply Landlock: %w", rules.err)
@@ -37,6 +41,20 @@ func (s *Sandbox) View() (launch.View, error) {
 	ruleset := os.NewFile(uintptr(rules.fd), "ruleset")
 	view.Shared.Confine = func() error { return confineThread(ruleset, s.override) }
 	return view, nil
+}
+
+// unguarded gives the mounts that Landlock holds by itself, and the names of the rest. In a split grant it is the broker
+// that keeps a file hidden, and no broker stands between a thread of the host's and the disk.
+func (s *Sandbox) unguarded() (mounts []plan.Mount, guarded []string) {
+	for _, m := range s.Shape.Mounts {
+		split := slices.ContainsFunc(s.Shape.Mounts, func(grant plan.Mount) bool { return s.splits[grant.Name] != nil && plan.Overlap(m.Name, grant.Name) })
+		if split && m.Kind < plan.Mask {
+			guarded = append(guarded, m.Name)
+		} else {
+			mounts = append(mounts, m)
+		}
+	}
+	return mounts, guarded
 }
 
 // confineThread gives the calling thread a command's domain and capabilities.
