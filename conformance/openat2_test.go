@@ -22,9 +22,7 @@ import (
 )
 
 // probeIn gives the command that runs a probe of openat2 in dir.
-func probeIn(dir string, args ...string) []string {
-	return append(sh(`cd "$1"; shift; exec "$@"`, dir), probe("openat2", args...)...)
-}
+func probeIn(dir string, args ...string) []string { return inDir(dir, "openat2", args...) }
 
 // withProbe lets a shell start the test binary.
 func withProbe(p policy.Policy) policy.Policy {

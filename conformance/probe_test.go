@@ -27,7 +27,7 @@ var probes = map[string]func(args []string) error{
 	"dial": dial, "serve": serve, "datagram": datagram, "interfaces": interfaces,
 	"syscalls": trySyscalls, "x32": callX32, "peek": peek, "shmstat": statSegment,
 	"hog": hog, "threads": threads, "exchange": exchange, "host": host,
-	"openat2": openat2Probe,
+	"openat2": openat2Probe, "edits": edits, "race": raceNames, "hold": holdParent, "flood": flood,
 	"change":  change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
 }
 

@@ -4,6 +4,7 @@ package broker
 
 import (
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -103,14 +104,16 @@ func (b *Broker) move(c call, ed edit, from string, to entry, needed bool) error
 	if links && ed.flags()&^linkFlags != 0 || !links && ed.flags()&^renameFlags != 0 {
 		return notify.ErrProceed
 	}
-	old, err := b.entryOf(c, ed.from.dir, from, links && ed.flags() != 0)
+	old, err := b.entryOf(c, ed.from.dir, from, links && (ed.flags() != 0 || strings.HasSuffix(from, "/")))
 	if err != nil {
 		return notify.ErrProceed
 	}
 	defer old.close()
 	switch v := b.verdict(old); {
-	case !needed && !standsIn(old, v), old.name == ".", links && old.slash:
+	case !needed && !standsIn(old, v), links && old.slash && !old.is(unix.S_IFDIR):
 		return notify.ErrProceed
+	case links && old.is(unix.S_IFDIR) && to.file == nil && !to.slash:
+		return unix.EPERM
 	case !v.MayRename() && links && old.file != nil:
 		return unix.EXDEV // as from another mount, at which programs copy
 	case !v.MayRename():

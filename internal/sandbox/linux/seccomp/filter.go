@@ -20,7 +20,7 @@ type Options struct {
 	// forbidden only where a file would belong to a group that the workload does not have on the host.
 	NoSetgid bool
 	// NoNamespaces forbids what would then reach the host: every socket but a connected pair, System V IPC,
-	// message queues, tracing, and the ways to change a file that Landlock does not check.
+	// message queues, and the ways to change a file that Landlock does not check.
 	NoNamespaces bool
 	// Openat2 leaves that call to [Command.Filter], which every command must then have.
 	Openat2 bool

@@ -19,8 +19,9 @@ func shareHost(verdicts []code) {
 	}
 	shareSockets(verdicts)
 	set(no, namedIPC[:]...)
-	// A tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
-	set(no, unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV)
+	// With this option a tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
+	const oldSetOptions = 21
+	verdicts[unix.SYS_PTRACE] = among(0, without(3, unix.PTRACE_O_TRACEEXIT), code{allow()}, unix.PTRACE_SETOPTIONS, oldSetOptions, unix.PTRACE_SEIZE)
 	verdicts[unix.SYS_FCNTL] = among(1, no, code{allow()}, unix.F_SETOWN, unix.F_SETOWN_EX) // they aim SIGIO
 
 	// Programs take these answers for a file system's, and do without. fallocate would fill a disk between
@@ -70,6 +71,9 @@ func (c Command) besideHost() []rule {
 	}
 	if c.SeesOpens {
 		rules = append(rules, c.fileRules()...)
+	}
+	if c.Landlock == 0 { // which alone keeps a tracer from the host's processes
+		rules = append(rules, rule{no, []uint32{unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV}})
 	}
 	if c.Landlock < 3 {
 		rules = append(rules, rule{no, []uint32{unix.SYS_TRUNCATE}})

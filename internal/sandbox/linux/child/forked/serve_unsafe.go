@@ -171,16 +171,18 @@ func (p *child) reap(flags uintptr) (alone bool) {
 // sweep kills and reaps every descendant. The init of a pid namespace can do that at a stroke. Any
 // other child is a subreaper, and kills its children until no more orphans arrive. The pid of a child
 // that has not been reaped cannot have passed to another process. And until then it counts against the
-// limit on processes, so a fork bomb gets no room from those that die first.
+// limit on processes, so a fork bomb gets no room from those that die first. A subreaper never waits for
+// a death without looking again, since a child that its own child traces dies unannounced.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
 func (p *child) sweep() syscall.Errno {
 	self, _ := sys(syscall.SYS_GETPID, 0, 0, 0, 0)
-	for alone := p.reap(syscall.WNOHANG); !alone; alone = p.reap(0) {
+	for flags := uintptr(syscall.WNOHANG); !p.reap(flags); {
 		if self == 1 {
 			try(syscall.SYS_KILL, ^uintptr(0), uintptr(syscall.SIGKILL), 0, 0)
+			flags = 0
 			continue
 		}
 		for before := uintptr(0); ; {
@@ -188,11 +190,11 @@ func (p *child) sweep() syscall.Errno {
 			if errno != 0 {
 				return errno
 			}
-			if count <= before {
+			if count <= before && before != 0 {
 				break
 			}
 			// Wait for the next death, or if there are many, give all of them a moment.
-			before, p.pause.Nsec = count, 2e6
+			before, p.pause.Nsec = max(count, 1), 2e6
 			watched := uintptr(1)
 			if count > 16 {
 				watched, p.pause.Nsec = 0, 20e6
