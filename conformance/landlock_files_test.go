@@ -139,7 +139,9 @@ func TestLandlockGuardsHoldInARace(t *testing.T) {
 		return
 	}
 	const layout = "mkdir shut; echo secret > shut/file"
-	state := func(dir string) string { return outside(t, shIn(dir, "cat shut/file 2>&1 || :; stat -c '%a %h' shut/file 2>&1 || :")...) }
+	state := func(dir string) string {
+		return outside(t, shIn(dir, "cat shut/file 2>&1 || :; stat -c '%a %h' shut/file 2>&1 || :")...)
+	}
 	for _, way := range []string{"memory", "link", "descriptor"} {
 		for _, call := range []string{"read", "write", "chmod", "unlink", "rename", "link"} {
 			t.Run(way+" "+call, func(t *testing.T) {

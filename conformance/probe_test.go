@@ -28,7 +28,7 @@ var probes = map[string]func(args []string) error{
 	"syscalls": trySyscalls, "x32": callX32, "peek": peek, "shmstat": statSegment,
 	"hog": hog, "threads": threads, "exchange": exchange, "host": host,
 	"openat2": openat2Probe, "edits": edits, "race": raceNames, "hold": holdParent, "flood": flood,
-	"change":  change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
+	"change": change, "reach": reach, "act": act, "nothing": func([]string) error { return nil },
 }
 
 func runProbe(name string, args []string) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -123,7 +124,7 @@ func (o outcome) String() string {
 
 // outside runs a line of shell in the project, as part of run number n.
 func (a *account) outside(n int, line string) outcome {
-	if !a.row.dialsOut {
+	if !a.row.dialsOut || hasOnlyLoopback() {
 		return a.shell(n, line, onHost)
 	}
 	got := a.shell(n, line, island.Run)
@@ -131,6 +132,12 @@ func (a *account) outside(n int, line string) outcome {
 		testenv.Lacks(a.t, "%v", got)
 	}
 	return got
+}
+
+// hasOnlyLoopback says whether the test is on an island already, as in a container without a network.
+func hasOnlyLoopback() bool {
+	all, err := net.Interfaces()
+	return err == nil && !slices.ContainsFunc(all, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 })
 }
 
 // inside is outside, with hutch and its flags before the line.

@@ -16,6 +16,8 @@
 //	makes    files that are removed before each run, and must have the same bytes after each
 //	ignore   a regular expression for output that varies, such as a duration
 //	hint     a flag, such as --read. The task must fail inside with a hint that names it, and work with that hint.
+//	without-namespaces
+//	         what differs in the Landlock tier: "works" with no hint, another hint's flag, or "fails: " and words of its hint
 //	traits   any of these words:
 //
 //	stateful      the task leaves something that its next run uses, so it is also run inside first

@@ -4,6 +4,7 @@ package programs
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,6 +31,8 @@ type row struct {
 	steps                     []step
 	ignore                    []*regexp.Regexp
 	hint                      string
+	bare                      string // what differs without namespaces
+	failsWith                 string // words of the hint, if the task cannot be done
 	setup, want               string
 	files                     []txtar.File
 
@@ -111,6 +114,8 @@ func (r *row) set(key, value string) error {
 		r.steps = append(r.steps, step{line: value, alwaysOutside: key == "then"})
 	case "hint":
 		r.hint = value
+	case "without-namespaces":
+		r.bare = value
 	case "ignore":
 		pattern, err := regexp.Compile("(?m)" + value)
 		r.ignore = append(r.ignore, pattern)
@@ -127,6 +132,31 @@ func (r *row) set(key, value string) error {
 		return fmt.Errorf("unknown key %q", key)
 	}
 	return nil
+}
+
+// withoutNamespaces gives the row as it holds in the Landlock tier.
+func (r row) withoutNamespaces() *row {
+	if words, fails := strings.CutPrefix(r.bare, "fails: "); fails {
+		r.hint, r.failsWith = "", words
+	} else if r.bare != "" {
+		r.hint = strings.TrimPrefix(r.bare, "works")
+	}
+	return &r
+}
+
+func TestNineInTenWorkWithoutNamespaces(t *testing.T) {
+	works := map[string]bool{}
+	for _, r := range readRows(t) {
+		bare, name := r.withoutNamespaces(), filepath.Base(r.program)
+		_, seen := works[name]
+		works[name] = (works[name] || !seen) && bare.failsWith == "" && (bare.hint == "" || r.hint != "")
+	}
+	all := len(works)
+	maps.DeleteFunc(works, func(_ string, ok bool) bool { return ok })
+	t.Logf("of %d programs, these fail or need a flag more: %q", all, slices.Sorted(maps.Keys(works)))
+	if len(works)*10 > all {
+		t.Error("they are more than a tenth")
+	}
 }
 
 func TestTheTableIsBroad(t *testing.T) {

@@ -29,10 +29,14 @@ func TestStockPrograms(t *testing.T) {
 		testenv.Lacks(t, "a user other than nobody, who seems to own all of root's files inside")
 	}
 	report, _ := exec.Command(testenv.Binary(t, "hutch"), "doctor").CombinedOutput()
-	if !bytes.Contains(report, []byte("mount namespace")) {
-		testenv.Lacks(t, "namespaces:\n%s", report)
+	bare := !bytes.Contains(report, []byte("mount namespace"))
+	if bare && (os.Geteuid() == 0 || !bytes.Contains(report, []byte("a broker on the host"))) {
+		testenv.Lacks(t, "namespaces, or else Landlock and an ordinary user:\n%s", report)
 	}
 	for _, r := range readRows(t) {
+		if bare {
+			r = r.withoutNamespaces()
+		}
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			try(t, r, outside, inside, outside)
@@ -56,6 +60,12 @@ func try(t *testing.T, r *row, places ...place) {
 		err := tr.run(i+1, where)
 		if err != nil && i == 0 && where == outside {
 			testenv.Lacks(t, "a %s that does the task without a sandbox: %v", r.program, err)
+		}
+		if r.failsWith != "" && where == inside {
+			if err == nil || !strings.Contains(strings.Join(ownLines.FindAllString(err.Error(), -1), ""), r.failsWith) {
+				t.Fatalf("want a failure with a hint that says %q, got %v", r.failsWith, err)
+			}
+			return
 		}
 		if err != nil {
 			t.Fatalf("run %d of %v: %v", i+1, places, err)

@@ -92,6 +92,8 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Filesystem, "git", filterWithheld, ""}
 	case says(line, ownSandbox):
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
+	case f.Shape.Outside == plan.Denied && says(line, systemV):
+		return lacksSystemV()
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
@@ -151,30 +153,6 @@ func (f Failure) repository() Hint {
 		return Hint{plan.Filesystem, dir + "/.git", "the git repository is outside the sandbox", f.flag("--read", dir)}
 	}
 	return Hint{}
-}
-
-// refused explains the one answer that a sandbox without namespaces has, both for what is outside it and
-// for what is read-only.
-func (f Failure) refused(line, word string) Hint {
-	name := join(f.Dir, word)
-	switch {
-	case says(line, "socket: |socket()|connect EACCES|listen EACCES"), strings.Contains(f.Output, "_socket.socket.__init__"):
-		return Hint{plan.Network, "network", "without namespaces the sandbox has no sockets; see `hutch doctor`", ""}
-	case plan.Within(name, "/dev/shm"), strings.Contains(f.Output, "SemLock"):
-		return Hint{plan.Filesystem, "/dev/shm", "without namespaces the sandbox has no /dev/shm of its own", "--write /dev/shm"}
-	case plan.Within(name, "/proc") && !f.Shape.ShowsProc:
-		return Hint{plan.Filesystem, name, "without namespaces most of /proc is closed, since it shows the host's processes", "--read /proc"}
-	case f.Shape.At(name).Kind == plan.Hide:
-		return f.hidden(word)
-	case f.Shape.Shows(name) && !filepath.IsAbs(word) && !says(line, writing):
-		return Hint{} // any word of a message would pass for a name in the directory
-	case f.Shape.Shows(name):
-		return f.readOnly(word)
-	}
-	if h := f.missing(word); h.Layer != "" || !filepath.IsAbs(word) || plan.Within(name, f.Dir) {
-		return h
-	}
-	return f.readOnly(word)
 }
 
 func (f Failure) hidden(word string) Hint {
