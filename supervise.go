@@ -114,7 +114,9 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	}
 	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output)...)
 	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
-	for _, h := range hint.Explain(c.failure(output)) {
+	failure := c.failure(output)
+	failure.WantedTemp = exit.WantedTemp
+	for _, h := range hint.Explain(failure) {
 		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all
 			if explained || s.plan.Filtered {
 				continue

@@ -233,6 +233,24 @@ func TestLandlockGivesWhatProgramsExpect(t *testing.T) {
 	}
 }
 
+func TestLandlockHintsAtTmp(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	name := "/tmp/conformance-" + string(newNap())
+	defer func() { _ = os.Remove(name) }()
+	r := strict(t, policy.Policy{})
+	for script, want := range map[string]string{
+		`echo > "$1"`: "--write /tmp", `mkdir "$1" 2> /dev/null`: "--write /tmp", `mkdir -p "$TMPDIR/a"; touch "$TMPDIR/b"; false`: "",
+	} {
+		var got string
+		for _, denial := range run(t, command(t, r, sh(script, name)...)).Denials {
+			got += denial.Hint
+		}
+		wantEqual(t, script, got, want)
+	}
+}
+
 func TestLandlockKeepsAnOpenersMemoryClosed(t *testing.T) {
 	if !withoutNamespaces(t) {
 		return

@@ -137,9 +137,11 @@ func (r *row) set(key, value string) error {
 // withoutNamespaces gives the row as it holds in the Landlock tier.
 func (r row) withoutNamespaces() *row {
 	if words, fails := strings.CutPrefix(r.bare, "fails: "); fails {
-		r.hint, r.failsWith = "", words
-	} else if r.bare != "" {
-		r.hint = strings.TrimPrefix(r.bare, "works")
+		r.hint, r.failsWith, r.stateful = "", words, false
+	} else if r.bare == "works" {
+		r.hint = ""
+	} else if r.bare != "" { // the hint may come of what a run outside has left
+		r.hint, r.stateful = r.bare, false
 	}
 	return &r
 }

@@ -69,6 +69,8 @@ type Exit struct {
 	Verified bool          // every process of the command was seen to be gone
 	CPU      time.Duration // of the processes that were reaped
 	MaxRSS   int64         // bytes held by the largest of them
+	// WantedTemp is a name in the host's /tmp or /var/tmp that the command tried in vain to make, or "".
+	WantedTemp string
 }
 
 // ErrGone says that the sandbox has died.

@@ -19,14 +19,15 @@ type Hint struct{ Layer, Target, Reason, Flag string }
 
 // Failure is a command that failed.
 type Failure struct {
-	Args      []string
-	Output    string // the end of it
-	Dir       string // where it started
-	CallerDir string
-	HostPath  string // the caller's PATH
-	HostHome  string // the caller's
-	PnpmStore string // the caller's, or ""
-	Shape     *plan.Shape
+	Args       []string
+	Output     string // the end of it
+	Dir        string // where it started
+	CallerDir  string
+	HostPath   string // the caller's PATH
+	HostHome   string // the caller's
+	PnpmStore  string // the caller's, or ""
+	WantedTemp string // a name in the host's /tmp that it is known to have been refused, or ""
+	Shape      *plan.Shape
 }
 
 // anyPath allows looking up any name that the guest prints.
@@ -65,7 +66,7 @@ func Explain(f Failure) (hints []Hint) {
 	if len(hints) > 0 {
 		return hints
 	}
-	if h := f.byArguments(); h.Layer != "" {
+	if h := cmp.Or(f.byArguments(), f.sharedTemp("cannot create", f.WantedTemp)); h.Layer != "" {
 		return []Hint{h}
 	}
 	return f.changedSettings()

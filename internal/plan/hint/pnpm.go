@@ -55,7 +55,7 @@ func (m Modules) Stranded() (notes []advice.Remark) {
 			continue
 		}
 		cure := advice.Do("remove it, and install again outside")
-		if m.shape.Home != "" {
+		if m.shape.Home != "" || m.shape.Outside == plan.Denied {
 			cure = advice.Cure{Text: "remove it, and install again with {}, making that directory if need be", Setting: advice.Write.To(quote(m.store.Name))}
 		}
 		tied := advice.Remarkf(plan.Filesystem, "pnpm has tied %q to a store that it will not use outside the sandbox", modules)

@@ -64,7 +64,8 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 		scope := enclosure.Scope
 		scope.Reaper, scope.Filter = filter.Reaper, s.filter
 		scope.Fork = func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) }
-		p.Cleanup(broker.Start(listener, scope).Close)
+		p.broker = broker.Start(listener, scope)
+		p.Cleanup(p.broker.Close)
 	}
 	return err
 }

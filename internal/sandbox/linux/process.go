@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
 )
@@ -26,6 +27,7 @@ type Process struct {
 	life       context.Context // the sandbox's
 	reaper     *child.Conn     // the subreaper's
 	filterSent *child.Program  // see [Sandbox.filterAhead]
+	broker     *broker.Broker  // or nil
 	generation int
 	cleanups   []func()
 
@@ -105,6 +107,9 @@ func openTerminal(program *child.Program) {
 func (p *Process) Wait(stopped, failed func()) sandbox.Exit {
 	s, ended := p.sandbox, p.Tree.Wait(stopped, failed)
 	exit := sandbox.Exit{Status: ended.Status, Verified: true, CPU: ended.CPU, MaxRSS: ended.MaxRSS}
+	if p.broker != nil {
+		exit.WantedTemp = p.broker.WantedTemp()
+	}
 	defer func() {
 		for _, cleanup := range p.cleanups {
 			cleanup()

@@ -48,6 +48,8 @@ type Broker struct {
 	terminals terminals
 	gaveProc  atomic.Bool // the command has had a directory in /proc, so a relative name may lie there
 
+	wantedTemp atomic.Pointer[string]
+
 	someRestricted atomic.Bool // a process has added Landlock rules of its own
 	unmarked       atomic.Bool // and there is no telling which
 }

@@ -55,6 +55,9 @@ func (b *Broker) editNames(c call, ed edit) (err error) {
 	if err == nil && ed.from.address != 0 {
 		from, err = b.readName(c, ed.from.address)
 	}
+	if ed.number == unix.SYS_MKDIRAT {
+		b.noteTemp(name)
+	}
 	if err != nil || !b.scope.Access.Guards() && !b.inSharedMemory(name) && !b.inSharedMemory(from) || b.hasOwnRules(c) {
 		return notify.ErrProceed
 	}

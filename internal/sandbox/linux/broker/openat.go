@@ -50,6 +50,9 @@ func (b *Broker) openAt(c call, o opening) {
 	if o.name, unread = b.readName(c, o.address); unread == nil {
 		fd, err = b.openInstead(c, o)
 	}
+	if o.flags&unix.O_CREAT != 0 {
+		b.noteTemp(o.name)
+	}
 	concealed := err == notify.ErrProceed && b.scope.Access.Conceals() && o.reads()
 	switch {
 	case err == nil:

@@ -97,6 +97,7 @@ func (p *planner) planFiles() error {
 	if !p.Embedded {
 		p.ShowsProc = p.WantsProc
 		p.planHomeLinks()
+		p.planStore()
 		p.Files = append(p.Files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig})
 	}
 	if p.Landlock > 0 {
@@ -124,6 +125,18 @@ func (p *planner) planHomeLinks() {
 		}
 	}
 	p.Links = nil
+}
+
+// planStore leads pnpm to the caller's store, if that is granted. No other directory can have its name.
+func (p *planner) planStore() {
+	store := p.Facts.PnpmStore
+	if p.NoProject || !p.StoreIsGranted() {
+		return
+	}
+	p.Env = append(p.Env, "pnpm_config_store_dir="+store.Spelling)
+	if store.InUse { // pnpm 10 reads only npm's variables, and npm warns of one that it does not know
+		p.Env = append(p.Env, "npm_config_store_dir="+store.Spelling)
+	}
 }
 
 func (p *planner) planSystemCalls() {

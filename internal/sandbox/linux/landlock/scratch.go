@@ -28,7 +28,9 @@ func (s *Sandbox) Layout() sandbox.Layout {
 		return sandbox.Layout{Home: "/dev", Temp: "/tmp"}
 	}
 	own := s.scratch.Name + "/own" // beside home and tmp, and read-only
-	return sandbox.Layout{Home: cmp.Or(s.keptHome, s.scratch.Home()), Temp: s.scratch.Temp(), Files: own, Env: []string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig}}
+	// Without a directory for their locks and sockets, some programs make one in /tmp, whatever $TMPDIR says.
+	env := append([]string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig, "XDG_RUNTIME_DIR=" + s.scratch.Temp()}, s.Shape.Env...)
+	return sandbox.Layout{Home: cmp.Or(s.keptHome, s.scratch.Home()), Temp: s.scratch.Temp(), Files: own, Env: env}
 }
 
 // makeScratch makes the sandbox's directories and files, and removes those whose hosts were killed.

@@ -3,7 +3,6 @@
 package namespaces
 
 import (
-	"path"
 	"slices"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -15,10 +14,8 @@ func (p *planner) placeStore(links []plan.Link) (more []plan.Link) {
 	if store.Name == "" || p.NoProject {
 		return nil
 	}
-	// `pnpm store path` prints the folder for one version of the store's format.
-	isVersion := func(m plan.Mount) bool { return m.Kind == plan.Write && path.Dir(m.Name) == store.Name }
 	switch {
-	case p.At(store.Name).Kind == plan.Write, slices.ContainsFunc(p.Mounts, isVersion):
+	case p.StoreIsGranted():
 	case p.canMountStore(links):
 		p.PnpmStore, more = store.Name, store.Via
 	default:

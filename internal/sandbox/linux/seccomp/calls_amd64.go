@@ -30,11 +30,11 @@ var changesHere = [...]uint32{unix.SYS_CHMOD, unix.SYS_CHOWN, unix.SYS_LCHOWN}
 // opensHere are the older forms of openat, with the index of their flags. creat has none.
 var opensHere = [...]modeCall{{number: unix.SYS_OPEN, flags: 1}, {number: unix.SYS_CREAT}}
 
-// namesHere are the older forms of the calls that move or remove a file's name, and makesHere of the others that change a directory.
+// These are the older forms of the calls that change a directory: see [Command.fileRules].
 var (
-	namesHere = [...]uint32{unix.SYS_UNLINK, unix.SYS_LINK, unix.SYS_RENAME}
-	makesHere = [...]uint32{unix.SYS_MKDIR, unix.SYS_RMDIR, unix.SYS_SYMLINK}
-	nodesHere = [...]modeCall{{number: unix.SYS_MKNOD, mode: 1}}
+	namesHere   = [...]uint32{unix.SYS_MKDIR, unix.SYS_UNLINK, unix.SYS_LINK, unix.SYS_RENAME}
+	guardedHere = [...]uint32{unix.SYS_RMDIR, unix.SYS_SYMLINK}
+	nodesHere   = [...]modeCall{{number: unix.SYS_MKNOD, mode: 1}}
 )
 
 // oldTimesHere are the calls that C libraries have given up for utimensat.

@@ -16,7 +16,7 @@ var (
 	takesModeHere [0]modeCall
 	opensHere     [0]modeCall
 	namesHere     [0]uint32
-	makesHere     [0]uint32
+	guardedHere   [0]uint32
 	nodesHere     [0]modeCall
 )
 

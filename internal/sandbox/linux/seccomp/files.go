@@ -13,9 +13,10 @@ func (c Command) fileRules() []rule {
 	yes, ask := code{allow()}, code{give(unix.SECCOMP_RET_USER_NOTIF)}
 	const cwd = 1<<32 + unix.AT_FDCWD
 	rules := []rule{
-		// The C library makes and removes its files in /dev/shm by their whole names.
+		// The C library makes and removes its files in /dev/shm by their whole names. So do programs their
+		// directories in /tmp, of which the broker takes note for a hint.
 		{ask, namesHere[:]},
-		{among(0, ask, yes, cwd), []uint32{unix.SYS_UNLINKAT, unix.SYS_LINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2}},
+		{among(0, ask, yes, cwd), []uint32{unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_LINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2}},
 		// The broker could no longer read the process's arguments. Programs that hold keys stop if the call fails.
 		{among(0, among(1, code{refuse(0)}, yes, 0), yes, unix.PR_SET_DUMPABLE), []uint32{unix.SYS_PRCTL}},
 		// Landlock would refuse the slave. At this error programs open it by its name.
@@ -29,7 +30,7 @@ func (c Command) fileRules() []rule {
 		rules = append(rules, rule{verdict, []uint32{call.number}})
 	}
 	if c.Guards {
-		rules = append(rules, rule{ask, slices.Concat(makesHere[:], []uint32{
+		rules = append(rules, rule{ask, slices.Concat(guardedHere[:], []uint32{
 			unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_SYMLINKAT, unix.SYS_LINKAT, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_TRUNCATE,
 		})})
 		for _, call := range append(nodesHere[:], modeCall{number: unix.SYS_MKNODAT, mode: 2}) {
