@@ -60,10 +60,13 @@ func (n *network) denials(c *Cmd) (denials []Denial, notes []advice.Remark) {
 }
 
 // unrouted gives what a failed command seems to have been refused by address, if there is no network.
-func (s *Session) unrouted(args []string, output string) (denials []Denial) {
+// It leaves out what is known already.
+func (s *Session) unrouted(args []string, output string, known []Denial) (denials []Denial) {
 	if s.network.traffic != nil && !s.plan.Filtered {
 		for _, e := range egress.Unrouted(args, output) {
-			denials = append(denials, networkDenial(e))
+			if d := networkDenial(e); !slices.Contains(known, d) {
+				denials = append(denials, d)
+			}
 		}
 	}
 	return denials

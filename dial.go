@@ -21,7 +21,7 @@ func (s *Session) Dial(ctx context.Context, network, address string) (net.Conn, 
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case loopback == nil:
-		err = errors.New("a sandbox without namespaces has no loopback")
+		err = fmt.Errorf("%w: this sandbox has no loopback; see `hutch doctor`", errors.ErrUnsupported)
 	case err == nil:
 		for i, target := range targets {
 			conn, failed := loopback.Dial(ctx, target)

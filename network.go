@@ -97,7 +97,9 @@ func (s *Session) connect() (err error) {
 			return err
 		}
 	}
-	n.env, err = n.traffic.Connect(n.filter)
+	if n.env, err = n.traffic.Connect(n.filter); errors.Is(err, errors.ErrUnsupported) {
+		n.traffic, err = nil, nil
+	}
 	return err
 }
 

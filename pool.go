@@ -83,7 +83,7 @@ func (r *Runner) prepare(req request) *box {
 	}
 	box.runtime, err = req.runtime, box.Limit(req.policy.Limits)
 	if err == nil {
-		box.booted, err = box.boot(r.life, req.runtime, req.runtime.ahead)
+		box.booted, err = box.boot(r.life, 0, req.runtime, req.runtime.ahead)
 	}
 	if err != nil {
 		box.Close()

@@ -113,13 +113,13 @@ func grantCode(facts *plan.Facts, names []string) error {
 }
 
 // boot starts a runtime. extra is laid over its environment.
-func (b *box) boot(ctx context.Context, spec *runtimeSpec, extra []string) (*sandbox.Started, error) {
+func (b *box) boot(ctx context.Context, id int, spec *runtimeSpec, extra []string) (*sandbox.Started, error) {
 	env := maps.Clone(spec.env)
 	layout := b.Layout()
 	env.fill("HOME="+layout.Home, "TMPDIR="+layout.Temp)
 	env.set(extra...)
 	command := sandbox.Command{
-		Path: spec.argv[0], SearchPath: env["PATH"], Self: spec.self, SingleProcess: spec.single,
+		ID: id, Path: spec.argv[0], SearchPath: env["PATH"], Self: spec.self, SingleProcess: spec.single,
 		Argv: slices.Clone(spec.argv), Env: env.list(), Dir: layout.Home, Streams: spec.streams, Bridge: true,
 	}
 	if layout.Files != "" {
@@ -139,7 +139,7 @@ func (c *Cmd) spawnRuntime() (err error) {
 		c.process, s.box.booted = s.box.booted, nil
 	}
 	if c.warm = c.process != nil; !c.warm {
-		if c.process, err = s.box.boot(s.life, c.runtime, s.network.env); err != nil {
+		if c.process, err = s.box.boot(s.life, c.id, c.runtime, s.network.env); err != nil {
 			return err
 		}
 	}

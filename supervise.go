@@ -112,7 +112,7 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	if exit.Status.Signaled() && exit.Status.Signal() == sig.SYS {
 		c.result.Denials = append(c.result.Denials, denial(plan.Privilege, c.Args[0], "system calls of another architecture, such as a 32-bit program's, are not allowed", ""))
 	}
-	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output)...)
+	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output, c.result.Denials)...)
 	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
 	failure := c.failure(output)
 	failure.WantedTemp = exit.WantedTemp

@@ -40,8 +40,7 @@ func TestLandlockRefusesWhatItCannotDo(t *testing.T) {
 	if !withoutNamespaces(t) {
 		return
 	}
-	dir, out, sockets := tree(t, project+"; cp /bin/true keys/"), tree(t, ""), socketDir(t)
-	listen(t, "unix", sockets+"/socket")
+	dir, out := tree(t, project+"; cp /bin/true keys/"), tree(t, "")
 	type list = []string
 	for name, c := range map[string]struct {
 		policy         policy.Policy
@@ -50,8 +49,6 @@ func TestLandlockRefusesWhatItCannotDo(t *testing.T) {
 		"hidden program":   {policy.Policy{Files: policy.Files{Write: list{dir + "/app"}, Hide: list{dir + "/keys"}}}, "filesystem", "could still be executed"},
 		"hidden directory": {policy.Policy{Files: policy.Files{Read: list{dir}, Hide: list{dir + "/keys"}}}, "filesystem", "can be listed"},
 		"small scratch":    {policy.Policy{Limits: policy.Limits{Scratch: policy.MiB}}, "resources", "limits.scratch"},
-		"allow-list":       {policy.Policy{Network: policy.Network{Allow: list{"example.test:443"}}}, "network", "allow-list"},
-		"socket":           {readable(sockets + "/socket"), "network", "no sockets"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, ran := c.policy, out+"/"+name

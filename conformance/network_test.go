@@ -37,16 +37,11 @@ func TestHostNetworkIsOutOfReach(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, policy.Default())
 	blocked(t, r, listen(t, "tcp", "127.0.0.1:0")...)
-	if bare {
-		blocked(t, r, probe("interfaces")...)
-	} else {
-		wantEqual(t, "interfaces", succeeds(t, r, probe("interfaces")...), "lo")
-	}
+	wantEqual(t, "interfaces", succeeds(t, r, probe("interfaces")...), "lo")
 }
 
 func TestLoopbackIsPrivateAndWorks(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	r := newRunner(t, policy.Default())
 	s := open(t, r)
 	address := started(t, command(t, s, probe("serve", "tcp", "127.0.0.1:0")...))
@@ -77,7 +72,6 @@ func TestSocketBoundLaterInAReadGrantIsOutOfReach(t *testing.T) {
 
 func TestGrantedUnixSocketWorks(t *testing.T) {
 	t.Parallel()
-	needsNamespaces(t)
 	dir := socketDir(t)
 	granted, other := listen(t, "unix", dir+"/granted"), listen(t, "unix", dir+"/other")
 	for _, p := range []policy.Policy{readable(dir + "/granted"), writable(dir + "/granted"), readable(dir, dir+"/granted")} {

@@ -68,9 +68,7 @@ func TestForbiddenSystemCalls(t *testing.T) {
 	for name, c := range refusedCalls {
 		t.Run(name, func(t *testing.T) {
 			want := unix.ErrnoName(c.want)
-			if bare && c.call[0] == unix.SYS_SOCKET {
-				want = "EACCES"
-			} else if bare && name == "btrfs snapshot" {
+			if bare && name == "btrfs snapshot" {
 				want = "ENOTTY"
 			}
 			wantEqual(t, "errno", field(guest, name), want)

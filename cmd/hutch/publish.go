@@ -62,7 +62,10 @@ func isPort(text string) bool {
 	return err == nil && port > 0
 }
 
-func (p *publisher) serve(ctx context.Context, session *hutch.Session) {
+func (p *publisher) serve(ctx context.Context, session *hutch.Session) error {
+	if _, err := session.Dial(ctx, "tcp", "localhost:0"); errors.Is(err, errors.ErrUnsupported) { // nothing has run, so it never succeeds
+		return errors.New("--publish needs a loopback, which a sandbox on this host lacks; see `hutch doctor`")
+	}
 	slots := make(chan struct{}, maxPublished)
 	for i, listener := range p.listeners {
 		p.answering.Go(func() {
@@ -98,6 +101,7 @@ func (p *publisher) serve(ctx context.Context, session *hutch.Session) {
 			}
 		})
 	}
+	return nil
 }
 
 // carry copies one way, and passes on how it ended. It keeps io.Copy from splicing, which would hold a

@@ -68,7 +68,9 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 			if err != nil {
 				return refuse(err, *asJSON)
 			}
-			published.serve(ctx, session)
+			if err := published.serve(ctx, session); err != nil {
+				return refuse(err, *asJSON)
+			}
 			prepare = session.Command
 		}
 		command := prepare(ctx, args[0], args[1:]...)

@@ -37,6 +37,12 @@ func client(verb string, args []string) error {
 			_, err = io.WriteString(conn, "last words")
 		}
 		return err
+	case "ask": // ADDRESS, by UDP
+		conn, err := net.Dial("udp", args[0])
+		if err == nil {
+			err = exchange(conn, "anyone?")
+		}
+		return err
 	case "hello": // ADDRESS SERVERNAME
 		_, err := tls.Dial("tcp", args[0], &tls.Config{ServerName: args[1]})
 		return err

@@ -27,6 +27,8 @@ var (
 	noIsland error
 	self     string // this binary, which is the Go client
 	patience = time.Minute
+	// landlock says that the sandboxes must be those without namespaces, and otherwise they must have them.
+	landlock = os.Getenv(island.TierVariable) == "landlock"
 )
 
 func TestMain(m *testing.M) {
@@ -130,6 +132,9 @@ func finish(t testing.TB, cmd *hutch.Cmd) outcome {
 	t.Helper()
 	result, err := cmd.Run()
 	check(t, err)
+	if held := result.Sandbox.Mechanisms["network"]; strings.Contains(held, "namespace") == landlock {
+		testenv.Lacks(t, "the tier that %s names: the network is held by %s", island.TierVariable, held)
+	}
 	return outcome{result, t}
 }
 

@@ -108,7 +108,11 @@ func TestUDPIsRefused(t *testing.T) {
 	defer func() { _ = socket.Close() }()
 	send := goClient("send", "udp", "api.test:443")
 	outside(t, send...)
-	run(t, allowing("*"), send...).refused("api.test:443/udp")
+	o := run(t, allowing("*"), send...).denied("api.test:443/udp")
+	if !landlock { // where a write is not seen until it has succeeded
+		o.refused("api.test:443/udp")
+	}
+	run(t, allowing("*"), goClient("ask", "api.test:443")...).refused("api.test:443/udp")
 }
 
 func TestAnotherSiteAtTheSameAddress(t *testing.T) {

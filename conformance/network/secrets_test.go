@@ -83,8 +83,13 @@ func TestSecretIsNowhere(t *testing.T) {
 	t.Setenv("TOKEN", token)
 	var decisions strings.Builder
 	p := withSecret("api.test", "api.test")
+	processes, files := "[0-9]*", "/hutch /tmp"
+	if landlock { // where those would be the whole machine's
+		processes, files = fmt.Sprint("$$ $PPID ", os.Getpid()), `"${SSL_CERT_FILE%/*}" "$TMPDIR"`
+	}
 	cmd := newRunner(t, p).Command(t.Context(), "sh", "-c", `curl -sSv -H "Authorization: Bearer $TOKEN" https://api.test
-		cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; find /hutch /tmp "$HOME" -type f -exec cat {} +; true`)
+		cd /proc; for pid in `+processes+`; do cat /proc/$pid/environ /proc/$pid/cmdline; done
+		find `+files+` "$HOME" -type f -exec cat {} +; true`)
 	cmd.Observe = func(d hutch.NetworkDecision) { fmt.Fprintln(&decisions, d) }
 	o := finish(t, cmd).prints("friend of api.test by HTTP/2.0, with Bearer hutch_").prints("TOKEN=hutch_").prints("BEGIN CERTIFICATE")
 	report, err := json.Marshal(o.Result)

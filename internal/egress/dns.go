@@ -33,6 +33,12 @@ func Resolver() netip.AddrPort {
 	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 0, 53}), 53)
 }
 
+// GuestAddrs are the guest's addresses beside loopback. Without them getaddrinfo's AI_ADDRCONFIG would find
+// no family to ask for. The first is the standard's dummy address; the second is unique-local.
+func GuestAddrs() (v4, v6 netip.Addr) {
+	return netip.AddrFrom4([4]byte{192, 0, 0, 8}), netip.AddrFrom16([16]byte{0xfd, 'h', 'u', 't', 'c', 'h', 15: 1})
+}
+
 // standIns is the range of the addresses that stand for names. It is part of a block with no public
 // services, and not a reserved range, because programs that guard against request forgery refuse those.
 // Stand-ins are IPv4 whatever the real server has, so they work without IPv6.
@@ -93,7 +99,7 @@ func (f *Filter) answer(from origin, query []byte) []byte {
 	default:
 		var body dnsmessage.ResourceBody
 		m.Questions = []dnsmessage.Question{q}
-		if body, m.RCode = f.record(from, q); body != nil {
+		if body, m.RCode = f.record(from, q.Name.String(), q.Type); body != nil {
 			m.Answers = []dnsmessage.Resource{{
 				Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class, TTL: answerTTL}, Body: body,
 			}}
@@ -106,12 +112,12 @@ func (f *Filter) answer(from origin, query []byte) []byte {
 	return response
 }
 
-func (f *Filter) record(from origin, q dnsmessage.Question) (dnsmessage.ResourceBody, dnsmessage.RCode) {
-	name, err := netrule.CanonicalName(q.Name.String())
+func (f *Filter) record(from origin, asked string, kind dnsmessage.Type) (dnsmessage.ResourceBody, dnsmessage.RCode) {
+	name, err := netrule.CanonicalName(asked)
 	switch {
-	case err != nil || q.Type == dnsmessage.TypePTR: // programs make reverse lookups unbidden: no denial
+	case err != nil || kind == dnsmessage.TypePTR: // programs make reverse lookups unbidden: no denial
 		return nil, dnsmessage.RCodeNameError
-	case name == "localhost" && q.Type == dnsmessage.TypeA:
+	case name == "localhost" && kind == dnsmessage.TypeA:
 		return &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}}, dnsmessage.RCodeSuccess
 	case name == "localhost":
 		return nil, dnsmessage.RCodeSuccess
@@ -122,7 +128,7 @@ func (f *Filter) record(from origin, q dnsmessage.Question) (dnsmessage.Resource
 		f.refuse(from, target{Name: name}, refusal)
 		return nil, dnsmessage.RCodeNameError
 	}
-	if q.Type != dnsmessage.TypeA {
+	if kind != dnsmessage.TypeA {
 		return nil, dnsmessage.RCodeSuccess
 	}
 	addr, ok := f.names.assign(name)

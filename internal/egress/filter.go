@@ -1,7 +1,8 @@
 // Package egress decides where a sandbox's connections may go, and carries those that are allowed.
 //
 // A [Filter] knows nothing of how traffic reaches it. It is handed DNS queries, and TCP connections with
-// their original destination; package redirect does that for a Linux network namespace.
+// their original destination; package redirect does that for a Linux network namespace, and package
+// sockets for a sandbox that has none.
 //
 // The filter answers DNS by itself and never forwards a query. An allowed name gets a stand-in address
 // of its own, so a connection to that address tells which name was meant. Only then is the name resolved
@@ -140,11 +141,16 @@ func (f *Filter) Guest(bundlePath string) (bundle []byte, env []string, err erro
 // Handle takes over a connection that the guest made to the given destination, and returns at once.
 // A refused connection is reset.
 func (f *Filter) Handle(guest net.Conn, to netip.AddrPort) {
-	c := &flow{f: f, guest: guest, dst: normalize(to), uploaded: make(chan struct{})}
-	c.target = f.targetOf(c.dst)
+	var from origin
 	if peer, ok := guest.RemoteAddr().(*net.TCPAddr); ok {
-		c.origin = f.originOf(Socket{Protocol: "tcp", Port: uint16(peer.Port), RemotePort: to.Port()})
+		from = f.originOf(Socket{Protocol: "tcp", Port: uint16(peer.Port), RemotePort: to.Port()})
 	}
+	f.handle(from, guest, to)
+}
+
+func (f *Filter) handle(from origin, guest net.Conn, to netip.AddrPort) {
+	c := &flow{f: f, guest: guest, dst: normalize(to), origin: from, uploaded: make(chan struct{})}
+	c.target = f.targetOf(c.dst)
 	if c.dst != Resolver() && f.widest.check(c.target) != nil { // at once, as a command that sends and quits is about to be reported
 		f.refuse(c.origin, c.target, f.cfg.Rules.check(c.target))
 		reset(guest)

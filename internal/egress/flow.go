@@ -205,7 +205,7 @@ func (r *replay) CloseWrite() error          { return secret.CloseWrite(r.Conn) 
 
 // reset closes a connection so that its peer sees an error rather than an end.
 func reset(conn net.Conn) {
-	if tcp, ok := conn.(*net.TCPConn); ok {
+	if tcp, ok := conn.(interface{ SetLinger(int) error }); ok {
 		_ = tcp.SetLinger(0)
 	}
 	_ = conn.Close()

@@ -138,7 +138,11 @@ func flag(name, value string) string {
 // Blocked records traffic that was refused before it reached the filter: TCP outside [Filter.Routes],
 // or another protocol, named as in "udp". port is the guest's own.
 func (f *Filter) Blocked(protocol string, port uint16, to netip.AddrPort) {
-	t, from := f.targetOf(normalize(to)), f.originOf(Socket{Protocol: protocol, Port: port, RemotePort: to.Port()})
+	f.blocked(f.originOf(Socket{Protocol: protocol, Port: port, RemotePort: to.Port()}), protocol, to)
+}
+
+func (f *Filter) blocked(from origin, protocol string, to netip.AddrPort) {
+	t := f.targetOf(normalize(to))
 	if protocol == "tcp" {
 		if refusal := f.cfg.Rules.check(t); refusal != nil {
 			f.refuse(from, t, refusal)

@@ -26,6 +26,7 @@ type Command struct {
 	Streams  stdio.Shape
 	Terminal stdio.Streams // the caller's, if any of them is a terminal
 	Bridge   bool          // it gets a socket as descriptor 3
+	Files    []int         // descriptors that it gets after that one, from a back end on Linux
 }
 
 // A Process is one command with all of its descendants.

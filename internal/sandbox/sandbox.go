@@ -76,6 +76,7 @@ type Sandbox interface {
 // A Network is a sandbox with a loopback of its own, whose other traffic comes to the host.
 type Network interface {
 	// Connect hands the traffic to a filter, before the guest runs. It gives the variables that the guest needs.
+	// It fails with [errors.ErrUnsupported] if this sandbox has no network after all.
 	Connect(*egress.Filter) (env []string, err error)
 	// Flush makes the filter's report complete, after a command has ended.
 	Flush()

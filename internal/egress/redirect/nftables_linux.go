@@ -70,7 +70,7 @@ func skeleton(logged bool) *batch {
 	tcp, udp := protocol(unix.IPPROTO_TCP), protocol(unix.IPPROTO_UDP)
 	b.rule(chainOutput, metaIs(unix.NFT_META_MARK, native.AppendUint32(nil, inboundMark)...), verdict(verdictAccept))
 	b.rule(chainOutput, tcp, jump(chainLoopback))
-	own4, own6 := ownAddrs()
+	own4, own6 := egress.GuestAddrs()
 	for _, own := range append(netrule.Ranges(netrule.Loopback), single(own4), single(own6)) {
 		b.rule(chainOutput, destination(own), verdict(verdictAccept))
 	}

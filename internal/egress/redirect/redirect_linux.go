@@ -95,7 +95,7 @@ func prepare(socket SocketFunc, logged bool) (_ *Redirect, err error) {
 		return nil, fmt.Errorf("bind UDP port %d: %w", port, err)
 	}
 	if err := route.use(func(fd int) error {
-		v4, v6 := ownAddrs()
+		v4, v6 := egress.GuestAddrs()
 		_ = addRoute(fd, v6) // where IPv6 is off, only connections to IPv6 literals are lost
 		return addRoute(fd, v4)
 	}); err != nil {

@@ -113,7 +113,7 @@ func TestLoopback(t *testing.T) {
 	ns.cannotConnect("127.0.0.1:8000")
 	go testenv.Serve(ns.listen("0.0.0.0:8000"), func(conn net.Conn) { _, _ = io.WriteString(conn, "the guest") })
 	ns.reaches("127.0.0.1:8000", "the guest")
-	own4, _ := ownAddrs()
+	own4, _ := egress.GuestAddrs()
 	ns.reaches(own4.String()+":8000", "the guest")
 	wantDenials(t, r, f, "")
 	ns.needIPv6()

@@ -9,12 +9,6 @@ import (
 // loIndex is the index of lo in every network namespace.
 const loIndex = 1
 
-// ownAddrs are the guest's addresses beside loopback. Without them getaddrinfo's AI_ADDRCONFIG would find
-// no family to ask for. The first is the standard's dummy address; the second is unique-local.
-func ownAddrs() (v4, v6 netip.Addr) {
-	return netip.AddrFrom4([4]byte{192, 0, 0, 8}), netip.AddrFrom16([16]byte{0xfd, 'h', 'u', 't', 'c', 'h', 15: 1})
-}
-
 // addRoute gives lo an address, and a default route of its family.
 func addRoute(fd int, addr netip.Addr) error {
 	family, scope, kind := byte(unix.AF_INET), byte(unix.RT_SCOPE_LINK), byte(unix.RTN_UNICAST)

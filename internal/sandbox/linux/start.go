@@ -72,6 +72,7 @@ func (p *Process) become(ctx context.Context, command sandbox.Command, started *
 		defer fds.CloseAll(theirs)
 		files = append(files, theirs)
 	}
+	files = append(files, command.Files...)
 	if command.Self {
 		if p.Binary, err = s.Host.OpenSelf(); err != nil {
 			return err

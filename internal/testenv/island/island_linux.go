@@ -40,6 +40,9 @@ const (
 // ErrUnavailable says that this host cannot make an island.
 var ErrUnavailable = errors.New("namespaces for a network of the test's own")
 
+// TierVariable, if it is "landlock", makes the tests an ordinary user's, on an island that has no more user namespaces.
+const TierVariable = "HUTCH_TEST_TIER"
+
 const (
 	stageVar        = "HUTCH_TEST_ISLAND"
 	exitUnavailable = 77
@@ -60,13 +63,16 @@ func Run(args []string, adjust func(*exec.Cmd)) error {
 	}
 	cmd := exec.Command(self, args...)
 	cmd.Env = []string{stageVar + "=arriving"}
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "CI", "GOCOVERDIR"} {
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "CI", "GOCOVERDIR", TierVariable} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS}
-	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 { // in a user namespace, root could not map the owners of mounts
+	if os.Getenv(TierVariable) == "landlock" {
+		attr = testenv.SoleUser(1000, unix.CAP_NET_ADMIN, unix.CAP_SYS_ADMIN, unix.CAP_SYS_RESOURCE)
+		attr.Cloneflags |= unix.CLONE_NEWNET | unix.CLONE_NEWNS
+	} else if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 { // in a user namespace, root could not map the owners of mounts
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
@@ -91,6 +97,9 @@ func init() {
 	}
 	runtime.LockOSThread()
 	self, err := os.Executable()
+	if os.Getenv(TierVariable) == "landlock" {
+		err = errors.Join(err, testenv.Sysctl("user/max_user_namespaces", "0"))
+	}
 	if err = errors.Join(err, addresses(), files()); err == nil {
 		err = errors.Join(os.Setenv(stageVar, "inside"), unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
 	}

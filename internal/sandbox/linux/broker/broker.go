@@ -27,7 +27,7 @@ type Scope struct {
 	Reaper   int         // its processes are this one's descendants
 	Writable []plan.Path // it may change what is at or beneath these
 	User     User
-	Network  Network     // nil if the sandbox has one of its own
+	Network  *Network    // nil if the sandbox has one of its own, or none
 	Access   *access.Map // nil if the sandbox has namespaces, or no Landlock
 	// StandIns has the host's name of a file for each name that is to mean it.
 	StandIns map[string]string
@@ -46,7 +46,8 @@ type Broker struct {
 	listener  *notify.Listener
 	openers   openers
 	terminals terminals
-	gaveProc  atomic.Bool // the command has had a directory in /proc, so a relative name may lie there
+	receivers atomic.Int32 // calls that wait for a datagram
+	gaveProc  atomic.Bool  // the command has had a directory in /proc, so a relative name may lie there
 
 	wantedTemp atomic.Pointer[string]
 

@@ -143,7 +143,6 @@ func (o *opener) open(c call, r request) (int, error) {
 		dir = program.File(r.dir)
 	}
 	if r.reopen {
-		const spare = 32 // above all that the opener holds
 		program.Call(unix.SYS_DUP3, dir, spare, 0)
 		r.name = "/proc/self/fd/" + strconv.Itoa(spare)
 	}

@@ -23,6 +23,8 @@ const (
 	pause = 50 * time.Millisecond
 	// patience is how long a call waits while no opener comes free. It may be the very call that they all wait for.
 	patience = 2 * time.Second
+	// spare is a descriptor above all that an opener holds.
+	spare = 32
 )
 
 // opener is a forked child that opens files for a command. No filter stops its openat2, so the guest must never

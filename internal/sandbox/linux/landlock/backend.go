@@ -45,7 +45,7 @@ type recipe struct {
 
 var subreaperInit = &host.InitKind{Setup: func(p *child.Program) { p.Call(unix.SYS_PRCTL, unix.PR_SET_CHILD_SUBREAPER, 1) }}
 
-// Sandbox is [sandbox.Viewable].
+// Sandbox is a [sandbox.Network], and [sandbox.Viewable].
 type Sandbox struct {
 	linux.Sandbox
 	override bool
@@ -80,6 +80,7 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 		s.Close()
 		return nil, err
 	}
+	s.makeNetwork()
 	return s, nil
 }
 

@@ -55,7 +55,7 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 		Scope: broker.Scope{
 			Writable: s.writable(mounts),
 			User:     broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},
-			Network:  s.networkOf(p, command),
+			Network:  s.networkOf(command),
 		},
 	}
 	if s.Landlock > 0 {

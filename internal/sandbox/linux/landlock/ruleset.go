@@ -68,6 +68,8 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 			r.allow(m.Name, linux.MayRead|unix.LANDLOCK_ACCESS_FS_MAKE_SOCK|unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
 		case m.Kind == plan.Write:
 			r.allow(m.Name, linux.MayAll)
+		case m.Kind == plan.Read && m.Type == plan.Socket:
+			r.allow(m.Name, unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
 		case m.Kind == plan.System && narrow:
 			for name := range strings.FieldsSeq(libraries) {
 				if plan.Within(name, m.Name) && shape.Shows(name) {

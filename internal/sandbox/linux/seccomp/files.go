@@ -20,7 +20,7 @@ func (c Command) fileRules() []rule {
 		// The broker could no longer read the process's arguments. Programs that hold keys stop if the call fails.
 		{among(0, among(1, code{refuse(0)}, yes, 0), yes, unix.PR_SET_DUMPABLE), []uint32{unix.SYS_PRCTL}},
 		// Landlock would refuse the slave. At this error programs open it by its name.
-		{among(1, code{refuse(unix.EPERM)}, yes, unix.TIOCGPTPEER), []uint32{unix.SYS_IOCTL}},
+		{among(1, code{refuse(unix.EPERM)}, onInterfaces(ask, yes), unix.TIOCGPTPEER), []uint32{unix.SYS_IOCTL}},
 	}
 	for _, call := range append(opensHere[:], modeCall{number: unix.SYS_OPENAT, flags: 2}) {
 		verdict := ask

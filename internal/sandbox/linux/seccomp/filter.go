@@ -19,7 +19,7 @@ type Options struct {
 	// NoSetgid forbids the set-gid bit as well as the set-uid bit. Shared directories need it, so it is
 	// forbidden only where a file would belong to a group that the workload does not have on the host.
 	NoSetgid bool
-	// NoNamespaces forbids what would then reach the host: every socket but a connected pair, System V IPC,
+	// NoNamespaces forbids what would then reach the host: the options that redirect a socket, System V IPC,
 	// message queues, and the ways to change a file that Landlock does not check.
 	NoNamespaces bool
 	// Openat2 leaves that call to [Command.Filter], which every command must then have.

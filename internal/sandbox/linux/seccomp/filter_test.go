@@ -141,7 +141,6 @@ func TestArguments(t *testing.T) {
 		"crypto":               {plain, unix.SYS_SOCKET, args{unix.AF_ALG, unix.SOCK_SEQPACKET}, failsWith(unix.EAFNOSUPPORT)},
 		"tipc pair":            {plain, unix.SYS_SOCKETPAIR, args{unix.AF_TIPC, unix.SOCK_STREAM}, failsWith(unix.EAFNOSUPPORT)},
 		"datagram pair":        {plain, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, allows},
-		"bare socket":          {bare, unix.SYS_SOCKET, args{unix.AF_UNIX, unix.SOCK_STREAM}, failsWith(unix.EACCES)},
 		"bare stream pair":     {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_CLOEXEC}, allows},
 		"bare datagram pair":   {bare, unix.SYS_SOCKETPAIR, args{unix.AF_UNIX, unix.SOCK_DGRAM}, failsWith(unix.ESOCKTNOSUPPORT)},
 		"bare terminal":        {bare, unix.SYS_IOCTL, args{0, unix.TCGETS2}, allows},

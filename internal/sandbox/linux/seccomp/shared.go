@@ -17,7 +17,6 @@ func shareHost(verdicts []code) {
 			verdicts[number] = verdict
 		}
 	}
-	shareSockets(verdicts)
 	set(no, namedIPC[:]...)
 	// With this option a tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
 	const oldSetOptions = 21
@@ -32,6 +31,7 @@ func shareHost(verdicts []code) {
 	// FIONREAD and its kin, have the type 'T'.
 	const requestType = 0xff00
 	verdicts[unix.SYS_IOCTL] = choose(masked(1, requestType), verdicts[unix.SYS_IOCTL], code{refuse(unix.ENOTTY)}, []uint32{'T' << 8})
+	shareSockets(verdicts)
 
 	for _, call := range slices.Concat(takesMode[:], takesModeHere[:]) {
 		if call.flags != 0 {

@@ -251,7 +251,7 @@ func (p *child) send(event Event, value int32) {
 		p.out.header.Len, p.out.header.Level, p.out.header.Type = uint64(length), syscall.SOL_SOCKET, syscall.SCM_RIGHTS
 	}
 	p.aim(uintptr(unsafe.Pointer(&p.reply)), unsafe.Sizeof(p.reply), uintptr(unsafe.Pointer(&p.out)), length)
-	try(syscall.SYS_SENDMSG, Control, uintptr(unsafe.Pointer(&p.msg)), syscall.MSG_NOSIGNAL, 0)
+	try(syscall.SYS_SENDMSG, Control, uintptr(unsafe.Pointer(&p.msg)), syscall.MSG_NOSIGNAL, ReplyMark)
 	p.given, p.reply.Alone = 0, 0
 }
 

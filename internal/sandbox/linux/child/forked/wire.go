@@ -103,3 +103,7 @@ type Reply struct {
 // attached and, optionally, a cgroup v2 directory. The answer is a [Reply] whose Value is the pid, with a
 // pidfd attached if the flags ask for one.
 const SpawnerEnv = reexec.Variable + "=" + string(reexec.Spawner)
+
+// ReplyMark is the fourth argument of a child's sendmsg, which takes three. A filter must not hand that call to a
+// listener, since it is how the host gets one.
+const ReplyMark = 0x68757463

@@ -1,0 +1,210 @@
+"""Uses sockets as ordinary programs do. It must pass in both tiers. Each argument names a check."""
+
+import asyncio
+import contextlib
+import errno
+import os
+import select
+import signal
+import socket
+import struct
+import sys
+import tempfile
+import threading
+import time
+
+V4, V6, UNIX, UDP = socket.AF_INET, socket.AF_INET6, socket.AF_UNIX, socket.SOCK_DGRAM
+
+
+def equal(got, want):
+    assert got == want, f"got {got!r}, want {want!r}"
+
+
+@contextlib.contextmanager
+def failing(*codes):
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in codes:
+            raise
+    else:
+        raise AssertionError(f"it did not fail with {codes}")
+
+
+def exchange(client, accepted):
+    client.sendmsg([b"pi", b"ng"])
+    equal(accepted.recvmsg(10)[0], b"ping")
+
+
+def addresses():
+    for family, bound, dialed in [(V4, "127.0.0.1", "127.0.0.1"), (V4, "", "127.0.0.2"), (V6, "::1", "::1"), (V6, "::", "::1")]:
+        for port in 80, 0:
+            with socket.create_server((bound, port), family=family) as server:
+                port = port or server.getsockname()[1]
+                equal(server.getsockname()[:2], (bound or "0.0.0.0", port))
+                with socket.create_connection((dialed, port)) as client:
+                    accepted, peer = server.accept()
+                    equal(client.getpeername()[:2], (dialed, port))
+                    equal(accepted.getsockname()[:2], (dialed, port))
+                    equal(peer, client.getsockname())
+                    exchange(client, accepted)
+                    client.close()
+                    accepted.close()
+    with failing(errno.EADDRNOTAVAIL):
+        socket.socket().bind(("198.51.100.1", 0))
+
+
+def families():
+    with socket.create_server(("::", 3000), family=V6, dualstack_ipv6=True):
+        socket.create_connection(("127.0.0.1", 3000)).close()
+        socket.create_connection(("localhost", 3000)).close()
+        with failing(errno.EADDRINUSE):
+            socket.create_server(("127.0.0.1", 3000))
+    with socket.create_server(("::", 3001), family=V6) as server:
+        equal(server.getsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY), 1)
+        with failing(errno.ECONNREFUSED):
+            socket.create_connection(("127.0.0.1", 3001))
+        socket.create_server(("", 3001)).close()
+
+
+def lifetimes():
+    client = socket.socket()
+    for _ in range(3):
+        server = socket.create_server(("127.0.0.1", 3000))
+        copy = server.dup()
+        server.close()
+        with failing(errno.EADDRINUSE):
+            socket.create_server(("127.0.0.1", 3000))
+        copy.close()
+        equal(client.connect_ex(("127.0.0.1", 3000)), errno.ECONNREFUSED)
+    server = socket.create_server(("127.0.0.1", 3000))
+    client.connect(("127.0.0.1", 3000))
+    accepted = server.accept()[0]
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    client.close()
+    with failing(errno.ECONNRESET):
+        accepted.recv(1)
+
+    kept, moved = socket.socket(), socket.socket(type=UDP)
+    moved.bind(("127.0.0.1", 4000))
+    moved = moved.dup()
+    for _ in range(2000):
+        socket.socket().close()
+    kept.connect(("127.0.0.1", 3000))
+    moved.sendto(b"still", ("127.0.0.1", 4000))
+    equal(moved.recv(10), b"still")
+
+
+def sharing():
+    servers = [socket.create_server(("", 3000), reuse_port=True) for _ in range(2)]
+    clients = [socket.create_connection(("127.0.0.1", 3000)) for _ in range(40)]
+    equal(len(select.select(servers, [], [], 5)[0]), 2)
+    servers[1].close()
+    clients += [socket.create_connection(("127.0.0.1", 3000)) for _ in range(10)]
+
+
+def polling():
+    server, poller = socket.socket(), select.epoll()
+    poller.register(server, select.EPOLLIN)  # before it listens, as asio and Netty do
+    server.listen(1)
+    client = socket.create_connection(("127.0.0.1", server.getsockname()[1]))
+    equal(poller.poll(5), [(server.fileno(), select.EPOLLIN)])
+    equal(os.get_blocking(client.fileno()), True)
+
+    async def crowd():
+        async def greet(_, writer):
+            writer.write(b"hello")
+            writer.close()
+
+        async def hear():
+            reader, writer = await asyncio.open_connection("localhost", 3000)
+            equal(await reader.read(), b"hello")
+            writer.close()
+
+        async with await asyncio.start_server(greet, "localhost", 3000, backlog=400):
+            await asyncio.gather(*(hear() for _ in range(300)))
+
+    asyncio.run(crowd())
+
+
+def datagrams():
+    for family, host in (V4, "127.0.0.1"), (V6, "::1"):
+        server, one, other = (socket.socket(family, UDP) for _ in range(3))
+        server.bind((host, 4000))
+        with failing(errno.EADDRINUSE):
+            one.bind((host, 4000))
+        equal(server.getsockopt(socket.SOL_SOCKET, socket.SO_TYPE), UDP)
+        one.connect((host, 4000))
+        one.send(b"unseen")
+        one.send(b"first")
+        equal(server.recv(10), b"unseen")
+        select.select([server], [], [], 5)
+        other.sendto(b"second", (host, 4000))
+        data, sender = server.recvfrom(10)
+        equal((data, sender[:2]), (b"first", (host, one.getsockname()[1])))
+        server.sendto(b"answer", sender)
+        equal(one.recv(10), b"answer")
+        data, _, flags, sender = server.recvmsg(3)
+        equal((data, flags, sender[1]), (b"sec", socket.MSG_TRUNC, other.getsockname()[1]))
+        threading.Timer(0.1, other.sendto, (b"late", (host, 4000))).start()
+        equal(server.recvfrom(10)[0], b"late")
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, 20000))
+        with failing(errno.EAGAIN):
+            server.recvfrom(10)
+
+
+def signals():
+    def interrupt(*_):
+        raise InterruptedError(errno.EINTR, "")
+
+    signal.signal(signal.SIGALRM, interrupt)
+    receiver = socket.socket(type=UDP)
+    receiver.bind(("127.0.0.1", 0))
+    for wait in socket.create_server(("127.0.0.1", 0)).accept, lambda: receiver.recvfrom(1):
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        with failing(errno.EINTR):
+            wait()
+
+
+def unix():
+    os.chdir(tempfile.mkdtemp())
+    os.umask(0o027)
+    for name in "relative", os.path.abspath("absolute"), b"\0abstract":
+        server, client = socket.socket(UNIX), socket.socket(UNIX)
+        server.bind(name)
+        with failing(errno.EADDRINUSE):
+            socket.socket(UNIX).bind(name)
+        server.listen(0)
+        client.connect(name)
+        waiting = threading.Thread(target=socket.socket(UNIX).connect, args=[name])  # until there is room in the backlog
+        waiting.start()
+        time.sleep(0.1)
+        accepted = server.accept()[0]
+        waiting.join()
+        equal((server.getsockname(), client.getpeername()), (name, name))
+        exchange(client, accepted)
+        for end in client, accepted:
+            equal(struct.unpack("3i", end.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[1], os.getuid())
+        client.close()
+        equal(accepted.recv(1), b"")
+        server.close()
+        with failing(errno.ECONNREFUSED):
+            socket.socket(UNIX).connect(name)
+    equal(os.stat("relative").st_mode, 0o140750)
+    socket.socket(UNIX).bind(b"\0abstract")
+    with failing(errno.ENOENT):
+        socket.socket(UNIX).connect("missing")
+    with failing(errno.EACCES, errno.EROFS):
+        socket.socket(UNIX).bind("/usr/socket")
+
+
+def interfaces():
+    equal(socket.if_nameindex(), [(1, "lo")])
+    equal((socket.if_nametoindex("lo"), socket.if_indextoname(1)), (1, "lo"))
+    for family in socket.AF_UNSPEC, V4:
+        assert socket.getaddrinfo("api.test", 80, family, flags=socket.AI_ADDRCONFIG)
+
+
+for check in sys.argv[1:]:
+    globals()[check]()
+print("as usual")

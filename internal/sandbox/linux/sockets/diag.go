@@ -1,0 +1,77 @@
+//go:build linux
+
+package sockets
+
+import (
+	"encoding/binary"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+)
+
+// diagnose asks the kernel about sockets, and calls found with each part of the answer.
+func diagnose(flags uint16, request []byte, found func([]byte)) error {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return err
+	}
+	defer fds.CloseAll(fd)
+	if _, err := unix.Write(fd, message(unix.NlMsghdr{Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | flags}, request)); err != nil {
+		return err
+	}
+	buffer := buffers.Get().(*[MaxDatagram]byte)
+	defer buffers.Put(buffer)
+	for {
+		size, err := unix.Read(fd, buffer[:])
+		if err != nil {
+			return err
+		}
+		messages, _ := syscall.ParseNetlinkMessage(buffer[:size])
+		for _, m := range messages {
+			switch m.Header.Type {
+			case unix.NLMSG_ERROR:
+				return unix.Errno(-int32(native.Uint32(m.Data)))
+			case unix.NLMSG_DONE:
+				return nil
+			}
+			if found(m.Data); m.Header.Flags&unix.NLM_F_MULTI == 0 {
+				return nil
+			}
+		}
+	}
+}
+
+// localPorts gives the real port of each connected TCP socket of a family, by its inode. It gives none if the
+// kernel lacks the module tcp_diag.
+func localPorts(family int) map[uint64]uint16 {
+	const (
+		connected       = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2 | 1<<unix.BPF_TCP_CLOSE_WAIT
+		idSize          = 48    // of struct inet_diag_sockid
+		portAt, inodeAt = 4, 68 // in struct inet_diag_msg
+	)
+	ports := map[uint64]uint16{}
+	_ = diagnose(unix.NLM_F_DUMP, pack([]byte{byte(family), unix.IPPROTO_TCP, 0, 0}, uint32(connected), make([]byte, idSize)), func(m []byte) {
+		if inode := native.Uint32(m[inodeAt:]); inode != 0 {
+			ports[uint64(inode)] = binary.BigEndian.Uint16(m[portAt:])
+		}
+	})
+	return ports
+}
+
+// boundFile gives the low half of the inode of the file that a unix socket is bound to. It fails with ENOENT if the
+// kernel lacks the module unix_diag.
+func boundFile(socket uint64) (inode uint32, err error) {
+	const (
+		showFile, fileAttribute = 2, 1 // UDIAG_SHOW_VFS, UNIX_DIAG_VFS
+		attributeAt             = 16   // after struct unix_diag_msg
+		all                     = ^uint32(0)
+	)
+	err = diagnose(0, pack([]byte{unix.AF_UNIX, 0, 0, 0}, all, uint32(socket), uint32(showFile), all, all), func(m []byte) {
+		if m = m[attributeAt:]; len(m) >= 8 && native.Uint16(m[2:]) == fileAttribute {
+			inode = native.Uint32(m[4:])
+		}
+	})
+	return inode, err
+}
