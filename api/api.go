@@ -52,10 +52,10 @@ type Machine struct {
 	// Code goes with the Reason of a machine that is no more: one of package machine's, or of a wire.Failure.
 	Code    string         `json:"code,omitempty"`
 	Dir     string         `json:"dir,omitempty" doc:"Where commands start, as cwd and the file routes name it."`
-	Paths   Paths          `json:"paths,omitzero" doc:"Where commands find the machine's files."`
 	Clamped []string       `json:"clamped,omitempty" doc:"What was asked for beyond the ceiling, and what holds instead."`
 	Sandbox *result.Report `json:"sandbox,omitempty" doc:"What is enforced."`
 	Denials []string       `json:"denials,omitempty" doc:"The latest of what was refused to its commands, while it runs. Lists leave it out."`
+	Paths   Paths          `json:"paths,omitzero" doc:"Where commands find the machine's files."`
 
 	CreatedAt  time.Time `json:"createdAt"`
 	ExpiresAt  time.Time `json:"expiresAt,omitzero"`

@@ -40,7 +40,7 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 	stdin := flags.BoolP("stdin", "i", false, "send standard input, up to 8MiB")
 	asJSON := flags.Bool("json", false, "print the job's state as JSON, in place of its output")
 	flags.StringVar(&request.Machine, "machine", "", "run in the machine `ID`, and not in one of the job's own")
-	flags.StringVar(&request.Workspace, "workspace", "", "mount `PATH` of the workspace root at /workspace, read-only")
+	flags.StringVar(&request.Workspace, "workspace", "", "give the job `PATH` of the workspace root at $HUTCH_WORKSPACE, read-only")
 	flags.StringVar(&request.Step, "step", "", "let it write `PATH` of the workspace, and start there")
 	flags.StringVar(&request.Cwd, "cwd", "", "start in `DIR` of the machine")
 	flags.StringVar(&request.Image, "image", "", "use the image `NAME`, which the server must allow")

@@ -43,7 +43,11 @@ func TestMachinesExecsAndFiles(t *testing.T) {
 		d.expect("GET /v1/machines/m/stat?path=.", "", 200, `{"name":"out","type":"file","size":3145728`)
 		d.expect("GET /v1/machines/m/files?path=/etc/passwd", "", 403, "is outside")
 		d.expect("GET /v1/machines/m/files?path=none", "", 404, "no such file")
-		d.expect("PUT /v1/machines/m/files?path=../x", "x", 403, "read-only")
+		refusal := "read-only"
+		if testenv.DeclaredToLack("namespaces") {
+			refusal = "permission denied"
+		}
+		d.expect("PUT /v1/machines/m/files?path=../x", "x", 403, refusal)
 
 		d.submit(api.ExecRequest{ID: "cat", Machine: "m", Command: []string{"cat"}, OpenStdin: true})
 		d.expect("POST /v1/execs/cat/stdin", "ab", 204, "")

@@ -33,8 +33,8 @@ type backendOptions struct {
 func (b *backendOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&b.kind, "backend", "local", "make machines with `NAME`: local, docker or kube")
 	flags.StringVar(&b.workspace, "workspace", "", "the workspace root: the `DIR` beneath which requests may name workspaces")
-	flags.StringVar(&b.libs, "libs", "", "mount `DIR` at /mnt/libs, read-only; on Kubernetes, a claim")
-	flags.StringVar(&b.refs, "refs", "", "mount `DIR` at /mnt/refs, read-only; on Kubernetes, a claim")
+	flags.StringVar(&b.libs, "libs", "", "give jobs `DIR` at $HUTCH_LIBS, usually /mnt/libs, read-only; on Kubernetes, a claim")
+	flags.StringVar(&b.refs, "refs", "", "give jobs `DIR` at $HUTCH_REFS, usually /mnt/refs, read-only; on Kubernetes, a claim")
 	b.only = map[string]string{}
 	group := func(kind string, add func(*pflag.FlagSet)) {
 		own := pflag.NewFlagSet(kind, pflag.ContinueOnError)

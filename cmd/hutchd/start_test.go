@@ -108,7 +108,13 @@ func TestAGrantNeverShowsTheDataDirectory(t *testing.T) {
 	i := newInstallation(t)
 	_ = os.WriteFile(i.data+"/../beside", []byte("visible\n"), 0o644)
 	d := i.start("--read=" + i.data + "/..")
-	if x := d.run(api.ExecRequest{Command: []string{"cat " + i.data + "/../beside " + i.data + "/url"}}); x.stdout != "visible\n" {
+	request := api.ExecRequest{Command: []string{"cat " + i.data + "/../beside " + i.data + "/url"}}
+	if testenv.DeclaredToLack("namespaces") { // where the names in a hidden directory show, which is a downgrade
+		d.expect("POST /v1/execs?wait=1m", `{"command":["true"]}`, 202, "can be listed")
+		d.stop(syscall.SIGTERM)
+		d = i.start("--read="+i.data+"/..", "--degrade")
+	}
+	if x := d.run(request); x.stdout != "visible\n" {
 		t.Errorf("got %+v", x)
 	}
 }

@@ -26,7 +26,7 @@ import (
 )
 
 // bare says that the host has no namespaces, so that machines are held by Landlock.
-var bare = slices.Contains(strings.Split(os.Getenv("HUTCH_TEST_LACKS"), ","), "namespaces")
+var bare = testenv.DeclaredToLack("namespaces")
 
 // withoutNamespaces reports whether the caller is the process that runs the test on such a host: as root if the test's
 // name says so, and otherwise as an ordinary user.

@@ -4,8 +4,6 @@ package local
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -27,10 +25,10 @@ func (b *Backend) heirOfRoot(ctx context.Context, spec machine.Spec) (*policy.Us
 	defer b.mu.Unlock()
 	if b.mounts == nil {
 		mounts, err := canMount(ctx)
-		if _, refused := errors.AsType[*hutch.Error](err); refused && ctx.Err() == nil {
-			return nil, nil // the keeper meets the same obstacle, and tells of it
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		} else if err != nil {
-			return nil, fmt.Errorf("try a sandbox: %w", err)
+			return nil, final(machine.Unenforceable, "%w", err)
 		}
 		b.mounts = &mounts
 	}
