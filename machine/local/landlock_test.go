@@ -216,7 +216,6 @@ func TestLandlockAgentWinsARaceWithRenames(t *testing.T) {
 	write(t, theirs+"/file", "theirs")
 	write(t, theirs+"/private", "")
 	testenv.Check(t, os.Symlink("../theirs", link))
-	id := m.Submit(t, "until [ -e go ]; do sleep 0.02; done")
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -229,23 +228,22 @@ func TestLandlockAgentWinsARaceWithRenames(t *testing.T) {
 			}
 		}
 	}()
-	byAgent, unconfined := map[string]int{}, map[string]int{}
+	byAgent, unconfined, seen := map[string]int{}, map[string]int{}, ""
 	for i := 0; i < 100 || i < 5000 && (byAgent["mine"] == 0 || unconfined["theirs"] == 0); i++ {
 		text, _ := download(t, m, "dir/file")
 		byAgent[text]++
 		plain, _ := os.ReadFile(dir + "/file")
 		unconfined[string(plain)]++
-		_, _ = os.ReadFile(theirs + "/private")
-		if i%10 == 0 {
+		if i%5 == 0 {
 			_ = upload(t, m, "dir/new", "")
+			seen += fmt.Sprint(m.Await(t, m.Send(t, wire.Request{Command: []string{"true"}, Cwd: "dir"})).Provenance)
 		}
 	}
 	close(stop)
 	<-stopped
-	write(t, m.Paths.Step+"/go", "")
 	left, _ := os.ReadDir(theirs)
-	if seen := fmt.Sprint(m.Await(t, id).Provenance); byAgent["theirs"] > 0 || len(left) != 2 || strings.Contains(seen, "private") {
-		t.Errorf("the agent read %v, left %v and saw %s", byAgent, left, seen)
+	if byAgent["theirs"] > 0 || len(left) != 2 || strings.Contains(seen, "private") {
+		t.Errorf("the agent read %v, left %v and saw %.500s", byAgent, left, seen)
 	}
 	if byAgent["mine"] == 0 || unconfined["theirs"] == 0 {
 		t.Errorf("there was no race: the agent read %v, and the host %v", byAgent, unconfined)
