@@ -34,7 +34,7 @@ const passThrough = `while [ "$1" = -p ] || [ "$1" = -D ]; do shift 2; done; exe
 
 func linux(dir string) *system {
 	return &system{
-		sandboxExec: dir + "/sandbox-exec",
+		sandboxExec: dir + "/sandbox-exec", hereDocuments: dir + "/sh-thd-",
 		list: func(int64) (table []proc, err error) {
 			for _, pid := range procfs.All() {
 				if stat, ok := procfs.StatOf(pid); ok {
@@ -84,11 +84,17 @@ func degrading() policy.Policy {
 
 func build(t *testing.T, b *portable.Backend, pol policy.Policy) sandbox.Sandbox {
 	t.Helper()
-	p, err := b.Plan(pol, plan.Facts{})
+	c := buildWith(t, b, pol, plan.Facts{})
+	t.Cleanup(c.Close)
+	return c
+}
+
+func buildWith(t *testing.T, b *portable.Backend, pol policy.Policy, facts plan.Facts) sandbox.Sandbox {
+	t.Helper()
+	p, err := b.Plan(pol, facts)
 	must(t, err)
 	c, err := b.Build(t.Context(), p.Shape)
 	must(t, err)
-	t.Cleanup(c.Close)
 	must(t, c.Limit(pol.Limits))
 	return c
 }

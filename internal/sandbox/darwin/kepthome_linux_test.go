@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/darwin/trampoline"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable"
 )
 
@@ -18,7 +19,7 @@ func TestKeptHomeIsAGrantThatOutlastsItsSandbox(t *testing.T) {
 	must(t, err, box.Limit(degrading().Limits))
 	started, _ := shell(t, box, "touch login; echo done")
 	wait(started)
-	rules := box.(*portable.Sandbox).Isolation.(*supervisor).describe(nil, false)
+	rules := box.(*portable.Sandbox).Isolation.(*supervisor).describe(trampoline.Order{}, false)
 	box.Close()
 	if rules.Shape.At(home).Kind != plan.Write || rules.Shape.Shows(home+"/hidden") || slices.Contains(rules.Scratch, home) {
 		t.Errorf("the profile would be made of %+v", rules)

@@ -30,11 +30,15 @@ import (
 func (s *supervisor) Spawn(ctx context.Context, e sandbox.Command, started *sandbox.Started) (err error) {
 	order := trampoline.Order{
 		Dir: e.Dir, OpenFiles: int64(s.limits.OpenFiles), FileSize: int64(s.limits.FileSize),
-		Paths: candidates(e), Argv: e.Argv, Env: e.Env,
+		Paths: candidates(e), Argv: e.Argv, Env: s.steer(e.Env),
 	}
 	argv := []string{s.box.Self}
 	if !s.unconfined {
-		options, err := seatbelt.Arguments(s.describe(order.Paths, e.SingleProcess))
+		command := s.describe(order, e.SingleProcess)
+		if command.SharesHereDocuments() {
+			s.shared.Store(true)
+		}
+		options, err := seatbelt.Arguments(command)
 		if err != nil {
 			return err
 		}
@@ -103,13 +107,14 @@ func candidates(e sandbox.Command) (names []string) {
 	return names
 }
 
-func (s *supervisor) describe(paths []string, single bool) seatbelt.Command {
+func (s *supervisor) describe(order trampoline.Order, single bool) seatbelt.Command {
 	command := seatbelt.Command{Shape: s.box.Shape(), Scratch: s.box.Private(), Self: s.box.Self}
+	command.Dir, _ = realName(order.Dir) // if there is none, the command does not start
 	if !single {
 		return command
 	}
 	command.Only = []string{}
-	for _, path := range paths {
+	for _, path := range order.Paths {
 		if program, err := realName(path); err == nil && filepath.IsAbs(path) {
 			command.Only = append(command.Only, program)
 			// The python3 of a framework is a stub, which turns into this.
