@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/internal/sys/watchdog"
 	"github.com/hutch-sandbox/hutch/tools/internal/tail"
 )
@@ -54,6 +56,7 @@ func arguments(profile, webProxy, socketProxy string, root bool) []string {
 // process is a running Chromium, and the watchdog that cleans up after it even if the host is killed.
 type process struct {
 	dir      string
+	snap     *scratch.Dir // which is dir, if Chromium is a snap
 	chromium *exec.Cmd
 	commands *os.File
 	replies  *os.File
@@ -62,20 +65,18 @@ type process struct {
 	exited   chan struct{}
 }
 
-func launch(program, webProxy, socketProxy string) (p *process, err error) {
+func launch(ctx context.Context, program, webProxy, socketProxy string) (p *process, err error) {
 	if runtime.GOOS == "windows" {
 		return nil, errors.New("the browser needs Linux or macOS; on Windows, run hutch in WSL 2")
 	}
 	p = new(process)
-	base, err := filepath.Abs(os.TempDir())
-	if err != nil || len(base) > 32 { // Chromium binds a socket beneath it, whose path must be short
-		base = "/tmp"
+	if s, ok := snapBehind(program); ok {
+		err = p.settleInSnap(ctx, s)
+	} else {
+		err = p.settleInTemp()
 	}
-	if p.dir, err = os.MkdirTemp(base, "hutch-browser-"); err != nil {
+	if err != nil {
 		return nil, err
-	}
-	if p.watchdog, err = watchdog.Start(p.dir); err != nil {
-		return nil, errors.Join(err, os.Remove(p.dir))
 	}
 	if err = p.furnish(); err == nil {
 		err = p.run(program, arguments(filepath.Join(p.dir, "profile"), webProxy, socketProxy, os.Geteuid() == 0))
@@ -84,6 +85,23 @@ func launch(program, webProxy, socketProxy string) (p *process, err error) {
 		return nil, errors.Join(err, p.stop())
 	}
 	return p, nil
+}
+
+const dirPrefix = "hutch-browser-"
+
+// settleInTemp makes the directory, and starts the watchdog that removes it.
+func (p *process) settleInTemp() error {
+	base, err := filepath.Abs(os.TempDir())
+	if err != nil || len(base) > 32 { // Chromium binds a socket beneath it, whose path must be short
+		base = "/tmp"
+	}
+	if p.dir, err = os.MkdirTemp(base, dirPrefix); err != nil {
+		return err
+	}
+	if p.watchdog, err = watchdog.Start(p.dir); err != nil {
+		return errors.Join(err, os.Remove(p.dir))
+	}
+	return nil
 }
 
 // furnish writes the profile, and shadows the programs to which Chromium hands links such as mailto:.
@@ -118,7 +136,10 @@ func (p *process) run(program string, args []string) error {
 
 	searchPath := strings.TrimPrefix(os.Getenv("PATH")+":/usr/bin:/bin", ":")
 	cmd := exec.Command(program, args...)
-	cmd.Env = []string{"HOME=" + p.dir, "TMPDIR=" + p.dir, "PATH=" + filepath.Join(p.dir, "bin") + ":" + searchPath}
+	cmd.Env = []string{"HOME=" + p.dir, "PATH=" + filepath.Join(p.dir, "bin") + ":" + searchPath}
+	if p.snap == nil { // a snap has a /tmp of its own, and its directory's path may be too long for a socket
+		cmd.Env = append(cmd.Env, "TMPDIR="+p.dir)
+	}
 	for _, name := range []string{"LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -141,13 +162,26 @@ func (p *process) run(program string, args []string) error {
 
 func (p *process) stop() error {
 	_, _ = p.commands.Close(), p.replies.Close()
+	if p.snap != nil && p.chromium != nil {
+		select {
+		case <-p.exited:
+		case <-time.After(snapGrace):
+		}
+	}
 	p.watchdog.Trigger()
 	p.watchdog.Wait()
+	var stuck error
 	if p.chromium != nil {
-		_ = p.chromium.Process.Kill() // in case the watchdog was killed
-		<-p.exited
+		if err := p.chromium.Process.Kill(); errors.Is(err, os.ErrPermission) { // in case the watchdog was killed
+			stuck = fmt.Errorf("the browser, process %d, does not end, and hutch may not kill it: %w", p.chromium.Process.Pid, err)
+		} else {
+			<-p.exited
+		}
 	}
-	return os.RemoveAll(p.dir)
+	if p.snap != nil {
+		p.snap.Remove()
+	}
+	return errors.Join(stuck, os.RemoveAll(p.dir))
 }
 
 // explain says why Chromium did not start.

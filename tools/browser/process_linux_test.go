@@ -49,15 +49,25 @@ func TestLifetime(t *testing.T) {
 func TestKilledHost(t *testing.T) {
 	const role = "HUTCH_TEST_BROWSER_HOST"
 	if os.Getenv(role) != "" {
-		d := driver{t, newBrowser(t)}
-		d.call("currentTarget", nil)
-		fmt.Println(d.b.live.process.dir)
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		driver{t, newBrowser(t)}.awaitKill()
 		return
 	}
 	testenv.Program(t, "chromium")
-	host := exec.Command(os.Args[0], "-test.run=^TestKilledHost$")
-	host.Env = append(os.Environ(), role+"=1")
+	dir := killedHost(t, role+"=1")
+	testenv.Eventually(t, "the end of the browser", func() bool { return !remains(dir) })
+}
+
+// awaitKill is the part of the host that killedHost starts.
+func (d driver) awaitKill() {
+	d.call("currentTarget", nil)
+	fmt.Println(d.b.live.process.dir)
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+// killedHost runs this test again with one more variable, kills it once it has a browser, and gives that one's directory.
+func killedHost(t *testing.T, variable string) string {
+	host := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	host.Env = append(os.Environ(), variable)
 	_, _ = host.StdinPipe()
 	out, _ := host.StdoutPipe()
 	testenv.Check(t, host.Start())
@@ -69,7 +79,7 @@ func TestKilledHost(t *testing.T) {
 	if !seen {
 		t.Fatalf("the host said %q", dir)
 	}
-	testenv.Eventually(t, "the end of the browser", func() bool { return !remains(dir) })
+	return dir
 }
 
 func TestBadProgram(t *testing.T) {

@@ -61,7 +61,7 @@ func start(ctx context.Context, b *Browser) (s *session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.process, err = launch(b.program, s.proxy.web.Addr().String(), s.proxy.sockets.Addr().String()); err != nil {
+	if s.process, err = launch(ctx, b.program, s.proxy.web.Addr().String(), s.proxy.sockets.Addr().String()); err != nil {
 		s.proxy.close()
 		return nil, err
 	}

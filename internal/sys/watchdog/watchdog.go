@@ -26,6 +26,11 @@ type Watchdog struct {
 // removes dir, unless that is empty. dir must be absolute.
 func Start(dir string) (*Watchdog, error) { return start(ownSession(), 0, dir) }
 
+// StartPatient is like [Start], but sends SIGTERM first, and gives the group that grace to end by itself.
+func StartPatient(grace time.Duration, dir string) (*Watchdog, error) {
+	return start(ownSession(), grace, dir)
+}
+
 // StartLeader starts a watchdog that leads a new process group, for other processes to join. It sends them
 // SIGTERM, and SIGKILL after the grace, which is rounded up to seconds. The group's number cannot pass to a
 // stranger before Wait or Dismiss.

@@ -5,7 +5,10 @@ if read -r group; then
 	read -r _
 	if [ "$grace" != 0 ]; then
 		kill -s TERM -- "-$group"
-		sleep "$grace"
+		while [ "$grace" != 0 ] && kill -s 0 -- "-$group"; do
+			sleep 1
+			grace=$((grace - 1))
+		done
 	fi
 	kill -s KILL -- "-$group"
 fi
