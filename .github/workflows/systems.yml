@@ -78,6 +78,35 @@ jobs:
           test "$(dist/hutch script --runtime node -e 'export default (): number => 42')" = 42
           dist/hutch run --write . -- git status --short
           dist/hutch plugin check examples/plugin-host/plugins/word-count
+      - name: Homebrew's git, which has a system configuration
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        run: |
+          brew list git >/dev/null || brew install git
+          git=$(brew --prefix)/bin/git
+          "$git" config --system hutch.host yes
+          git config --global user.name Ada
+          test "$("$git" config hutch.host)" = yes
+          dist/hutch run --read . -- "$git" status --short
+          test "$(dist/hutch run --write . -- "$git" config --get-regexp '^(hutch.host|user.name)$')" = 'user.name Ada'
+      - name: Python's process pools
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        run: |
+          pool='from concurrent.futures import ProcessPoolExecutor as Pool; print(Pool(2).submit(abs, -42).result())'
+          test "$(dist/hutch run --time 1m -- python3 -c "$pool")" = 42
+      - name: Java, through the system's launcher
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        run: dist/hutch run --read "$JAVA_HOME/.." --env JAVA_HOME="$JAVA_HOME" -- /usr/bin/java -version
+      - name: Here-documents, at home and in a writable and a read-only folder
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        run: |
+          for shell in /bin/sh /bin/bash /bin/zsh; do
+            for grant in --time=1m --write=. --read=.; do
+              echo "$shell $grant"
+              test "$(dist/hutch run "$grant" -- "$shell" -c $'cat <<END\n42\nEND')" = 42
+            done
+          done
+          dist/hutch run --read . -- /bin/sh -c 'echo >/tmp/sh-thd-42 && ! echo >/tmp/hutch-other'
+          test ! -e /tmp/sh-thd-42
       - name: Ordinary programs
         if: ${{ !cancelled() && runner.os == 'Windows' }}
         run: |
@@ -86,6 +115,36 @@ jobs:
       - name: What Seatbelt refused
         if: ${{ failure() && runner.os == 'macOS' }}
         run: log show --last 30m --style compact --predicate 'eventMessage CONTAINS "deny("' | tail -n 500
+
+  ubuntu:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - name: Without the package, AppArmor denies namespaces
+        run: |
+          sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=1
+          .ci/release v0.0.0-ci linux/amd64
+          tar --extract --file dist/*.tar.gz --directory dist
+          dist/hutch-v0.0.0-ci-linux-amd64/hutch doctor | tee dist/doctor
+          grep -q 'cause: AppArmor restricts' dist/doctor
+      - name: Installing is the whole cure
+        run: |
+          sudo apt-get install ./dist/*.deb
+          hutch doctor | grep 'network namespace'
+      - name: The snap of Chromium, under the package's profile
+        run: |
+          sudo snap install chromium
+          hutch script --browser --chromium /snap/bin/chromium -e 'return (await browser.currentTarget()).url' | grep about:blank
+          test -z "$(find ~/snap/chromium/common -name 'hutch-browser-*')"
 
   release:
     runs-on: ubuntu-latest

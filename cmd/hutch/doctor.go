@@ -106,22 +106,30 @@ func explainObstacle(obstacle *advice.Obstacle) string {
 	return text
 }
 
-// appArmorCure gives the commands that let one binary make user namespaces.
+// appArmorCure gives the commands that let this binary, and a hutchd beside it, make user namespaces.
 func appArmorCure(binary string) string {
 	if strings.ContainsFunc(binary, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(`"\*?[]{}^@`, r) }) {
 		return "  AppArmor would take this binary's name for a pattern. Move it to /usr/local/bin, and ask again.\n"
 	}
+	file, name := "/etc/apparmor.d/hutch", "hutch"
+	if binary == "/usr/bin/hutch" { // as the package has them, since of two profiles for one path AppArmor applies neither
+		file, name = "/etc/apparmor.d/usr.bin.hutch", "hutch-packaged"
+	}
+	if strings.HasSuffix(binary, "/hutch") {
+		binary += "{,d}"
+	}
 	return `
-sudo tee /etc/apparmor.d/hutch >/dev/null <<'END'
+hutch's .deb installs such a profile for /usr/bin/hutch. Or, for this binary:
+
+sudo tee ` + file + ` >/dev/null <<'END'
 abi <abi/4.0>,
-include <tunables/global>
-profile hutch "` + binary + `" flags=(unconfined) {
+profile ` + name + ` "` + binary + `" flags=(unconfined) {
   userns,
 }
 END
-sudo apparmor_parser --replace /etc/apparmor.d/hutch
+sudo apparmor_parser --replace ` + file + `
 
-Whoever can replace that file gains the same right, so keep it where only root can write.
+Every user who can run or replace the binary can then make user namespaces, with any program.
 `
 }
 

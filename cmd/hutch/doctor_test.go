@@ -4,6 +4,8 @@ package main
 
 import (
 	"errors"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,12 +33,21 @@ func TestDoctorPrintsAProfileOnlyForAppArmor(t *testing.T) {
 			t.Errorf("for %s:\n%s", cause, text)
 		}
 	}
-	if text := appArmorCure("/opt/my tools/hutch"); !strings.Contains(text, `profile hutch "/opt/my tools/hutch" flags=(unconfined) {`) {
+	if text := appArmorCure("/opt/my tools/hutch"); !strings.Contains(text, `profile hutch "/opt/my tools/hutch{,d}" flags=(unconfined) {`) {
 		t.Errorf("the profile does not name the binary:\n%s", text)
 	}
 	for _, name := range []string{"/opt/*/hutch", "/opt/a\nEND\n/hutch", `/opt/"/hutch`} {
 		if text := appArmorCure(name); strings.Contains(text, "userns") {
 			t.Errorf("%q got a profile:\n%s", name, text)
 		}
+	}
+}
+
+func TestDoctorPrintsThePackagesProfile(t *testing.T) {
+	shipped, err := os.ReadFile("../../deploy/package/usr.bin.hutch")
+	must(t, err)
+	want := "/etc/apparmor.d/usr.bin.hutch >/dev/null <<'END'\n" + regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(string(shipped), "") + "END\n"
+	if text := appArmorCure("/usr/bin/hutch"); !strings.Contains(text, want) {
+		t.Errorf("got\n%s\nwant it to hold\n%s", text, want)
 	}
 }

@@ -44,7 +44,9 @@ func diagnose(err error, never bool, read func(name string) string) *advice.Obst
 	errors.As(err, &step)
 	status := "\n" + read("self/status")
 	root, filtered := strings.Contains(status, "\nUid:\t0\t"), strings.Contains(status, "\nSeccomp:\t2")
-	profile, _, confined := strings.Cut(read("self/attr/apparmor/current"), " (enforce)")
+	label := read("self/attr/apparmor/current")
+	profile, _, confined := strings.Cut(label, " (enforce)")
+	exempt := label == "hutch-packaged (unconfined)" || label == "hutch (unconfined)" // by the package, or as doctor advises
 	const calls = "clone and unshare with namespace flags, mount, umount2, pivot_root, sethostname, setdomainname, setns, " +
 		"fsopen, fsconfig, fsmount, open_tree, move_mount and mount_setattr"
 	cloning := step.Verb == "clone"
@@ -61,8 +63,8 @@ func diagnose(err error, never bool, read func(name string) string) *advice.Obst
 		return because(errors.New("a seccomp filter, such as a container's profile or systemd's RestrictNamespaces=, forbids them"), "allow "+calls)
 	case confined:
 		return because(fmt.Errorf("the AppArmor profile %s forbids them", profile), "add the rules `userns,`, `mount,`, `umount,` and `pivot_root,` to it")
-	case !root && read("sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return because(advice.ErrAppArmor, "give this one binary a profile with the rule `userns,`, which `hutch doctor` prints")
+	case !root && !exempt && read("sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
+		return because(advice.ErrAppArmor, "install hutch's .deb, or give this one binary a profile with the rule `userns,`, which `hutch doctor` prints")
 	case filtered:
 		return because(fmt.Errorf("%w, probably from a seccomp filter such as a container's profile", err), "allow "+calls)
 	case errors.Is(err, unix.ENOSYS):

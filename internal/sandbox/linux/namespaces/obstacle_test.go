@@ -38,6 +38,7 @@ func TestObstacle(t *testing.T) {
 		"Debian's switch":     {clone(unix.EPERM), files{"sys/kernel/unprivileged_userns_clone": "0"}, "unprivileged_userns_clone"},
 		"Ubuntu":              {unix.EPERM, files{restricts: "1", "self/attr/apparmor/current": "unconfined"}, advice.ErrAppArmor.Error()},
 		"a service on Ubuntu": {step("namespaces", unix.EPERM), files{restricts: "1", "self/status": filtered}, advice.ErrAppArmor.Error()},
+		"Ubuntu, cured":       {clone(unix.EPERM), files{restricts: "1", "self/attr/apparmor/current": "hutch-packaged (unconfined)"}, "chroot"},
 		"Docker on Ubuntu":    {clone(unix.EPERM), files{restricts: "1", "self/status": filtered, "self/mountinfo": masked}, "seccomp"},
 		"Docker's AppArmor":   {step("namespaces", unix.EACCES), files{restricts: "1", "self/attr/apparmor/current": "docker-default (enforce)"}, "profile docker-default"},
 		"masked":              {step("/proc", unix.EPERM), files{"self/mountinfo": masked}, "masked"},
