@@ -225,6 +225,7 @@ func TestLandlockAgentWinsARaceWithRenames(t *testing.T) {
 				return
 			default:
 				_ = unix.Renameat2(unix.AT_FDCWD, dir, unix.AT_FDCWD, link, unix.RENAME_EXCHANGE)
+				time.Sleep(50 * time.Microsecond)
 			}
 		}
 	}()

@@ -20,12 +20,11 @@ import (
 )
 
 // view is the agent's View of a sandbox. Where that shares the host's root, no name is trusted to stay inside:
-// every file is opened by a thread that the kernel holds to the commands' rules.
+// the file routes run on threads that the kernel holds to the commands' rules.
 type view struct {
 	launch.View
 	paths     machine.Paths // as commands must name them
 	unmounted []unmounted
-	opener    chan func() // to a confined thread; nil if the sandbox has a root of its own
 }
 
 // unmounted is a place that commands know by the host's name.
@@ -51,17 +50,7 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 		v.unmounted = append(v.unmounted, unmounted{place, dir.ID})
 	}
 	v.paths = machine.Paths{Workspace: v.real(mounted.Workspace), Step: v.real(mounted.Step), Libs: v.real(mounted.Libs), Refs: v.real(mounted.Refs)}
-	v.opener = make(chan func())
-	confined := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		err := v.Shared.Confine()
-		confined <- err
-		for err == nil {
-			(<-v.opener)()
-		}
-	}()
-	return v, <-confined
+	return v, nil
 }
 
 // checkApart refuses a place that only a mount could keep apart from the host's other files.
@@ -101,17 +90,18 @@ func (v *view) Name(name string) string {
 	return name
 }
 
-func (v *view) Open(name string) (fd int, err error) {
-	if v.opener == nil {
-		return tree.OpenDirIn(v.Root, name)
+// Open asks the kernel where a directory is once it has been opened, so a link that leads out gains nothing. A confined
+// thread would do too, but it is too slow for each directory that a command makes.
+func (v *view) Open(name string) (int, error) {
+	fd, err := tree.OpenDirIn(v.Root, v.real(name))
+	if err != nil || v.Shared == nil {
+		return fd, err
 	}
-	done := make(chan struct{})
-	v.opener <- func() {
-		fd, err = tree.OpenDirIn(v.Root, v.real(name))
-		close(done)
+	if found, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd)); err != nil || !v.Shared.Lists(found) {
+		_ = unix.Close(fd)
+		return -1, unix.EACCES
 	}
-	<-done
-	return fd, err
+	return fd, nil
 }
 
 // As runs work on a thread that has the workload's rights over files, and no others.

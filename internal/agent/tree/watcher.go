@@ -143,17 +143,18 @@ func (w *Watcher) watchTree(fd int, name string, file func(string, stamp)) strin
 	return ""
 }
 
-// drain handles the events that are queued. The caller holds the lock, so it stops after as many as the
-// kernel's queue can have held.
+// drain handles the events that are queued. The caller holds the lock, so it does not go on with those that come
+// meanwhile, which a command could keep up for ever.
 func (w *Watcher) drain() {
-	for range 128 {
-		if w.file == nil {
-			return
-		}
+	if w.file == nil {
+		return
+	}
+	for queued, _ := unix.IoctlGetUint32(w.fd, unix.TIOCINQ); queued > 0; {
 		n, _ := unix.Read(w.fd, w.buffer)
 		if n <= 0 {
 			return
 		}
+		queued -= min(queued, uint32(n))
 		for data := w.buffer[:n]; len(data) >= unix.SizeofInotifyEvent; {
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(data[12:]))
 			base := string(bytes.TrimRight(data[unix.SizeofInotifyEvent:end], "\x00"))

@@ -35,7 +35,9 @@ type View struct {
 type SharedRoot struct {
 	// Confine holds the calling thread to the files that the commands may use, for good.
 	Confine func() error
-	// Guarded are the grants that such a thread lacks, since they are or overlap a writable one with a hidden or
+	// Lists says whether the commands may list the directory of that real name, and all beneath it.
+	Lists func(name string) bool
+	// Guarded are the grants that Confine and Lists leave out, since they are or overlap a writable one with a hidden or
 	// read-only path in it.
 	Guarded []string
 	// Scratch is the host's directory that holds Home.

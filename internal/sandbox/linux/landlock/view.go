@@ -21,7 +21,12 @@ func (s *Sandbox) View() (launch.View, error) {
 	if err != nil {
 		return view, err
 	}
-	view.Shared = &launch.SharedRoot{Scratch: s.scratch.Name, Confine: func() error { return nil }}
+	mounts, guarded := s.unguarded()
+	view.Shared = &launch.SharedRoot{Scratch: s.scratch.Name, Guarded: guarded, Confine: func() error { return nil }}
+	view.Shared.Lists = func(name string) bool {
+		kind := (&plan.Shape{Mounts: mounts}).At(name).Kind
+		return kind != plan.None && kind < plan.Mask || plan.Within(name, s.scratch.Name)
+	}
 	if limit := s.Shape.Scratch; limit != policy.Unlimited {
 		view.Shared.Room = func() (room int64) {
 			s.asOwner(func() { room = int64(limit) - s.scratch.Used() })
@@ -31,8 +36,6 @@ func (s *Sandbox) View() (launch.View, error) {
 	if s.Landlock == 0 { // the commands are not confined either
 		return view, nil
 	}
-	var mounts []plan.Mount
-	mounts, view.Shared.Guarded = s.unguarded()
 	rules := s.rules(nil, mounts)
 	if rules.err != nil {
 		fds.CloseAll(rules.fd)
