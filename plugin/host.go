@@ -50,6 +50,10 @@ type Options struct {
 	Grant func(capability string) bool
 	// Limits are laid over the Host's.
 	Limits Limits
+	// AllowDowngrades lets the plugin run where the system cannot enforce its whole sandbox, as on Windows. The
+	// Runner's policy must degrade too. [Status.Downgrades] then says what is missing. That may depend on the
+	// runtime, which the manifest chooses among [Config.Runtimes].
+	AllowDowngrades bool
 }
 
 // Host holds an application's plugins.
@@ -67,7 +71,7 @@ type Host struct {
 }
 
 // NewHost makes a Host. Each running plugin takes one of the runner's places. Of the runner's policy only
-// the user and the hidden paths apply, and a plugin never runs degraded.
+// the user and the hidden paths apply. A plugin gets its whole sandbox, unless [Options.AllowDowngrades] is set.
 func NewHost(runner *hutch.Runner, config Config) (*Host, error) {
 	if runner == nil {
 		return nil, errors.New("the Runner is nil")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -223,7 +224,7 @@ func (m *Manifest) findMain(root *os.Root) (err error) {
 	switch {
 	case err != nil:
 		return fmt.Errorf(`"main": %w; name a file in the plugin's folder`, err)
-	case m.Runtime == executable && info.Mode()&0o111 == 0:
+	case m.Runtime == executable && info.Mode()&0o111 == 0 && runtime.GOOS != "windows": // which has no such bit
 		return fmt.Errorf(`"main": %q is not executable; run chmod +x on it`, m.Main)
 	case m.Runtime != executable && !slices.Contains([]string{".js", ".mjs", ".ts", ".mts"}, path.Ext(m.Main)):
 		return fmt.Errorf(`"main": %q is not a .js, .mjs, .ts or .mts file; for another language set "runtime": "executable"`, m.Main)

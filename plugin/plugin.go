@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 )
@@ -238,10 +239,11 @@ func (p *Plugin) loaded() bool {
 	return p.version != nil && p.life.Err() == nil
 }
 
-// started is told that proc has loaded.
-func (p *Plugin) started(proc *process) {
+// started is told that proc has loaded, and what its sandbox lacks.
+func (p *Plugin) started(proc *process, downgrades []hutch.Downgrade) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	proc.version.downgrades = downgrades
 	if proc == p.current {
 		p.emit(EventStarted, nil)
 	}

@@ -81,6 +81,9 @@ func (proc *process) run() (err error) {
 		proc.stop(failure(Timeout, "it did not load within %s; do slow work in a hook, or raise Limits.Load", units.FormatDuration(proc.limits.Load)))
 	})
 	defer proc.loadTimer.Stop()
+	if err := guest.Supported(guest.Runtime(proc.version.manifest.Runtime)); err != nil {
+		return err
+	}
 	runner := proc.plugin.host.runner
 	if runtime := proc.version.manifest.Runtime; runtime != executable && runtime != string(guest.Embedded) {
 		if proc.interpreter, err = interpreter.Find(proc.life, runner, runtime); err != nil {
@@ -92,7 +95,10 @@ func (proc *process) run() (err error) {
 	}
 	cmd := runner.Command(launch.WithDriver(proc.life, proc), "plugin")
 	stdout, stderr := proc.console.stream("stdout"), proc.console.stream("stderr")
-	cmd.Stdout, cmd.Stderr, cmd.Narrow = stdout, stderr, &policy.Policy{OnUnavailable: policy.Fail}
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if !proc.plugin.options.AllowDowngrades {
+		cmd.Narrow = &policy.Policy{OnUnavailable: policy.Fail}
+	}
 	_, err = cmd.Run()
 	stdout.flush()
 	stderr.flush()
@@ -145,7 +151,7 @@ func (proc *process) Drive(ctx context.Context, started launch.Process) {
 	if proc.broken = proc.load(ctx); proc.broken != nil {
 		return
 	}
-	proc.plugin.started(proc)
+	proc.plugin.started(proc, started.Downgrades)
 	close(proc.ready)
 	select {
 	case <-proc.guest.Done():

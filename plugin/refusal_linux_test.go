@@ -14,7 +14,7 @@ import (
 
 // The test runs again in a user namespace of its own, in which it switches further ones off. Nothing
 // can then keep Node from native code.
-func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
+func TestPluginNeedsConsentToRunWithLess(t *testing.T) {
 	testenv.Program(t, "node")
 	if !testenv.InChild(t, testenv.SoleUser(1000, unix.CAP_SYS_RESOURCE)) {
 		return
@@ -28,8 +28,17 @@ func TestNoPluginRunsWithoutTheWholeSandbox(t *testing.T) {
 		t.Fatalf("the control did not run degraded: %v, %+v", err, res.Sandbox)
 	}
 	_, err := r.Load(t.Context(), dir, plugin.Options{})
-	wantError(t, err, plugin.Unavailable, "a plugin never runs degraded")
+	wantError(t, err, plugin.Unavailable, "Options.AllowDowngrades")
 	if strings.Contains(r.logged(), "it ran") {
 		t.Error("the plugin ran")
+	}
+
+	consent := plugin.Options{AllowDowngrades: true}
+	_, err = newRigUnder(t, policy.Policy{}, plugin.Config{}).Load(t.Context(), dir, consent)
+	wantError(t, err, plugin.Unavailable, "a Runner whose policy degrades")
+	p, err := r.Load(t.Context(), dir, consent)
+	testenv.Check(t, err)
+	if got := p.Status().Downgrades; len(got) == 0 || got[0].Layer != "filesystem" {
+		t.Errorf("with consent its downgrades are %v", got)
 	}
 }

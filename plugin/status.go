@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hutch-sandbox/hutch"
 )
 
 // State is what a plugin is doing.
@@ -26,6 +28,9 @@ type Status struct {
 	Hooks    []string // in order
 	Granted  []string // the capabilities in force, in order
 	Calls    int      // in flight, on this version or an older one
+	// Downgrades are what the system did not enforce for this version's latest process. There are none without
+	// [Options.AllowDowngrades].
+	Downgrades []hutch.Downgrade
 
 	Crashes       int       // within the window
 	LastCrash     error     // an *Error, or nil
@@ -39,7 +44,7 @@ func (p *Plugin) Status() Status {
 	v := p.version
 	s := Status{
 		State: StateIdle, Manifest: v.manifest, Hooks: slices.Clone(v.hooks), Granted: slices.Clone(v.granted),
-		Calls: p.calls, Crashes: len(p.recentCrashes()),
+		Calls: p.calls, Crashes: len(p.recentCrashes()), Downgrades: slices.Clone(v.downgrades),
 	}
 	if p.lastCrash != nil {
 		s.LastCrash = p.attribute(p.lastCrash)

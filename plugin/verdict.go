@@ -74,7 +74,7 @@ func unstartable(err error) *Error {
 	remark, _ := errors.AsType[advice.Remark](err)
 	switch {
 	case refusal != nil && len(refusal.Downgrades) > 0:
-		why = refusal.Reasons() + "; see `hutch doctor`; a plugin never runs degraded"
+		why = refusal.Reasons() + "; see `hutch doctor`, or let the plugin run with less by " + advice.PluginDegrade.String()
 	case remark.Topic == advice.NoInterpreter:
 		why = remark.With(advice.Do("use one of the system's, as in #!/usr/bin/env python3")).Error()
 	case remark.Cure == guest.UseNode:

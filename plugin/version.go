@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
@@ -21,7 +22,7 @@ const (
 	maxSnapshot = 48 << 20
 )
 
-// A version is a plugin as one load found it. Only its first process changes it.
+// A version is a plugin as one load found it. Only its first process changes its code and hooks.
 type version struct {
 	manifest Manifest
 	granted  []string
@@ -29,6 +30,8 @@ type version struct {
 	read     time.Time
 	load     wire.Load
 	hooks    []string
+
+	downgrades []hutch.Downgrade // of its latest process; the plugin's lock guards them
 }
 
 // readVersion reads what is in the plugin's folder now.

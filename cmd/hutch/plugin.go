@@ -40,15 +40,27 @@ does a bad manifest.`,
 		Short: "Write a plugin to start from",
 		Args:  pluginArgs(1, 1),
 		RunE:  func(_ *cobra.Command, args []string) error { return newPlugin(args[0]) },
-	}, &cobra.Command{
+	}, pluginCheckCommand(), pluginCallCommand())
+	return cmd
+}
+
+func pluginCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
 		Use:   "check DIR",
 		Short: "Check a plugin's manifest, load it, and list its hooks",
 		Args:  pluginArgs(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return withPlugin(cmd.Context(), args[0], plugin.Config{}, describePlugin)
-		},
-	}, pluginCallCommand())
+	}
+	options := addPluginOptions(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withPlugin(cmd.Context(), args[0], plugin.Config{}, *options, describePlugin)
+	}
 	return cmd
+}
+
+func addPluginOptions(cmd *cobra.Command) *plugin.Options {
+	options := new(plugin.Options)
+	cmd.Flags().BoolVar(&options.AllowDowngrades, "degrade", false, "run the plugin even if this host cannot enforce its whole sandbox, and say what is missing")
+	return options
 }
 
 func pluginArgs(least, most int) cobra.PositionalArgs {
@@ -82,6 +94,7 @@ func pluginCallCommand() *cobra.Command {
 		Args: pluginArgs(2, 3),
 	}
 	var config plugin.Config
+	options := addPluginOptions(cmd)
 	flags := cmd.Flags()
 	folder := flags.String("resource", "", "serve the files in `DIR` through listFileNames, readFile and the rest")
 	flags.StringVar(&config.Vault.Dir, "vault", "", "keep downloads in `DIR`, and consent to them")
@@ -120,7 +133,7 @@ func pluginCallCommand() *cobra.Command {
 			say("downloading %s to %s", d.URL, d.Dest)
 			return true
 		}
-		return withPlugin(cmd.Context(), args[0], config, func(ctx context.Context, p *plugin.Plugin) error {
+		return withPlugin(cmd.Context(), args[0], config, *options, func(ctx context.Context, p *plugin.Plugin) error {
 			value, err := p.Call(ctx, args[1], input, instances...)
 			if err == nil {
 				_, err = os.Stdout.Write(append(value, '\n'))
@@ -132,12 +145,16 @@ func pluginCallCommand() *cobra.Command {
 }
 
 // withPlugin loads the plugin in dir for use, and reports what fails.
-func withPlugin(ctx context.Context, dir string, config plugin.Config, use func(context.Context, *plugin.Plugin) error) error {
+func withPlugin(ctx context.Context, dir string, config plugin.Config, options plugin.Options, use func(context.Context, *plugin.Plugin) error) error {
 	if _, err := plugin.ReadManifest(dir); err != nil {
 		return err
 	}
 	child.ForkDirectly()
-	runner, err := hutch.New(policy.Default())
+	pol := policy.Default()
+	if options.AllowDowngrades {
+		pol.OnUnavailable = policy.Degrade
+	}
+	runner, err := hutch.New(pol)
 	if err != nil {
 		return err
 	}
@@ -156,8 +173,9 @@ func withPlugin(ctx context.Context, dir string, config plugin.Config, use func(
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	go cancelOnSignal(interrupt)
-	p, err := host.Load(ctx, dir, plugin.Options{})
+	p, err := host.Load(ctx, dir, options)
 	if err == nil {
+		sayDowngrades(hutch.Report{Downgrades: p.Status().Downgrades})
 		err = use(ctx, p)
 	}
 	_ = host.Close() // the plugin's output comes before the verdict

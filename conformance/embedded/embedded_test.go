@@ -74,7 +74,7 @@ func TestCodeMode(t *testing.T) {
 	wantValue(t, res, err, "42")
 }
 
-// A plugin never degrades, so it has every layer if it runs at all.
+// A plugin does not degrade without consent, so it has every layer if it runs at all.
 func TestPlugin(t *testing.T) {
 	host, err := plugin.NewHost(newRunner(t, policy.Default()), plugin.Config{})
 	check(t, err)

@@ -2,6 +2,7 @@ package portable
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) != 4 || os.Args[1] != "guest" {
+	if len(os.Args) < 4 || os.Args[1] != "guest" {
 		os.Exit(m.Run())
 	}
 	if err := act(os.Args[2], os.Args[3]); err != nil {
@@ -35,6 +36,8 @@ func act(verb, arg string) error {
 		fmt.Fprint(os.Stderr, arg)
 		_, err := io.Copy(os.Stdout, os.Stdin)
 		return err
+	case "args":
+		return json.NewEncoder(os.Stdout).Encode(os.Args[3:])
 	case "exit":
 		syscall.Exit(n)
 	case "env":

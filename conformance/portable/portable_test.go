@@ -2,6 +2,7 @@ package portable
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -17,7 +18,6 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
-	"github.com/hutch-sandbox/hutch/script"
 )
 
 const windows = runtime.GOOS == "windows"
@@ -44,15 +44,25 @@ func run(t *testing.T, r *hutch.Runner, verb, arg string) *hutch.Result {
 	return res
 }
 
-func TestReport(t *testing.T) {
-	want := hutch.Layers{Resources: true, Filesystem: !windows, Network: !windows, Privilege: !windows}
-	if report := run(t, newRunner(t, policy.Default()), "exit", "0").Sandbox; report.Enforced != want || report.Platform != runtime.GOOS {
+// strictRunner makes one that does not degrade.
+func strictRunner(t *testing.T) *hutch.Runner {
+	r, err := hutch.New(policy.Default())
+	must(t, err)
+	t.Cleanup(func() { _ = r.Close() })
+	return r
+}
+
+func checkReport(t *testing.T, report hutch.Report) {
+	t.Helper()
+	want := hutch.Layers{Resources: !wine, Filesystem: !windows, Network: !windows, Privilege: !windows}
+	if report.Enforced != want || report.Platform != runtime.GOOS || (report.Mechanisms["resources"] != "") != want.Resources {
 		t.Errorf("got %+v, want %+v", report, want)
 	}
-	strict, err := hutch.New(policy.Default())
-	must(t, err)
-	defer func() { _ = strict.Close() }()
-	res, _ := strict.Command(t.Context(), self, "guest", "exit", "0").Run()
+}
+
+func TestReport(t *testing.T) {
+	checkReport(t, run(t, newRunner(t, policy.Default()), "exit", "0").Sandbox)
+	res, _ := strictRunner(t).Command(t.Context(), self, "guest", "exit", "0").Run()
 	if refused := res.Error != nil && res.Error.Code == hutch.SandboxUnavailable; refused != windows {
 		t.Errorf("without degrading: %+v", res)
 	}
@@ -143,18 +153,27 @@ func TestLimits(t *testing.T) {
 	for code, test := range map[hutch.Code]struct {
 		limits    policy.Limits
 		verb, arg string
+		admission string // in the report, under Wine
 	}{
-		hutch.TimeLimit:    {policy.Limits{Time: 200 * time.Millisecond}, "sleep", ""},
-		hutch.CPULimit:     {policy.Limits{CPU: 200 * time.Millisecond}, "spin", ""},
-		hutch.MemoryLimit:  {policy.Limits{Memory: 128 * policy.MiB}, "allocate", strconv.Itoa(192 << 20)},
-		hutch.ProcessLimit: {policy.Limits{Processes: processes}, "brood", "12"},
-		hutch.OutputLimit:  {policy.Limits{Output: policy.KiB}, "print", "2000"},
+		hutch.TimeLimit:    {policy.Limits{Time: 200 * time.Millisecond}, "sleep", "", ""},
+		hutch.CPULimit:     {policy.Limits{CPU: 200 * time.Millisecond}, "spin", "", "CPU time is not limited"},
+		hutch.MemoryLimit:  {policy.Limits{Memory: 128 * policy.MiB}, "allocate", strconv.Itoa(192 << 20), "could commit more memory"},
+		hutch.ProcessLimit: {policy.Limits{Processes: processes}, "brood", "12", "could start more processes"},
+		hutch.OutputLimit:  {policy.Limits{Output: policy.KiB}, "print", "2000", ""},
 	} {
 		t.Run(string(code), func(t *testing.T) {
 			cmd := r.Command(t.Context(), self, "guest", test.verb, test.arg)
 			cmd.Narrow = &policy.Policy{Limits: test.limits}
-			if res, _ := cmd.Run(); res.Error == nil || res.Error.Code != code {
+			want, unenforced := code, wine && test.admission != ""
+			if unenforced { // it goes on, until the limit that the host keeps
+				want, cmd.Narrow.Limits.Time = hutch.TimeLimit, time.Second
+			}
+			res, _ := cmd.Run()
+			if res.Error == nil || res.Error.Code != want {
 				t.Errorf("got status %d and %v: %.300s", res.ExitCode, res.Error, res.Stderr)
+			}
+			if unenforced && !strings.Contains(fmt.Sprint(res.Sandbox.Downgrades), test.admission) {
+				t.Errorf("the report does not admit it: %v", res.Sandbox.Downgrades)
 			}
 		})
 	}
@@ -190,15 +209,5 @@ func TestSession(t *testing.T) {
 	must(t, sleeper.Signal(syscall.SIGTERM))
 	if res, _ := sleeper.Wait(); res.ExitCode != 128+15 {
 		t.Errorf("the sleeper ended with %+v", res)
-	}
-}
-
-func TestScript(t *testing.T) {
-	r := newRunner(t, policy.Default(), hutch.WithPool(1))
-	for range 3 {
-		res, err := script.Run(t.Context(), r, script.Script{Source: "return 6 * 7"})
-		if windows && (err == nil || !strings.Contains(err.Error(), "WSL")) || !windows && (err != nil || string(res.Value) != "42" || !res.KillVerified) {
-			t.Fatalf("got %+v, %v", res, err)
-		}
 	}
 }

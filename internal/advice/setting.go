@@ -36,9 +36,10 @@ var (
 
 // The settings of a host of plugins.
 var (
-	PluginTime   = Setting{Key: "Limits.Call", Flag: "--time"}
-	PluginMemory = Setting{Key: "Limits.Memory", Flag: "--memory"}
-	VaultRule    = Setting{Key: "a rule in its Vault.Allow", Flag: "--allow-net"}
+	PluginTime    = Setting{Key: "Limits.Call", Flag: "--time"}
+	PluginMemory  = Setting{Key: "Limits.Memory", Flag: "--memory"}
+	PluginDegrade = Setting{Key: "Options.AllowDowngrades, on a Runner whose policy degrades", Flag: "--degrade"}
+	VaultRule     = Setting{Key: "a rule in its Vault.Allow", Flag: "--allow-net"}
 )
 
 // The settings of a browser.

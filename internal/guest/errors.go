@@ -80,6 +80,7 @@ func HeapAborted(stderr []byte) bool {
 		"Fatal JavaScript out of memory", // Deno
 		"Bun has run out of memory",
 		"fatal error: runtime: out of memory", // Go
+		"runtime: VirtualAlloc of ",           // Go on Windows
 	} {
 		if bytes.Contains(stderr, []byte(mark)) {
 			return true

@@ -2,7 +2,6 @@ package guest
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -39,6 +38,15 @@ var pythonTools string
 
 const mib = 1 << 20
 
+// Supported refuses a runtime that this system cannot hold. Windows confines neither files nor the network, so it
+// has only the one that confines itself.
+func Supported(rt Runtime) error {
+	if runtime.GOOS == "windows" && rt != Embedded {
+		return fmt.Errorf("on Windows only JavaScript and TypeScript run, on the embedded runtime; for the %s runtime, run hutch in WSL 2", rt)
+	}
+	return nil
+}
+
 // Describe says how to start a guest whose files will be in dir, and which may
 // use memory bytes in all. Zero means no limit. Node, Bun and Deno are Joinable,
 // for their compiler.
@@ -46,8 +54,8 @@ func Describe(rt Runtime, dir string, memory int64) (launch.Program, error) {
 	if memory < 0 {
 		return launch.Program{}, fmt.Errorf("the memory limit is negative: %d", memory)
 	}
-	if runtime.GOOS == "windows" {
-		return launch.Program{}, errors.New("scripts and plugins need Linux or macOS; on Windows, run hutch in WSL 2")
+	if err := Supported(rt); err != nil {
+		return launch.Program{}, err
 	}
 	var p launch.Program
 	main := path.Join(dir, js.NativeMain)

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -87,7 +87,7 @@ func checkDir(what, dir string) error {
 	if dir == "" {
 		return nil
 	}
-	if !path.IsAbs(dir) {
+	if !filepath.IsAbs(dir) {
 		return fmt.Errorf("%s must be an absolute path, not %.80q", what, dir)
 	}
 	return checkName(what, dir)

@@ -18,12 +18,7 @@ func (g *group) open() (err error) {
 	return err
 }
 
-func (g *group) start(cmd *exec.Cmd) error {
-	if err := jobobject.CheckArguments(cmd.Path, cmd.Args[1:]); err != nil {
-		return err
-	}
-	return jobobject.Start(cmd, g.job)
-}
+func (g *group) start(cmd *exec.Cmd) error { return jobobject.Start(cmd, g.job) }
 
 // signal kills, since Windows has no gentler way.
 func (g *group) signal(signal syscall.Signal) { g.job.Kill(128 + uint32(signal)) }

@@ -9,7 +9,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -87,6 +87,7 @@ const target = api.ES2023
 // A build is one call of Compile.
 type build struct {
 	Request
+	top      string // see topDir
 	script   string // the script's absolute path
 	contents string // the script as esbuild is given it
 	isBody   bool
@@ -97,12 +98,12 @@ type build struct {
 
 // Compile compiles what req asks for.
 func Compile(req Request) Bundle {
-	b := &build{Request: req, preload: map[string]bool{}}
+	b := &build{Request: req, top: topDir(), preload: map[string]bool{}}
 	entry := "import * as exports from " + quote(req.Specifier) + "; __hutch.exports = exports;"
 	if req.Specifier == "" {
-		b.script = req.File
-		if !path.IsAbs(req.File) {
-			b.script = path.Join(req.Dir, req.File)
+		b.script = filepath.FromSlash(req.File)
+		if !filepath.IsAbs(req.File) {
+			b.script = filepath.Join(req.Dir, req.File)
 		}
 		if problem := b.classify(); problem != nil {
 			return Bundle{Problem: problem}
@@ -164,9 +165,9 @@ func (b *build) platform() api.Platform {
 
 func (b *build) options(entry string) api.BuildOptions {
 	options := api.BuildOptions{
-		Stdin:          &api.StdinOptions{Contents: entry, ResolveDir: b.Dir, Sourcefile: entryName},
-		AbsWorkingDir:  "/",
-		Outfile:        "/bundle.js",
+		Stdin:          &api.StdinOptions{Contents: entry, ResolveDir: b.searchable(b.Dir), Sourcefile: entryName},
+		AbsWorkingDir:  b.top,
+		Outfile:        filepath.Join(b.top, "bundle.js"),
 		Bundle:         true,
 		Format:         api.FormatESModule, // the only one with top-level await
 		Target:         target,
@@ -188,8 +189,8 @@ func (b *build) options(entry string) api.BuildOptions {
 	if b.CodeMode { // there is no process
 		options.Define["process.env.NODE_ENV"] = `"production"`
 	}
-	if b.Packages != "" {
-		options.NodePaths = []string{path.Join(b.Packages, "node_modules")}
+	if b.Packages != "" && mayName(b.Packages) {
+		options.NodePaths = []string{filepath.Join(b.Packages, "node_modules")}
 	}
 	return options
 }
@@ -201,7 +202,7 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 		Mappings string
 	}
 	for _, file := range files {
-		switch path.Base(file.Path) {
+		switch filepath.Base(file.Path) {
 		case "bundle.js":
 			out.Code = string(file.Contents)
 		case "bundle.js.map":
@@ -223,10 +224,10 @@ func (b *build) source(name string) Source {
 	if helper, ok := strings.CutPrefix(name, namespaceHelper+":"); ok {
 		return Source{File: helper, Library: true}
 	}
-	if strings.HasPrefix(name, namespaceShim+":") || path.Base(name) == entryName {
+	if strings.HasPrefix(name, namespaceShim+":") || filepath.Base(name) == entryName {
 		return Source{}
 	}
-	file := path.Join("/", name)
+	file := b.absolute(name)
 	switch {
 	case file != b.script:
 		return Source{File: file, Library: inPackage(file)}

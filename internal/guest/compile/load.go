@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
-	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -16,7 +15,7 @@ import (
 // loaderFor picks a language by a file's name. With no known extension it is
 // TypeScript, which takes JavaScript too.
 func loaderFor(file string) api.Loader {
-	switch path.Ext(file) {
+	switch filepath.Ext(file) {
 	case ".js", ".mjs", ".cjs":
 		return api.LoaderJS
 	case ".jsx":
@@ -36,11 +35,13 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		source, _ = args.PluginData.(string)
 		return api.OnLoadResult{Contents: &source, Loader: api.LoaderJS}, nil
 	case args.Namespace == namespaceHelper:
-		source, file, loader = b.Modules[args.Path], path.Join(b.Dir, args.Path), api.LoaderTS
+		source, file, loader = b.Modules[args.Path], filepath.Join(b.Dir, args.Path), api.LoaderTS
 	case args.Namespace != "file":
 		return api.OnLoadResult{}, nil
 	case args.Path == b.script:
 		source = b.contents
+	case outOfBounds(file): // a pattern has found it, so its name may be news to the script
+		return api.OnLoadResult{}, errors.New("cannot import a file that is hidden, or not granted")
 	case b.CodeMode && !inPackage(file):
 		return api.OnLoadResult{}, fmt.Errorf("cannot import %s in code mode; use the tools", file)
 	default:
@@ -53,7 +54,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		} else if err != nil {
 			return api.OnLoadResult{}, err
 		}
-		switch path.Ext(file) {
+		switch filepath.Ext(file) {
 		case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
 		case ".json":
 			return api.OnLoadResult{Contents: &source, Loader: api.LoaderJSON}, nil
@@ -70,9 +71,9 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if args.Namespace == "file" && file != b.script && inPackage(file) && (bound == source || leftOutOfBrowsers(file)) {
 		return api.OnLoadResult{}, nil // esbuild empties what is left out of browsers, unless a plugin loads it
 	}
-	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: path.Dir(file)}
+	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: b.searchable(filepath.Dir(file))}
 	if args.Namespace == namespaceHelper {
-		result.ResolveDir = b.Dir
+		result.ResolveDir = b.searchable(b.Dir)
 	}
 	return result, nil
 }
@@ -86,8 +87,8 @@ func leftOutOfBrowsers(file string) bool {
 		return false
 	}
 	for name, replacement := range manifest.Browser {
-		name = path.Join(dir, name)
-		if replacement == false && (file == name || file == name+".js" || file == name+"/index.js") {
+		name = filepath.Join(dir, name)
+		if replacement == false && (file == name || file == name+".js" || file == filepath.Join(name, "index.js")) {
 			return true
 		}
 	}
@@ -95,7 +96,7 @@ func leftOutOfBrowsers(file string) bool {
 }
 
 func readFile(name string) (string, error) {
-	f, err := os.Open(name)
+	f, err := open(name)
 	if err != nil {
 		return "", err
 	}
@@ -143,11 +144,11 @@ func bindImports(source, file string, loader api.Loader) string {
 		switch rest := source[min(at, len(source)):]; {
 		case w.ID == "unsupported-dynamic-import" && strings.HasPrefix(rest, "import"):
 			copy(text[at:], "$load$")
-			load = "\n;function $load$(name) { return __hutch.import(name, " + quote(path.Dir(file)) + ") }"
+			load = "\n;function $load$(name) { return __hutch.import(name, " + quote(filepath.Dir(file)) + ") }"
 		case w.ID == "empty-import-meta" && strings.HasPrefix(rest, "import.meta"):
 			copy(text[at:], "$meta$$$$()")
 			meta = fmt.Sprintf("\n;function $meta$$$$() { return { url: %s, filename: %s, dirname: %s } }",
-				quote((&url.URL{Scheme: "file", Path: file}).String()), quote(file), quote(path.Dir(file)))
+				quote(fileURL(file)), quote(file), quote(filepath.Dir(file)))
 		}
 	}
 	return string(text) + load + meta

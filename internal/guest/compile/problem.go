@@ -2,7 +2,7 @@ package compile
 
 import (
 	"fmt"
-	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -27,7 +27,7 @@ func (b *build) problem(m api.Message) *Problem {
 			if at.Line == 1 {
 				p.Column -= source.Shift
 			}
-			dir = path.Dir(path.Join("/", at.File))
+			dir = filepath.Dir(b.absolute(at.File))
 		}
 	}
 
@@ -57,12 +57,12 @@ func (b *build) unresolved(specifier, dir string) string {
 	case b.isPlugin() && !isBuiltin(specifier):
 		why = "it is not in the plugin's folder or its vault, and a plugin imports only from those"
 	case isPath(specifier):
-		if !path.IsAbs(specifier) {
-			dir = path.Join(dir, specifier)
+		if !filepath.IsAbs(specifier) {
+			dir = filepath.Join(dir, specifier)
 		} else {
 			dir = specifier
 		}
-		why = "there is no such file, or its folder is not granted; grant it with " + b.grant(path.Dir(dir))
+		why = "there is no such file, or its folder is not granted; grant it with " + b.grant(filepath.Dir(dir))
 	case isBuiltin(specifier):
 		why = "the embedded runtime has none of Node's modules; " + b.Terms.UseNode
 	case strings.Contains(specifier, ":"):
@@ -70,14 +70,14 @@ func (b *build) unresolved(specifier, dir string) string {
 	case b.Packages == "":
 		why = "there is no such package; pass " + b.Terms.Packages + ", where DIR holds node_modules"
 	default:
-		why = "it is not in " + path.Join(b.Packages, "node_modules") + ", or its package doesn't export it"
+		why = "it is not in " + filepath.Join(b.Packages, "node_modules") + ", or its package doesn't export it"
 	}
 	return fmt.Sprintf("cannot import %q: %s", specifier, why)
 }
 
 // grant names the setting that lets a script read dir. The guest's home stands in for the caller's directory.
 func (b *build) grant(dir string) string {
-	if b.Home != "" && (dir == path.Dir(b.Home) || strings.HasPrefix(dir+"/", b.Home+"/")) {
+	if b.Home != "" && (dir == filepath.Dir(b.Home) || dir == b.Home || beneath(dir, b.Home)) {
 		dir = "."
 	}
 	return strings.Replace(b.Terms.ReadDir, "{}", dir, 1)

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -31,11 +31,11 @@ func isBuiltin(specifier string) bool {
 }
 
 func isPath(specifier string) bool {
-	first, _, _ := strings.Cut(specifier, "/")
-	return first == "" || first == "." || first == ".."
+	first, _, _ := strings.Cut(filepath.ToSlash(specifier), "/")
+	return first == "" || first == "." || first == ".." || filepath.IsAbs(specifier)
 }
 
-func inPackage(file string) bool { return strings.Contains(file, "/node_modules/") }
+func inPackage(file string) bool { return strings.Contains(filepath.ToSlash(file), "/node_modules/") }
 
 // probe marks a resolution that the plugin itself asked for.
 type probe struct{}
@@ -64,18 +64,24 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		return refuse("cannot import "+quote(specifier)+" in code mode; use the tools", args.Kind)
 	case b.Native && isBuiltin(specifier):
 		return requireShim(specifier), nil
-	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport:
+	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport && !selfBounded:
 		return api.OnResolveResult{}, nil // most imports; probing each would list its folder anew
 	}
 
 	if u, err := url.Parse(specifier); err == nil && u.Scheme == "file" {
-		specifier = u.Path
+		specifier = fromURLPath(u.Path)
+	}
+	if isPath(specifier) {
+		specifier = filepath.ToSlash(specifier) // esbuild would take .\a for a package
+	}
+	if !mayName(specifier) {
+		return refuse(b.unresolved(specifier, args.ResolveDir), args.Kind)
 	}
 	found := plugin.Resolve(specifier, api.ResolveOptions{
 		Importer: args.Importer, Namespace: args.Namespace, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: probe{},
 	})
 	switch {
-	case len(found.Errors) > 0 || found.External:
+	case len(found.Errors) > 0 || found.External, found.Namespace == "file" && found.Path != b.script && outOfBounds(found.Path):
 		return refuse(b.unresolved(specifier, args.ResolveDir), args.Kind)
 	case b.Native && !b.isPlugin() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
@@ -116,7 +122,7 @@ func shim(name, source string) api.OnResolveResult {
 
 // isESModule applies Node's rule: the extension, or else the nearest package.json.
 func isESModule(file string) bool {
-	if ext := path.Ext(file); ext != ".js" {
+	if ext := filepath.Ext(file); ext != ".js" {
 		return ext == ".mjs"
 	}
 	_, text := nearestManifest(file)
@@ -126,8 +132,8 @@ func isESModule(file string) bool {
 
 // nearestManifest returns the package.json that governs a file, or nothing.
 func nearestManifest(file string) (dir, text string) {
-	for dir = path.Dir(file); dir != "/" && dir != "."; dir = path.Dir(dir) {
-		if text, err := readFile(path.Join(dir, "package.json")); !errors.Is(err, os.ErrNotExist) {
+	for dir = filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if text, err := readFile(filepath.Join(dir, "package.json")); !errors.Is(err, os.ErrNotExist) {
 			return dir, text
 		}
 	}

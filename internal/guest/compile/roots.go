@@ -2,7 +2,6 @@ package compile
 
 import (
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ func (b *build) checkRoots(file string) error {
 		return nil
 	}
 	resolved, err := filepath.EvalSymlinks(file)
-	if err != nil || slices.ContainsFunc(b.Roots, func(root string) bool { return strings.HasPrefix(resolved, root+"/") }) {
+	if err != nil || slices.ContainsFunc(b.Roots, func(root string) bool { return beneath(resolved, root) }) {
 		return nil // reading it reports the error
 	}
 	return fmt.Errorf("cannot import %s: a plugin imports only from its own folder and its vault", resolved)
@@ -29,7 +28,7 @@ func (b *build) withFileNames(source, file string) string {
 	if !b.isPlugin() || !b.Native || !inPackage(file) || strings.HasPrefix(source, "#!") {
 		return source
 	}
-	for _, pair := range [][2]string{{"__dirname", path.Dir(file)}, {"__filename", file}} {
+	for _, pair := range [][2]string{{"__dirname", filepath.Dir(file)}, {"__filename", file}} {
 		if name := pair[0]; strings.Contains(source, name) && !strings.Contains(source, name+" =") && !isESModule(file) {
 			source = "var " + name + "=" + quote(pair[1]) + ";" + source
 		}

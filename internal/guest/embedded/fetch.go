@@ -1,21 +1,19 @@
-//go:build (linux || darwin) && (amd64 || arm64)
+//go:build (linux || darwin || windows) && (amd64 || arm64)
 
 package embedded
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"sync"
 
-	"golang.org/x/sys/unix"
 	qjs "modernc.org/libquickjs"
 )
 
 // A mailbox brings events from the fetcher's goroutines to the guest's thread,
-// which sleeps in poll. Its pipe holds a byte for as long as there are any.
+// which waits for a line. Its bell rings for as long as there are any.
 type mailbox struct {
-	pipe   [2]int
+	bell   *bell
 	mu     sync.Mutex
 	events []FetchEvent
 }
@@ -24,7 +22,7 @@ func (m *mailbox) put(event FetchEvent) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.events = append(m.events, event); len(m.events) == 1 {
-		writeAll(m.pipe[1], "!")
+		m.bell.ring()
 	}
 }
 
@@ -36,7 +34,7 @@ func (m *mailbox) take() (event FetchEvent, ok bool) {
 	}
 	event, m.events[0] = m.events[0], FetchEvent{}
 	if m.events = m.events[1:]; len(m.events) == 0 {
-		_, _ = unix.Read(m.pipe[0], make([]byte, 1)) // the byte is there, so this can't block
+		m.bell.silence()
 	}
 	return event, true
 }
@@ -45,7 +43,7 @@ func (m *mailbox) take() (event FetchEvent, ok bool) {
 func (h *host) fetchNatives() []native {
 	var (
 		fetcher Fetcher
-		box     mailbox
+		box     = mailbox{bell: &h.input.bell}
 		lastID  int
 	)
 	open := func() error {
@@ -53,10 +51,10 @@ func (h *host) fetchNatives() []native {
 		if newFetcher == nil {
 			return errors.New("this program was built without fetch")
 		}
-		if err := unix.Pipe(box.pipe[:]); err != nil {
-			return fmt.Errorf("make a pipe: %w", err)
+		if err := box.bell.open(); err != nil {
+			return err
 		}
-		fetcher, h.input.interrupt = newFetcher(box.put), box.pipe[0]
+		fetcher = newFetcher(box.put)
 		return nil
 	}
 	return []native{

@@ -1,4 +1,4 @@
-//go:build (linux || darwin) && (amd64 || arm64)
+//go:build (linux || darwin || windows) && (amd64 || arm64)
 
 package embedded
 
@@ -48,13 +48,17 @@ func serve(memoryArg string) error {
 	}
 	debug.SetMaxStack(256 * mib) // esbuild recurses as deeply as its input nests
 
+	h := new(host)
+	if err := h.input.open(); err != nil {
+		return err
+	}
 	if os.Getenv(wire.RehearseVar) != "" {
 		// Most of the time of a first compilation goes to what every later one reuses.
 		_, _ = compiler()(`{"source":"export default 1 as number","file":"a.ts","dir":"/"}`)
 		_ = os.Unsetenv(wire.RehearseVar)
 	}
 
-	h := &host{engine: newEngine(heap, slots)}
+	h.engine = newEngine(heap, slots)
 	h.outOfMemory = h.reportOutOfMemory
 	main, err := h.module(js.EmbeddedMain)
 	if err != nil {

@@ -1,11 +1,10 @@
-//go:build (linux || darwin) && (amd64 || arm64)
+//go:build (linux || darwin || windows) && (amd64 || arm64)
 
 package embedded
 
 import (
 	"crypto/rand"
 	"os"
-	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -52,8 +51,8 @@ func (h *host) natives() []native {
 			return undefined
 		}},
 		{"environ", func(_, _ value) value { return h.newString(strings.Join(os.Environ(), "\x00")) }},
-		{"platform", func(_, _ value) value { return h.newString(runtime.GOOS) }},
-		{"chdir", func(dir, _ value) value { return h.result("", os.Chdir(h.string(dir))) }},
+		{"platform", func(_, _ value) value { return h.newString(platform) }},
+		{"chdir", func(dir, _ value) value { return h.result("", chdir(h.string(dir))) }},
 		{"cwd", func(_, _ value) value { return h.result(os.Getwd()) }},
 		{"now", func(_, _ value) value { return h.newNumber(time.Since(started).Seconds() * 1000) }},
 		{"randomize", func(buffer, _ value) value {
@@ -82,7 +81,7 @@ func (h *host) result(s string, err error) value {
 }
 
 func (h *host) read(timeout, _ value) value {
-	line, err := h.input.next(wire.Descriptor, h.number(timeout))
+	line, err := h.input.next(h.number(timeout))
 	if err != nil {
 		os.Exit(0) // the host has gone
 	}

@@ -38,6 +38,11 @@ func codeOf(err error) string {
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return "CERT_HAS_EXPIRED"
 	}
+	for known, code := range systemCodes {
+		if errors.Is(err, known) {
+			return code
+		}
+	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	return map[syscall.Errno]string{
 		syscall.EACCES:        "EACCES",

@@ -2,6 +2,7 @@
 // the guest's process, so the sandbox's network policy applies to it as to any
 // program: it resolves names by /etc/resolv.conf, and heeds no proxy variable.
 // Where it can make no socket, it gets its connections from package tunnel.
+// Windows confines no connections, so there it applies the policy's rules by itself.
 //
 // It makes single HTTP/1.1 exchanges and decodes their bodies. Redirects, and
 // all else that the Fetch standard says, are left to js/web/fetch.cjs.

@@ -7,18 +7,15 @@ import (
 	"net/http"
 	"sync"
 	"time"
-
-	"github.com/hutch-sandbox/hutch/internal/egress/tunnel"
 )
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // newTransport returns a transport with no deadlines: the run has a time limit,
 // and a connection may be waiting for a person to allow it. It speaks only
 // HTTP/1.1, since HTTP/2 would buffer megabytes of each body that isn't read.
 func newTransport() *http.Transport {
-	dial := tunnel.Dialer()
-	if dial == nil {
-		dial = (&net.Dialer{Resolver: &net.Resolver{PreferGo: true}}).DialContext
-	}
+	dial := newDial()
 	trusted := sync.OnceValue(readRoots)
 	return &http.Transport{
 		DialContext: dial,

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -137,10 +138,14 @@ func (c Case) Request(t testing.TB) guest.Request {
 	return req
 }
 
+var inDir = regexp.MustCompile(`\$DIR(/\w+)*`)
+
 // Check compares what running req gave with what the case expects.
 func (c Case) Check(t testing.TB, req guest.Request, got Outcome) {
 	t.Helper()
-	expand := strings.NewReplacer("$DIR", req.Dir).Replace
+	locate := func(name string) string { return filepath.Join(req.Dir, strings.TrimPrefix(name, "$DIR")) }
+	expand := func(text string) string { return inDir.ReplaceAllStringFunc(text, locate) }
+	escaped := func(name string) string { return strings.ReplaceAll(locate(name), `\`, `\\`) }
 	if got.Stdout != expand(c.Stdout) {
 		t.Errorf("stdout is %.500q, want %.500q", got.Stdout, expand(c.Stdout))
 	}
@@ -151,7 +156,7 @@ func (c Case) Check(t testing.TB, req guest.Request, got Outcome) {
 		if got.Err != nil {
 			t.Fatalf("the script failed: %v", got.Err)
 		}
-		if want := expand(cmp.Or(c.Value, "null")); !sameJSON(got.Result.Value, []byte(want)) {
+		if want := inDir.ReplaceAllStringFunc(cmp.Or(c.Value, "null"), escaped); !sameJSON(got.Result.Value, []byte(want)) {
 			t.Errorf("the value is %.2000s, want %.2000s", got.Result.Value, want)
 		}
 		if got.Result.ExitCode != c.ExitCode {
@@ -170,9 +175,9 @@ func (c Case) Check(t testing.TB, req guest.Request, got Outcome) {
 	if want, place := c.blamed(req.Dir), fmt.Sprintf("%s:%d:%d", e.File, e.Line, e.Column); want != "" && place != want {
 		t.Errorf("the error is at %s, want %s\n%s", place, want, e.Stack)
 	}
-	rest := e.Stack
+	rest := filepath.ToSlash(e.Stack)
 	for _, part := range c.Stack {
-		if _, rest, ok = strings.Cut(rest, expand(part)); !ok {
+		if _, rest, ok = strings.Cut(rest, filepath.ToSlash(expand(part))); !ok {
 			t.Errorf("the stack lacks %q:\n%s", expand(part), e.Stack)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -89,6 +90,8 @@ type Process struct {
 	AtHome bool
 	// Output is the limit on output in bytes, or 0 if there is none.
 	Output int64
+	// Downgrades are those of the run's report.
+	Downgrades []result.Downgrade
 	// Join starts the host's own binary in the same sandbox, under the same limits, and gives its bridge.
 	// The process ends when ctx does, or the sandbox. Join is nil without [Program.Joinable].
 	Join func(ctx context.Context, program Program) (io.ReadWriteCloser, error)

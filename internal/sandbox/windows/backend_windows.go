@@ -53,9 +53,10 @@ func (system) Probe(b *portable.Backend) ([]advice.Remark, error) {
 
 // isolation is the job that holds all of a sandbox's commands, and their token.
 type isolation struct {
-	layout sandbox.Layout
-	job    *jobobject.Job
-	token  win.Token
+	layout   sandbox.Layout
+	job      *jobobject.Job
+	token    win.Token
+	embedded bool // it is for the embedded runtime
 }
 
 func (system) Isolate(box *portable.Sandbox) (portable.Isolation, error) {
@@ -68,7 +69,7 @@ func (system) Isolate(box *portable.Sandbox) (portable.Isolation, error) {
 		job.Close()
 		return nil, err
 	}
-	return &isolation{box.Layout(), job, token}, nil
+	return &isolation{box.Layout(), job, token, box.Shape().Embedded}, nil
 }
 
 func (i *isolation) Limit(limits policy.Limits) error {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/handover"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/jobobject"
 )
 
@@ -28,8 +30,8 @@ type process struct {
 }
 
 func (i *isolation) Spawn(_ context.Context, e sandbox.Command, started *sandbox.Started) error {
-	if e.Bridge {
-		return errors.New("a process on Windows has no descriptor 3 for a bridge")
+	if e.Bridge && !i.embedded {
+		return errors.New("on Windows only the embedded runtime has a bridge, and only in a sandbox of its own")
 	}
 	if info, err := os.Stat(e.Dir); err != nil {
 		return &sandbox.StartError{Step: sandbox.Chdir, Subject: e.Dir, Errno: syscall.ENOENT}
@@ -40,9 +42,6 @@ func (i *isolation) Spawn(_ context.Context, e sandbox.Command, started *sandbox
 	if program == "" {
 		return &sandbox.StartError{Step: sandbox.Exec, Subject: e.Path, Errno: syscall.ENOENT}
 	}
-	if err := jobobject.CheckArguments(program, e.Argv[1:]); err != nil {
-		return err
-	}
 	cmd := &exec.Cmd{
 		Path: program, Args: append([]string{program}, e.Argv[1:]...), Env: jobobject.Environment(e.Env, i.layout.Home, i.layout.Temp, os.Getenv), Dir: e.Dir,
 		SysProcAttr: &syscall.SysProcAttr{Token: syscall.Token(i.token)},
@@ -52,7 +51,12 @@ func (i *isolation) Spawn(_ context.Context, e sandbox.Command, started *sandbox
 	if err != nil {
 		return err
 	}
-	if err := jobobject.Start(cmd, i.job, job); err != nil {
+	if e.Bridge {
+		err = i.startRuntime(cmd, job, started)
+	} else {
+		err = jobobject.Start(cmd, i.job, job)
+	}
+	if err != nil {
 		job.Close()
 		errno, _ := errors.AsType[syscall.Errno](err)
 		if _, ofFile := errors.AsType[*fs.PathError](err); ofFile && errno != 0 {
@@ -66,8 +70,35 @@ func (i *isolation) Spawn(_ context.Context, e sandbox.Command, started *sandbox
 	return nil
 }
 
-// Running is only asked of a language runtime, and there is none here.
-func (*process) Running() bool { return false }
+// startRuntime starts the embedded runtime, with its bridge and its bounds, as the only process of its job.
+func (i *isolation) startRuntime(cmd *exec.Cmd, job *jobobject.Job, started *sandbox.Started) error {
+	if err := job.Single(); err != nil {
+		return err
+	}
+	b, err := newBridge()
+	if err != nil {
+		return err
+	}
+	defer b.handed()
+	cmd.Env = append(cmd.Env, handover.Env(uintptr(b.theirs[0]), uintptr(b.theirs[1]), filepath.Join(i.layout.Files, handover.File))...)
+	cmd.SysProcAttr.AdditionalInheritedHandles = b.theirs[:]
+	cmd.SysProcAttr.CreationFlags = win.DETACHED_PROCESS // a console of its own would be a second process
+	if err := jobobject.Start(cmd, i.job, job); err != nil {
+		_ = b.Close()
+		return err
+	}
+	started.Bridge, started.HangUp = b, b.hangUp
+	return nil
+}
+
+// Running says whether a command that nobody is waiting for yet is still alive.
+func (p *process) Running() (alive bool) {
+	_ = p.cmd.Process.WithHandle(func(handle uintptr) {
+		event, _ := win.WaitForSingleObject(win.Handle(handle), 0)
+		alive = event == uint32(win.WAIT_TIMEOUT)
+	})
+	return alive
+}
 
 // Signal ends the command if that is the signal's usual effect, with the status that it would have had.
 // Windows has no way to send one.

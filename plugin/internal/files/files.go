@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -29,8 +30,8 @@ func Clean(name string) (string, error) {
 	if name == "" || len(name) > MaxName || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
 		return "", fault.New(fault.Invalid, "a file's name must be 1 to %d bytes of UTF-8, without NUL", MaxName)
 	}
-	clean := path.Clean(name)
-	if clean == "." || !fs.ValidPath(clean) {
+	clean := path.Clean(filepath.ToSlash(name))
+	if clean == "." || !fs.ValidPath(clean) || !filepath.IsLocal(clean) { // on Windows that rules out drives, devices and streams
 		return "", fault.New(fault.Invalid, "%q is not inside the folder; use a relative name such as a/b.txt", name)
 	}
 	return clean, nil
@@ -76,7 +77,7 @@ func Open(root *os.Root, name string) (*os.File, int64, error) {
 	if _, err := Stat(root, name); err != nil { // merely opening a device may act on it
 		return nil, 0, err
 	}
-	file, err := root.OpenFile(path.Clean(name), os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	file, err := root.OpenFile(path.Clean(filepath.ToSlash(name)), os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
 		return nil, 0, Explain(name, err)
 	}

@@ -88,7 +88,8 @@ func (v *Vault) Download(ctx context.Context, r Request) (got Fetched, err error
 }
 
 func cached(ctx context.Context, root *os.Root, r Request) (Fetched, error) {
-	if _, err := root.Stat(r.Dest); errors.Is(err, syscall.ENOTDIR) {
+	// On Windows ENOTDIR also stands for a folder that is missing.
+	if _, err := root.Stat(r.Dest); errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, os.ErrNotExist) {
 		return Fetched{}, fault.New(fault.Invalid, "%q lies beneath an asset that is no folder; choose another dest", r.Dest)
 	}
 	file, _, err := files.Open(root, r.Dest)
@@ -144,7 +145,8 @@ func (v *Vault) store(ctx context.Context, root *os.Root, r Request) (got Fetche
 	if r.SHA256 != "" && r.SHA256 != got.SHA256 {
 		return got, fault.New(fault.Integrity, "the file's sha256 is %s, and not the pinned %s; nothing was kept", got.SHA256, r.SHA256)
 	}
-	if err = errors.Join(partial.Sync(), root.MkdirAll(path.Dir(r.Dest), 0o755)); err == nil {
+	// Windows renames no open file.
+	if err = errors.Join(partial.Sync(), partial.Close(), root.MkdirAll(path.Dir(r.Dest), 0o755)); err == nil {
 		err = v.rename(r.Dest)
 	}
 	if err != nil {

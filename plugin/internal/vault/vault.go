@@ -101,7 +101,7 @@ func (v *Vault) lock(ctx context.Context) (unlock func(), err error) {
 
 // within calls use with the folder of assets and a checked name. An asset's whole path is a name too.
 func (v *Vault) within(dest string, use func(root *os.Root, name string) error) error {
-	name, err := files.Clean(strings.TrimPrefix(dest, v.Files()+"/"))
+	name, err := files.Clean(strings.TrimPrefix(filepath.ToSlash(dest), filepath.ToSlash(v.Files())+"/"))
 	if err != nil {
 		return err
 	}

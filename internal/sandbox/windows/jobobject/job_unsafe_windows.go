@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -74,6 +75,13 @@ func (j *Job) Limit(memory int64, processes int) (err error) {
 	return errors.Join(j.set(info), set(j, windows.JobObjectAssociateCompletionPortInformation, &association))
 }
 
+// Single allows the job one process. A job around it hears of a refusal.
+func (j *Job) Single() error {
+	var info windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	info.BasicLimitInformation.LimitFlags, info.BasicLimitInformation.ActiveProcessLimit = windows.JOB_OBJECT_LIMIT_ACTIVE_PROCESS, 1
+	return j.set(info)
+}
+
 // Refusals says which limits have refused something since the last call.
 func (j *Job) Refusals() (memory, processes bool) {
 	const activeProcessLimit, jobMemoryLimit = 3, 10 // JOB_OBJECT_MSG_*
@@ -118,9 +126,15 @@ func (j *Job) Close() {
 }
 
 // Start starts cmd in jobs, each within the one before. It runs no instruction until it is in all of them.
+// A batch file gets its arguments as text, or is refused.
 func Start(cmd *exec.Cmd, jobs ...*Job) error {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	if isBatch(cmd.Path) {
+		if err := throughShell(cmd); err != nil {
+			return err
+		}
 	}
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED
 	if _, err := windows.GetConsoleCP(); err != nil { // with no console to share, it would open a window
@@ -146,6 +160,17 @@ func Start(cmd *exec.Cmd, jobs ...*Job) error {
 		return fmt.Errorf("put the process in its job: %w", err)
 	}
 	return nil
+}
+
+// throughShell has the system's own cmd.exe run a batch file.
+func throughShell(cmd *exec.Cmd) error {
+	line, err := batchLine(filepath.Clean(cmd.Path), cmd.Args[1:])
+	if err != nil {
+		return err
+	}
+	system, err := windows.GetSystemDirectory()
+	cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(system, "cmd.exe"), line
+	return err
 }
 
 // resume lets a suspended process run. Package os has closed the handle of its thread.

@@ -4,13 +4,13 @@ package jobobject
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/handover"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -26,6 +26,9 @@ func Plan(pol policy.Policy, facts plan.Facts) *plan.Plan {
 		},
 		Notes: []advice.Remark{{Layer: plan.Resources, Text: "a job limits committed memory, and processes without their threads; CPU time and scratch space are sampled"}},
 	}
+	if facts.Embedded {
+		holdEmbedded(p, pol, facts)
+	}
 	if pol.Limits.OpenFiles != policy.Unlimited || pol.Limits.FileSize != policy.Unlimited {
 		p.Downgrades = append(p.Downgrades, advice.Remark{Layer: plan.Resources, Text: "Windows has no limit on open files or on a file's size"})
 	}
@@ -33,6 +36,30 @@ func Plan(pol policy.Policy, facts plan.Facts) *plan.Plan {
 		p.Mounts = append(p.Mounts, plan.Mount{Path: grant, Kind: plan.Write})
 	}
 	return p
+}
+
+// holdEmbedded gives the embedded runtime its bounds. They are no mechanism of the system's, so their layers stay
+// downgraded.
+func holdEmbedded(p *plan.Plan, pol policy.Policy, facts plan.Facts) {
+	bounds := handover.Bounds{Allow: pol.Network.Allow, Deny: pol.Network.Deny}
+	for _, grant := range slices.Concat(facts.Read, facts.Write) {
+		bounds.Read = append(bounds.Read, grant.Name)
+	}
+	for _, hidden := range facts.Hide {
+		bounds.Hide = append(bounds.Hide, hidden.Name)
+	}
+	p.Embedded, p.Files = true, []plan.Text{{Name: handover.File, Content: bounds.Encode()}}
+	for i, d := range p.Downgrades {
+		switch d.Layer {
+		case plan.Filesystem:
+			p.Downgrades[i].Text = "Windows confines no files: the embedded runtime writes none and keeps imports to the grants by itself, " +
+				"but code that takes it over can read and write every file that its user can"
+		case plan.Network:
+			p.Downgrades[i].Text = "Windows confines no connections: the embedded runtime keeps fetch to the rules by itself, and gets no secrets, " +
+				"but code that takes it over has the host's network"
+		}
+	}
+	p.Note(plan.Resources, "the runtime's job allows it no second process")
 }
 
 // essential are the host's variables without which programs do not start. They describe the system.
@@ -54,19 +81,4 @@ func Environment(entries []string, home, temp string, getenv func(string) string
 		byName[strings.ToUpper(name)] = entry
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b string) int { return cmp.Compare(strings.ToUpper(a), strings.ToUpper(b)) })
-}
-
-// CheckArguments refuses what would not reach a program as text. Windows hands the command line of a
-// batch file to cmd.exe, which has no quoting that is safe for every character.
-func CheckArguments(program string, args []string) error {
-	name := strings.ToLower(strings.TrimRight(program, ". ")) // as Windows trims it
-	if !strings.HasSuffix(name, ".bat") && !strings.HasSuffix(name, ".cmd") {
-		return nil
-	}
-	for i, arg := range args {
-		if at := strings.IndexAny(arg, "\"%!^&|<>\r\n"); at >= 0 {
-			return fmt.Errorf("it is a batch file, so cmd.exe would act on the %q in argument %d; run the program that it starts", arg[at], i+1)
-		}
-	}
-	return nil
 }

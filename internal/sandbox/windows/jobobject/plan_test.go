@@ -1,11 +1,13 @@
 package jobobject
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/handover"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -32,29 +34,24 @@ func TestPlanClaimsOnlyResources(t *testing.T) {
 	}
 }
 
+func TestEmbeddedRuntimeGetsBoundsAndNoClaim(t *testing.T) {
+	pol := policy.Default()
+	pol.Network = policy.Network{Allow: []string{"*.example.com"}, Deny: []string{"a.example.com"}}
+	p := Plan(pol, plan.Facts{Embedded: true, Read: []plan.Path{{Name: "r"}}, Write: []plan.Path{{Name: "w"}}, Hide: []plan.Path{{Name: "h"}}})
+	want := handover.Bounds{Read: []string{"r", "w"}, Hide: []string{"h"}, Allow: pol.Network.Allow, Deny: pol.Network.Deny}
+	if !slices.Equal(p.Files, []plan.Text{{Name: handover.File, Content: want.Encode()}}) {
+		t.Errorf("its files are %v", p.Files)
+	}
+	if command := Plan(pol, plan.Facts{}); len(p.Downgrades) != len(command.Downgrades) || !maps.Equal(p.Mechanisms, command.Mechanisms) {
+		t.Errorf("it claims more than for a command: %v, with downgrades %v", p.Mechanisms, p.Downgrades)
+	}
+}
+
 func TestEnvironment(t *testing.T) {
 	host := map[string]string{"SystemRoot": `C:\Windows`, "GITHUB_TOKEN": "secret", "USERPROFILE": `C:\Users\me`}
 	got := Environment([]string{"PATH=a", "Path=b", "temp=mine"}, "H", "T", func(name string) string { return host[name] })
 	want := []string{"APPDATA=H", "LOCALAPPDATA=H", "Path=b", `SystemRoot=C:\Windows`, "temp=mine", "TMP=T", "USERPROFILE=H"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestCheckArguments(t *testing.T) {
-	for _, test := range []struct {
-		program, arg string
-		ok           bool
-	}{
-		{`C:\node.exe`, `"&calc`, true},
-		{`C:\npm.cmd`, `C:\my project\a.js`, true},
-		{`C:\npm.cmd`, `a&b`, false},
-		{`C:\RUN.BAT`, `%PATH%`, false},
-		{`C:\run.bat. .`, `"`, false},
-		{`C:\run.bat`, "a\nb", false},
-	} {
-		if err := CheckArguments(test.program, []string{"first", test.arg}); (err == nil) != test.ok {
-			t.Errorf("%+v gave %v", test, err)
-		}
 	}
 }

@@ -5,28 +5,40 @@ package embedded
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"os"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/sys/spin"
 )
+
+// platform is Node's name for the system.
+const platform = runtime.GOOS
+
+func chdir(name string) error { return os.Chdir(name) }
 
 // The guest has one thread of its own, and makes its system calls directly:
 // going through Go's poller would add a thread switch to every message.
 
 // A lineReader splits the host's messages. The host keeps them short.
 type lineReader struct {
-	buf       []byte
-	spinner   spin.Spinner
-	interrupt int // if not 0, a descriptor that ends a wait by being readable
+	buf     []byte
+	spinner spin.Spinner
+	bell    bell
 }
+
+func (*lineReader) open() error { return nil }
 
 // next returns a line, which lasts until the next call. It may instead return
 // nil: early, or after about timeout milliseconds.
-func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
+func (r *lineReader) next(timeout float64) ([]byte, error) {
+	const fd = wire.Descriptor
 	wait := -1
 	if !math.IsInf(timeout, 1) {
 		wait = int(math.Ceil(min(timeout, math.MaxInt32)))
@@ -40,7 +52,7 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 		searched = len(r.buf)
 		// Waiting in read would also wake the guest each time that the host reads.
 		ready := timeout >= 1 && r.spinner.Ready(fd)
-		if !ready && !await(fd, unix.POLLIN, wait, r.interrupt) {
+		if !ready && !await(fd, unix.POLLIN, wait, r.bell.pipe[0]) {
 			return nil, nil
 		}
 		if cap(r.buf)-len(r.buf) < 1<<10 {
@@ -58,6 +70,20 @@ func (r *lineReader) next(fd int, timeout float64) ([]byte, error) {
 		}
 	}
 }
+
+// A bell ends every wait for a line from when it is rung until it is silenced. Its pipe holds a byte meanwhile.
+type bell struct{ pipe [2]int }
+
+func (b *bell) open() error {
+	if err := unix.Pipe(b.pipe[:]); err != nil {
+		return fmt.Errorf("make a pipe: %w", err)
+	}
+	return nil
+}
+
+func (b *bell) ring() { writeAll(b.pipe[1], "!") }
+
+func (b *bell) silence() { _, _ = unix.Read(b.pipe[0], make([]byte, 1)) }
 
 // writeAll writes text at once, with no buffer to be lost in a kill. It gives
 // up if nobody is reading any more.
