@@ -59,8 +59,9 @@ func inContainer(t *testing.T, user string) {
 	if m.Dir != "/workspace/step" || m.Paths != want || len(m.Sandbox.Downgrades) > 0 {
 		t.Errorf("got %+v, %+v", m, m.Sandbox)
 	}
-	const probes = `for name in /tmp/data/hutchd.db /tmp/data/local/*/site /tmp/work/theirs/file; do head -c 1 "$name" >/dev/null 2>&1 && echo read; done; true`
-	if got := docker("exec", name, "sh", "-c", probes); got != "read\nread\nread" {
+	const probes = `for name in /tmp/data/hutchd.db /tmp/data/local/*/site /tmp/work/theirs/file; do head -c 1 "$name" >/dev/null 2>&1 && echo read; done
+		echo GET /health HTTP/1.0 | nc -w 1 127.0.0.1 7878 >/dev/null 2>&1 && echo connected; true`
+	if got := docker("exec", name, "sh", "-c", probes); got != "read\nread\nread\nconnected" {
 		t.Errorf("outside the sandbox: %q", got)
 	}
 	if got := d.run(api.ExecRequest{Machine: "m", Command: []string{probes}}); got.stdout != "" || got.State != "completed" {

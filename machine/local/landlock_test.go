@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,6 +83,51 @@ func statusOf(err error) int {
 func TestLandlockConformance(t *testing.T) {
 	if withoutNamespaces(t) {
 		machinetest.Run(t, subject(t.TempDir(), machinetest.NewFolders(t)))
+	}
+}
+
+func TestLandlockFilterAndBudgetsOutliveTheMaker(t *testing.T) {
+	if withoutNamespaces(t) {
+		outliveTheMaker(t, makeWorld(t))
+	}
+}
+
+func TestLandlockClosesOthersSockets(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	python := testenv.Program(t, "python3")
+	w := makeWorld(t)
+	m, other := w.startIn(t, "mine", "."), w.startIn(t, "theirs", ".")
+	serving := other.Submit(t, `exec python3 -u -c 'import socket, time
+tcp, unix = socket.create_server(("127.0.0.1", 0)), socket.create_server("socket", family=socket.AF_UNIX)
+print(tcp.getsockname()[1])
+time.sleep(300)'`)
+	var port string
+	testenv.Eventually(t, "the other machine's server", func() bool {
+		said, _ := other.Agent.Output(t.Context(), serving, wire.Stdout, 0, time.Second)
+		port = string(said)
+		return strings.HasSuffix(port, "\n")
+	})
+	const connect = `import socket, sys
+to = sys.argv[1].strip()
+socket.create_connection(("127.0.0.1", int(to)), 5) if to.isdigit() else socket.socket(socket.AF_UNIX).connect(to)`
+	try := func(m machinetest.Machine, to string) *wire.Result {
+		return m.Await(t, m.Send(t, wire.Request{Command: []string{"python3", "-c", connect, to}}))
+	}
+	for _, to := range []string{port, other.Paths.Step + "/socket"} {
+		if own, foreign := try(other, to), try(m, to); *own.ExitCode != 0 || *foreign.ExitCode != 1 {
+			t.Errorf("%s: its own machine got %+v, and another %+v", to, own, foreign)
+		}
+	}
+	for _, keeper := range []machinetest.Machine{m, other} {
+		testenv.Check(t, os.Symlink(keeper.Address, m.Paths.Step+"/"+keeper.ID))
+		control := exec.Command(python, "-c", connect, keeper.ID)
+		control.Dir = m.Paths.Step
+		testenv.Output(t, control)
+		if r := try(m, keeper.ID); !strings.Contains(r.Stderr, "PermissionError") {
+			t.Errorf("a keeper's socket gave %+v", r)
+		}
 	}
 }
 

@@ -62,9 +62,10 @@ func makeWorld(t *testing.T) world {
 	return world{b, filepath.Join(dir, b.Installation)}
 }
 
-func TestTheFilterAndBudgetsOutliveTheMaker(t *testing.T) {
+func TestTheFilterAndBudgetsOutliveTheMaker(t *testing.T) { outliveTheMaker(t, newWorld(t)) }
+
+func outliveTheMaker(t *testing.T, w world) {
 	testenv.Program(t, "curl")
-	w := newWorld(t)
 	spec := w.Spec(t)
 	seen := make(chan string, 1)
 	allowed := machinetest.Serve(t, "", func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Key") })
