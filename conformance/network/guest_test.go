@@ -52,6 +52,26 @@ func client(verb string, args []string) error {
 			testenv.Serve(listener, saying("the guest"))
 		}
 		return err
+	case "say": // NETWORK ADDRESS TEXT, for a while
+		err := say(args[0], args[1], args[2])
+		if fmt.Println(err); err == nil {
+			time.Sleep(patience)
+		}
+		return err
+	case "addresses":
+		addrs, err := net.InterfaceAddrs()
+		fmt.Println(addrs)
+		return err
+	case "race":
+		return race(args[0], args[1], args[2])
+	case "expose":
+		return expose()
+	case "options":
+		return options()
+	case "flood":
+		return flood()
+	case "host":
+		return host(args[0], args[1])
 	case "crowd": // ADDRESS COUNT
 		count, _ := strconv.Atoi(args[1])
 		return crowd(args[0], count)
@@ -115,9 +135,23 @@ func webSocket(url string) error {
 	return err
 }
 
-func hear(address string) error {
-	conn, err := net.Dial("tcp", address)
+// say serves in the background.
+func say(network, address, text string) error {
+	listener, err := net.Listen(network, address)
 	if err == nil {
+		go testenv.Serve(listener, func(conn net.Conn) { _, _ = io.WriteString(conn, text) })
+	}
+	return err
+}
+
+func hear(address string) error {
+	network := "tcp"
+	if !strings.Contains(address, ":") {
+		network = "unix"
+	}
+	conn, err := net.Dial(network, address)
+	if err == nil {
+		defer func() { _ = conn.Close() }()
 		_, err = io.Copy(os.Stdout, conn)
 	}
 	return err

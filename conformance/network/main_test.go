@@ -45,6 +45,9 @@ func TestMain(m *testing.M) {
 	}
 	dir, err := os.MkdirTemp("", "world")
 	if err == nil {
+		err = os.Chmod(dir, 0o755) // without namespaces, root's guest is another user
+	}
+	if err == nil {
 		if err = world.start(dir); err == nil {
 			if m.Run() != 0 {
 				err = errors.New("tests failed")

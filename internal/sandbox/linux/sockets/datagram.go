@@ -62,7 +62,7 @@ func (s *Socket) send(command int, data []byte, to netip.AddrPort) error {
 	switch {
 	case filter == nil:
 		return err
-	case to.Port() == egress.Resolver().Port():
+	case to == egress.Resolver() || n.owns(to.Addr()):
 		if answer := filter.From(command).Answer(data); answer != nil {
 			n.mu.Lock()
 			defer n.mu.Unlock()

@@ -43,13 +43,26 @@ func diagnose(flags uint16, request []byte, found func([]byte)) error {
 	}
 }
 
+// Places in struct inet_diag_msg.
+const portAt, inodeAt = 4, 68
+
+// serverOf gives the inode of the accepted end of a connection between two ports of 127.0.0.1, or 0.
+func serverOf(server, client uint16) (inode uint64) {
+	const all = ^uint32(0)
+	ports := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, server), client)
+	addr := [16]byte{127, 0, 0, 1}
+	_ = diagnose(0, pack([]byte{unix.AF_INET, unix.IPPROTO_TCP, 0, 0}, all, ports, addr, addr, uint32(0), all, all), func(m []byte) {
+		inode = uint64(native.Uint32(m[inodeAt:]))
+	})
+	return inode
+}
+
 // localPorts gives the real port of each connected TCP socket of a family, by its inode. It gives none if the
 // kernel lacks the module tcp_diag.
 func localPorts(family int) map[uint64]uint16 {
 	const (
-		connected       = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2 | 1<<unix.BPF_TCP_CLOSE_WAIT
-		idSize          = 48    // of struct inet_diag_sockid
-		portAt, inodeAt = 4, 68 // in struct inet_diag_msg
+		connected = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2 | 1<<unix.BPF_TCP_CLOSE_WAIT
+		idSize    = 48 // of struct inet_diag_sockid
 	)
 	ports := map[uint64]uint16{}
 	_ = diagnose(unix.NLM_F_DUMP, pack([]byte{byte(family), unix.IPPROTO_TCP, 0, 0}, uint32(connected), make([]byte, idSize)), func(m []byte) {

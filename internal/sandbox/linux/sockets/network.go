@@ -20,7 +20,7 @@ import (
 const (
 	// MaxSockets is the most sockets that a guest can have made and not closed.
 	MaxSockets = 8192
-	// MaxHeld is the most of them for which the host holds descriptors, at most two each: all but the connected streams.
+	// MaxHeld is the most of them for which the host holds descriptors, up to three each: all but the connected streams.
 	MaxHeld = 512
 	// minGrowth is how many sockets are made between two looks for the closed ones, at least.
 	minGrowth = 64
@@ -44,12 +44,13 @@ type Network struct {
 	mu                sync.Mutex // is never held while a call may wait; guards the rest, and every Socket
 	filter            *egress.Filter
 	loopback, outside []egress.Route
-	sockets           map[uint64]*Socket        // by inode
-	ports             map[port][]*Socket        // that listen, or are bound and take datagrams
-	arrivals          map[uint16]netip.AddrPort // by a listener's real port, the address that was last connected to
-	pump              *os.File                  // watches the host's ends of the pairs
-	epoll             int                       // its descriptor
-	roll              int                       // see [Network.enrol]; or -1
+	sockets           map[uint64]*Socket // by inode
+	ports             map[port][]*Socket // that listen, or are bound and take datagrams
+	arrivals          arrivals
+	spares            []int    // placeholders that no socket has
+	pump              *os.File // watches the host's ends of the pairs
+	epoll             int      // its descriptor
+	roll              int      // see [Network.enrol]; or -1
 	serial, held      int
 	collectAt         int
 	closed            bool
@@ -59,7 +60,7 @@ type Network struct {
 func New(config Config) *Network {
 	n := &Network{
 		config: config, collectAt: minGrowth, roll: -1,
-		sockets: map[uint64]*Socket{}, ports: map[port][]*Socket{}, arrivals: map[uint16]netip.AddrPort{},
+		sockets: map[uint64]*Socket{}, ports: map[port][]*Socket{},
 	}
 	rand.Read(n.key[:])
 	return n
@@ -85,7 +86,8 @@ func (n *Network) Close() {
 		unused = append(unused, n.remove(s)...)
 	}
 	pump := n.pump
-	unused, n.roll = append(unused, n.roll), -1
+	unused, n.roll = append(append(unused, n.roll), n.spares...), -1
+	n.spares = nil
 	n.mu.Unlock()
 	fds.CloseAll(unused...)
 	if pump != nil {
@@ -189,6 +191,9 @@ func (n *Network) release(s *Socket) []int {
 		}
 	}
 	n.unwatch(s)
+	if s.Kind == TCP && s.anchor >= 0 && !n.closed {
+		n.spares, s.anchor = append(n.spares, s.anchor), -1
+	}
 	unused := []int{s.fd, s.anchor, s.decoy}
 	s.fd, s.anchor, s.decoy = -1, -1, -1
 	return unused

@@ -56,7 +56,7 @@ func (n *Network) insist(s *Socket, claim func() error) error {
 	if err := try(); err != unix.EADDRINUSE {
 		return err
 	}
-	n.collect(func(other *Socket) bool { return other.Kind == s.Kind && other.anchor >= 0 })
+	n.collect(func(other *Socket) bool { return other.Kind == s.Kind && (other.anchor >= 0 || other.name != "") })
 	return try()
 }
 
@@ -65,7 +65,7 @@ func (s *Socket) bind(at netip.AddrPort) (err error) {
 	switch {
 	case s.local.IsValid() && s.local == at: // before Linux 5.19 a signal can restart the call
 		return nil
-	case s.local.IsValid() || s.fd < 0:
+	case s.local.IsValid() || s.fd < 0 || s.busy:
 		return unix.EINVAL
 	}
 	if s.Kind == UDP && !s.sharesPort {
@@ -77,7 +77,7 @@ func (s *Socket) bind(at netip.AddrPort) (err error) {
 	}
 	n, number := s.network, at.Port()
 	if s.Kind == TCP {
-		if s.anchor, s.real, err = reservePort(); err != nil {
+		if s.anchor, s.real, err = n.placeholder(); err != nil {
 			return err
 		}
 	}
@@ -92,6 +92,17 @@ func (s *Socket) bind(at netip.AddrPort) (err error) {
 		n.ports[s.port()] = append(n.ports[s.port()], s)
 	}
 	return nil
+}
+
+// placeholder gives one that was used before, unless there are few. A closed connection keeps its listener's port for
+// a minute, so a guest could otherwise leave the host none. The caller holds the lock.
+func (n *Network) placeholder() (fd int, number uint16, err error) {
+	const few = 32
+	if len(n.spares) < few {
+		return reservePort()
+	}
+	fd, n.spares = n.spares[0], n.spares[1:]
+	return fd, localOf(fd).Port(), nil
 }
 
 // bindAnywhere binds a socket that has no address yet. The caller holds the lock.

@@ -25,7 +25,7 @@ func (s *Socket) Listen() error {
 		switch {
 		case s.listening:
 			return nil
-		case s.fd < 0:
+		case s.fd < 0 || s.busy:
 			return unix.EINVAL
 		}
 		if err := s.bindAnywhere(); err != nil {
@@ -74,6 +74,8 @@ func (s *Socket) beginConnect(to netip.AddrPort) (int, error) {
 		return -1, nil
 	case s.connected || s.listening:
 		return -1, unix.EISCONN
+	case s.busy:
+		return -1, unix.EALREADY
 	}
 	fd, err := duplicate(s.fd)
 	s.busy = err == nil
@@ -137,20 +139,23 @@ func (n *Network) connectTo(listener *Socket, fd, family int, to netip.AddrPort)
 	placeholder, errPlaceholder := duplicate(listener.anchor) // the port must stay the sandbox's until the SYN has been answered
 	decoy, errDecoy := duplicate(listener.decoy)
 	defer fds.CloseAll(placeholder, decoy)
-	if _, translated := n.arrivals[listener.real]; translated || to != netip.AddrPortFrom(localhost(), listener.real) {
-		n.arrivals[listener.real] = to
-	}
 	n.mu.Unlock()
 	if err := cmp.Or(errPlaceholder, errDecoy); err == unix.EBADF {
 		return unix.ECONNREFUSED
 	} else if err != nil {
 		return err
 	}
-	if err := n.handshake(fd, family, listener.real); err != nil || !reachedDecoy(fd, decoy) {
+	arrival := n.expect(listener, to)
+	if err := n.handshake(fd, family, listener.real); err != nil {
 		return err
 	}
-	disconnect(fd)
-	return unix.ECONNREFUSED
+	client := localOf(fd)
+	if reachedDecoy(client, decoy) {
+		disconnect(fd)
+		return unix.ECONNREFUSED
+	}
+	arrival.client.Store(uint32(client.Port()))
+	return nil
 }
 
 // Dial connects the host to one of the guest's listeners.
@@ -164,32 +169,4 @@ func (n *Network) Dial(to netip.AddrPort) (net.Conn, error) {
 		return nil, err
 	}
 	return fds.Conn(fd)
-}
-
-// Accepted gives the address at which the guest has accepted a TCP connection, or nil if the kernel's answer is right.
-// familyOf gives 0 for another kind of socket.
-func (n *Network) Accepted(inode uint64, familyOf func() int) []byte {
-	n.mu.Lock()
-	translates := len(n.arrivals) > 0
-	n.mu.Unlock()
-	if !translates {
-		return nil
-	}
-	family := familyOf()
-	if family == 0 || n.MakeRoom() != nil {
-		return nil
-	}
-	ports := localPorts(family)
-	n.mu.Lock()
-	for other, real := range ports { // the rest too, since connections come in bursts
-		if at, ok := n.arrivals[real]; ok && n.sockets[other] == nil && len(n.sockets) < MaxSockets && !n.closed {
-			n.add(&Socket{Family: family, Type: unix.SOCK_STREAM, inode: other, fd: -1, anchor: -1, decoy: -1, local: at, connected: true})
-		}
-	}
-	s := n.sockets[inode]
-	n.mu.Unlock()
-	if s == nil {
-		return nil
-	}
-	return s.Name()
 }
