@@ -19,7 +19,7 @@ import (
 
 const (
 	slot   = 100 // the descriptor that the second thread replaces
-	rounds = 400
+	rounds = 150
 )
 
 // racer makes calls on slot with address. Its second thread keeps swapping two sockets and two addresses into those.

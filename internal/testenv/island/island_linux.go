@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -49,7 +50,21 @@ const (
 )
 
 // Inside reports whether this process is on an island.
-func Inside() bool { return os.Getenv(stageVar) == "inside" && testenv.OwnNamespace("net") == nil }
+func Inside() bool {
+	if os.Getenv(stageVar) == "given" { // by .ci/container, where no namespace can be made
+		return hasNoUplink()
+	}
+	return os.Getenv(stageVar) == "inside" && testenv.OwnNamespace("net") == nil
+}
+
+// hasNoUplink reports whether lo is the only interface that is up, and has the island's address.
+func hasNoUplink() bool {
+	links, errLinks := net.Interfaces()
+	addrs, errAddrs := net.InterfaceAddrs()
+	up := slices.DeleteFunc(links, func(link net.Interface) bool { return link.Flags&net.FlagUp == 0 })
+	return errLinks == nil && errAddrs == nil && len(up) == 1 && up[0].Flags&net.FlagLoopback != 0 &&
+		slices.ContainsFunc(addrs, func(addr net.Addr) bool { return addr.String() == IPv4+"/32" })
+}
 
 // Run executes this binary on a new island, after adjust has set its streams. Of the environment it
 // keeps little, and no proxy.
