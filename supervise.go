@@ -115,7 +115,7 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	c.result.Denials = append(c.result.Denials, s.unrouted(c.Args, output, c.result.Denials)...)
 	explained := slices.ContainsFunc(c.result.Denials, func(d Denial) bool { return d.Layer == plan.Network })
 	failure := c.failure(output)
-	failure.WantedTemp = exit.WantedTemp
+	failure.Refusals = exit.Refusals
 	for _, h := range hint.Explain(failure) {
 		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all
 			if explained || s.plan.Filtered {

@@ -233,6 +233,31 @@ func TestLandlockGivesWhatProgramsExpect(t *testing.T) {
 	}
 }
 
+func TestLandlockShowsOnlyTheWayToAGrant(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	dir := tree(t, "mkdir project other; echo text > project/file")
+	r := strict(t, writable(dir+"/project"))
+	wantEqual(t, "the directory above", succeeds(t, r, "ls", "-A", dir), "project")
+	blocked(t, r, "ls", dir+"/other")
+}
+
+// The broker is not bound by Landlock, so it must trust nothing in scratch space.
+func TestLandlockFollowsNoLinkInScratchSpace(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	dir := tree(t, "mkdir tmp private; echo secret > private/secret")
+	t.Setenv("TMPDIR", dir+"/tmp")
+	const script = `cd "$TMPDIR/.."; rm -r own/above-* shm tmp; for name in shm tmp $(seq -f own/above-%g 0 9); do ln -s "$1" "$name"; done
+		ls / /tmp /dev/shm "$2" || :; cat /dev/shm/secret || :; touch /dev/shm/planted || :`
+	if got := succeeds(t, strict(t, writable(dir+"/tmp")), sh(script, dir+"/private", dir)...); strings.Contains(got, "secret") {
+		t.Errorf("the guest has seen %q", got)
+	}
+	wantEqual(t, "the private directory", outside(t, "ls", dir+"/private"), "secret")
+}
+
 func TestLandlockHintsAtTmp(t *testing.T) {
 	if !withoutNamespaces(t) {
 		return

@@ -71,7 +71,7 @@ func homesDir(t *testing.T) string {
 	if os.Geteuid() != 0 {
 		parent = os.Getenv("HOME")
 	}
-	dir, err := os.MkdirTemp(parent, "hutch-test")
+	dir, err := os.MkdirTemp(parent, "t") // without namespaces, a socket's name in scratch space begins with it
 	if err != nil {
 		testenv.Lacks(t, "a place for a home: %v", err)
 	}

@@ -76,6 +76,12 @@ const (
 	InCgroup2            // in a real cgroup v2, which Java insists on
 )
 
+// Refusals are what a command without namespaces is known to have been refused. Many programs do not say where they failed.
+type Refusals struct {
+	Temp    string // a name in the host's /tmp or /var/tmp that it tried to make, or ""
+	SystemV bool   // shared memory, semaphores or queues of that kind
+}
+
 // Text is a file that hutch writes for the guest.
 type Text struct{ Name, Content string }
 

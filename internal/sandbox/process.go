@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
 
@@ -70,8 +71,7 @@ type Exit struct {
 	Verified bool          // every process of the command was seen to be gone
 	CPU      time.Duration // of the processes that were reaped
 	MaxRSS   int64         // bytes held by the largest of them
-	// WantedTemp is a name in the host's /tmp or /var/tmp that the command tried in vain to make, or "".
-	WantedTemp string
+	Refusals plan.Refusals
 }
 
 // ErrGone says that the sandbox has died.

@@ -19,15 +19,15 @@ type Hint struct{ Layer, Target, Reason, Flag string }
 
 // Failure is a command that failed.
 type Failure struct {
-	Args       []string
-	Output     string // the end of it
-	Dir        string // where it started
-	CallerDir  string
-	HostPath   string // the caller's PATH
-	HostHome   string // the caller's
-	PnpmStore  string // the caller's, or ""
-	WantedTemp string // a name in the host's /tmp that it is known to have been refused, or ""
-	Shape      *plan.Shape
+	Args      []string
+	Output    string // the end of it
+	Dir       string // where it started
+	CallerDir string
+	HostPath  string // the caller's PATH
+	HostHome  string // the caller's
+	PnpmStore string // the caller's, or ""
+	Refusals  plan.Refusals
+	Shape     *plan.Shape
 }
 
 // anyPath allows looking up any name that the guest prints.
@@ -66,7 +66,7 @@ func Explain(f Failure) (hints []Hint) {
 	if len(hints) > 0 {
 		return hints
 	}
-	if h := cmp.Or(f.byArguments(), f.sharedTemp("cannot create", f.WantedTemp)); h.Layer != "" {
+	if h := cmp.Or(f.byArguments(), f.byRefusals()); h.Layer != "" {
 		return []Hint{h}
 	}
 	return f.changedSettings()
@@ -93,8 +93,8 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Filesystem, "git", filterWithheld, ""}
 	case says(line, ownSandbox):
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
-	case f.Shape.Outside == plan.Denied && says(line, systemV):
-		return lacksSystemV()
+	case f.Shape.Outside == plan.Denied && says(line, "socket path too long|AF_UNIX path too long"):
+		return Hint{plan.Filesystem, "TMPDIR", "without namespaces $TMPDIR lies in the host's, and is too long for a socket's name; give hutch a shorter one, such as /tmp", ""}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):

@@ -1,17 +1,19 @@
 package hint
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// systemV is what programs print when they are refused System V's shared memory, semaphores or queues.
-const systemV = "shmget|semget|msgget|create shared memory segment|create semaphores"
-
-func lacksSystemV() Hint {
-	return Hint{plan.Privilege, "System V IPC", "without namespaces the sandbox has no System V shared memory, semaphores or queues; see `hutch doctor`", ""}
+// byRefusals explains a failure whose words are unknown, by what the broker has seen.
+func (f Failure) byRefusals() Hint {
+	if f.Refusals.SystemV {
+		return Hint{plan.Privilege, "System V IPC", "without namespaces the sandbox has no System V shared memory, semaphores or queues; see `hutch doctor`", ""}
+	}
+	return f.sharedTemp("cannot create", f.Refusals.Temp)
 }
 
 // refused explains the one answer that a sandbox without namespaces has, both for what is outside it and
@@ -47,7 +49,8 @@ func (f Failure) sharedTemp(line, word string) Hint {
 	for _, dir := range []string{"/tmp", "/var/tmp"} {
 		name := filepath.Clean(word)
 		own := strings.Contains(name, "/hutch-scratch-") || plan.Within(name, f.CallerDir) && f.CallerDir != "/" && f.CallerDir != dir
-		reads := name != dir && anyPath && exists(name) && !says(line, writing)
+		info, err := os.Lstat(name)
+		reads := anyPath && err == nil && info.Mode()&0o002 == 0 && !says(line, writing) // what anyone may write to is there for that
 		if plan.Within(name, dir) && !own && !reads {
 			reason := "without namespaces " + dir + " is the host's, with other programs' files and sockets; have the program use $TMPDIR if it can"
 			return Hint{plan.Filesystem, dir, reason, "--write " + dir}

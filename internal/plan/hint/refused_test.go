@@ -22,7 +22,7 @@ func TestRefusalsWithoutNamespaces(t *testing.T) {
 		"cat: /proc/net/tcp: Permission denied":                            "[--read /proc]",
 		"could not write config file /work/.git/config: Permission denied": "[--write /work/.git/config]",
 		"mv: cannot move '/work/conf' to '/work/other': Permission denied": "cannot be renamed or removed while",
-		"could not create shared memory segment: Operation not permitted":  "no System V",
+		"FATAL: Socket path too long: /a/b":                                "a shorter one",
 		"sh: 1: /work/script: Permission denied":                           "",
 	} {
 		wantTold(t, told(shape, "x", output), want)

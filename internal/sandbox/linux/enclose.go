@@ -20,9 +20,7 @@ import (
 type Enclosure struct {
 	Confine func(*child.Program) // or nil
 	Ruleset int                  // Landlock's, or -1. It is closed when the command has ended
-	// SeesOpens hands the broker each call that opens a file. The command then cannot do without a listener.
-	SeesOpens bool
-	Scope     broker.Scope // without Reaper, Filter and Fork
+	Scope   broker.Scope         // without Reaper, Filter and Fork
 }
 
 // program gives the calls that enclose a forked child.
@@ -57,7 +55,7 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 	filter := seccomp.Command{
 		Brokered: !s.Shape.Embedded, NoNamespaces: s.filter.NoNamespaces,
 		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
-		SeesOpens: enclosure.SeesOpens, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
+		SeesOpens: enclosure.Scope.Provisions != nil, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
 	}
 	listener, err := p.installFilter(ctx, filter)
 	if listener >= 0 {

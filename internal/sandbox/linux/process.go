@@ -108,7 +108,7 @@ func (p *Process) Wait(stopped, failed func()) sandbox.Exit {
 	s, ended := p.sandbox, p.Tree.Wait(stopped, failed)
 	exit := sandbox.Exit{Status: ended.Status, Verified: true, CPU: ended.CPU, MaxRSS: ended.MaxRSS}
 	if p.broker != nil {
-		exit.WantedTemp = p.broker.WantedTemp()
+		exit.Refusals = p.broker.Refusals()
 	}
 	defer func() {
 		for _, cleanup := range p.cleanups {

@@ -24,16 +24,13 @@ import (
 
 // Scope is what belongs to a command.
 type Scope struct {
-	Reaper   int         // its processes are this one's descendants
-	Writable []plan.Path // it may change what is at or beneath these
-	User     User
-	Network  *Network    // nil if the sandbox has one of its own, or none
-	Access   *access.Map // nil if the sandbox has namespaces, or no Landlock
-	// StandIns has the host's name of a file for each name that is to mean it.
-	StandIns map[string]string
-	// SharedMemory is the directory that stands in for /dev/shm, or "".
-	SharedMemory string
-	Filter       seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
+	Reaper     int         // its processes are this one's descendants
+	Writable   []plan.Path // it may change what is at or beneath these
+	User       User
+	Network    *Network        // nil if the sandbox has one of its own, or none
+	Access     *access.Map     // nil if the sandbox has namespaces, or no Landlock
+	Provisions *Provisions     // nil if the sandbox has namespaces
+	Filter     seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
 	// Fork starts a child that has the command's user, mounts, session and Landlock rules, but not its filter. The
 	// command must be unable to trace it. The child is confined once it has answered the program that Fork has
 	// sent it. others is how many such children there are already.
@@ -49,7 +46,8 @@ type Broker struct {
 	receivers atomic.Int32 // calls that wait for a datagram
 	gaveProc  atomic.Bool  // the command has had a directory in /proc, so a relative name may lie there
 
-	wantedTemp atomic.Pointer[string]
+	wantedTemp    atomic.Pointer[string]
+	wantedSystemV atomic.Bool
 
 	someRestricted atomic.Bool // a process has added Landlock rules of its own
 	unmarked       atomic.Bool // and there is no telling which
@@ -73,6 +71,9 @@ func (b *Broker) handle(suspended *notify.Call) {
 	switch c := (call{suspended}); c.Number {
 	case unix.SYS_OPENAT2:
 		go b.open(c)
+	case unix.SYS_SHMGET, unix.SYS_SEMGET, unix.SYS_MSGGET:
+		b.wantedSystemV.Store(true)
+		c.Answer(unix.EPERM)
 	case unix.SYS_LANDLOCK_RESTRICT_SELF:
 		go b.restrict(c)
 	default:

@@ -49,7 +49,7 @@ func (b *Broker) entryOf(c call, dir int, name string, follow bool) (e entry, er
 	}
 	from, moved := -1, false
 	if b.inSharedMemory(name) {
-		name, moved = b.scope.SharedMemory+strings.TrimPrefix(path.Clean(name), sharedMemory), true
+		name, moved = b.scope.Provisions.SharedMemory+strings.TrimPrefix(path.Clean(name), sharedMemory), true
 	} else if name[0] != '/' {
 		if from, err = c.Locate(dir); err != nil {
 			return e, err
@@ -85,7 +85,7 @@ func (b *Broker) entryOf(c call, dir int, name string, follow bool) (e entry, er
 
 // inSharedMemory says whether a name is that of the sandbox's own /dev/shm, or of a file directly in it.
 func (b *Broker) inSharedMemory(name string) bool {
-	if b.scope.SharedMemory == "" || !strings.HasPrefix(name, sharedMemory) {
+	if b.scope.Provisions == nil || b.scope.Provisions.SharedMemory == "" || !strings.HasPrefix(name, sharedMemory) {
 		return false
 	}
 	name = path.Clean(name)

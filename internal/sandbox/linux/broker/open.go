@@ -32,7 +32,7 @@ func (b *Broker) openWith(c call, copyRequest func() (request, error)) {
 		defer fds.CloseAll(r.dir)
 		switch {
 		case err != nil:
-		case c.Number == unix.SYS_OPENAT2 && b.provides(c, r.asked):
+		case c.Number == unix.SYS_OPENAT2 && b.provides(c, r):
 			fd, err = b.openProvided(c, r)
 		default:
 			fd, err = o.openFor(c, r)
@@ -54,6 +54,8 @@ func (b *Broker) openWith(c call, copyRequest func() (request, error)) {
 	}
 	c.Give(fd, r.how.Flags&unix.O_CLOEXEC != 0)
 }
+
+func (b *Broker) provides(c call, r request) bool { return b.provider(c, &r.asked) != nil }
 
 // openProvided is [Broker.openInstead] for openat2, whose ways to resolve a name it does not know.
 func (b *Broker) openProvided(c call, r request) (int, error) {

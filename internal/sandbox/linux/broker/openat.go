@@ -3,9 +3,6 @@
 package broker
 
 import (
-	"os"
-	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -98,47 +95,14 @@ func (b *Broker) readName(c call, address uint64) (name string, err error) {
 // is [notify.ErrProceed].
 func (b *Broker) openInstead(c call, o opening) (fd int, err error) {
 	fd, err = -1, notify.ErrProceed
-	var open func(call, opening) (int, error)
-	name := b.absolute(c, o)
-	switch standIn := b.scope.StandIns[name]; {
-	case o.flags&unix.O_PATH != 0:
-		return fd, err
-	case standIn != "" && !o.writes():
-		return unix.Open(standIn, o.flags&(unix.O_NONBLOCK|unix.O_DIRECTORY)|unix.O_CLOEXEC, 0)
-	case isOwnProc(name):
-		o.name, open = name, b.openProc
-	case isTerminal(name):
-		o.name, open = name, b.openTerminal
-	case b.inSharedMemory(o.name), b.scope.Access.Conceals(), b.scope.Access.Guards() && o.writes():
+	open := b.provider(c, &o)
+	if open == nil && (b.scope.Access.Conceals() || b.scope.Access.Guards() && o.writes()) {
 		open = b.openEntry
-	default:
-		return fd, err
 	}
-	if !b.hasOwnRules(c) {
+	if open != nil && (!b.hasOwnRules(c) || b.scope.Provisions.Texts[o.name] != "") {
 		b.scope.User.Act(func() { fd, err = open(c, o) })
 	}
 	return fd, err
-}
-
-// provides says whether a name means one of the sandbox's own files to the broker, and another to the kernel.
-func (b *Broker) provides(c call, o opening) bool {
-	name := b.absolute(c, o)
-	return b.scope.StandIns != nil && (b.scope.StandIns[name] != "" || isOwnProc(name) || isTerminal(name) || b.inSharedMemory(name))
-}
-
-// absolute gives the name from the root, as far as that is needed to know the files that the broker provides. It
-// follows no link, and gives "" for a name that it cannot tell.
-func (b *Broker) absolute(c call, o opening) string {
-	name := o.name
-	if o.dir != unix.AT_FDCWD && !path.IsAbs(name) && name != "" && b.gaveProc.Load() {
-		var dir string
-		b.scope.User.Do(func() { dir, _ = os.Readlink(c.Proc("fd/" + strconv.Itoa(o.dir))) })
-		name = dir + "/" + name
-	}
-	if !path.IsAbs(name) || strings.Contains(name, "/..") {
-		return ""
-	}
-	return path.Clean(name)
 }
 
 // openEntry opens a file in a split grant or in /dev/shm. If something is concealed, it also spares an opener the

@@ -18,6 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -48,12 +49,13 @@ var subreaperInit = &host.InitKind{Setup: func(p *child.Program) { p.Call(unix.S
 // Sandbox is a [sandbox.Network], and [sandbox.Viewable].
 type Sandbox struct {
 	linux.Sandbox
-	override bool
-	brokered bool
-	splits   map[string]*access.Split // see package access
-	keptHome string                   // or ""
-	scratch  *scratch.Dir             // nil if the shape is Embedded
-	network  network
+	override   bool
+	brokered   bool
+	splits     map[string]*access.Split // see package access
+	provisions *broker.Provisions       // nil without a broker
+	keptHome   string                   // or ""
+	scratch    *scratch.Dir             // nil if the shape is Embedded
+	network    network
 
 	mu     sync.Mutex
 	mounts []plan.Mount // the shape's, and the installations that were added

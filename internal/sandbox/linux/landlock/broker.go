@@ -3,6 +3,7 @@
 package landlock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -62,13 +64,21 @@ func (s *Sandbox) learn(err error) error {
 	return s.Host.Failed(listener, err)
 }
 
-// standIns gives the sandbox's own file for each name in /etc that the broker answers with one.
-func (s *Sandbox) standIns() map[string]string {
-	names := map[string]string{}
-	for _, file := range s.etc() {
-		names[file.Name] = s.Layout().Files + file.Name
+// makeProvisions makes what the broker gives the sandbox's commands.
+func (s *Sandbox) makeProvisions() error {
+	shm := s.scratch.SharedMemory()
+	outline, err := s.makeOutline()
+	s.provisions = &broker.Provisions{
+		Texts: map[string]string{}, Outline: outline, SharedMemory: s.sharedMemory(),
+		Limits: !slices.ContainsFunc(s.Shape.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Hide && plan.Overlap(m.Name, "/sys/fs/cgroup") }),
 	}
-	return names
+	if s.Shape.At("/tmp").Kind != plan.Write {
+		s.provisions.Temp = s.scratch.Temp()
+	}
+	for _, file := range s.etc() {
+		s.provisions.Texts[file.Name] = file.Content
+	}
+	return cmp.Or(err, os.Mkdir(shm, 0o700), os.Chown(shm, s.Shape.HostUID, s.Shape.HostGID))
 }
 
 // etc gives the files that would otherwise tell of the host, unless they are granted. The host's names and name

@@ -53,9 +53,10 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 		Ruleset: -1,
 		Confine: func(program *child.Program) { dropCapabilities(program, override) },
 		Scope: broker.Scope{
-			Writable: s.writable(mounts),
-			User:     broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},
-			Network:  s.networkOf(command),
+			Writable:   s.writable(mounts),
+			User:       broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},
+			Provisions: s.provisions,
+			Network:    s.networkOf(command),
 		},
 	}
 	if s.Landlock > 0 {
@@ -66,9 +67,6 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 			return enclosure, fmt.Errorf("apply Landlock: %w", rules.err)
 		}
 		enclosure.Ruleset, enclosure.Scope.Access = rules.fd, rules.copy
-	}
-	if s.brokered {
-		enclosure.SeesOpens, enclosure.Scope.StandIns, enclosure.Scope.SharedMemory = true, s.standIns(), s.sharedMemory()
 	}
 	return enclosure, nil
 }

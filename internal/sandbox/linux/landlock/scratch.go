@@ -56,8 +56,7 @@ func (s *Sandbox) makeScratch() error {
 		err = cmp.Or(err, s.link(link))
 	}
 	if s.brokered {
-		shm := s.scratch.SharedMemory()
-		err = cmp.Or(err, os.Mkdir(own+"/etc", 0o755), os.Chmod(own+"/etc", 0o755), scratch.WriteFiles(own+"/etc", s.etc()), os.Mkdir(shm, 0o700), os.Chown(shm, uid, gid))
+		err = cmp.Or(err, s.makeProvisions())
 	}
 	return err
 }

@@ -18,6 +18,7 @@ func shareHost(verdicts []code) {
 		}
 	}
 	set(no, namedIPC[:]...)
+	set(code{allow()}, makesIPC[:]...) // each command's filter refuses them, or its broker, which takes note for a hint
 	// With this option a tracer can hold a killed parent at its exit for ever, and so stay out of the subreaper's reach.
 	const oldSetOptions = 21
 	verdicts[unix.SYS_PTRACE] = among(0, without(3, unix.PTRACE_O_TRACEEXIT), code{allow()}, unix.PTRACE_SETOPTIONS, oldSetOptions, unix.PTRACE_SEIZE)
@@ -39,6 +40,8 @@ func shareHost(verdicts []code) {
 		}
 	}
 }
+
+var makesIPC = [...]uint32{unix.SYS_SHMGET, unix.SYS_SEMGET, unix.SYS_MSGGET}
 
 const accessFlags = unix.O_ACCMODE | unix.O_TRUNC
 
@@ -63,6 +66,7 @@ func (c Command) besideHost() []rule {
 		{ask, slices.Concat(changesHere[:], []uint32{
 			unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
 		})},
+		{ask, makesIPC[:]},
 		{unlessOwn(0), []uint32{
 			unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETATTR,
 		}},

@@ -21,11 +21,11 @@ func (b *Broker) noteTemp(name string) {
 	}
 }
 
-// WantedTemp gives a name in the host's /tmp or /var/tmp that the command tried to make and may not, or "". Many
-// programs do not say where they failed.
-func (b *Broker) WantedTemp() string {
+// Refusals gives what the command has tried in vain.
+func (b *Broker) Refusals() plan.Refusals {
+	refusals := plan.Refusals{SystemV: b.wantedSystemV.Load()}
 	if name := b.wantedTemp.Load(); name != nil {
-		return *name
+		refusals.Temp = *name
 	}
-	return ""
+	return refusals
 }
