@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -17,7 +18,9 @@ import (
 type bridge struct {
 	from, to *os.File
 	theirs   [2]syscall.Handle // what the guest reads, and writes
-	hungUp   atomic.Bool
+
+	hungUp, closed atomic.Bool
+	busy           sync.RWMutex // is shared by each read and write
 }
 
 func newBridge() (*bridge, error) {
@@ -53,34 +56,52 @@ func (b *bridge) handed() {
 }
 
 func (b *bridge) Read(data []byte) (int, error) {
-	n, err := b.from.Read(data)
+	n, err := b.transfer(b.from.Read, data)
 	if err != nil && b.hungUp.Load() {
 		err = io.EOF
 	}
 	return n, err
 }
 
-func (b *bridge) Write(data []byte) (int, error) { return b.to.Write(data) }
+func (b *bridge) Write(data []byte) (int, error) { return b.transfer(b.to.Write, data) }
 
-func (b *bridge) Close() error { return errors.Join(b.from.Close(), b.to.Close()) }
+func (b *bridge) transfer(do func([]byte) (int, error), data []byte) (int, error) {
+	b.busy.RLock()
+	defer b.busy.RUnlock()
+	if b.closed.Load() {
+		return 0, os.ErrClosed
+	}
+	return do(data)
+}
+
+// Close ends the reads and writes first. Package os cancels only once, and would wait for ever for a read that
+// was just about to begin.
+func (b *bridge) Close() error {
+	b.closed.Store(true)
+	for b.cancel(); !b.busy.TryLock(); b.cancel() {
+		time.Sleep(time.Millisecond)
+	}
+	defer b.busy.Unlock()
+	return errors.Join(b.from.Close(), b.to.Close())
+}
+
+// cancel ends the reads and writes that are waiting now.
+func (b *bridge) cancel() {
+	for _, file := range []*os.File{b.from, b.to} {
+		if raw, err := file.SyscallConn(); err == nil {
+			_ = raw.Control(func(handle uintptr) { _ = win.CancelIoEx(win.Handle(handle), nil) })
+		}
+	}
+}
 
 // hangUp ends each wait on the pipes from now on, in case another process holds the dead guest's ends. A read
 // waits only once it has had all that the guest wrote.
 func (b *bridge) hangUp() {
 	b.hungUp.Store(true)
-	var cancel func()
-	cancel = func() {
-		open := false
-		for _, file := range []*os.File{b.from, b.to} {
-			if raw, err := file.SyscallConn(); err == nil {
-				open = raw.Control(func(handle uintptr) { _ = win.CancelIoEx(win.Handle(handle), nil) }) == nil || open
-			}
+	time.AfterFunc(500*time.Millisecond, func() {
+		if !b.closed.Load() {
+			b.cancel()
+			b.hangUp()
 		}
-		if open {
-			time.AfterFunc(patience, cancel)
-		}
-	}
-	time.AfterFunc(patience, cancel)
+	})
 }
-
-const patience = 500 * time.Millisecond

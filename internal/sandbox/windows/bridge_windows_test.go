@@ -26,3 +26,21 @@ func TestBridgeEndsAfterAHangUp(t *testing.T) {
 	}
 	b.handed()
 }
+
+func TestBridgeClosesAsAReadBegins(t *testing.T) {
+	for range 500 {
+		b, err := newBridge()
+		testenv.Check(t, err)
+		giveUp, reading := time.AfterFunc(20*time.Second, b.handed), make(chan struct{})
+		go func() {
+			close(reading)
+			_, _ = b.Read(make([]byte, 1))
+		}()
+		<-reading
+		testenv.Check(t, b.Close())
+		if !giveUp.Stop() {
+			t.Fatal("Close lasted until the other end was closed")
+		}
+		b.handed()
+	}
+}
