@@ -59,7 +59,7 @@ func fiftyJobs(t *testing.T, start func(flags ...string) *daemon, destroy func(m
 	}
 	for n := range 50 {
 		request := api.ExecRequest{ID: fmt.Sprint("j", n), Command: []string{fmt.Sprintf(
-			"echo ran >>/tmp/runs%d; echo start; for i in $(seq 400); do [ -e /tmp/go ] && break; sleep 0.5; done; cat /tmp/runs%[1]d; seq %[1]d; exit %[1]d", n)}}
+			"echo ran >>~/runs%d; echo start; for i in $(seq 400); do [ -e ~/go ] && break; sleep 0.5; done; cat ~/runs%[1]d; seq %[1]d; exit %[1]d", n)}}
 		if n >= own {
 			request.Machine = fmt.Sprint("m", n%shared)
 		}
@@ -78,7 +78,7 @@ func fiftyJobs(t *testing.T, start func(flags ...string) *daemon, destroy func(m
 
 	for _, machine := range []string{spared.Machine, "m0", "m1", "m2", "m3"} {
 		testenv.Eventually(t, "the server", func() bool {
-			_, err := survivor.Submit(t.Context(), api.ExecRequest{ID: "go-" + machine, Machine: machine, Command: []string{"touch /tmp/go"}}, 0)
+			_, err := survivor.Submit(t.Context(), api.ExecRequest{ID: "go-" + machine, Machine: machine, Command: []string{"touch ~/go"}}, 0)
 			return err == nil
 		})
 	}
