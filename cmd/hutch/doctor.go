@@ -96,8 +96,8 @@ func diagnose(report hutch.Report) (text string) {
 func explainObstacle(obstacle *advice.Obstacle) string {
 	text := "\nThis host has no " + obstacle.Lacks
 	if obstacle.Lacks == "namespaces" {
-		text += ", so hutch uses Landlock. It refuses an allow-list, secrets, and hidden or\n" +
-			"read-only paths in a writable grant, which includes a git repository's hooks"
+		text += ", so hutch uses Landlock. Nearly every policy works there, but /tmp is\n" +
+			"$TMPDIR, and the guest can learn the names of files that it cannot open"
 	}
 	text += fmt.Sprintf(".\n  cause: %v\n  cure: %s\n", obstacle.Cause, obstacle.Cure)
 	if binary, err := os.Executable(); err == nil && errors.Is(obstacle, advice.ErrAppArmor) {
