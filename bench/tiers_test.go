@@ -18,7 +18,8 @@ import (
 
 // inTier gives work that runs hutch in dir as an ordinary user, who may make that many user namespaces.
 func inTier(b *testing.B, dir string, namespaces int, args ...string) func() ([]byte, error) {
-	script := fmt.Sprintf(`echo %d > /proc/sys/user/max_user_namespaces; exec setpriv --inh-caps -all --ambient-caps -all "$@"`, namespaces)
+	const limit = "/proc/sys/user/max_user_namespaces" // harmless: the shell starts in a new user namespace, or not at all
+	script := fmt.Sprintf(`echo %d > %s; exec setpriv --inh-caps -all --ambient-caps -all "$@"`, namespaces, limit)
 	return func() ([]byte, error) {
 		cmd := exec.Command("sh", append([]string{"-ec", script, "sh", testenv.Binary(b, "hutch")}, args...)...)
 		cmd.Dir, cmd.SysProcAttr = dir, testenv.SoleUser(1000, unix.CAP_SYS_RESOURCE)
