@@ -100,13 +100,13 @@ jobs:
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: |
           for shell in /bin/sh /bin/bash /bin/zsh; do
-            for grant in --time=1m --write=. --read=.; do
+            for grant in --time=1m --write=. '--read=. --write=/var/tmp'; do
               echo "$shell $grant"
-              test "$(dist/hutch run "$grant" -- "$shell" -c $'cat <<END\n42\nEND')" = 42
+              read -ra flags <<<"$grant"
+              test "$(dist/hutch run "${flags[@]}" -- "$shell" -c $'cat <<END\n42\nEND')" = 42
             done
           done
-          dist/hutch run --read . -- /bin/sh -c 'echo >/tmp/sh-thd-42 && ! echo >/tmp/hutch-other'
-          test ! -e /tmp/sh-thd-42
+          (dist/hutch run --read . -- /bin/sh -c $'cat <<END\n42\nEND' 2>&1 || true) | grep -e '^42$' -e 'add --write /var/tmp'
       - name: Ordinary programs
         if: ${{ !cancelled() && runner.os == 'Windows' }}
         run: |

@@ -95,6 +95,8 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Privilege, f.Args[0], "a program cannot make namespaces in the sandbox, so switch its own sandbox off, as with Chromium's --no-sandbox", ""}
 	case f.Shape.Outside == plan.Denied && says(line, "socket path too long|AF_UNIX path too long"):
 		return Hint{plan.Filesystem, "TMPDIR", "without namespaces $TMPDIR lies in the host's, and is too long for a socket's name; give hutch a shorter one, such as /tmp", ""}
+	case f.Shape.Outside == plan.NotPermitted && says(line, "temp file for here"):
+		return Hint{plan.Filesystem, "/var/tmp", "macOS's /bin/sh ignores $TMPDIR, and keeps here-documents in /var/tmp, which other programs share, or in a writable current directory", "--write /var/tmp"}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):

@@ -28,3 +28,8 @@ func TestRefusalsWithoutNamespaces(t *testing.T) {
 		wantTold(t, told(shape, "x", output), want)
 	}
 }
+
+func TestHereDocumentsOnMacOS(t *testing.T) {
+	shape := plan.Shape{Appearance: plan.Appearance{Outside: plan.NotPermitted}}
+	wantTold(t, told(shape, "sh", "sh: cannot create temp file for here document: Operation not permitted"), "[--write /var/tmp]")
+}

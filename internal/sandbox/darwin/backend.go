@@ -7,7 +7,6 @@ package darwin
 import (
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -20,8 +19,7 @@ import (
 
 // system is what macOS has beyond Unix, and what the probe found of it.
 type system struct {
-	sandboxExec   string
-	hereDocuments string // starts the names of /bin/sh's files
+	sandboxExec string
 	// list gives this user's processes, and may leave out those that began before since.
 	list func(since int64) ([]proc, error)
 	use  func(pid int) (usage, error)
@@ -32,8 +30,7 @@ type system struct {
 
 // New makes the back end. helper is the binary that plays the roles, if not this one.
 func New(helper string) sandbox.Backend {
-	s := &system{sandboxExec: "/usr/bin/sandbox-exec", hereDocuments: seatbelt.HereDocumentPrefix, list: list, use: use}
-	return &portable.Backend{System: s, Scratch: scratchPrefix, Self: helper}
+	return &portable.Backend{System: &system{sandboxExec: "/usr/bin/sandbox-exec", list: list, use: use}, Scratch: scratchPrefix, Self: helper}
 }
 
 func (*system) Plan(pol policy.Policy, facts plan.Facts) (*plan.Plan, error) {
@@ -41,7 +38,7 @@ func (*system) Plan(pol policy.Policy, facts plan.Facts) (*plan.Plan, error) {
 }
 
 func (s *system) Isolate(box *portable.Sandbox) (portable.Isolation, error) {
-	return &supervisor{system: s, box: box, began: time.Now(), running: map[*process]struct{}{}}, nil
+	return &supervisor{system: s, box: box, running: map[*process]struct{}{}}, nil
 }
 
 // supervisor starts a sandbox's commands, and meters them.
@@ -49,8 +46,6 @@ type supervisor struct {
 	*system
 	box    *portable.Sandbox
 	limits policy.Limits
-	began  time.Time
-	shared atomic.Bool // a command could leave files among the here-documents
 
 	mu      sync.Mutex
 	running map[*process]struct{}
@@ -62,11 +57,7 @@ func (s *supervisor) Limit(limits policy.Limits) error {
 	return nil
 }
 
-func (s *supervisor) Release() {
-	if s.shared.Load() {
-		sweepHereDocuments(s.hereDocuments, s.began)
-	}
-}
+func (*supervisor) Release() {}
 
 func (s *supervisor) Sample() (r sandbox.Reading) {
 	s.mu.Lock()

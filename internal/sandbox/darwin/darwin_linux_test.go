@@ -34,7 +34,7 @@ const passThrough = `while [ "$1" = -p ] || [ "$1" = -D ]; do shift 2; done; exe
 
 func linux(dir string) *system {
 	return &system{
-		sandboxExec: dir + "/sandbox-exec", hereDocuments: dir + "/sh-thd-",
+		sandboxExec: dir + "/sandbox-exec",
 		list: func(int64) (table []proc, err error) {
 			for _, pid := range procfs.All() {
 				if stat, ok := procfs.StatOf(pid); ok {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/darwin/trampoline"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable"
 )
 
@@ -19,7 +18,7 @@ func TestKeptHomeIsAGrantThatOutlastsItsSandbox(t *testing.T) {
 	must(t, err, box.Limit(degrading().Limits))
 	started, _ := shell(t, box, "touch login; echo done")
 	wait(started)
-	rules := box.(*portable.Sandbox).Isolation.(*supervisor).describe(trampoline.Order{}, false)
+	rules := box.(*portable.Sandbox).Isolation.(*supervisor).describe(nil, false)
 	box.Close()
 	if rules.Shape.At(home).Kind != plan.Write || rules.Shape.Shows(home+"/hidden") || slices.Contains(rules.Scratch, home) {
 		t.Errorf("the profile would be made of %+v", rules)

@@ -34,11 +34,7 @@ func (s *supervisor) Spawn(ctx context.Context, e sandbox.Command, started *sand
 	}
 	argv := []string{s.box.Self}
 	if !s.unconfined {
-		command := s.describe(order, e.SingleProcess)
-		if command.SharesHereDocuments() {
-			s.shared.Store(true)
-		}
-		options, err := seatbelt.Arguments(command)
+		options, err := seatbelt.Arguments(s.describe(order.Paths, e.SingleProcess))
 		if err != nil {
 			return err
 		}
@@ -107,14 +103,13 @@ func candidates(e sandbox.Command) (names []string) {
 	return names
 }
 
-func (s *supervisor) describe(order trampoline.Order, single bool) seatbelt.Command {
+func (s *supervisor) describe(paths []string, single bool) seatbelt.Command {
 	command := seatbelt.Command{Shape: s.box.Shape(), Scratch: s.box.Private(), Self: s.box.Self}
-	command.Dir, _ = realName(order.Dir) // if there is none, the command does not start
 	if !single {
 		return command
 	}
 	command.Only = []string{}
-	for _, path := range order.Paths {
+	for _, path := range paths {
 		if program, err := realName(path); err == nil && filepath.IsAbs(path) {
 			command.Only = append(command.Only, program)
 			// The python3 of a framework is a stub, which turns into this.

@@ -27,9 +27,6 @@ func Plan(pol policy.Policy, facts plan.Facts, uid int) (*plan.Plan, error) {
 	}
 	p.Mechanisms = map[string]string{plan.Resources: "sampling, rlimits", plan.Filesystem: "Seatbelt", plan.Network: "Seatbelt", plan.Privilege: "Seatbelt"}
 	p.Note(plan.Filesystem, "the workload can tell whether any path exists, see the owners and times of directories, and read hutch's own binary")
-	if !p.ReadOnly && !p.Embedded {
-		p.Note(plan.Filesystem, "a command that starts in a read-only folder can use the files /tmp/sh-thd-NUMBER, as /bin/sh must for here-documents; it shares them with other sandboxes, and they do not count as scratch space")
-	}
 	p.Note(plan.Resources, "the supervisor holds memory, CPU time, processes and scratch space by sampling, so a burst can overshoot; a daemon that detaches between two samples stays confined, but is neither counted nor killed")
 	if plan.WantsNetwork(pol, facts) {
 		p.Downgrade(plan.Network, "allow-lists and secrets need Linux, so the sandbox has no network")

@@ -14,12 +14,6 @@ import (
 //go:embed base.sb
 var base string
 
-//go:embed heredoc.sb
-var hereDocuments string
-
-// HereDocumentPrefix, and a number, name the files that [Command.SharesHereDocuments] is about.
-const HereDocumentPrefix = "/private/tmp/sh-thd-"
-
 // ScratchPrefix starts the name of every sandbox's scratch directory. It is short, since the path of a
 // socket has at most 104 bytes.
 const ScratchPrefix = "/private/tmp/hutch-cell-"
@@ -29,16 +23,8 @@ type Command struct {
 	Shape   plan.Shape
 	Scratch []string // its private directories
 	Self    string   // the host's binary, which runs first
-	Dir     string   // where it starts
 	// Only, if not nil, lists the programs that may be executed, and forbids forking.
 	Only []string
-}
-
-// SharesHereDocuments says whether /bin/sh may keep its here-documents in /tmp, where other such commands can reach
-// them. It may not if it can keep them where it starts.
-func (c Command) SharesHereDocuments() bool {
-	private := slices.ContainsFunc(c.Scratch, func(dir string) bool { return plan.Within(c.Dir, dir) })
-	return c.Only == nil && !c.Shape.ReadOnly && !private && c.Shape.At(c.Dir).Kind != plan.Write
 }
 
 // The operations that paths are granted for. A rule for one operation beats any rule for a wildcard that
@@ -55,9 +41,6 @@ const (
 func Arguments(c Command) ([]string, error) {
 	p := &profile{Command: c}
 	p.text.WriteString(base)
-	if c.SharesHereDocuments() {
-		p.text.WriteString(hereDocuments)
-	}
 	// The last rule that matches decides, so a path comes after those that enclose it.
 	mounts := slices.SortedStableFunc(slices.Values(c.Shape.Mounts), func(a, b plan.Mount) int { return cmp.Compare(a.Name, b.Name) })
 	for _, m := range mounts {

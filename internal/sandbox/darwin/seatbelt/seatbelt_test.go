@@ -31,7 +31,7 @@ func command(t *testing.T, facts plan.Facts) Command {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Command{Shape: p.Shape, Scratch: []string{home}, Self: self, Dir: home}
+	return Command{Shape: p.Shape, Scratch: []string{home}, Self: self}
 }
 
 var pathRule = regexp.MustCompile(`^\((allow|deny) ([^(]+) \((?:(subpath|literal) \(param "(\w+)"\)|regex #"\^(.*)")\)\)$`)
@@ -167,26 +167,8 @@ func TestNamesNeverReachTheProfile(t *testing.T) {
 	}
 }
 
-func TestOnlyAShellWithNowhereElseSharesHereDocuments(t *testing.T) {
-	for name, test := range map[string]struct {
-		dir    string
-		sealed bool
-		only   []string
-		want   bool
-	}{
-		"at home": {dir: home + "/a"}, "in a writable grant": {dir: "/p/a"}, "in a read-only one": {dir: "/p/vendor", want: true},
-		"a sealed runtime": {dir: "/p/vendor", sealed: true}, "a single process": {dir: "/p/vendor", only: []string{}},
-	} {
-		c := command(t, plan.Facts{Write: paths("/p"), Read: paths("/p/vendor")})
-		c.Dir, c.Only, c.Shape.ReadOnly = test.dir, test.only, test.sealed
-		if args, _ := Arguments(c); strings.Contains(args[1], `"^`+HereDocumentPrefix+`[0-9]+$"`) != test.want {
-			t.Errorf("%s: got %v", name, !test.want)
-		}
-	}
-}
-
 func TestBaseIsClosed(t *testing.T) {
-	text := regexp.MustCompile(`;.*`).ReplaceAllString(base+hereDocuments, "")
+	text := regexp.MustCompile(`;.*`).ReplaceAllString(base, "")
 	if !strings.HasPrefix(text, "(version 1)\n(deny default)\n") || strings.Count(text, "(") != strings.Count(text, ")") {
 		t.Error("the base does not start by denying, or its parentheses do not match")
 	}
