@@ -83,10 +83,12 @@ func (b *Broker) readName(c call, address uint64) (name string, err error) {
 	}
 	b.scope.User.Do(func() {
 		memory, closed := c.Memory()
-		defer memory.Close()
-		if name, err = memory.Name(address); closed != nil {
+		if closed != nil {
 			err = unix.EACCES
+			return
 		}
+		defer memory.Close()
+		name, err = memory.Name(address)
 	})
 	return name, err
 }

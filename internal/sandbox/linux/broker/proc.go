@@ -68,20 +68,17 @@ func (b *Broker) openProc(c call, o opening) (int, error) {
 		b.gaveProc.Store(true)
 		return unix.Open(o.name, flags, 0)
 	}
-	id, err := strconv.Atoi(f.process)
-	isCaller := err != nil
-	if isCaller {
-		id = c.Thread
-	}
-	if f.process == "self" {
+	id, _ := strconv.Atoi(f.process)
+	switch f.process {
+	case "self":
 		id = int(readTable(c.Proc("status")).number("Tgid", 10))
-	} else if f.process == "thread-self" {
-		f.rest = "task/" + strconv.Itoa(id) + "/" + f.rest
+	case "thread-self":
+		id, f.rest = c.Thread, "task/"+strconv.Itoa(c.Thread)+"/"+f.rest
 	}
 	// The directory is that of one process for good, so it is opened before that process is judged.
 	dir, err := unix.Open("/proc/"+strconv.Itoa(id), unix.O_PATH|unix.O_CLOEXEC, 0)
 	defer fds.CloseAll(dir)
-	if err != nil || !c.Waiting() || !isCaller && !b.scope.owns(id) {
+	if err != nil || !c.Waiting() || isNumber(f.process) && !b.scope.owns(id) {
 		return -1, notify.ErrProceed
 	}
 	if f.kind == "" || f.kind == "task" || f.kind == "fdinfo" {
