@@ -4,6 +4,7 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -99,5 +100,16 @@ func TestFetchByNameOverTLSAndItsCauses(t *testing.T) {
 	})
 	if want := `[404,200,"EACCES"]`; string(res.Value) != want {
 		t.Errorf("got %s, want %s", res.Value, want)
+	}
+}
+
+func TestASourceMapOpensNoFile(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "token"), []byte("madeUpToken"), 0o600))
+	const source = `const text = "1\n//# sourceMappingURL=" + context
+		return import("data:text/javascript," + encodeURIComponent(text)).then(() => "imported", (error) => error.message)`
+	got := string(evaluate(t, newRunner(t, policy.Policy{}), script.Script{Source: source, Context: "file:///" + filepath.ToSlash(dir) + "/token"}).Value)
+	if !strings.Contains(got, "cannot import a data: URL") || strings.Contains(got, "madeUpToken") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -24,10 +24,9 @@ contents:
 
   - {src: units/*, dst: /usr/lib/systemd/system/}
   - {src: sysusers.conf, dst: /usr/lib/sysusers.d/hutch.conf}
-  # It may come to hold a token or a database's password.
-  - {src: hutchd.default, dst: /etc/default/hutchd, type: config|noreplace, file_info: {mode: 0o600}}
 
   - {dst: /usr/share/hutch, type: dir}
+  - {src: hutchd.default, dst: /usr/share/hutch/hutchd.default}
   - {dst: /usr/share/hutch/apparmor, type: dir}
   - {src: usr.bin.hutch, dst: /usr/share/hutch/apparmor/usr.bin.hutch}
 

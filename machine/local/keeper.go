@@ -237,7 +237,8 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 		}
 	}
 	for _, denial := range result.Denials {
-		if denial.Layer != plan.Filesystem { // those are guesses at the host's files
+		// The others of the file system are guesses at the host's files.
+		if denial.Layer != plan.Filesystem || denial.Target == "/tmp" && denial.Hint == "--write /tmp" {
 			exit.Denials = append(exit.Denials, denial.Reason)
 		}
 	}

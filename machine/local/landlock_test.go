@@ -4,6 +4,7 @@ package local_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -164,11 +165,12 @@ func TestLandlockHintsAtTheVariables(t *testing.T) {
 	m := w.startIn(t, "project", "step")
 	testenv.Check(t, upload(t, m, "job.sh", "cat /mnt/libs/absent"))
 	for script, want := range map[string]string{
-		"test -e /workspace/absent":             "/workspace is at " + w.Workspace + "/project; use $HUTCH_WORKSPACE",
-		"sh job.sh":                             "use $HUTCH_LIBS",
-		"echo /workspace":                       "",
-		"cat /workspaces/absent a/workspace/b":  "",
-		"cat ${HUTCH_STEP}/workspace /mnt/refs": "",
+		"test -e /workspace/absent":               "/workspace is at " + w.Workspace + "/project; use $HUTCH_WORKSPACE",
+		"sh job.sh":                               "use $HUTCH_LIBS",
+		"echo /workspace":                         "",
+		"mkdir /tmp/absent-" + rand.Text() + "/a": "use $TMPDIR",
+		"cat /workspaces/absent a/workspace/b":    "",
+		"cat ${HUTCH_STEP}/workspace /mnt/refs":   "",
 	} {
 		if got := strings.Join(m.Run(t, script).Denials, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", script, got, want)

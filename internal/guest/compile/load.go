@@ -36,6 +36,8 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		return api.OnLoadResult{Contents: &source, Loader: api.LoaderJS}, nil
 	case args.Namespace == namespaceHelper:
 		source, file, loader = b.Modules[args.Path], filepath.Join(b.Dir, args.Path), api.LoaderTS
+	case args.Namespace != "file" && selfBounded: // esbuild would open whichever file it names as its source map
+		return api.OnLoadResult{}, errors.New("cannot import a data: URL on this system; put the module in a file")
 	case args.Namespace != "file":
 		return api.OnLoadResult{}, nil
 	case args.Path == b.script:
@@ -69,6 +71,9 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 
 	bound := bindImports(unmapped(b.withFileNames(source, file)), file, loader)
 	if args.Namespace == "file" && file != b.script && inPackage(file) && (bound == source || leftOutOfBrowsers(file)) {
+		if selfBounded && unmapped(source) != source { // it is left out, and must not get esbuild to open its source map
+			return api.OnLoadResult{Contents: new(string), Loader: api.LoaderJS}, nil
+		}
 		return api.OnLoadResult{}, nil // esbuild empties what is left out of browsers, unless a plugin loads it
 	}
 	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: b.searchable(filepath.Dir(file))}
