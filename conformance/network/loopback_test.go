@@ -5,21 +5,52 @@ package network_test
 import (
 	"net"
 	"os"
+	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/internal/testenv/island"
 )
 
 func TestSocketsBehaveAsUsual(t *testing.T) {
 	t.Parallel()
 	needs(t, "python3")
-	for check := range strings.FieldsSeq("addresses families lifetimes sharing polling datagrams signals unix interfaces") {
+	checks := "addresses families lifetimes resets sharing polling datagrams signals threaded_signals unix interfaces"
+	if !landlock || mayCopyDescriptors(t) {
+		checks += " late_resets"
+	}
+	for check := range strings.FieldsSeq(checks) {
 		t.Run(check, func(t *testing.T) {
 			run(t, allowing("api.test"), "python3", "-c", script("sockets.py"), check).prints("as usual")
 		})
 	}
+}
+
+// mayCopyDescriptors says whether pidfd_getfd works on a process of the guest's user.
+func mayCopyDescriptors(t *testing.T) bool {
+	cmd := exec.CommandContext(t.Context(), "sleep", "60")
+	if uid := guestUID(); uid != os.Geteuid() {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}}
+	}
+	must(t, cmd.Start())
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	pidfd, err := unix.PidfdOpen(cmd.Process.Pid, 0)
+	must(t, err)
+	fd, err := unix.PidfdGetfd(pidfd, 0, 0)
+	fds.CloseAll(pidfd, fd)
+	return err == nil
+}
+
+func TestNoCloseLingers(t *testing.T) {
+	t.Parallel()
+	needsBroker(t)
+	needs(t, "python3")
+	run(t, allowing(""), "python3", "-c", script("sockets.py"), "no_lingering").prints("as usual")
 }
 
 // publicDir makes a directory that root's guest can use too, with a name that is short enough for a socket.

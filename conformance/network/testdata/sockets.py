@@ -80,10 +80,8 @@ def lifetimes():
     server = socket.create_server(("127.0.0.1", 3000))
     client.connect(("127.0.0.1", 3000))
     accepted = server.accept()[0]
-    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     client.close()
-    with failing(errno.ECONNRESET):
-        accepted.recv(1)
+    equal(accepted.recv(1), b"")
 
     kept, moved = socket.socket(), socket.socket(type=UDP)
     moved.bind(("127.0.0.1", 4000))
@@ -93,6 +91,52 @@ def lifetimes():
     kept.connect(("127.0.0.1", 3000))
     moved.sendto(b"still", ("127.0.0.1", 4000))
     equal(moved.recv(10), b"still")
+
+
+def linger(sock, seconds):
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, seconds))
+
+
+def resets():
+    server, client = socket.create_server(("127.0.0.1", 0)), socket.socket()
+    linger(client, 0)
+    client.connect(server.getsockname())
+    accepted = server.accept()[0]
+    client.close()
+    with failing(errno.ECONNRESET):
+        accepted.recv(1)
+
+
+def late_resets():
+    server = socket.create_server(("127.0.0.1", 0))
+    for order in 1, -1:
+        one, other = (socket.create_connection(server.getsockname()), server.accept()[0])[::order]
+        linger(one, 0)
+        one.close()
+        with failing(errno.ECONNRESET):
+            other.recv(1)
+
+
+def no_lingering():
+    """Only without namespaces. Whoever closes such a socket last would wait, and that can be the host."""
+    server, early = socket.socket(), socket.socket()
+    linger(server, 20)
+    linger(early, 20)
+    server.listen()
+    address = "127.0.0.1", server.getsockname()[1]
+    early.connect(address)
+    ends = [early, server.accept()[0], socket.create_connection(address), server.accept()[0]]
+    for end in ends[2:]:
+        linger(end, 20)
+    for end in ends:
+        equal(end.getsockopt(socket.SOL_SOCKET, socket.SO_LINGER), 0)
+        with failing(errno.EAGAIN):
+            while True:
+                end.send(bytes(65536), socket.MSG_DONTWAIT)
+    began = time.monotonic()
+    for end in ends:
+        end.close()
+    assert time.monotonic() - began < 10
 
 
 def sharing():
@@ -160,10 +204,34 @@ def signals():
     signal.signal(signal.SIGALRM, interrupt)
     receiver = socket.socket(type=UDP)
     receiver.bind(("127.0.0.1", 0))
+    receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 15, 0))
     for wait in socket.create_server(("127.0.0.1", 0)).accept, lambda: receiver.recvfrom(1):
+        began = time.monotonic()
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         with failing(errno.EINTR):
             wait()
+        assert time.monotonic() - began < 10
+
+
+def threaded_signals():
+    threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+    signals()
+
+    # A thread that the signal is not for must go on waiting.
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    receivers, got = [socket.socket(type=UDP) for _ in range(4)], []
+    threads = [threading.Thread(target=lambda r=r: got.append(r.recvfrom(1)[0])) for r in receivers[1:]]
+    for receiver in receivers:
+        receiver.bind(("127.0.0.1", 0))
+    for thread in threads:
+        thread.start()
+    threading.Timer(0.6, lambda: [r.sendto(b"x", r.getsockname()) for r in receivers]).start()
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    got.append(receivers[0].recvfrom(1)[0])
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    for thread in threads:
+        thread.join()
+    equal(got, [b"x"] * 4)
 
 
 def unix():

@@ -51,7 +51,7 @@ const errRestart = unix.Errno(512)
 func (c call) interruption() error {
 	status := readTable(c.Proc("status"))
 	pending := status.number("SigPnd", 16)
-	if status.number("Threads", 10) == 1 {
+	if status.number("Threads", 10) == 1 || status.signalled() {
 		pending |= status.number("ShdPnd", 16)
 	}
 	switch {
@@ -61,6 +61,14 @@ func (c call) interruption() error {
 		return errRestart
 	}
 	return nil
+}
+
+// signalled says whether the kernel has picked a suspended thread to take a signal. Such a thread is woken, and sleeps
+// again where only a fatal one can reach it. It will look for signals as it returns, and so start its call again even
+// if another thread has been quicker. Any other thread would be shown errRestart as a number.
+func (t table) signalled() bool {
+	state := t.row("State:")
+	return len(state) > 0 && state[0] == "D"
 }
 
 // A process that adds Landlock rules of its own has fewer rights than an opener, and so must not use one. The

@@ -203,29 +203,6 @@ func (b *Broker) tcpFamily(c call) int {
 	return map[string]int{"TCP\x00": unix.AF_INET, "TCPv6\x00": unix.AF_INET6}[string(name[:max(size, 0)])]
 }
 
-// option answers for the options in which a socket differs from what it stands for. The filter lets no others come
-// here. None is ever really set, since a listener's keep strangers out.
-func (b *Broker) option(suspended call) error {
-	c, name := b.ownSocket(suspended), suspended.Int(2)
-	setting := suspended.Number == unix.SYS_SETSOCKOPT
-	switch {
-	case c.socket == nil && setting:
-		return nil
-	case c.socket == nil:
-		return notify.ErrProceed
-	}
-	return b.withMemory(c, func(c socketCall) error {
-		if !setting {
-			return c.writeSized(c.Args[3], c.Args[4], native.AppendUint32(nil, uint32(c.socket.Option(name))))
-		}
-		value, err := c.readInt(c.Args[3])
-		if err != nil {
-			return err
-		}
-		return c.socket.SetOption(name, value != 0)
-	})
-}
-
 // tellOfInterfaces answers an ioctl that asks about them.
 func tellOfInterfaces(c socketCall) error {
 	at := c.Args[2]

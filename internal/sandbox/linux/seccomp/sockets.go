@@ -67,12 +67,17 @@ func unlessNull(index uint32, then code) code {
 }
 
 // socketRules is the part of [Command.besideHost] that is about sockets. The rules for sending, receiving and
-// asking protect nothing. They let the broker tell the guest of its own addresses.
+// asking protect nothing. They let the broker tell the guest of its own addresses. SO_LINGER never reaches the
+// kernel, since the last close of a socket can fall to the host, which would then wait.
 func (c Command) socketRules() []rule {
 	yes, ask := code{allow()}, code{give(unix.SECCOMP_RET_USER_NOTIF)}
 	reaching := []uint32{unix.SYS_SOCKET, unix.SYS_BIND, unix.SYS_CONNECT, unix.SYS_LISTEN}
 	if !c.SeesOpens {
-		return []rule{{code{refuse(unix.EACCES)}, reaching}, {onInterfaces(code{refuse(unix.ENOTTY)}, yes), []uint32{unix.SYS_IOCTL}}}
+		return []rule{
+			{code{refuse(unix.EACCES)}, reaching},
+			{onInterfaces(code{refuse(unix.ENOTTY)}, yes), []uint32{unix.SYS_IOCTL}},
+			{among(1, among(2, code{refuse(0)}, yes, unix.SO_LINGER), yes, unix.SOL_SOCKET), []uint32{unix.SYS_SETSOCKOPT}},
+		}
 	}
 	v6Only := among(1, among(2, ask, yes, unix.IPV6_V6ONLY), yes, unix.SOL_IPV6)
 	// musl sends a request of this size to list the interfaces, and does not wait for the answer.
@@ -83,7 +88,7 @@ func (c Command) socketRules() []rule {
 		{among(2, ask, unlessNull(4, ask), netlinkRequest), []uint32{unix.SYS_SENDTO}},
 		{unlessNull(4, ask), []uint32{unix.SYS_RECVFROM}},
 		{ifAny(2, unix.MSG_CMSG_CLOEXEC, yes, ask), []uint32{unix.SYS_RECVMSG}}, // which is for unix sockets, like a forked child's
-		{among(1, among(2, ask, yes, unix.SO_REUSEPORT), v6Only, unix.SOL_SOCKET), []uint32{unix.SYS_SETSOCKOPT}},
+		{among(1, among(2, ask, yes, unix.SO_REUSEPORT, unix.SO_LINGER), v6Only, unix.SOL_SOCKET), []uint32{unix.SYS_SETSOCKOPT}},
 		{among(1, among(2, ask, yes, unix.SO_REUSEPORT, unix.SO_TYPE, unix.SO_DOMAIN, unix.SO_PROTOCOL), v6Only, unix.SOL_SOCKET), []uint32{unix.SYS_GETSOCKOPT}},
 	}
 }

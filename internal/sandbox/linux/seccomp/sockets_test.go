@@ -35,6 +35,7 @@ func TestSocketCallsWithoutNamespaces(t *testing.T) {
 		"device":             {unix.SYS_SETSOCKOPT, args{3, high | unix.SOL_SOCKET, high | unix.SO_BINDTODEVICE}, unknown, unknown},
 		"steering":           {unix.SYS_SETSOCKOPT, args{3, unix.SOL_SOCKET, unix.SO_ATTACH_REUSEPORT_CBPF}, unknown, unknown},
 		"shared port":        {unix.SYS_SETSOCKOPT, args{3, high | unix.SOL_SOCKET, high | unix.SO_REUSEPORT}, asks, allows},
+		"linger":             {unix.SYS_SETSOCKOPT, args{3, high | unix.SOL_SOCKET, high | unix.SO_LINGER}, asks, pretends},
 		"only IPv6":          {unix.SYS_SETSOCKOPT, args{3, unix.SOL_IPV6, unix.IPV6_V6ONLY}, asks, allows},
 		"free bind":          {unix.SYS_SETSOCKOPT, args{3, unix.SOL_IP, unix.IP_FREEBIND}, pretends, pretends},
 		"range of ports":     {unix.SYS_SETSOCKOPT, args{3, unix.SOL_IP, unix.IP_LOCAL_PORT_RANGE}, unknown, unknown},

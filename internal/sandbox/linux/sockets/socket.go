@@ -120,6 +120,14 @@ func (s *Socket) open(flags int) (fd, anchor int, err error) {
 // Paired says that the socket is one end of a pair, and the host must send and receive for any call with an address.
 func (s *Socket) Paired() bool { return s.Kind == UDP || s.Kind == Netlink }
 
+// Copy gives a descriptor for the socket, or -1 if the host has let go of it.
+func (s *Socket) Copy() int {
+	s.network.mu.Lock()
+	defer s.network.mu.Unlock()
+	fd, _ := duplicate(s.fd)
+	return fd
+}
+
 // rest ends the work on a socket.
 func (s *Socket) rest() {
 	s.network.mu.Lock()
