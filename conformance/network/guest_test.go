@@ -23,6 +23,8 @@ import (
 // client is what this binary does as a guest.
 func client(verb string, args []string) error {
 	switch verb {
+	case "host without netlink": // DIRECTORY COMMAND...
+		return hostWithoutNetlink(args[0], args[1:])
 	case "get":
 		return get(args[0])
 	case "duplex":

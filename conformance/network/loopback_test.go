@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -20,9 +21,10 @@ import (
 func TestSocketsBehaveAsUsual(t *testing.T) {
 	t.Parallel()
 	needs(t, "python3")
-	checks := "addresses families lifetimes resets sharing polling datagrams signals threaded_signals unix interfaces"
+	checks := "addresses families lifetimes resets sharing polling datagrams signals threaded_signals unix interfaces " +
+		"in_flight without_main_thread closed_receivers datagram_details receive_buffers shut_listeners bursts"
 	if !landlock || mayCopyDescriptors(t) {
-		checks += " late_resets"
+		checks += " late_resets closed_after_refusal backlogs"
 	}
 	for check := range strings.FieldsSeq(checks) {
 		t.Run(check, func(t *testing.T) {
@@ -44,6 +46,29 @@ func mayCopyDescriptors(t *testing.T) bool {
 	fd, err := unix.PidfdGetfd(pidfd, 0, 0)
 	fds.CloseAll(pidfd, fd)
 	return err == nil
+}
+
+func TestDialsAtOnceToAClosedListener(t *testing.T) {
+	t.Parallel()
+	needsBroker(t)
+	needs(t, "python3")
+	s := open(t, newRunner(t, allowing("")), hutch.SessionOptions{})
+	finish(t, s.Command(t.Context(), "python3", "-c", `import socket; socket.create_server(("127.0.0.1", 3000))`)).prints("")
+	var dialers sync.WaitGroup
+	for range 8 {
+		dialers.Go(func() {
+			for range 500 {
+				if conn, err := s.Dial(t.Context(), "tcp", "127.0.0.1:3000"); err == nil {
+					t.Errorf("connected, and closed with %v", conn.Close())
+					return
+				} else if !strings.Contains(err.Error(), "refused") {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	dialers.Wait()
 }
 
 func TestNoCloseLingers(t *testing.T) {

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import errno
 import os
 import select
@@ -264,6 +265,110 @@ def unix():
         socket.socket(UNIX).connect("missing")
     with failing(errno.EACCES, errno.EROFS):
         socket.socket(UNIX).bind("/usr/socket")
+
+
+def churn():
+    for _ in range(300):
+        socket.socket().close()
+
+
+def listening_unix():
+    server = socket.socket(UNIX)
+    server.bind(tempfile.mkdtemp() + "/socket")
+    server.listen(1)
+    return server, server.getsockname()
+
+
+def in_flight():
+    (server, name), (one, other) = listening_unix(), socket.socketpair()
+    socket.send_fds(one, [b"x"], [server.fileno()])
+    server.close()
+    churn()
+    socket.recv_fds(other, 1, 1)
+    socket.socket(UNIX).connect(name)
+
+
+def without_main_thread():
+    def go_on():
+        time.sleep(0.2)
+        churn()
+        print("as usual" if kept.connect_ex(server.getsockname()) == 0 else "forgotten", flush=True)
+        os._exit(0)
+
+    server, kept = socket.create_server(("127.0.0.1", 0)), socket.socket()
+    threading.Thread(target=go_on).start()
+    ctypes.CDLL(None).syscall({"x86_64": 60, "aarch64": 93}[os.uname().machine], 0)
+
+
+def closed_after_refusal():
+    client, poller = socket.socket(), select.epoll()
+    poller.register(client)
+    equal(client.connect_ex(("127.0.0.1", 3000)), errno.ECONNREFUSED)
+    client.close()
+    equal(poller.poll(0), [])
+
+
+def closed_receivers():
+    def bound(host, port, option):
+        receiver = socket.socket(type=UDP)
+        receiver.setsockopt(socket.SOL_SOCKET, option, 1)
+        receiver.bind((host, port))
+        receiver.settimeout(5)
+        return receiver
+
+    for host, port, option in ("", 4000, socket.SO_REUSEADDR), ("127.0.0.1", 4001, socket.SO_REUSEPORT):
+        kept, closed, poller = bound(host, port, option), bound("127.0.0.1", port, option), select.epoll()
+        poller.register(closed, select.EPOLLIN)
+        closed.close()
+        socket.socket(type=UDP).sendto(b"x", ("127.0.0.1", port))
+        equal((kept.recv(1), poller.poll(0)), (b"x", []))
+
+
+def datagram_details():
+    server, client = socket.socket(V6, UDP), socket.socket(V6, UDP)
+    server.bind(("::1", 0))
+    with contextlib.suppress(OSError):
+        server.send(b"to nobody")
+    time.sleep(0.1)
+    client.connect(server.getsockname())
+    client.send(b"x")
+    equal(server.recvmsg(1, 0, socket.MSG_CMSG_CLOEXEC)[3], client.getsockname())
+
+
+def receive_buffers():
+    def holds(size):
+        receiver, count = socket.socket(type=UDP), 0
+        receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+        receiver.bind(("127.0.0.1", 0))
+        for _ in range(100):
+            receiver.sendto(bytes(8000), receiver.getsockname())
+        with failing(errno.EAGAIN):
+            while receiver.recv(1, socket.MSG_DONTWAIT):
+                count += 1
+        return count
+
+    assert holds(200_000) > holds(100_000)
+
+
+def backlogs():
+    server, name = listening_unix()
+    server.listen(100)
+    for _ in range(10):
+        socket.socket(UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK).connect(name)
+
+
+def shut_listeners():
+    shut = socket.create_server(("127.0.0.1", 3000))
+    shut.shutdown(socket.SHUT_RDWR)
+    server = socket.create_server(("127.0.0.1", 3000))
+    for _ in range(10):
+        exchange(socket.create_connection(("127.0.0.1", 3000)), server.accept()[0])
+
+
+def bursts():
+    server, hosts = socket.create_server(("", 3000)), [f"127.0.0.{i}" for i in range(1, 9)]
+    clients = [socket.create_connection((host, 3000)) for host in hosts]
+    equal([server.accept()[0].getsockname()[0] for _ in clients], hosts)
 
 
 def interfaces():

@@ -3,8 +3,10 @@
 package broker
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -62,6 +64,15 @@ func (c call) interruption() error {
 	}
 	return nil
 }
+
+// signalsEndCalls says that any signal takes a caller out of a call that the broker has in hand, as before Linux 5.19.
+var signalsEndCalls = sync.OnceValue(func() bool {
+	var system unix.Utsname
+	var major, minor int
+	_ = unix.Uname(&system)
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	return major < 5 || major == 5 && minor < 19
+})
 
 // signalled says whether the kernel has picked a suspended thread to take a signal. Such a thread is woken, and sleeps
 // again where only a fatal one can reach it. It will look for signals as it returns, and so start its call again even

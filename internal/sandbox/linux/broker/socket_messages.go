@@ -186,7 +186,7 @@ func (c socketCall) receive(flags int) (int, error) {
 	rest := data
 	for _, p := range m.parts {
 		size := min(p.Size, uint64(len(rest)))
-		if err := c.memory.Write(p.At, rest[:size]); err != nil {
+		if err := c.write(p.At, rest[:size]); err != nil {
 			return 0, err
 		}
 		rest = rest[size:]
@@ -209,7 +209,7 @@ func (c socketCall) completeHeader(m message, from []byte, truncated bool) error
 	if truncated {
 		flags = unix.MSG_TRUNC
 	}
-	if err := c.memory.Write(c.Args[1]+controlSizeAt, native.AppendUint32(make([]byte, 8), flags)); err != nil || m.Name == 0 {
+	if err := c.write(c.Args[1]+controlSizeAt, native.AppendUint32(make([]byte, 8), flags)); err != nil || m.Name == 0 {
 		return err
 	}
 	return c.writeSized(m.Name, c.Args[1]+nameSizeAt, from)

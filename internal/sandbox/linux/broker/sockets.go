@@ -78,7 +78,8 @@ func (b *Broker) makeSocket(c call) {
 // findSocket finds what the call's first argument is at this moment. The guest can then put another of its own there.
 func (b *Broker) findSocket(c call) (found socketCall, err error) {
 	var target string
-	b.scope.User.Do(func() { target, err = os.Readlink(c.Proc("fd/" + strconv.Itoa(c.Int(0)))) })
+	link := c.Proc("fd/" + strconv.Itoa(c.Int(0)))
+	b.scope.User.Do(func() { target, err = os.Readlink(link) })
 	found.call, found.inode = c, sockets.InodeOf(target)
 	switch {
 	case os.IsNotExist(err):
@@ -88,7 +89,7 @@ func (b *Broker) findSocket(c call) (found socketCall, err error) {
 	case found.inode == 0:
 		return found, unix.ENOTSOCK
 	}
-	found.socket = b.scope.Network.Find(found.inode)
+	found.socket = b.scope.Network.Find(found.inode, link)
 	return found, nil
 }
 
@@ -127,6 +128,9 @@ func (b *Broker) attach(suspended call) {
 	case !c.Waiting():
 		err = unix.ESRCH
 	}
+	if err == nil {
+		c.socket.Regain(c.takeSocket)
+	}
 	switch {
 	case err != nil:
 	case c.socket.Kind == sockets.Unix:
@@ -135,7 +139,9 @@ func (b *Broker) attach(suspended call) {
 	case c.Number == unix.SYS_BIND:
 		err = c.socket.Bind(address)
 	case c.Number == unix.SYS_CONNECT:
-		err = c.socket.Connect(b.scope.Network.Command, address)
+		if err = c.socket.Connect(b.scope.Network.Command, address); err != nil {
+			c.socket.LetGo(c.takeSocket)
+		}
 	default:
 		err = c.socket.Listen()
 	}
@@ -157,8 +163,16 @@ func (c socketCall) readInt(at uint64) (int, error) {
 	return int(int32(native.Uint32(data))), nil
 }
 
+// write stores a result, unless the caller has left the call and may have another use for that memory.
+func (c socketCall) write(at uint64, data []byte) error {
+	if signalsEndCalls() && !c.Waiting() {
+		return unix.ESRCH
+	}
+	return c.memory.Write(at, data)
+}
+
 func (c socketCall) writeInt(at uint64, value int) error {
-	return c.memory.Write(at, native.AppendUint32(nil, uint32(value)))
+	return c.write(at, native.AppendUint32(nil, uint32(value)))
 }
 
 // writeSized stores as much of value as the size at sizeAt has room for, and then its whole size there.
@@ -169,7 +183,7 @@ func (c socketCall) writeSized(at, sizeAt uint64, value []byte) error {
 	} else if room < 0 {
 		return unix.EINVAL
 	}
-	if err := c.memory.Write(at, value[:min(room, len(value))]); err != nil {
+	if err := c.write(at, value[:min(room, len(value))]); err != nil {
 		return err
 	}
 	return c.writeInt(sizeAt, len(value))
@@ -214,7 +228,7 @@ func tellOfInterfaces(c socketCall) error {
 		if err != nil {
 			return err
 		}
-		return c.memory.Write(at, request)
+		return c.write(at, request)
 	}
 	conf, err := c.memory.ReadAll(at, 16) // struct ifconf
 	if err != nil {
@@ -225,7 +239,7 @@ func tellOfInterfaces(c socketCall) error {
 		if room < len(list) {
 			list = nil
 		}
-		if err := c.memory.Write(buffer, list); err != nil {
+		if err := c.write(buffer, list); err != nil {
 			return err
 		}
 	}

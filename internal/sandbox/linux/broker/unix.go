@@ -51,7 +51,7 @@ func (o *opener) runClosing(c call, program *child.Program) error {
 }
 
 func (b *Broker) listenUnix(c socketCall, o *opener) error {
-	return c.socket.ListenUnix(func(fd int) error {
+	return c.socket.ListenUnix(c.takeSocket, func(fd int) error {
 		program := new(child.Program)
 		program.Call(unix.SYS_LISTEN, program.File(fd), c.Int(1))
 		return o.runClosing(c.call, program)
@@ -85,6 +85,13 @@ func (b *Broker) bindUnix(c socketCall, o *opener, name string) (err error) {
 		return err
 	}
 	return c.socket.BindUnix(name, func(fd int) (bound int, err error) {
+		var watch *nameWatch
+		if !sockets.KnowsFiles() {
+			if watch, err = b.watchName(e); err != nil {
+				return -1, err
+			}
+			defer watch.close()
+		}
 		address := sockets.EncodeUnix(e.spelt())
 		program := new(child.Program)
 		program.Call(unix.SYS_UMASK, umask)
@@ -96,6 +103,10 @@ func (b *Broker) bindUnix(c socketCall, o *opener, name string) (err error) {
 		}
 		b.scope.User.Act(func() {
 			bound, err = unix.Openat(e.dir, e.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+			if err == nil && watch != nil && !watch.madeOnce() {
+				fds.CloseAll(bound)
+				bound, err = -1, unix.EACCES
+			}
 			if sockets.IsAbstract(name) {
 				_ = unix.Unlinkat(e.dir, e.name, 0) // unless the guest has
 			}

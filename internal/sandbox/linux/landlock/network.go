@@ -80,22 +80,41 @@ func grantedSockets(mounts []plan.Mount) (granted []plan.Path) {
 
 func (s *Sandbox) makeNetwork() {
 	if s.brokered || s.Shape.Embedded && s.Seccomp {
-		s.network.Network = sockets.New(sockets.Config{Filtered: s.Shape.Filtered, Open: s.openSockets})
+		s.network.Network = sockets.New(sockets.Config{Filtered: s.Shape.Filtered, Open: s.openSockets, At: s.socketAt})
 	}
 }
 
 // openSockets is [sockets.Config.Open].
-func (s *Sandbox) openSockets() map[uint64]bool {
-	open := map[uint64]bool{}
+func (s *Sandbox) openSockets() map[uint64]string {
+	open := map[uint64]string{}
 	s.asOwner(func() {
 		census := s.Census()
+		add := func(dir string) (found bool) {
+			for link, target := range census.Proc.OpenFiles(dir) {
+				open[sockets.InodeOf(target)], found = link, true
+			}
+			return found
+		}
 		for _, pid := range census.PIDs {
-			for _, target := range census.Proc.OpenFiles(strconv.Itoa(pid)) {
-				open[sockets.InodeOf(target)] = true
+			dir := strconv.Itoa(pid)
+			if add(dir) {
+				continue
+			}
+			for _, thread := range census.Proc.List(dir + "/task") { // the main one has ended
+				if add(dir + "/task/" + strconv.Itoa(thread)) {
+					break
+				}
 			}
 		}
 	})
 	return open
+}
+
+// socketAt is [sockets.Config.At].
+func (s *Sandbox) socketAt(link string) uint64 {
+	var target string
+	s.asOwner(func() { target, _ = os.Readlink(link) })
+	return sockets.InodeOf(target)
 }
 
 func (s *Sandbox) networkOf(command sandbox.Command) *broker.Network {

@@ -84,10 +84,9 @@ func (c Command) socketRules() []rule {
 	const netlinkRequest = 20
 	return []rule{
 		{ask, append(reaching, unix.SYS_GETSOCKNAME, unix.SYS_GETPEERNAME, unix.SYS_SENDMMSG, unix.SYS_RECVMMSG)},
-		{among(3, yes, ask, forked.ReplyMark), []uint32{unix.SYS_SENDMSG}},
+		{among(3, yes, ask, forked.ReplyMark), []uint32{unix.SYS_SENDMSG, unix.SYS_RECVMSG}},
 		{among(2, ask, unlessNull(4, ask), netlinkRequest), []uint32{unix.SYS_SENDTO}},
 		{unlessNull(4, ask), []uint32{unix.SYS_RECVFROM}},
-		{ifAny(2, unix.MSG_CMSG_CLOEXEC, yes, ask), []uint32{unix.SYS_RECVMSG}}, // which is for unix sockets, like a forked child's
 		{among(1, among(2, ask, yes, unix.SO_REUSEPORT, unix.SO_LINGER), v6Only, unix.SOL_SOCKET), []uint32{unix.SYS_SETSOCKOPT}},
 		{among(1, among(2, ask, yes, unix.SO_REUSEPORT, unix.SO_TYPE, unix.SO_DOMAIN, unix.SO_PROTOCOL), v6Only, unix.SOL_SOCKET), []uint32{unix.SYS_GETSOCKOPT}},
 	}

@@ -25,6 +25,27 @@ type arrival struct {
 type arrivals struct {
 	latest []*arrival                // the newest last; replaced, and never changed
 	byPort map[uint16]netip.AddrPort // the last address for each real port; nil while each has been the real one
+	// byClient has the last connection from each real port, and is nil with byPort.
+	byClient map[uint16]*arrival
+}
+
+// addressOf gives the address at which a connection was accepted, if it is the guest's.
+func (all *arrivals) addressOf(ports ends) (netip.AddrPort, bool) {
+	if a := all.byClient[ports.peer]; a != nil && a.server == ports.own {
+		return a.to, true
+	}
+	at, ours := all.byPort[ports.own]
+	return at, ours
+}
+
+// arrived completes what [Network.expect] has noted.
+func (n *Network) arrived(a *arrival, client uint16) {
+	a.client.Store(uint32(client))
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.arrivals.byClient != nil {
+		n.arrivals.byClient[client] = a
+	}
 }
 
 // expect notes a connection that is about to be made.
@@ -33,7 +54,7 @@ func (n *Network) expect(listener *Socket, to netip.AddrPort) *arrival {
 	defer n.mu.Unlock()
 	a, all := &arrival{to: to, server: listener.real}, &n.arrivals
 	if all.byPort == nil && to != netip.AddrPortFrom(localhost(), a.server) {
-		all.byPort = map[uint16]netip.AddrPort{}
+		all.byPort, all.byClient = map[uint16]netip.AddrPort{}, map[uint16]*arrival{}
 	}
 	if all.byPort != nil {
 		all.byPort[a.server] = to
@@ -64,8 +85,8 @@ func (n *Network) Accepted(inode uint64, familyOf func() int) []byte {
 	ports := localPorts(family)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for other, number := range ports {
-		at, ours := n.arrivals.byPort[number]
+	for other, pair := range ports {
+		at, ours := n.arrivals.addressOf(pair)
 		if (ours || other == inode) && n.sockets[other] == nil && len(n.sockets) < MaxSockets/2 && !n.closed {
 			n.add(&Socket{
 				Family: family, Type: unix.SOCK_STREAM, Protocol: unix.IPPROTO_TCP,
@@ -73,7 +94,7 @@ func (n *Network) Accepted(inode uint64, familyOf func() int) []byte {
 			})
 		}
 	}
-	if at, ours := n.arrivals.byPort[ports[inode]]; ours {
+	if at, ours := n.arrivals.addressOf(ports[inode]); ours {
 		return encode(family, at)
 	}
 	return nil

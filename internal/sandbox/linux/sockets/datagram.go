@@ -58,7 +58,18 @@ func (s *Socket) send(command int, data []byte, to netip.AddrPort) error {
 		}
 		return nil
 	}
-	to, filter, err := s.sendInside(data, to)
+	if !to.IsValid() {
+		n.mu.Lock()
+		to = s.peer
+		n.mu.Unlock()
+	}
+	if !to.IsValid() {
+		return unix.EDESTADDRREQ
+	}
+	if n.owns(to.Addr()) {
+		n.findAbsent(to)
+	}
+	filter, err := s.sendInside(data, to)
 	switch {
 	case filter == nil:
 		return err
@@ -75,51 +86,51 @@ func (s *Socket) send(command int, data []byte, to netip.AddrPort) error {
 	return unix.EPERM
 }
 
-// sendInside completes a datagram's destination. It gives the filter unless it has dealt with the datagram itself.
-func (s *Socket) sendInside(data []byte, to netip.AddrPort) (netip.AddrPort, *egress.Filter, error) {
+// sendInside gives the filter unless it has dealt with the datagram itself.
+func (s *Socket) sendInside(data []byte, to netip.AddrPort) (*egress.Filter, error) {
 	n := s.network
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !to.IsValid() {
-		to = s.peer
-	}
-	if !to.IsValid() {
-		return to, nil, unix.EDESTADDRREQ
-	}
 	if s.anchor < 0 {
-		return to, nil, unix.ECONNREFUSED
+		return nil, unix.ECONNREFUSED
 	}
 	if err := s.bindAnywhere(); err != nil {
-		return to, nil, err
+		return nil, err
 	}
 	switch {
 	case n.owns(to.Addr()):
 	case n.filter == nil:
-		return to, nil, unix.ENETUNREACH
+		return nil, unix.ENETUNREACH
 	default:
-		return to, n.filter, nil
+		return n.filter, nil
 	}
 	from := s.source(to.Addr())
-	if s.local.Addr().IsUnspecified() && to.Addr() == netip.IPv6Loopback() {
-		from = netip.AddrPortFrom(to.Addr(), from.Port()) // the receiver may take only IPv6
-	}
 	for _, taker := range n.takers(UDP, to) {
-		if !taker.peer.IsValid() || taker.peer == from {
+		if !taker.absent() && (!taker.peer.IsValid() || taker.peer == from) {
 			taker.deliver(data, from)
-			return to, nil, nil
+			return nil, nil
 		}
 	}
 	if to.Port() == egress.Resolver().Port() { // where resolvers ask if they find no resolv.conf
-		return to, n.filter, nil
+		return n.filter, nil
 	}
-	return to, nil, nil
+	return nil, nil
 }
 
 // deliver queues a datagram for the guest, or drops it if there is no room. The caller holds the lock.
 func (s *Socket) deliver(data []byte, from netip.AddrPort) {
 	const maxQueued = 1024
 	s.forgetRead()
-	if len(s.queue) < maxQueued && s.anchor >= 0 && unix.Send(s.anchor, data, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL) == nil {
+	if len(s.queue) >= maxQueued || s.anchor < 0 {
+		return
+	}
+	err := unix.Send(s.anchor, data, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
+	if err == unix.EAGAIN { // in a pair it is the sender's buffer that counts
+		room, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF)
+		_ = unix.SetsockoptInt(s.anchor, unix.SOL_SOCKET, unix.SO_SNDBUF, max(room/2, MaxDatagram)) // the kernel doubles it
+		err = unix.Send(s.anchor, data, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
+	}
+	if err == nil {
 		s.queue = append(s.queue, queued{len(data), from})
 	}
 }

@@ -4,6 +4,7 @@ package sockets
 
 import (
 	"encoding/binary"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -31,9 +32,10 @@ func diagnose(flags uint16, request []byte, found func([]byte)) error {
 		messages, _ := syscall.ParseNetlinkMessage(buffer[:size])
 		for _, m := range messages {
 			switch m.Header.Type {
-			case unix.NLMSG_ERROR:
-				return unix.Errno(-int32(native.Uint32(m.Data)))
-			case unix.NLMSG_DONE:
+			case unix.NLMSG_ERROR, unix.NLMSG_DONE: // a list can end in an error too
+				if errno := -int32(native.Uint32(m.Data)); errno > 0 {
+					return unix.Errno(errno)
+				}
 				return nil
 			}
 			if found(m.Data); m.Header.Flags&unix.NLM_F_MULTI == 0 {
@@ -44,7 +46,9 @@ func diagnose(flags uint16, request []byte, found func([]byte)) error {
 }
 
 // Places in struct inet_diag_msg.
-const portAt, inodeAt = 4, 68
+const portAt, peerPortAt, inodeAt = 4, 6, 68
+
+const idSize = 48 // of struct inet_diag_sockid
 
 // serverOf gives the inode of the accepted end of a connection between two ports of 127.0.0.1, or 0.
 func serverOf(server, client uint16) (inode uint64) {
@@ -57,21 +61,46 @@ func serverOf(server, client uint16) (inode uint64) {
 	return inode
 }
 
-// localPorts gives the real port of each connected TCP socket of a family, by its inode. It gives none if the
+type ends struct{ own, peer uint16 }
+
+// localPorts gives the real ports of each connected TCP socket of a family, by its inode. It gives none if the
 // kernel lacks the module tcp_diag.
-func localPorts(family int) map[uint64]uint16 {
-	const (
-		connected = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2 | 1<<unix.BPF_TCP_CLOSE_WAIT
-		idSize    = 48 // of struct inet_diag_sockid
-	)
-	ports := map[uint64]uint16{}
+func localPorts(family int) map[uint64]ends {
+	const connected = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2 | 1<<unix.BPF_TCP_CLOSE_WAIT
+	ports := map[uint64]ends{}
 	_ = diagnose(unix.NLM_F_DUMP, pack([]byte{byte(family), unix.IPPROTO_TCP, 0, 0}, uint32(connected), make([]byte, idSize)), func(m []byte) {
 		if inode := native.Uint32(m[inodeAt:]); inode != 0 {
-			ports[uint64(inode)] = binary.BigEndian.Uint16(m[portAt:])
+			ports[uint64(inode)] = ends{binary.BigEndian.Uint16(m[portAt:]), binary.BigEndian.Uint16(m[peerPortAt:])}
 		}
 	})
 	return ports
 }
+
+// isShutDown says whether a TCP listener has stopped. It is false if the kernel lacks the module tcp_diag.
+func (s *Socket) isShutDown() bool {
+	if s.Kind != TCP {
+		return false
+	}
+	id, listens := make([]byte, idSize), false
+	binary.BigEndian.PutUint16(id, s.real)
+	err := diagnose(unix.NLM_F_DUMP, pack([]byte{byte(s.Family), unix.IPPROTO_TCP, 0, 0}, uint32(1<<unix.BPF_TCP_LISTEN), id), func(m []byte) {
+		listens = listens || uint64(native.Uint32(m[inodeAt:])) == s.inode
+	})
+	return err == nil && !listens
+}
+
+// KnowsFiles says whether the kernel tells which file a unix socket is bound to. That takes netlink and the module
+// unix_diag.
+var KnowsFiles = sync.OnceValue(func() bool {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	defer fds.CloseAll(fd)
+	var stat unix.Stat_t
+	if err != nil || unix.Fstat(fd, &stat) != nil {
+		return false
+	}
+	_, err = boundFile(stat.Ino)
+	return err == nil
+})
 
 // boundFile gives the low half of the inode of the file that a unix socket is bound to. It fails with ENOENT if the
 // kernel lacks the module unix_diag.

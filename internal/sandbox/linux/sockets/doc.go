@@ -13,5 +13,5 @@
 // A unix socket is a real one. An abstract name stands for a file that has been removed.
 //
 // The host is not told when a guest closes a socket. It looks for those that no process holds when the table has
-// grown, and when an address seems to be in use.
+// grown, when an address seems to be in use, and when a datagram's receiver is not where it was last seen.
 package sockets

@@ -129,21 +129,6 @@ func closeGroup(number uint16) error {
 	return unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 255, 255, 254}, Port: int(number)})
 }
 
-// reachedDecoy says whether a client that has just connected has the decoy at its other end, as it has once the
-// listener is closed. It empties the decoy's queue.
-func reachedDecoy(client netip.AddrPort, decoy int) (reached bool) {
-	for range unix.SOMAXCONN {
-		accepted, peer, err := unix.Accept4(decoy, unix.SOCK_CLOEXEC)
-		if err != nil {
-			break
-		}
-		reached = reached || addrPortOf(peer) == client
-		_ = unix.SetsockoptLinger(accepted, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}) // for a reset
-		fds.CloseAll(accepted)
-	}
-	return reached
-}
-
 func localOf(fd int) netip.AddrPort {
 	address, _ := unix.Getsockname(fd) // fails only for what is no socket
 	return addrPortOf(address)

@@ -30,8 +30,10 @@ const (
 type Config struct {
 	// Filtered says that the guest has a route to the filter. Otherwise other addresses are unreachable.
 	Filtered bool
-	// Open gives the inodes of the sockets that the guest's processes hold.
-	Open func() map[uint64]bool
+	// Open gives the sockets that the guest's processes hold: for each inode, a link in /proc that leads to it.
+	Open func() map[uint64]string
+	// At gives the inode of the socket that such a link leads to now, or 0.
+	At func(link string) uint64
 }
 
 // Network is the sockets of one sandbox. It holds nothing until the first is made.
@@ -106,11 +108,15 @@ func InodeOf(target string) uint64 {
 	return inode
 }
 
-// Find gives the socket with an inode, or nil if the host did not make it.
-func (n *Network) Find(inode uint64) *Socket {
+// Find gives the socket with an inode, or nil if the host did not make it. link is where it was seen in /proc.
+func (n *Network) Find(inode uint64, link string) *Socket {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.sockets[inode]
+	s := n.sockets[inode]
+	if s != nil {
+		s.link = link
+	}
+	return s
 }
 
 // Empty says that [Network.Find] would find nothing, and the guest has accepted no connection.
@@ -149,8 +155,8 @@ func (n *Network) collect(urgent func(*Socket) bool) {
 	var unused []int
 	unsure := n.addListeners(open) != nil
 	for inode, s := range n.sockets {
-		switch {
-		case open[inode] || unsure && s.listening || s.serial > before || s.busy:
+		switch _, isOpen := open[inode]; {
+		case isOpen || unsure && s.listening || s.serial > before || s.busy:
 			s.missed = false
 		case s.missed || urgent(s):
 			unused = append(unused, n.remove(s)...)
@@ -185,11 +191,7 @@ func (n *Network) release(s *Socket) []int {
 		s.counted = false
 		n.held--
 	}
-	if p := s.port(); slices.Contains(n.ports[p], s) {
-		if n.ports[p] = slices.DeleteFunc(n.ports[p], func(other *Socket) bool { return other == s }); len(n.ports[p]) == 0 {
-			delete(n.ports, p)
-		}
-	}
+	n.vacate(s)
 	n.unwatch(s)
 	if s.Kind == TCP && s.anchor >= 0 && !n.closed {
 		n.spares, s.anchor = append(n.spares, s.anchor), -1

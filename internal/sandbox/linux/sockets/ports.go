@@ -26,10 +26,23 @@ func (s *Socket) covers(own, addr netip.Addr) bool {
 // inUse says whether another socket keeps s from an address. A TCP socket does so only once it listens, as if all
 // had SO_REUSEADDR. The caller holds the lock.
 func (s *Socket) inUse(at netip.AddrPort) bool {
-	return slices.ContainsFunc(s.network.ports[port{s.Kind, at.Port()}], func(other *Socket) bool {
+	return slices.ContainsFunc(slices.Clone(s.network.ports[port{s.Kind, at.Port()}]), func(other *Socket) bool {
 		overlaps := s.covers(at.Addr(), other.local.Addr()) || other.covers(other.local.Addr(), at.Addr())
-		return other != s && overlaps && (!s.sharesPort || !other.sharesPort)
+		conflicts := other != s && overlaps && (!s.sharesPort || !other.sharesPort)
+		if conflicts && other.isShutDown() {
+			s.network.vacate(other) // it keeps its real port and its decoy
+			return false
+		}
+		return conflicts
 	})
+}
+
+// vacate takes a socket out of the table of ports. The caller holds the lock.
+func (n *Network) vacate(s *Socket) {
+	p := s.port()
+	if n.ports[p] = slices.DeleteFunc(n.ports[p], func(other *Socket) bool { return other == s }); len(n.ports[p]) == 0 {
+		delete(n.ports, p)
+	}
 }
 
 // takers gives the sockets that may get traffic for an address, the best first. The caller holds the lock.
@@ -116,11 +129,13 @@ func (s *Socket) bindAnywhere() error {
 	return s.bind(netip.AddrPortFrom(netip.IPv4Unspecified(), 0))
 }
 
-// source gives the address from which a bound socket sends to addr. For ::1 that is 127.0.0.1, as it really is with TCP.
+// source gives the address from which a bound socket sends to addr. With TCP that is really 127.0.0.1, even for ::1.
 func (s *Socket) source(addr netip.Addr) netip.AddrPort {
 	switch {
 	case !s.local.Addr().IsUnspecified():
 		return s.local
+	case s.Kind == UDP && addr == netip.IPv6Loopback():
+		return netip.AddrPortFrom(addr, s.local.Port())
 	case addr.IsLoopback():
 		return netip.AddrPortFrom(localhost(), s.local.Port())
 	}

@@ -111,7 +111,8 @@ func (s *Socket) drain() {
 			n.mu.Unlock()
 			return
 		}
-		if s.send(s.command, buffer[:size], netip.AddrPort{}) != nil {
+		// Without a peer the datagram is lost, and the socket can still receive.
+		if err := s.send(s.command, buffer[:size], netip.AddrPort{}); err != nil && err != unix.EDESTADDRREQ {
 			s.refuse()
 			return
 		}

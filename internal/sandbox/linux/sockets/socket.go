@@ -4,6 +4,7 @@ package sockets
 
 import (
 	"net/netip"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -42,6 +43,10 @@ type Socket struct {
 	file           FileID // of a bound unix socket
 	real           uint16 // the port of the placeholder
 	queue          []queued
+	dials          dials // of a TCP listener
+
+	link        string    // in /proc, where it was last seen
+	absentUntil time.Time // if it was not found
 
 	v6Only, sharesPort   bool
 	listening, connected bool
@@ -49,6 +54,7 @@ type Socket struct {
 	counted              bool // among the held
 	busy                 bool // a call is at work on it, without the lock
 	missed               bool // by the last collection
+	loose                bool // see [Socket.LetGo]
 }
 
 // Make makes a socket for a command, after [Network.MakeRoom]. The caller moves fd to the guest, and then calls given. The
@@ -119,14 +125,6 @@ func (s *Socket) open(flags int) (fd, anchor int, err error) {
 
 // Paired says that the socket is one end of a pair, and the host must send and receive for any call with an address.
 func (s *Socket) Paired() bool { return s.Kind == UDP || s.Kind == Netlink }
-
-// Copy gives a descriptor for the socket, or -1 if the host has let go of it.
-func (s *Socket) Copy() int {
-	s.network.mu.Lock()
-	defer s.network.mu.Unlock()
-	fd, _ := duplicate(s.fd)
-	return fd
-}
 
 // rest ends the work on a socket.
 func (s *Socket) rest() {

@@ -145,17 +145,17 @@ func (n *Network) connectTo(listener *Socket, fd, family int, to netip.AddrPort)
 	} else if err != nil {
 		return err
 	}
-	arrival := n.expect(listener, to)
-	if err := n.handshake(fd, family, listener.real); err != nil {
-		return err
-	}
-	client := localOf(fd)
-	if reachedDecoy(client, decoy) {
+	arrival, dial := n.expect(listener, to), listener.dials.begin()
+	err := n.handshake(fd, family, listener.real)
+	client := localOf(fd).Port()
+	if listener.dials.end(dial, client, decoy) {
 		disconnect(fd)
 		return unix.ECONNREFUSED
 	}
-	arrival.client.Store(uint32(client.Port()))
-	return nil
+	if err == nil {
+		n.arrived(arrival, client)
+	}
+	return err
 }
 
 // Dial connects the host to one of the guest's listeners.

@@ -40,6 +40,7 @@ func (s *Socket) lend(call func(fd int) error, done func() []int) error {
 }
 
 // BindUnix has bind make the socket's file, and give an O_PATH descriptor for what it then finds under that name.
+// Unless [KnowsFiles], it is for bind to make sure that the two are the same.
 func (s *Socket) BindUnix(name string, bind func(fd int) (file int, err error)) error {
 	n, file := s.network, -1
 	err := n.insist(s, func() error {
@@ -79,23 +80,38 @@ func (s *Socket) BindUnix(name string, bind func(fd int) (file int, err error)) 
 
 // isBoundTo is false if the guest has moved another's socket into the place of its own.
 func (s *Socket) isBoundTo(file *unix.Stat_t) bool {
+	if isSocket := file.Mode&unix.S_IFMT == unix.S_IFSOCK; !isSocket || !KnowsFiles() {
+		return isSocket
+	}
 	inode, err := boundFile(s.inode)
-	unknowable := err == unix.ENOENT || err == unix.EPROTONOSUPPORT || err == unix.EAFNOSUPPORT
-	return file.Mode&unix.S_IFMT == unix.S_IFSOCK && (unknowable || err == nil && inode == uint32(file.Ino))
+	return err == nil && inode == uint32(file.Ino)
 }
 
-// ListenUnix has listen make the call.
-func (s *Socket) ListenUnix(listen func(fd int) error) error {
+// ListenUnix has listen make the call. To change a listener's backlog it needs take, as [Socket.LetGo] does.
+func (s *Socket) ListenUnix(take func() int, listen func(fd int) error) error {
 	s.network.mu.Lock()
 	listening, bound := s.listening, s.anchor >= 0
 	s.network.mu.Unlock()
 	switch {
 	case listening:
-		return nil
+		fd := take()
+		if fd < 0 {
+			return nil
+		}
+		defer fds.CloseAll(fd)
+		return listen(fd)
 	case !bound:
 		return unix.EINVAL
 	}
-	return s.lend(listen, func() (unused []int) {
+	return s.lend(func(fd int) error {
+		s.network.mu.Lock()
+		err := s.network.enrol(fd)
+		s.network.mu.Unlock()
+		if err != nil {
+			return err
+		}
+		return listen(fd)
+	}, func() (unused []int) {
 		s.listening, s.fd, unused = true, -1, []int{s.fd}
 		return unused
 	})

@@ -31,7 +31,7 @@ func (p *child) receive() bool {
 	}
 	const flags = syscall.MSG_WAITALL | syscall.MSG_CMSG_CLOEXEC
 	p.aim(uintptr(unsafe.Pointer(&p.header)), unsafe.Sizeof(p.header), uintptr(unsafe.Pointer(&p.in)), unsafe.Sizeof(p.in))
-	n, _ := sys(syscall.SYS_RECVMSG, Control, uintptr(unsafe.Pointer(&p.msg)), flags, 0)
+	n, _ := sys(syscall.SYS_RECVMSG, Control, uintptr(unsafe.Pointer(&p.msg)), flags, ReplyMark)
 	if n != unsafe.Sizeof(p.header) || p.msg.flags&syscall.MSG_CTRUNC != 0 || p.header.Size > MaxBody {
 		return false
 	}

@@ -104,6 +104,6 @@ type Reply struct {
 // pidfd attached if the flags ask for one.
 const SpawnerEnv = reexec.Variable + "=" + string(reexec.Spawner)
 
-// ReplyMark is the fourth argument of a child's sendmsg, which takes three. A filter must not hand that call to a
-// listener, since it is how the host gets one.
+// ReplyMark is the fourth argument of a child's sendmsg and recvmsg, which take three. A filter must not hand those
+// calls to a listener, since they are how the host gets one.
 const ReplyMark = 0x68757463
