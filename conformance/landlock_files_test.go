@@ -223,39 +223,94 @@ func TestLandlockGivesWhatProgramsExpect(t *testing.T) {
 			wantEqual(t, "shared memory", succeeds(t, in, sh(`echo text > "$1"; cat "$1"`, name)...), "text")
 			wantEqual(t, "the host has that file", exists(name), false)
 			succeeds(t, in, sh(`sleep 20 & until grep -q sleep /proc/$!/cmdline; do :; done; cat /proc/$!/maps /proc/self/status; ls /proc/$!/fd; kill $!`)...)
+			succeeds(t, in, sh(`cat /proc/$$/exe > /dev/null; cd /proc/$$; cat status`)...)
 			for _, script := range []string{"cat /proc/$PPID/maps", "cat /proc/self/net/tcp", "cat /proc/self/pagemap", "echo 1 > /proc/self/oom_score_adj"} {
 				fails(t, in, sh(script)...)
 			}
 			if !testing.Short() { // the emulated machine has no script(1)
-				wantEqual(t, "a new terminal", succeeds(t, in, "script", "-qec", `echo text > "$(tty)"`, "/dev/null"), "text")
+				wantEqual(t, "a new terminal", succeeds(t, in, "script", "-qec", `head -c0 < /dev/tty && echo text > "$(tty)"`, "/dev/null"), "text")
 			}
 		})
 	}
 }
 
-func TestLandlockShowsOnlyTheWayToAGrant(t *testing.T) {
+// standInForBun lays out a bun that is Python, and gives its name.
+func standInForBun(t *testing.T) string {
+	return tree(t, `cp "$(realpath /usr/bin/python3)" bun`) + "/bun"
+}
+
+// listAsBun lists each of its arguments that it can.
+const listAsBun = `
+import os, sys
+for name in sys.argv[1:]:
+    try: print(*os.listdir(os.open(name, os.O_DIRECTORY)))
+    except OSError as error: print(error.strerror)
+`
+
+func TestLandlockShowsBunOnlyTheWayToAGrant(t *testing.T) {
+	long(t)
 	if !withoutNamespaces(t) {
 		return
 	}
-	dir := tree(t, "mkdir project other; echo text > project/file")
+	dir, bun := tree(t, "mkdir project other"), standInForBun(t)
 	r := strict(t, writable(dir+"/project"))
-	wantEqual(t, "the directory above", succeeds(t, r, "ls", "-A", dir), "project")
-	blocked(t, r, "ls", dir+"/other")
+	list := []string{bun, "-c", listAsBun, dir, dir + "/other"}
+	wantEqual(t, "the control's entries", len(strings.Fields(outside(t, list...))), 2)
+	wantEqual(t, "the directories", succeeds(t, r, list...), "project\nPermission denied")
+	blocked(t, r, "tar", "-C", dir, "-cf", "/dev/null", "project") // or it would archive a link
 }
 
 // The broker is not bound by Landlock, so it must trust nothing in scratch space.
 func TestLandlockFollowsNoLinkInScratchSpace(t *testing.T) {
+	long(t)
 	if !withoutNamespaces(t) {
 		return
 	}
-	dir := tree(t, "mkdir tmp private; echo secret > private/secret")
+	dir, bun := tree(t, "mkdir tmp open private; echo secret | tee open/secret > private/secret"), standInForBun(t)
 	t.Setenv("TMPDIR", dir+"/tmp")
-	const script = `cd "$TMPDIR/.."; rm -r own/above-* shm tmp; for name in shm tmp $(seq -f own/above-%g 0 9); do ln -s "$1" "$name"; done
-		ls / /tmp /dev/shm "$2" || :; cat /dev/shm/secret || :; touch /dev/shm/planted || :`
-	if got := succeeds(t, strict(t, writable(dir+"/tmp")), sh(script, dir+"/private", dir)...); strings.Contains(got, "secret") {
-		t.Errorf("the guest has seen %q", got)
+	for target, want := range map[string]string{"open": "secret secret", "private": "Permission denied none"} {
+		s := open(t, strict(t, writable(dir+"/tmp", dir+"/open")))
+		succeeds(t, s, sh(`cd "$TMPDIR/.."; for name in shm own/above-*; do rm -r "$name"; ln -s "$1" "$name"; done`, dir+"/"+target)...)
+		got := succeeds(t, s, bun, "-c", listAsBun, dir) + " " + succeeds(t, s, sh("cat /dev/shm/secret || echo none")...)
+		wantEqual(t, "what links to "+target+" give", got, want)
 	}
-	wantEqual(t, "the private directory", outside(t, "ls", dir+"/private"), "secret")
+}
+
+// Before Linux 5.19 a signal can take a caller away from a call that the broker has made.
+func TestLandlockMakesNoCallTwice(t *testing.T) {
+	long(t)
+	if !withoutNamespaces(t) {
+		return
+	}
+	check(t, refuseKillableWaits())
+	const script = `
+import os, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.siginterrupt(signal.SIGALRM, False)
+signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+first = os.open("/dev/null", 0)
+for _ in range(1000):
+    os.mkdir("new")
+    fd = os.open("new/lock", os.O_CREAT | os.O_EXCL | os.O_WRONLY)
+    assert fd == first + 1
+    os.close(fd)
+    os.unlink("new/lock")
+    os.rmdir("new")
+signal.setitimer(signal.ITIMER_REAL, 0)
+`
+	dir := tree(t, project)
+	succeeds(t, strict(t, readOnlyProject(dir)), sh(`cd "$1"; exec /usr/bin/python3 -c "$2"`, dir, script)...)
+}
+
+// A shell's handler for SIGCHLD restarts no call, and the shell takes a directory that it failed to open for empty.
+func TestLandlockExpandsEveryPatternAmidSignals(t *testing.T) {
+	long(t)
+	if !withoutNamespaces(t) {
+		return
+	}
+	dir := tree(t, project)
+	p := policy.Policy{Files: policy.Files{Write: []string{dir}, Hide: []string{dir + "/.env"}}}
+	succeeds(t, strict(t, p), shIn(dir, `twenty=$(seq 20); for i in $(seq 400); do /bin/true & for j in $twenty; do set -- app/*; test $# = 2; done; wait; done`)...)
 }
 
 func TestLandlockHintsAtTmp(t *testing.T) {
@@ -266,7 +321,7 @@ func TestLandlockHintsAtTmp(t *testing.T) {
 	defer func() { _ = os.Remove(name) }()
 	r := strict(t, policy.Policy{})
 	for script, want := range map[string]string{
-		`echo > "$1"`: "--write /tmp", `mkdir "$1" 2> /dev/null`: "--write /tmp", `mkdir -p "$TMPDIR/a"; touch "$TMPDIR/b"; false`: "",
+		`echo > "$1"`: "--write /tmp", `touch "$1" 2> /dev/null`: "--write /tmp", `mkdir -p "$TMPDIR/a"; touch "$TMPDIR/b"; false`: "",
 	} {
 		var got string
 		for _, denial := range run(t, command(t, r, sh(script, name)...)).Denials {

@@ -97,6 +97,10 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Filesystem, "TMPDIR", "without namespaces $TMPDIR lies in the host's, and is too long for a socket's name; give hutch a shorter one, such as /tmp", ""}
 	case f.Shape.Outside == plan.NotPermitted && says(line, "temp file for here"):
 		return Hint{plan.Filesystem, "/var/tmp", "macOS's /bin/sh ignores $TMPDIR, and keeps here-documents in /var/tmp, which other programs share, or in a writable current directory", "--write /var/tmp"}
+	case f.Shape.Outside == plan.Denied && says(line, "CouldntReadCurrentDirectory"):
+		return Hint{plan.Filesystem, "bun", "without namespaces bun can list the directories above a grant only if it is the command, or on PATH", ""}
+	case f.Shape.Outside == plan.Denied && says(line, "ptrace(PTRACE_SEIZE|PTRACE_SETOPTIONS"):
+		return Hint{plan.Privilege, "ptrace", "without namespaces a tracer may not stop a process at its exit, as strace does; see `hutch doctor`", ""}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):

@@ -18,9 +18,10 @@ import (
 
 // Enclosure is what a back end has for one command. It holds for the command's openers too.
 type Enclosure struct {
-	Confine func(*child.Program) // or nil
-	Ruleset int                  // Landlock's, or -1. It is closed when the command has ended
-	Scope   broker.Scope         // without Reaper, Filter and Fork
+	Confine  func(*child.Program) // or nil
+	Ruleset  int                  // Landlock's, or -1. It is closed when the command has ended
+	Outlines bool                 // the command may need [broker.Provisions.Outline]
+	Scope    broker.Scope         // without Reaper, Filter and Fork
 }
 
 // program gives the calls that enclose a forked child.
@@ -57,12 +58,14 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
 		SeesOpens: enclosure.Scope.Provisions != nil, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
 	}
-	listener, err := p.installFilter(ctx, filter)
+	filter.SeesDirectories = enclosure.Scope.Access.ConcealsDirectories()
+	filter.Outlines = enclosure.Outlines
+	listener, flags, err := p.installFilter(ctx, filter)
 	if listener >= 0 {
 		scope := enclosure.Scope
 		scope.Reaper, scope.Filter = filter.Reaper, s.filter
 		scope.Fork = func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) }
-		p.broker = broker.Start(listener, scope)
+		p.broker = broker.Start(listener, flags == filterFlags[0], scope)
 		p.Cleanup(p.broker.Close)
 	}
 	return err
@@ -95,8 +98,8 @@ func (s *Sandbox) filterAhead() error {
 	return s.parked.Send(s.parkedFilter)
 }
 
-// installFilter gives the filter's listener, or -1 if it has none.
-func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (_ int, err error) {
+// installFilter gives the filter's listener, or -1 if it has none, and the flags that it was made with.
+func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (_, _ int, err error) {
 	for i, flags := range filterFlags {
 		var reply child.Reply
 		switch {
@@ -108,13 +111,13 @@ func (p *Process) installFilter(ctx context.Context, filter seccomp.Command) (_ 
 			reply, err = p.Run(ctx, filterProgram(filter, flags))
 		}
 		if err == nil && flags != 0 {
-			return reply.Files[0], nil
+			return reply.Files[0], flags, nil
 		}
 		if !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EINVAL) {
 			break
 		}
 	}
-	return -1, err
+	return -1, 0, err
 }
 
 // forkOpener is [broker.Scope.Fork]. The reaper's child is out of the guest's reach as the reaper is, and ends

@@ -38,6 +38,7 @@ type Fixed struct {
 	// Beneath is the most closed class at or beneath the entry. It holds for all that is there if the entry is a
 	// directory that the Map does not know, as when the host has replaced it.
 	Beneath Class
+	IsFile  bool // it is known to be no directory
 }
 
 type inode struct{ device, number uint64 }
@@ -50,10 +51,11 @@ func Same(a, b *unix.Stat_t) bool { return inodeOf(a) == inodeOf(b) }
 // A Map is a copy of a command's Landlock rules. Those hold their inodes, so none of the numbers is used again.
 // It is not changed once the command runs.
 type Map struct {
-	rights   map[inode]uint64
-	splits   map[inode]*Split
-	guards   bool
-	conceals bool
+	rights              map[inode]uint64
+	splits              map[inode]*Split
+	guards              bool
+	conceals            bool
+	concealsDirectories bool
 }
 
 // New gives a Map without rules, for a command that has those splits.
@@ -62,6 +64,7 @@ func New(splits map[string]*Split) *Map {
 	for _, split := range splits {
 		for _, fixed := range split.Fixed {
 			m.conceals = m.conceals || fixed.Class == Hidden
+			m.concealsDirectories = m.concealsDirectories || fixed.Class == Hidden && !fixed.IsFile
 		}
 	}
 	return m
@@ -81,6 +84,9 @@ func (m *Map) Guards() bool { return m != nil && m.guards }
 // Conceals says whether anything is [Hidden]. Landlock must let a whole writable grant be read, or the programs that
 // the command builds there could not be executed. So the command must then open nothing for reading by itself.
 func (m *Map) Conceals() bool { return m != nil && m.conceals }
+
+// ConcealsDirectories says whether a directory is among that.
+func (m *Map) ConcealsDirectories() bool { return m != nil && m.concealsDirectories }
 
 // Verdict is what holds for one name.
 type Verdict struct {
@@ -164,7 +170,7 @@ func (s *Split) Find(dir int, path, name string, file *unix.Stat_t) (fixed Fixed
 		case err != nil:
 			return Fixed{}, false, err
 		case Same(&stat, file):
-			fixed, found = Fixed{max(fixed.Class, its.Class), max(fixed.Beneath, its.Beneath)}, true
+			fixed, found = Fixed{Class: max(fixed.Class, its.Class), Beneath: max(fixed.Beneath, its.Beneath)}, true
 		}
 	}
 	return fixed, found, nil

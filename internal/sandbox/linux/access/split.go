@@ -12,7 +12,8 @@ import (
 // Splits gives the directories that must be split for a shape's mounts to hold, by their names.
 func Splits(shape *plan.Shape) map[string]*Split {
 	splits := map[string]*Split{}
-	fix := func(name string, class Class) {
+	fix := func(file plan.Path, class Class) {
+		name := file.Name
 		top, beneath := Grant(shape, name), max(class, ReadOnly)
 		for ; top != "" && name != top; name, class = path.Dir(name), Pinned {
 			dir, base := path.Dir(name), path.Base(name)
@@ -20,18 +21,18 @@ func Splits(shape *plan.Shape) map[string]*Split {
 				splits[dir] = &Split{Writable: shape.At(dir).Kind == plan.Write, Fixed: map[string]Fixed{}}
 			}
 			before := splits[dir].Fixed[base]
-			splits[dir].Fixed[base] = Fixed{max(before.Class, class), max(before.Beneath, beneath)}
+			splits[dir].Fixed[base] = Fixed{max(before.Class, class), max(before.Beneath, beneath), before.IsFile || class == Hidden && file.Type != plan.Dir}
 		}
 	}
 	for _, m := range shape.Mounts {
 		switch {
 		case m.Kind == plan.Hide, m.Kind == plan.Mask && m.Type != plan.Socket:
-			fix(m.Name, Hidden)
+			fix(m.Path, Hidden)
 		case m.Kind == plan.Guard, m.Kind == plan.Read:
-			fix(m.Name, ReadOnly)
+			fix(m.Path, ReadOnly)
 		}
 		for _, pin := range m.Pins {
-			fix(pin.Name, Pinned)
+			fix(pin, Pinned)
 		}
 	}
 	return splits

@@ -44,7 +44,6 @@ type Broker struct {
 	openers   openers
 	terminals terminals
 	receivers atomic.Int32 // calls that wait for a datagram
-	gaveProc  atomic.Bool  // the command has had a directory in /proc, so a relative name may lie there
 
 	wantedTemp    atomic.Pointer[string]
 	wantedSystemV atomic.Bool
@@ -53,10 +52,10 @@ type Broker struct {
 	unmarked       atomic.Bool // and there is no telling which
 }
 
-// Start serves a seccomp listener, which it takes over.
-func Start(listener int, scope Scope) *Broker {
+// Start serves a seccomp listener, which it takes over. killable is as for [notify.Serve].
+func Start(listener int, killable bool, scope Scope) *Broker {
 	b := &Broker{scope: scope, openers: openers{fork: scope.Fork, idle: make(chan *opener, MaxOpeners)}}
-	b.listener = notify.Serve(listener, b.handle)
+	b.listener = notify.Serve(listener, killable, b.handle)
 	return b
 }
 

@@ -56,7 +56,7 @@ func (b *Broker) entryOf(c call, dir int, name string, follow bool) (e entry, er
 		}
 	}
 	for range maxLinks {
-		e, err = c.step(from, name, follow)
+		e, err = b.step(c, from, name, follow)
 		fds.CloseAll(from)
 		if err != nil {
 			return entry{dir: -1}, err
@@ -93,8 +93,14 @@ func (b *Broker) inSharedMemory(name string) bool {
 }
 
 // step is [entryAt] for a name that may lead through one of the caller's magic links, such as /dev/stdout.
-func (c call) step(from int, name string, follow bool) (entry, error) {
-	r := request{name: name, process: c.Thread, thread: c.Thread}
+func (b *Broker) step(c call, from int, name string, follow bool) (entry, error) {
+	process := c.Thread
+	if f, _ := parseProc(name); strings.HasPrefix(name, "/proc/") && isNumber(f.process) { // as with /proc/$$/fd/0
+		if id, _ := strconv.Atoi(f.process); b.scope.owns(id) {
+			process, name = id, "/proc/self/"+f.rest
+		}
+	}
+	r := request{name: name, process: process, thread: c.Thread}
 	if !follow {
 		r.how.Flags = unix.O_NOFOLLOW
 	}
@@ -102,7 +108,7 @@ func (c call) step(from int, name string, follow bool) (entry, error) {
 	if link == "" {
 		return entryAt(from, r.name)
 	}
-	fd, err := unix.Open(c.Proc(link), unix.O_PATH|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open("/proc/"+strconv.Itoa(process)+"/"+link, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return entry{}, err
 	}

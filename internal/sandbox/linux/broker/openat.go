@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -130,11 +131,17 @@ func (b *Broker) openEntry(c call, o opening) (int, error) {
 		}
 	case e.moved && v.MayWrite(), o.writes() && v.Class == access.Brokered && v.Rights&unix.LANDLOCK_ACCESS_FS_WRITE_FILE == 0:
 		return c.openWritable(e, o)
-	case !o.writes() && e.is(unix.S_IFREG) && v.Rights&unix.LANDLOCK_ACCESS_FS_READ_FILE != 0,
+	case !o.writes() && (e.is(unix.S_IFREG) || isMemoryDevice(e)) && v.Rights&unix.LANDLOCK_ACCESS_FS_READ_FILE != 0,
 		!o.writes() && e.is(unix.S_IFDIR) && v.Rights&unix.LANDLOCK_ACCESS_FS_READ_DIR != 0:
 		return openReadable(e, o)
 	}
 	return -1, notify.ErrProceed
+}
+
+// isMemoryDevice says whether an entry is /dev/null or one of its kin, which are the same whoever opens them.
+func isMemoryDevice(e entry) bool {
+	const null, zero, full, random, urandom = 0x103, 0x105, 0x107, 0x108, 0x109
+	return e.is(unix.S_IFCHR) && slices.Contains([]uint64{null, zero, full, random, urandom}, e.file.Rdev)
 }
 
 // openReadable leaves to an opener any file that is not the one that was judged, and /proc, where the host is "self".

@@ -14,9 +14,9 @@ import (
 )
 
 // procFiles are what a command may read of each of its processes and threads. The others tell of the host, as
-// net does, or of the kernel's memory. "" is the directory itself.
-var procFiles = append(strings.Fields(`auxv cgroup children cmdline comm coredump_filter cpuset environ fd fdinfo io limits maps mem mountinfo
-	mounts numa_maps oom_score oom_score_adj personality sched schedstat smaps smaps_rollup stat statm status task wchan`), "")
+// net does, or of the kernel's memory. Landlock lets it list the directories.
+var procFiles = strings.Fields(`auxv cgroup children cmdline comm coredump_filter cpuset environ fdinfo io limits maps mem mountinfo
+	mounts numa_maps oom_score oom_score_adj personality sched schedstat smaps smaps_rollup stat statm status wchan`)
 
 // procFile is a name beneath /proc/PID.
 type procFile struct {
@@ -53,7 +53,7 @@ func isNumber(text string) bool {
 // isOwnProc says whether a name may be one of those that the broker opens in /proc.
 func isOwnProc(name string) bool {
 	_, ok := parseProc(name)
-	return ok || name == "/proc"
+	return ok
 }
 
 // openProc opens a file about one of the command's processes. A Landlock rule cannot name those that are yet to start.
@@ -64,10 +64,6 @@ func (b *Broker) openProc(c call, o opening) (int, error) {
 		return -1, notify.ErrProceed
 	}
 	flags := o.flags&(unix.O_ACCMODE|unix.O_NONBLOCK|unix.O_DIRECTORY) | unix.O_CLOEXEC
-	if o.name == "/proc" { // the guest can tell anyway which ids are in use
-		b.gaveProc.Store(true)
-		return unix.Open(o.name, flags, 0)
-	}
 	id, _ := strconv.Atoi(f.process)
 	switch f.process {
 	case "self":
@@ -80,9 +76,6 @@ func (b *Broker) openProc(c call, o opening) (int, error) {
 	defer fds.CloseAll(dir)
 	if err != nil || !c.Waiting() || isNumber(f.process) && !b.scope.owns(id) {
 		return -1, notify.ErrProceed
-	}
-	if f.kind == "" || f.kind == "task" || f.kind == "fdinfo" {
-		b.gaveProc.Store(true)
 	}
 	return unix.Openat2(dir, "./"+f.rest, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS})
 }

@@ -18,7 +18,7 @@ import (
 // Provisions are what the broker gives a command in the place of the mounts that it cannot have.
 type Provisions struct {
 	Texts        map[string]string // the content of files such as /etc/passwd, by their names
-	Outline      map[string]string // for a directory that the command may not list, one that it may
+	Outline      map[string]string // for a directory that bun may not list, one that it may
 	SharedMemory string            // the directory that stands in for /dev/shm, or ""
 	Temp         string            // the one that takes the nameless files of /tmp, or ""
 	Limits       bool              // it may read the limits of cgroups
@@ -38,14 +38,14 @@ func (b *Broker) provider(c call, o *opening) func(call, opening) (int, error) {
 		open = b.openText
 	case isOwnProc(name):
 		open = b.openProc
-	case isTerminal(name):
+	case isTerminal(name), name == "/dev/tty" && b.scope.Access.Conceals() && o.reads(): // an opener's would be another
 		open = b.openTerminal
 	case has.Limits && isLimit(name) && !o.writes():
 		open = openLimit
 	// The rest lie in scratch space, which a grant may let the guest change. So they are judged like any other name.
 	case b.inSharedMemory(o.name):
 		return b.openEntry
-	case has.Outline[name] != "" && o.flags&(unix.O_DIRECTORY|unix.O_NOFOLLOW) == unix.O_DIRECTORY && !o.writes():
+	case has.Outline[name] != "" && o.flags&(unix.O_DIRECTORY|unix.O_NOFOLLOW) == unix.O_DIRECTORY && !o.writes() && b.isBun(c):
 		name, open = has.Outline[name], b.openEntry
 	case has.Temp != "" && name == "/tmp" && o.flags&unix.O_TMPFILE == unix.O_TMPFILE: // as for tmpfile(3), which ignores $TMPDIR
 		name, open = has.Temp, b.openNameless
@@ -60,9 +60,12 @@ func (b *Broker) provider(c call, o *opening) func(call, opening) (int, error) {
 // gives "" for a name that it cannot tell.
 func (b *Broker) absolute(c call, o opening) string {
 	name := o.name
-	if o.dir != unix.AT_FDCWD && !path.IsAbs(name) && name != "" && b.gaveProc.Load() {
-		var dir string
-		b.scope.User.Do(func() { dir, _ = os.Readlink(c.Proc("fd/" + strconv.Itoa(o.dir))) })
+	if !path.IsAbs(name) && slices.Contains(procFiles, path.Base(name)) {
+		dir, link := "", "cwd"
+		if o.dir != unix.AT_FDCWD {
+			link = "fd/" + strconv.Itoa(o.dir)
+		}
+		b.scope.User.Do(func() { dir, _ = os.Readlink(c.Proc(link)) })
 		if strings.HasPrefix(dir, "/proc") {
 			name = dir + "/" + name
 		}
@@ -71,6 +74,19 @@ func (b *Broker) absolute(c call, o opening) string {
 		return ""
 	}
 	return path.Clean(name)
+}
+
+// isBun says whether the caller is the one program that gets an outline. Another might go on from such a
+// directory, as tar -C does, and take its links for the files.
+func (b *Broker) isBun(c call) bool {
+	var program string
+	b.scope.User.Do(func() { program, _ = os.Readlink(c.Proc("exe")) })
+	return IsBun(program)
+}
+
+// IsBun says whether a name is one of bun's.
+func IsBun(name string) bool {
+	return slices.Contains([]string{"bun", "bunx", "bun.exe"}, path.Base(name))
 }
 
 // openText gives a file in memory. One on disk could have been replaced by a link.

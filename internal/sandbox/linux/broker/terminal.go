@@ -12,6 +12,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // maxTerminals keeps a command from taking all of the host's ptys, of which there are usually 4,096.
@@ -28,7 +29,14 @@ type terminals struct {
 
 func isTerminal(name string) bool { return name == "/dev/ptmx" || path.Dir(name) == "/dev/pts" }
 
-func (b *Broker) openTerminal(_ call, o opening) (int, error) {
+func (b *Broker) openTerminal(c call, o opening) (int, error) {
+	if o.name == "/dev/tty" {
+		const slaves = 136 // the major number
+		caller, _ := procfs.StatOf(c.Thread)
+		if device := uint64(uint32(caller.Terminal)); unix.Major(device) == slaves {
+			o.name = "/dev/pts/" + strconv.Itoa(int(unix.Minor(device)))
+		}
+	}
 	all := &b.terminals
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -50,8 +50,9 @@ func (s *Sandbox) Enclose(p *linux.Process, command sandbox.Command) (linux.Encl
 	s.mu.Unlock()
 	override := s.override || overrides(command.Wider)
 	enclosure := linux.Enclosure{
-		Ruleset: -1,
-		Confine: func(program *child.Program) { dropCapabilities(program, override) },
+		Ruleset:  -1,
+		Outlines: s.provisions != nil && len(s.provisions.Outline) > 0 && mayRunBun(command),
+		Confine:  func(program *child.Program) { dropCapabilities(program, override) },
 		Scope: broker.Scope{
 			Writable:   s.writable(mounts),
 			User:       broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID, Powerful: override},

@@ -6,15 +6,20 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 )
 
 // outline gives the directories above the grants that the guest may not list, each with those of its entries that
-// lead to something it has. Programs such as bun list every directory above their project, and give up if they cannot.
+// lead to something it has. bun lists every directory above its project, and gives up if it cannot.
 func outline(shape *plan.Shape) map[string][]string {
 	dirs := map[string][]string{}
 	for _, m := range shape.Mounts {
@@ -35,6 +40,13 @@ func outline(shape *plan.Shape) map[string][]string {
 		}
 	}
 	return dirs
+}
+
+// mayRunBun says whether bun is the command, or on its search path.
+func mayRunBun(command sandbox.Command) bool {
+	return broker.IsBun(command.Path) || slices.ContainsFunc(filepath.SplitList(command.SearchPath), func(dir string) bool {
+		return unix.Access(dir+"/bun", unix.F_OK) == nil
+	})
 }
 
 // makeOutline makes a directory of links for each one of the [outline], which the broker gives in its place.

@@ -109,6 +109,9 @@ func (s *Sandbox) rules(p *linux.Process, mounts []plan.Mount) *ruleset {
 		r.allow("/proc", linux.MayRead)
 		return r
 	}
+	if s.brokered { // so that a process's directories can be listed without the broker
+		r.allow("/proc", unix.LANDLOCK_ACCESS_FS_READ_DIR)
+	}
 	for dir, names := range map[string]string{"/proc/": machineProc, fmt.Sprintf("/proc/%d/", p.PID): ownProc} {
 		for name := range strings.FieldsSeq(names) {
 			if fd := r.open(dir + name); fd >= 0 {

@@ -29,7 +29,7 @@ func (s *Sandbox) Layout() sandbox.Layout {
 	}
 	own := s.scratch.Name + "/own" // beside home and tmp, and read-only
 	// Without a directory for their locks and sockets, some programs make one in /tmp, whatever $TMPDIR says.
-	env := append([]string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig, "XDG_RUNTIME_DIR=" + s.scratch.Temp()}, s.Shape.Env...)
+	env := append([]string{"GIT_CONFIG_SYSTEM=" + own + "/" + gitConfig, "XDG_RUNTIME_DIR=" + s.scratch.Temp(), "TMUX_TMPDIR=" + s.scratch.Temp()}, s.Shape.Env...)
 	return sandbox.Layout{Home: cmp.Or(s.keptHome, s.scratch.Home()), Temp: s.scratch.Temp(), Files: own, Env: env}
 }
 

@@ -7,52 +7,12 @@ package notify
 import (
 	"bytes"
 	"errors"
-	"os"
 	"strconv"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
-
-// Listener is the host's end of a filter.
-type Listener struct{ file *os.File }
-
-// Serve takes over a listener's descriptor, and gives handle one call after another, until no process has the
-// filter. A handler that may have to wait ends its call from another goroutine.
-func Serve(fd int, handle func(*Call)) *Listener {
-	// From Linux 6.6 the two sides then take turns on one processor, and neither waits for another to wake up.
-	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	l := &Listener{fds.Pollable(fd, "seccomp")}
-	go l.serve(handle)
-	return l
-}
-
-// Close makes every call fail with ENOSYS. It does not wait for a handler that is stuck on a dead file system.
-func (l *Listener) Close() { go func() { _ = l.file.Close() }() }
-
-// linger is how long a thread waits for the next call. Calls come in bursts, and to wake a goroutine through the
-// runtime's poller takes several times as long.
-const linger = 5 * time.Millisecond
-
-func (l *Listener) serve(handle func(*Call)) {
-	raw, _ := l.file.SyscallConn() // fails only for a nil file
-	_ = raw.Read(func(fd uintptr) (done bool) {
-		for wait := time.Duration(0); ; wait = linger {
-			ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-			if _, err := unix.Poll(ready, int(wait.Milliseconds())); err == unix.EINTR {
-				continue
-			} else if ready[0].Revents&unix.POLLIN == 0 { // receiving would block, whatever the descriptor's flags
-				return ready[0].Revents&unix.POLLHUP != 0
-			}
-			if c, err := receive(raw); err == nil { // else the caller was interrupted
-				handle(c)
-			}
-		}
-	})
-}
 
 // Call is a suspended system call. What is read of its caller counts only if [Call.Waiting] holds afterwards.
 type Call struct {
@@ -61,11 +21,11 @@ type Call struct {
 	Thread int // as the host sees it
 
 	id       uint64
-	listener syscall.RawConn
+	listener *Listener
 }
 
 // ErrProceed, as an answer, lets the kernel make the call. The caller can change its memory and its descriptors
-// while it waits, so that is safe only if the verdict rests on registers alone.
+// while it waits, so that is safe only if the verdict rests on registers alone, or the kernel would allow no harm anyway.
 var ErrProceed = errors.New("proceed")
 
 // Int gives an argument that the kernel takes for an int.

@@ -15,7 +15,7 @@ import (
 func (c *Call) ioctl(request uintptr, argument unsafe.Pointer) (int, error) {
 	var result uintptr
 	errno := unix.EINTR
-	err := c.listener.Control(func(fd uintptr) {
+	err := c.listener.raw.Control(func(fd uintptr) {
 		for errno == unix.EINTR {
 			result, _, errno = unix.Syscall(unix.SYS_IOCTL, fd, request, uintptr(argument))
 		}
@@ -26,7 +26,7 @@ func (c *Call) ioctl(request uintptr, argument unsafe.Pointer) (int, error) {
 	return int(result), err
 }
 
-func receive(listener syscall.RawConn) (*Call, error) {
+func (l *Listener) receive() (*Call, error) {
 	var notification struct { // seccomp_notif
 		id          uint64
 		thread, _   uint32
@@ -34,7 +34,7 @@ func receive(listener syscall.RawConn) (*Call, error) {
 		instruction uint64
 		args        [6]uint64
 	}
-	c := &Call{listener: listener}
+	c := &Call{listener: l}
 	_, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&notification))
 	c.id, c.Thread, c.Number, c.Args = notification.id, int(notification.thread), notification.number, notification.args
 	return c, err
@@ -63,6 +63,10 @@ func (c *Call) Give(fd int, closeOnExec bool) {
 		request.descriptorFlag = unix.O_CLOEXEC
 	}
 	theirs, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	if err == unix.ENOENT || err == unix.ESRCH { // the caller has been interrupted
+		c.listener.lost.keep(c, &answer{fd: fd, closeOnExec: closeOnExec})
+		return
+	}
 	fds.CloseAll(fd) // before the caller goes on: a file that is open for writing cannot be executed
 	awaitForks()
 	c.respond(theirs, err)
@@ -92,5 +96,7 @@ func (c *Call) respond(value int, verdict error) {
 		errors.As(verdict, &errno)
 		response.errno = -int32(errno)
 	}
-	_, _ = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // fails if the caller has died
+	if _, err := c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)); err == unix.ENOENT && verdict == nil {
+		c.listener.lost.keep(c, &answer{value: value, fd: -1})
+	}
 }

@@ -32,8 +32,8 @@ var opensHere = [...]modeCall{{number: unix.SYS_OPEN, flags: 1}, {number: unix.S
 
 // These are the older forms of the calls that change a directory: see [Command.fileRules].
 var (
-	namesHere   = [...]uint32{unix.SYS_MKDIR, unix.SYS_UNLINK, unix.SYS_LINK, unix.SYS_RENAME}
-	guardedHere = [...]uint32{unix.SYS_RMDIR, unix.SYS_SYMLINK}
+	namesHere   = [...]uint32{unix.SYS_UNLINK, unix.SYS_LINK}
+	guardedHere = [...]uint32{unix.SYS_MKDIR, unix.SYS_RMDIR, unix.SYS_SYMLINK, unix.SYS_RENAME}
 	nodesHere   = [...]modeCall{{number: unix.SYS_MKNOD, mode: 1}}
 )
 

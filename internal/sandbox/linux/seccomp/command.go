@@ -20,6 +20,10 @@ type Command struct {
 	SeesOpens    bool // the broker is asked about each file that is opened
 	Guards       bool // and about each name that is made, moved or removed
 	Conceals     bool // it opens every file that is read
+	// A directory is opened without the broker, unless one of these is set. A signal can interrupt any call that goes
+	// there, and a shell would take a directory that it failed to open for an empty one.
+	SeesDirectories bool // every one
+	Outlines        bool // those that are not opened by glibc's opendir
 }
 
 // Filter gives the filter that is laid over [Build]'s for the command.
