@@ -150,7 +150,7 @@ func TestArguments(t *testing.T) {
 		"bare truncating read": {bare, unix.SYS_OPENAT, args{3, 0, unix.O_TRUNC | unix.O_CLOEXEC}, failsWith(unix.EACCES)},
 		"bare set-uid":         {bare, unix.SYS_OPENAT, args{3, 0, unix.O_WRONLY | unix.O_CREAT, 0o4755}, forbids},
 		"bare attributes":      {bare, unix.SYS_FSETXATTR, args{}, failsWith(unix.EOPNOTSUPP)},
-		"bare System V":        {bare, unix.SYS_SHMGET, args{}, forbids},
+		"bare System V":        {bare, unix.SYS_SHMAT, args{}, forbids},
 	} {
 		filter := interpret(t, Build(c.options))
 		for range 20 { // the kernel ignores the high halves, so they must not sway the filter
@@ -173,6 +173,7 @@ func TestCommandFilter(t *testing.T) {
 		"read":                 {unix.SYS_READ, nil, allows, allows},
 		"chmod":                {unix.SYS_FCHMODAT, nil, asks, asks},
 		"truncate":             {unix.SYS_TRUNCATE, nil, forbids, allows},
+		"System V":             {unix.SYS_SHMGET, nil, asks, asks},
 		"own thread":           {unix.SYS_TGKILL, []uint64{self}, allows, allows},
 		"own group":            {unix.SYS_KILL, []uint64{0}, allows, allows},
 		"another process":      {unix.SYS_KILL, []uint64{self<<32 | other}, asks, allows},
