@@ -71,6 +71,9 @@ func (b *Broker) editEntry(c call, ed edit, name, from string) error {
 		return notify.ErrProceed
 	}
 	defer e.close()
+	if ed.number == unix.SYS_MKDIRAT && e.file != nil && !e.moved { // as mkdir -p finds most of the time
+		return unix.EEXIST
+	}
 	v := b.verdict(e)
 	if ed.number == unix.SYS_TRUNCATE && e.is(unix.S_IFREG) && !e.slash && standsIn(e, v) {
 		return c.truncate(e, int64(ed.value))
