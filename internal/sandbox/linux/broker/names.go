@@ -61,6 +61,9 @@ func (b *Broker) editNames(c call, ed edit) (err error) {
 	if err != nil || !b.scope.Access.Guards() && !b.inSharedMemory(name) && !b.inSharedMemory(from) || b.hasOwnRules(c) {
 		return notify.ErrProceed
 	}
+	if c.Repeated(from + "\x00" + name) {
+		return unix.ESRCH // it waits no longer
+	}
 	b.scope.User.Act(func() { err = b.editEntry(c, ed, name, from) })
 	return err
 }

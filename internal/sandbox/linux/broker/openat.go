@@ -46,6 +46,9 @@ func (b *Broker) openAt(c call, o opening) {
 	fd, err := -1, notify.ErrProceed
 	var unread error
 	if o.name, unread = b.readName(c, o.address); unread == nil {
+		if c.Repeated(o.name) {
+			return
+		}
 		fd, err = b.openInstead(c, o)
 	}
 	if o.flags&unix.O_CREAT != 0 {

@@ -61,6 +61,9 @@ func (b *Broker) handleSocket(c call) bool {
 }
 
 func (b *Broker) makeSocket(c call) {
+	if c.Repeated("") {
+		return
+	}
 	network, fd := b.scope.Network, -1
 	var given func()
 	err := network.MakeRoom()
@@ -135,6 +138,8 @@ func (b *Broker) attach(suspended call) {
 	case err != nil:
 	case c.socket.Kind == sockets.Unix:
 		b.attachUnix(c, address)
+		return
+	case c.Repeated(strconv.FormatUint(c.inode, 10) + string(address)):
 		return
 	case c.Number == unix.SYS_BIND:
 		err = c.socket.Bind(address)

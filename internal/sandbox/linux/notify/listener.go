@@ -62,8 +62,9 @@ func (l *Listener) serve(handle func(*Call)) {
 		case ready[0].Revents&unix.POLLIN == 0:
 			l.rest()
 		default:
-			if c, err := l.receive(); err == nil && !l.lost.repeat(c) { // an error says that the caller was interrupted
+			if c, err := l.receive(); err == nil { // else the caller was interrupted
 				handle(c)
+				c.once.Store(nil) // its restart may be received before a later answer is kept
 			}
 		}
 	}

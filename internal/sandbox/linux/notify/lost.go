@@ -18,9 +18,10 @@ type lostAnswers struct {
 
 // callID is what a call that starts again has in common with its first try.
 type callID struct {
-	thread int
-	number uint32
-	args   [6]uint64
+	thread  int
+	number  uint32
+	args    [6]uint64
+	subject string
 }
 
 type answer struct {
@@ -32,19 +33,20 @@ type answer struct {
 const (
 	// maxLost bounds them for a guest that sets out to lose answers.
 	maxLost = 64
-	// lostFor is how long one is kept. A caller that took EINTR for an answer may later mean another name by the same address.
+	// lostFor is how long one is kept. A caller may have taken EINTR for an answer.
 	lostFor = 250 * time.Millisecond
 )
 
 // keep takes over the answer's descriptor.
 func (l *lostAnswers) keep(c *Call, a *answer) {
-	if l == nil {
+	key := c.once.Load()
+	if key == nil {
 		fds.CloseAll(a.fd)
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	id := callID{c.Thread, c.Number, c.Args}
+	id := *key
 	if len(l.answers) >= maxLost || l.answers[id] != nil {
 		fds.CloseAll(a.fd)
 		return
@@ -63,13 +65,16 @@ func (l *lostAnswers) keep(c *Call, a *answer) {
 	})
 }
 
-// repeat ends a call with the answer that it has missed, and says whether there is one.
-func (l *lostAnswers) repeat(c *Call) bool {
+// Repeated ends a call with the answer that its first try has missed, and says whether there is one. If not, an answer
+// that the handler gives before it returns is kept for a second try. subject is what the arguments point to.
+func (c *Call) Repeated(subject string) bool {
+	l := c.listener.lost
 	if l == nil {
 		return false
 	}
+	id := callID{c.Thread, c.Number, c.Args, subject}
+	c.once.Store(&id)
 	l.mu.Lock()
-	id := callID{c.Thread, c.Number, c.Args}
 	a := l.answers[id]
 	delete(l.answers, id)
 	l.mu.Unlock()

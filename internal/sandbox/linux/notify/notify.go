@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,7 @@ type Call struct {
 
 	id       uint64
 	listener *Listener
+	once     atomic.Pointer[callID] // set while a lost answer is to be kept
 }
 
 // ErrProceed, as an answer, lets the kernel make the call. The caller can change its memory and its descriptors
