@@ -168,7 +168,7 @@ func TestLandlockHintsAtTheVariables(t *testing.T) {
 		"test -e /workspace/absent":               "/workspace is at " + w.Workspace + "/project; use $HUTCH_WORKSPACE",
 		"sh job.sh":                               "use $HUTCH_LIBS",
 		"echo /workspace":                         "",
-		"mkdir /tmp/absent-" + rand.Text() + "/a": "use $TMPDIR",
+		"touch /tmp/absent-" + rand.Text() + "/a": "use $TMPDIR",
 		"cat /workspaces/absent a/workspace/b":    "",
 		"cat ${HUTCH_STEP}/workspace /mnt/refs":   "",
 	} {
