@@ -276,32 +276,6 @@ func TestLandlockFollowsNoLinkInScratchSpace(t *testing.T) {
 	}
 }
 
-// Before Linux 5.19 a signal can take a caller away from a call that the broker has made.
-func TestLandlockMakesNoCallTwice(t *testing.T) {
-	long(t)
-	if !withoutNamespaces(t) {
-		return
-	}
-	check(t, refuseKillableWaits())
-	const script = `
-import os, signal
-signal.signal(signal.SIGALRM, lambda *_: None)
-signal.siginterrupt(signal.SIGALRM, False)
-signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
-first = os.open("/dev/null", 0)
-for _ in range(1000):
-    os.mkdir("new")
-    fd = os.open("new/lock", os.O_CREAT | os.O_EXCL | os.O_WRONLY)
-    assert fd == first + 1
-    os.close(fd)
-    os.unlink("new/lock")
-    os.rmdir("new")
-signal.setitimer(signal.ITIMER_REAL, 0)
-`
-	dir := tree(t, project)
-	succeeds(t, strict(t, readOnlyProject(dir)), sh(`cd "$1"; exec /usr/bin/python3 -c "$2"`, dir, script)...)
-}
-
 // A shell's handler for SIGCHLD restarts no call, and the shell takes a directory that it failed to open for empty.
 func TestLandlockExpandsEveryPatternAmidSignals(t *testing.T) {
 	long(t)

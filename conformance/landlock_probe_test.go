@@ -203,15 +203,3 @@ func flood(args []string) error {
 	time.Sleep(time.Duration(number(args[0])) * time.Second)
 	return nil
 }
-
-// refuseKillableWaits has seccomp refuse the flag that came with Linux 5.19, as an older kernel does.
-func refuseKillableWaits() error {
-	const load, number, secondArgument = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, 0, 24
-	return filterProcess(0,
-		unix.SockFilter{Code: load, K: number},
-		unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_SECCOMP, Jf: 3},
-		unix.SockFilter{Code: load, K: secondArgument},
-		unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET, K: unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, Jf: 1},
-		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EINVAL)},
-		unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
-}

@@ -338,7 +338,7 @@ func TestRootLandlockNeedsConsentForClosedGrants(t *testing.T) {
 	dir, other := tree(t, "chmod 700 .; echo old > file"), tree(t, "touch secret")
 	wantError(t, run(t, command(t, strict(t, writable(dir)), "true")), hutch.SandboxUnavailable, 125, "CAP_DAC_OVERRIDE")
 	r := newRunner(t, degrading(writable(dir)))
-	res := run(t, command(t, r, shIn(dir, "echo new > file; chmod 600 file; touch made; id -u")...))
+	res := run(t, command(t, r, shIn(dir, "test -w file; echo new > file; chmod 600 file; touch made; id -u")...))
 	wantEqual(t, "user", wantOK(t, res), "65534")
 	wantEqual(t, "enforced", res.Sandbox.Enforced, hutch.Layers{Resources: true, Filesystem: true, Network: true})
 	for _, script := range []string{"cat secret", "touch secret", "chmod 600 secret", "echo > new"} {

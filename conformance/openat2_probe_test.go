@@ -375,15 +375,10 @@ func writeAndExecute([]string) error {
 
 // takeListener gives every thread a filter that allows all calls, and has a listener.
 func takeListener() error {
-	return filterProcess(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
-}
-
-// filterProcess lays a seccomp filter on every thread.
-func filterProcess(flags uintptr, program ...unix.SockFilter) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	flags |= unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH
-	filter := &unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH
+	filter := &unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}}
 	_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(filter))); errno != 0 {
 		return errno

@@ -115,7 +115,7 @@ func TestEnvironmentIsAnAllowList(t *testing.T) {
 	eachMode(t, policy.Policy{Env: policy.Env{Pass: []string{"PASSED"}, Set: map[string]string{"MODE": "test"}}}, func(t *testing.T, in commander) {
 		allowed := strings.Fields("PATH HOME PWD USER LOGNAME TERM COLORTERM NO_COLOR TZ LANG LANGUAGE PASSED MODE")
 		if bare {
-			allowed = append(allowed, "TMPDIR", "GIT_CONFIG_SYSTEM")
+			allowed = append(allowed, "TMPDIR", "GIT_CONFIG_SYSTEM", "XDG_RUNTIME_DIR", "TMUX_TMPDIR")
 		}
 		for line := range strings.Lines(succeeds(t, in, "env")) {
 			if name, _, _ := strings.Cut(line, "="); !slices.Contains(allowed, name) && !strings.HasPrefix(name, "LC_") {

@@ -18,6 +18,9 @@ import (
 // dacOverride is CAP_DAC_OVERRIDE, as a set.
 const dacOverride = 1 << unix.CAP_DAC_OVERRIDE
 
+// Bits of PR_SET_SECUREBITS.
+const noSetuidFixup, keepCapabilities = 1 << 2, 1 << 4
+
 // confine adds init's own steps.
 func (s *Sandbox) confine(setup *linux.Setup) error {
 	if s.brokered {
@@ -34,6 +37,8 @@ func (s *Sandbox) leaveRoot(setup *linux.Setup) {
 		kept = dacOverride
 		setup.Step(linux.StepDrop, "")
 		setup.Call(unix.SYS_PRCTL, unix.PR_SET_KEEPCAPS, 1)
+		setup.Call(unix.SYS_PRCTL, unix.PR_SET_SECUREBITS, noSetuidFixup|keepCapabilities) // or access(2) would do without it
+		setup.Tolerate(unix.EPERM)
 		held := host.Permitted()
 		linux.SetCapabilities(setup.Program, held, held, kept) // it cannot become inheritable once it has left the bounding set
 	}
