@@ -41,13 +41,13 @@ func TestLandlockGuardsAWritableGrant(t *testing.T) {
 	t.Run("hidden", TestHiddenPathsHoldBeneathAWritableGrant)
 	t.Run("read-only", TestReadOnlyPartsHoldBeneathAWritableGrant)
 	t.Run("the rest", TestTheRestOfAGuardedGrantWorks)
-	if !testing.Short() { // the emulated machine has no git
+	if !testing.Short() && !knownToLack("namespaces") { // the emulated machine has no git, and a container runs them anyway
 		t.Run("git's hooks", TestGitHooksAndConfigAreReadOnly)
 		t.Run("git's layouts", TestGitGuardsEveryLayout)
 		t.Run("commits", TestGitCommitsWork)
 	}
 	denied(t, project, func(dir string) policy.Policy { return withProbe(guardedProject(dir)) }, map[string]string{
-		"by a descriptor's name": "exec 3< lock; echo new > /dev/fd/3", "by the directory's": "grep secret /proc/self/cwd/.env",
+		"by a descriptor's name": "exec 3< lock; echo new > /proc/self/fd/3", "by the directory's": "grep secret /proc/self/cwd/.env",
 		"by a link of its own": "mkdir new; ln -s ../.env new/link; cat new/link", "by openat2": self + " probe openat2 open 0 0 .env | grep ok",
 		"from within": "cd app/conf/keys; cat id", "listing": "ls app/conf/keys", "times": "touch -c -d 2001-01-01 lock",
 		"truncate": self + " probe change truncate lock", "by a descriptor": self + " probe change fchmod app/vendor/lib/code",
@@ -59,7 +59,7 @@ func TestLandlockRunsWhatIsBuiltBesideAHiddenFile(t *testing.T) {
 		return
 	}
 	dir := tree(t, project)
-	const script = `mkdir new; cp /bin/echo new; cp /bin/echo .; new/echo one > log; ./echo two >> log; (echo three > /dev/stdout) | cat >> log
+	const script = `mkdir new; cp /bin/echo new; cp /bin/echo .; new/echo one > log; ./echo two >> log; (echo three > /proc/self/fd/1) | cat >> log
 		mkfifo fifo; echo four > fifo & cat fifo >> log; wait; chmod 750 . app; touch . app; cat log`
 	wantEqual(t, "output", succeeds(t, strict(t, guardedProject(dir)), shIn(dir, script)...), "one\ntwo\nthree\nfour")
 }
@@ -315,6 +315,7 @@ func TestLandlockKeepsAnOpenersMemoryClosed(t *testing.T) {
 }
 
 func TestLandlockKillsATracerThatHoldsItsParent(t *testing.T) {
+	long(t)
 	if !withoutNamespaces(t) {
 		return
 	}

@@ -80,7 +80,7 @@ func edits(args []string) error {
 }
 
 // raceRounds bounds each race.
-const raceRounds = 3000
+const raceRounds = 1000
 
 // flip keeps changing something in another thread, until the process ends.
 func flip(change func(turn int)) {

@@ -34,7 +34,7 @@ func InChild(t *testing.T, attributes *syscall.SysProcAttr) bool {
 	t.Parallel()
 	self, err := os.Executable()
 	Check(t, err)
-	cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.timeout=5m", "-test.run=^"+t.Name()+"$")
+	cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.timeout=5m", fmt.Sprint("-test.short=", testing.Short()), "-test.run=^"+t.Name()+"$")
 	cmd.Env, cmd.SysProcAttr = append(os.Environ(), childVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0"), attributes
 	out, err := cmd.CombinedOutput()
 	switch {

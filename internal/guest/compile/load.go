@@ -36,7 +36,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		return api.OnLoadResult{Contents: &source, Loader: api.LoaderJS}, nil
 	case args.Namespace == namespaceHelper:
 		source, file, loader = b.Modules[args.Path], filepath.Join(b.Dir, args.Path), api.LoaderTS
-	case args.Namespace != "file" && selfBounded: // esbuild would open whichever file it names as its source map
+	case args.Namespace == "dataurl" && selfBounded: // esbuild would open whichever file it names as its source map
 		return api.OnLoadResult{}, errors.New("cannot import a data: URL on this system; put the module in a file")
 	case args.Namespace != "file":
 		return api.OnLoadResult{}, nil

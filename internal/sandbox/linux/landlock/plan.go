@@ -98,6 +98,9 @@ func (p *planner) planFiles() error {
 		p.ShowsProc = p.WantsProc
 		p.planHomeLinks()
 		p.planStore()
+		if p.Drop { // no mount makes root's workload the owner of a repository, and git would distrust it
+			p.Facts.GitConfig += "[safe]\n\tdirectory = *\n"
+		}
 		p.Files = append(p.Files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig})
 	}
 	if p.Landlock > 0 {
