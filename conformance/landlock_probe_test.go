@@ -79,8 +79,8 @@ func edits(args []string) error {
 	})
 }
 
-// raceRounds bounds each race.
-const raceRounds = 1000
+// flips counts the changes of [flip].
+var flips atomic.Int64
 
 // flip keeps changing something in another thread, until the process ends.
 func flip(change func(turn int)) {
@@ -88,13 +88,14 @@ func flip(change func(turn int)) {
 	go func() {
 		for turn := 0; ; turn++ {
 			change(turn % 2)
+			flips.Add(1)
 		}
 	}()
 }
 
 // raceNames WAY CALL ALLOWED GUARDED makes a call again and again, while a second thread changes what its name
-// means: in memory, by a symbolic link, or by its directory's descriptor. It prints how many of the calls succeeded
-// on the guarded name, as far as a call can tell. The two names have one length and one last component.
+// means: in memory, by a symbolic link, or by its directory's descriptor. It prints whether any call succeeded, and
+// whether any gave the secret. The two names have one length and one last component.
 func raceNames(args []string) error {
 	way, call, names := args[0], args[1], args[2:]
 	dir, name := unix.AT_FDCWD, []byte(names[0]+"\x00")
@@ -120,8 +121,12 @@ func raceNames(args []string) error {
 		dir, name = 100, []byte(filepath.Base(names[0])+"\x00")
 		flip(func(turn int) { _ = unix.Dup3(dirs[turn], 100, 0) })
 	}
-	done, secrets := 0, 0
-	for deadline := time.Now().Add(20 * time.Second); done < raceRounds && time.Now().Before(deadline); {
+	// On a busy machine the two threads may take turns, so only the calls between which the other has run count.
+	done, secrets, contested, seen, began := 0, 0, 0, int64(0), time.Now()
+	for (done == 0 || contested < 40 || time.Since(began) < 150*time.Millisecond) && time.Since(began) < 20*time.Second {
+		if now := flips.Load(); now != seen {
+			contested, seen = contested+1, now
+		}
 		text, err := callOn(call, dir, name)
 		if strings.Contains(text, "secret") {
 			secrets++
