@@ -195,6 +195,8 @@ func (p *planner) planWithoutBroker() {
 	for _, m := range p.Mounts {
 		switch {
 		case access.Grant(&p.Shape, m.Name) == "":
+		case slices.ContainsFunc(p.Stranded, func(environment plan.Link) bool { return environment.Name == m.Name }):
+			p.lacking(plan.Filesystem, "%s cannot be kept from a tool that would rebuild it, since its Python is outside the sandbox; grant that Python's directory for reading", m.Name)
 		case m.Kind == plan.Guard && !guarded:
 			guarded = true
 			p.lacking(plan.Filesystem, "git's hooks and configuration, such as %s, cannot be read-only in a writable grant (%w); grant only the directories that need writing", m.Name, p.noBroker)
