@@ -57,9 +57,8 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 		Brokered: !s.Shape.Embedded, NoNamespaces: s.filter.NoNamespaces,
 		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
 		SeesOpens: enclosure.Scope.Provisions != nil, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
+		SeesDirectories: enclosure.Scope.Access.ConcealsDirectories(), Outlines: enclosure.Outlines,
 	}
-	filter.SeesDirectories = enclosure.Scope.Access.ConcealsDirectories()
-	filter.Outlines = enclosure.Outlines
 	listener, flags, err := p.installFilter(ctx, filter)
 	if listener >= 0 {
 		scope := enclosure.Scope

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/access"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 // place is a name among a call's arguments.
@@ -146,6 +147,6 @@ func (c call) truncate(e entry, length int64) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = unix.Close(file) }()
+	defer fds.CloseAll(file)
 	return unix.Truncate(handle(file), length)
 }
