@@ -59,8 +59,8 @@ func (s *sealedDriver) prepare(mode CodeMode) (err error) {
 	// A guest measures arguments in characters, of up to four bytes. The window keeps them within one message's size.
 	window := min(max(int(12*policy.MiB/budget.Arguments), 1), maxInFlight)
 	s.request.CodeMode = &wire.CodeMode{
-		Namespaces: s.tools.namespaces, Globals: wire.Globals, Eval: mode.AllowEval,
-		MaxArguments: int64(budget.Arguments), Window: window, Sleeps: maxInFlight,
+		Tools:   wire.Tools{Namespaces: s.tools.namespaces, MaxArguments: int64(budget.Arguments), Window: window, Sleeps: maxInFlight},
+		Globals: wire.Globals, Eval: mode.AllowEval,
 	}
 	s.limits = bridge.Limits{Requests: 3 * maxInFlight, Admit: s.admit}
 	s.handler = s.serve

@@ -4,7 +4,14 @@ import (
 	"encoding/json"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
-	_ "github.com/hutch-sandbox/hutch/internal/guest/fetch" // in a guest, no initialiser runs after this package's
+
+	// In a guest, no initialiser runs after this package's.
+	_ "github.com/hutch-sandbox/hutch/internal/guest/builtin/compress"
+	_ "github.com/hutch-sandbox/hutch/internal/guest/builtin/crypto"
+	_ "github.com/hutch-sandbox/hutch/internal/guest/builtin/datetime"
+	_ "github.com/hutch-sandbox/hutch/internal/guest/builtin/locale"
+	_ "github.com/hutch-sandbox/hutch/internal/guest/builtin/text"
+	_ "github.com/hutch-sandbox/hutch/internal/guest/fetch"
 )
 
 func init() { embedded.OfferCompiler(compileJSON) }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/js"
 )
 
 const (
@@ -51,6 +53,7 @@ func (b *build) setup(plugin api.PluginBuild) {
 func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnResolveResult, error) {
 	specifier := args.Path
 	_, isHelper := b.Modules[specifier]
+	nodeModule, isNodeModule := js.NodeModule(specifier)
 	switch {
 	case args.PluginData == probe{}:
 		return api.OnResolveResult{}, nil
@@ -64,6 +67,8 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		return refuse("cannot import "+quote(specifier)+" in code mode; use the tools", args.Kind)
 	case b.Native && isBuiltin(specifier):
 		return requireShim(specifier), nil
+	case isNodeModule && !b.CodeMode:
+		return shim("node:"+nodeModule, "module.exports = __hutch.nodeModule("+quote(nodeModule)+")"), nil
 	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport && !selfBounded:
 		return api.OnResolveResult{}, nil // most imports; probing each would list its folder anew
 	}

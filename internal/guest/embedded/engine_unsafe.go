@@ -41,6 +41,8 @@ type engine struct {
 
 	rejected   map[uintptr]rejection // the rejected promises that have no handler, by address
 	rejections int
+
+	builtins
 }
 
 type rejection struct {
@@ -132,7 +134,16 @@ func (e *engine) newString(s string) value {
 	return e.withC(s, func(p uintptr) value { return qjs.XJS_NewStringLen(e.tls, e.ctx, p, uint64(len(s))) })
 }
 
+func (e *engine) newBool(b bool) value {
+	v := value{Ftag: qjs.EJS_TAG_BOOL}
+	*(*bool)(unsafe.Pointer(&v)) = b
+	return v
+}
+
 func (e *engine) newNumber(n float64) value {
+	if small := int32(n); float64(small) == n && (small != 0 || !math.Signbit(n)) {
+		return qjs.XNewInt32(e.tls, e.ctx, small) // which the engine is much quicker with
+	}
 	v := value{Ftag: qjs.EJS_TAG_FLOAT64}
 	*(*float64)(unsafe.Pointer(&v)) = n
 	return v
@@ -174,19 +185,32 @@ func (e *engine) bytes(buffer value) []byte {
 
 func (e *engine) dropException() { e.free(qjs.XJS_GetException(e.tls, e.ctx)) }
 
-// set gives an object a property, and takes over the reference to v.
+func (e *engine) get(object value, name string) value {
+	return e.withC(name, func(p uintptr) value { return qjs.XJS_GetPropertyStr(e.tls, e.ctx, object, p) })
+}
+
+// set gives an object a property, and takes over the reference to v. It runs no setter.
 func (e *engine) set(object value, name string, v value) {
+	e.defineAs(object, name, v, qjs.MJS_PROP_C_W_E)
+}
+
+// define is set, for a property that is not enumerable.
+func (e *engine) define(object value, name string, v value) {
+	e.defineAs(object, name, v, qjs.MJS_PROP_CONFIGURABLE|qjs.MJS_PROP_WRITABLE)
+}
+
+func (e *engine) defineAs(object value, name string, v value, flags int32) {
 	e.withC(name, func(p uintptr) value {
-		qjs.XJS_SetPropertyStr(e.tls, e.ctx, object, p, v)
+		qjs.XJS_DefinePropertyValueStr(e.tls, e.ctx, object, p, v, flags)
 		return undefined
 	})
 }
 
-// throw makes err the pending exception.
-func (e *engine) throw(err error) value {
-	thrown := qjs.XJS_NewError(e.tls, e.ctx)
-	e.set(thrown, "message", e.newString(err.Error()))
-	return qjs.XJS_Throw(e.tls, e.ctx, thrown)
+// newFunction returns a function that calls the Go function at an address, with at least so many arguments and an index.
+func (e *engine) newFunction(call uintptr, name string, arguments, index int) value {
+	return e.withC(name, func(p uintptr) value {
+		return qjs.XJS_NewCFunction2(e.tls, e.ctx, call, p, int32(arguments), qjs.EJS_CFUNC_generic_magic, int32(index))
+	})
 }
 
 // caught takes the pending exception.
@@ -284,9 +308,7 @@ func (e *engine) start(main value, natives []native) error {
 	e.functions = natives
 	object := qjs.XJS_NewObject(e.tls, e.ctx)
 	for i, n := range natives {
-		e.set(object, n.name, e.withC(n.name, func(name uintptr) value {
-			return qjs.XJS_NewCFunction2(e.tls, e.ctx, address(callNative), name, 2, qjs.EJS_CFUNC_generic_magic, int32(i))
-		}))
+		e.set(object, n.name, e.newFunction(address(callNative), n.name, 2, i))
 	}
 	argv := libc.Xmalloc(e.tls, uint64(unsafe.Sizeof(object)))
 	*at[value](argv) = object

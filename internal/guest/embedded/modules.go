@@ -6,7 +6,6 @@ import (
 	"embed"
 	"fmt"
 	"hash/fnv"
-	"path"
 	"strings"
 
 	qjs "modernc.org/libquickjs"
@@ -35,7 +34,7 @@ func findModule(name string) (module, error) {
 	m := module{
 		code:  "(function (natives, module, require) {" + source + "\n})",
 		file:  "hutch:" + name,
-		cache: "bytecode/" + strings.TrimSuffix(path.Base(name), ".cjs") + ".bin",
+		cache: "bytecode/" + strings.ReplaceAll(strings.TrimSuffix(name, ".cjs"), "/", ".") + ".bin",
 	}
 	sum := fnv.New64a()
 	_, _ = sum.Write([]byte(m.code))

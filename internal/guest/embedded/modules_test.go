@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the files in bytecode")
 
 // TestBytecodeIsCurrent shows that the committed bytecode is exactly what its source compiles to.
 func TestBytecodeIsCurrent(t *testing.T) {
-	names := []string{"embedded.cjs", "bridge.cjs", "run.cjs", "plugin.cjs"}
+	names := []string{"embedded.cjs", "globals.cjs", "bridge.cjs", "run.cjs", "plugin.cjs"}
 	for name := range strings.FieldsSeq("process console fetch exchange request response headers body stream octets encoding events url host percent timers") {
 		names = append(names, "web/"+name+".cjs")
 	}

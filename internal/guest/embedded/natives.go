@@ -37,6 +37,10 @@ func (h *host) natives() []native {
 			return module
 		}},
 		{"compile", func(request, _ value) value { return h.result(compiler()(h.string(request))) }},
+		{"builtin", func(name, _ value) value {
+			compiler() // lets the initialisers run
+			return h.builtin(h.string(name))
+		}},
 		{"read", h.read},
 		{"write", func(fd, text value) value {
 			writeAll(int(h.number(fd)), strings.ToValidUTF8(h.string(text), "\uFFFD"))

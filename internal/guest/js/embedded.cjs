@@ -1,68 +1,33 @@
-// The entry point on QuickJS: its module system, its globals and its event loop.
+// The entry point on QuickJS: its module system and its event loop.
 "use strict";
 
 /** @type {Record<string, any>} */
-const loaded = { __proto__: null };
+const modules = { __proto__: null };
 
 /**
- * @param {string} dir
+ * Gives the require of a module. It takes paths that start with ./ or ../.
+ * @param {string} importer
  * @returns {(specifier: string) => any}
  */
-const requireFrom = (dir) => (specifier) => {
-  const name = dir + specifier.slice("./".length);
-  if (name in loaded) return loaded[name];
-  const module = { exports: {} };
-  natives.module(name)(natives, module, requireFrom(name.slice(0, name.lastIndexOf("/") + 1)));
-  return (loaded[name] = module.exports);
+const requireFrom = (importer) => (specifier) => {
+  const path = importer.split("/").slice(0, -1);
+  for (const step of specifier.split("/")) {
+    if (step === "..") path.pop();
+    else if (step !== ".") path.push(step);
+  }
+  const name = path.join("/");
+  if (name in modules) return modules[name].exports;
+  const module = (modules[name] = { exports: {} });
+  try {
+    natives.module(name)(natives, module, requireFrom(name));
+  } catch (error) {
+    delete modules[name];
+    throw error;
+  }
+  return module.exports;
 };
 const load = requireFrom("");
-
-// Each global is compiled when it is first read.
-for (const [file, names] of Object.entries({
-  base64: "atob btoa",
-  blob: "Blob File",
-  clone: "structuredClone",
-  console: "console",
-  crypto: "crypto",
-  encoding: "TextDecoder TextEncoder",
-  events: "AbortController AbortSignal Event EventTarget",
-  exception: "DOMException",
-  fetch: "fetch",
-  form: "FormData",
-  headers: "Headers",
-  params: "URLSearchParams",
-  process: "process",
-  request: "Request",
-  response: "Response",
-  stream: "ReadableStream",
-  timers: "clearImmediate clearInterval clearTimeout performance queueMicrotask setImmediate setInterval setTimeout",
-  url: "URL",
-})) {
-  for (const name of names.split(" ")) {
-    /** @param {unknown} value */
-    const set = (value) => {
-      Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
-      return value;
-    };
-    Object.defineProperty(globalThis, name, { configurable: true, get: () => set(load(`./web/${file}.cjs`)[name]), set });
-  }
-}
-Object.assign(globalThis, { global: globalThis, self: globalThis });
-
-// QuickJS ignores a locale, which would quietly give another value than on Node.
-for (const [type, name, plain] of /** @type {[any, string, number][]} */ ([
-  [Number, "toLocaleString", 0],
-  [Date, "toLocaleString", 0],
-  [Date, "toLocaleDateString", 0],
-  [Date, "toLocaleTimeString", 0],
-  [String, "localeCompare", 1],
-])) {
-  const method = type.prototype[name];
-  type.prototype[name] = function (/** @type {unknown[]} */ ...args) {
-    if (args[plain] === undefined && args[plain + 1] === undefined) return method.apply(this, args);
-    throw new Error(`${name} with a locale needs Intl, which the embedded runtime lacks; ${natives.useNode()}`);
-  };
-}
+load("./globals.cjs");
 
 const { parse, stringify } = JSON;
 /** @type {(() => void)[]} */
@@ -82,6 +47,7 @@ const platform = {
   evaluate: natives.evaluate,
   evaluateModule: natives.evaluateModule,
   compile: (request) => parse(natives.compile(stringify(request))),
+  nodeModule: (name) => load(`./node/${name}.cjs`),
   onOutOfMemory: natives.onOutOfMemory,
 };
 /** @type {Guest} */
@@ -97,8 +63,8 @@ for (let timersFirst = false; ; timersFirst = !timersFirst) {
     guest.fail("unhandled_rejection", reason);
   }
   try {
-    const timers = loaded["web/timers.cjs"];
-    const exchanges = loaded["web/exchange.cjs"];
+    const timers = modules["web/timers.cjs"]?.exports;
+    const exchanges = modules["web/exchange.cjs"]?.exports;
     const wait = timers ? timers.untilNext() : Infinity;
     if (afterTurn.length > 0) {
       afterTurn.shift()?.();

@@ -80,6 +80,7 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
     /** @type {Linkage} */
     const linkage = {
       require: nativeRequire,
+      nodeModule: (name) => platform.nodeModule?.(name),
       preloaded: (path) => preloaded.get(path)?.(),
       missing(why) {
         throw missing(why);

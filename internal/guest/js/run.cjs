@@ -49,6 +49,7 @@ module.exports = (platform) => {
    */
   async function load(request) {
     const { source, file } = request;
+    if (request.compiled || request.globalModules) return require("./link.cjs")(request, platform, bridge, units);
     const typed = [".ts", ".mts", ".cts", ".tsx"].some((extension) => file.endsWith(extension));
     if (!typed && !source.includes("import") && !source.includes("require")) {
       const code = `${BODY}${source}\n} : 0`;
@@ -79,6 +80,7 @@ module.exports = (platform) => {
     }
     const mode = request.codeMode;
     if (mode) require("./fence.cjs")(mode, platform, require("./tools.cjs")(mode, bridge));
+    if (request.tools) Object.assign(globalThis, Object.fromEntries(require("./tools.cjs")(request.tools, bridge)));
     const { body, exports = {} } = await load(request);
     if (body) return body();
     if (!("default" in exports) && Object.keys(exports).length > 0) {

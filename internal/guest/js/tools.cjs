@@ -52,7 +52,7 @@ function lane(bridge, method, room) {
 
 /**
  * Gives the globals of code mode, by name.
- * @param {CodeMode} mode
+ * @param {Tools} mode
  * @param {Bridge} bridge
  */
 module.exports = (mode, bridge) => {

@@ -19,6 +19,8 @@ interface Platform {
   /** Only the embedded runtime has these; the others ask the host to compile. */
   evaluateModule?: Natives["evaluateModule"];
   compile?(request: object): Bundle;
+  /** Gives the embedded runtime's version of a module of Node's, by its name without "node:". */
+  nodeModule?(name: string): unknown;
   /** Sets a line for the bridge, to be sent if the heap fills up. */
   onOutOfMemory?(line: string): void;
   /** The runtime's own loader, which the embedded runtime lacks. */
@@ -75,15 +77,22 @@ interface RunRequest {
   modules?: Record<string, string>;
   packages?: string;
   codeMode?: CodeMode;
+  tools?: Tools;
+  compiled?: string;
+  globalModules?: string[];
   atHome?: boolean;
   terms?: Terms;
 }
 
 /** wire.CodeMode in Go. */
-interface CodeMode {
-  namespaces: { name: string; global: boolean; tools: string[] }[];
+interface CodeMode extends Tools {
   globals: string;
   eval: boolean;
+}
+
+/** wire.Tools in Go. */
+interface Tools {
+  namespaces: { name: string; global: boolean; tools: string[] }[];
   maxArguments: number;
   window: number;
   sleeps: number;
@@ -117,6 +126,7 @@ interface Linkage {
   exports?: Record<string, unknown>;
   import(specifier: unknown, dir: string): Promise<unknown>;
   require(specifier: string): unknown;
+  nodeModule(name: string): unknown;
   preloaded(file: string): unknown;
   missing(why: string): never;
 }
@@ -171,6 +181,8 @@ interface Natives {
   drain(): void;
   module(name: string): (natives: Natives, module: object, require: (name: string) => any) => void;
   compile(request: string): string;
+  /** Gives a set of Go's functions; see package builtin. */
+  builtin<Name extends keyof Builtins>(name: Name): Builtins[Name];
   /** Gives a line from the bridge, or undefined after at most timeout milliseconds. */
   read(timeout: number): string | undefined;
   write(fd: number, text: string): void;
@@ -200,6 +212,9 @@ interface Natives {
   fail: Guest["fail"];
   useNode(): string | undefined;
 }
+
+/** The sets of package builtin, by name. A declaration file beside the modules that use a set adds it here. */
+interface Builtins {}
 
 /** In scope in the modules of the embedded runtime. */
 declare const natives: Natives;

@@ -25,11 +25,16 @@ const Globals = "AggregateError Array ArrayBuffer AsyncDisposableStack Atomics B
 // CodeMode is the part of a Request that gives a script tools, and takes away the runtime's own means. The
 // host relies on none of it being obeyed.
 type CodeMode struct {
-	Namespaces []Namespace `json:"namespaces"`
+	Tools
 	// Globals is the constant of that name.
 	Globals string `json:"globals"`
 	// Eval lets the script make code of strings.
 	Eval bool `json:"eval"`
+}
+
+// Tools says which of the host's functions a script may call, and how much it may have in flight.
+type Tools struct {
+	Namespaces []Namespace `json:"namespaces"`
 	// MaxArguments is the size in bytes beyond which a call is refused. To have a larger call refused
 	// without sending it, a guest adds a fourth element, true, to its parameter.
 	MaxArguments int64 `json:"maxArguments"`

@@ -52,6 +52,8 @@ type Request struct {
 	Packages string `json:"packages,omitempty"`
 	// CodeMode, if set, gives the script tools in place of the runtime's own means.
 	CodeMode *CodeMode `json:"codeMode,omitempty"`
+	// Tools, if set, gives the script tools beside the runtime's own means.
+	Tools *Tools `json:"tools,omitempty"`
 	// AtHome says that Dir is the guest's home, because the caller's directory is
 	// not granted. A neighbour that is missing there is really missing from ".".
 	AtHome bool `json:"atHome,omitempty"`

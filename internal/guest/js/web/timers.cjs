@@ -1,4 +1,4 @@
-// Timers, queueMicrotask and performance. The event loop calls untilNext and runNext.
+// Timers and queueMicrotask. The event loop calls untilNext and runNext.
 "use strict";
 
 /** @typedef {{ id: number, due: number, every?: number, run: () => void }} Timer */
@@ -87,8 +87,6 @@ module.exports = {
       }
     });
   },
-
-  performance: { now: () => natives.now(), timeOrigin: Date.now() - natives.now() },
 
   /** Gives the milliseconds until a timer is due. */
   untilNext: () => (queue.length > 0 ? Math.max(queue[queue.length - 1].due - natives.now(), 0) : Infinity),

@@ -1,0 +1,2 @@
+// Package compress compresses and decompresses, for the embedded runtime.
+package compress

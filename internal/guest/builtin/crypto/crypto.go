@@ -1,0 +1,2 @@
+// Package crypto does cryptography, for the embedded runtime.
+package crypto

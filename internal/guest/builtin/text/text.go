@@ -1,0 +1,2 @@
+// Package text converts between text and bytes, for the embedded runtime.
+package text

@@ -1,0 +1,4 @@
+// Intl.
+"use strict";
+
+module.exports = { Intl: undefined };

@@ -1,0 +1,4 @@
+// Node's buffer module.
+"use strict";
+
+module.exports = { Buffer: undefined };

@@ -1,0 +1,4 @@
+// performance.
+"use strict";
+
+module.exports = { performance: { now: () => natives.now(), timeOrigin: Date.now() - natives.now() } };
