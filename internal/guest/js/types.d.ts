@@ -103,6 +103,8 @@ interface Failure {
   kind: string;
   message: string;
   name?: string;
+  code?: string;
+  status?: number;
   stack?: string;
   file?: string;
   line?: number;

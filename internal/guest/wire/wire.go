@@ -77,6 +77,8 @@ type Result struct {
 	Value json.RawMessage `json:"value"`
 	// ExitCode is a shell script's exit status, or 128+N for signal N.
 	ExitCode int `json:"exitCode,omitempty"`
+	// Dropped names the work that was pending when the script gave its value, such as "2 timers".
+	Dropped string `json:"dropped,omitempty"`
 }
 
 // A Kind says why a script gave no value.
@@ -102,6 +104,9 @@ type Failure struct {
 	Kind Kind `json:"kind"`
 	// Name is the class of what was thrown, such as TypeError, if it has one.
 	Name string `json:"name,omitempty"`
+	// Code and Status are the properties of those names that what was thrown has, such as ENOENT and 404.
+	Code   string `json:"code,omitempty"`
+	Status int    `json:"status,omitempty"`
 	// Stack is a trace for people, in the manner of the script's language.
 	Stack string `json:"stack,omitempty"`
 	// File, Line and Column are the innermost place in the user's own code, if
