@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
+	qjs "modernc.org/libquickjs"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
@@ -28,6 +29,7 @@ func (h *host) natives() []native {
 	return []native{
 		{"evaluate", func(code, file value) value { return h.evalScript(h.string(code), h.string(file)) }},
 		{"evaluateModule", func(code, file value) value { return h.evalModule(h.string(code), h.string(file)) }},
+		{"runMicrotasks", h.runMicrotasks},
 		{"drain", func(_, _ value) value { return h.drain() }},
 		{"module", func(name, _ value) value {
 			module, err := h.module(h.string(name))
@@ -82,6 +84,17 @@ func (h *host) result(s string, err error) value {
 		return h.throw(err)
 	}
 	return h.newString(s)
+}
+
+func (h *host) runMicrotasks(_, _ value) value {
+	for {
+		switch status := qjs.XJS_ExecutePendingJob(h.tls, h.rt, h.scratch); {
+		case status < 0:
+			return exception
+		case status == 0:
+			return undefined
+		}
+	}
 }
 
 func (h *host) read(timeout, _ value) value {

@@ -54,16 +54,33 @@ const platform = {
 const guest = load("./run.cjs")(platform);
 natives.useNode = () => platform.terms?.useNode;
 natives.fail = guest.fail;
+natives.uncaught = (error) => guest.fail("exception", error);
+/** @type {Natives["ticks"]} */
+const ticks = (natives.ticks = []);
 
-// Each turn runs the microtasks, and then one task.
+function runTicks() {
+  for (const [callback, args] of ticks.splice(0)) {
+    try {
+      callback(...args);
+    } catch (error) {
+      natives.uncaught(error);
+    }
+  }
+}
+
+// Each turn runs the ticks and the microtasks, and then one task.
 for (let timersFirst = false; ; timersFirst = !timersFirst) {
   try {
+    do {
+      while (ticks.length > 0) runTicks();
+      natives.runMicrotasks();
+    } while (ticks.length > 0);
     natives.drain();
   } catch (reason) {
     guest.fail("unhandled_rejection", reason);
   }
   try {
-    const timers = modules["web/timers.cjs"]?.exports;
+    const timers = modules["web/timers.cjs"]?.exports.loop;
     const exchanges = modules["web/exchange.cjs"]?.exports;
     const wait = timers ? timers.untilNext() : Infinity;
     if (afterTurn.length > 0) {
@@ -77,6 +94,6 @@ for (let timersFirst = false; ; timersFirst = !timersFirst) {
       else exchanges?.runNext();
     }
   } catch (error) {
-    guest.fail("exception", error);
+    natives.uncaught(error);
   }
 }

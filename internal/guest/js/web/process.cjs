@@ -29,7 +29,7 @@ const process = {
   cwd: natives.cwd,
   chdir: natives.chdir,
   /** @type {(callback: Function, ...args: unknown[]) => void} */
-  nextTick: (callback, ...args) => require("./timers.cjs").queueMicrotask(() => callback(...args)),
+  nextTick: (callback, ...args) => require("./timers.cjs").nextTick(callback, ...args),
   /** @param {number} [code] */
   exit: (code) => natives.fail("exit", new Error(`process.exit(${code ?? ""})`)),
 };
