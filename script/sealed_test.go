@@ -33,7 +33,7 @@ func TestTheRuntimesOwnMeansAreOutOfReach(t *testing.T) {
 			})) try { if (await probe()) got.push(label) } catch {}
 			const [list] = [await import("helper")].map((m) => m.list)
 			return list instanceof Array && (() => {}) instanceof Function && new URL("http://a/b").pathname === "/b" && got.join(" ")`,
-		python: `import dataclasses, datetime, helper, random
+		python: `import dataclasses, datetime, helper, io, random, sqlite3
 from urllib import parse
 @dataclasses.dataclass
 class Point: x: int
@@ -42,13 +42,15 @@ def works(probe):
     except Exception: return False
 def main():
     probes = dict(eval=lambda: eval("1"), compile=lambda: compile("1", "", "eval"), open=lambda: open("/etc/hostname"), os=lambda: __import__("os"),
-        socket=lambda: __import__("socket"), request=lambda: __import__("urllib.request"), borrowed=lambda: random._os.open("/etc/hostname", 0))
+        socket=lambda: __import__("socket"), request=lambda: __import__("urllib.request"), borrowed=lambda: random._os.open("/etc/hostname", 0),
+        io=lambda: io.open("/etc/hostname"), raw=lambda: io.FileIO("/etc/hostname"), database=lambda: sqlite3.connect(""),
+        client=lambda: __import__("http", fromlist=["client"]))
     return Point(datetime.datetime.strptime("2", "%d").day).x == len(helper.list) and " ".join(name for name, probe in probes.items() if works(probe))`,
 	}
 	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
 		evals, rest, helper := "eval Function async generator borrowed", " process fetch own stream file computed", "export const list = [1, 2]"
 		if rt == guest.Python {
-			evals, rest, helper = "eval compile", " open os socket request borrowed", "list = [1, 2]"
+			evals, rest, helper = "eval compile", " open os socket request borrowed io raw database client", "list = [1, 2]"
 		}
 		runner := newRunner(t, policy.Default())
 		for want, mode := range map[string]*script.CodeMode{"": {}, evals: {AllowEval: true}, evals + rest: nil} {
@@ -56,6 +58,29 @@ def main():
 			s.CodeMode, s.Modules = mode, map[string]string{"helper": helper}
 			wantValue(t, run(t, runner, s), `"`+want+`"`)
 		}
+	})
+}
+
+func TestPythonsModulesThatComputeWorkInCodeMode(t *testing.T) {
+	t.Parallel()
+	each(t, []guest.Runtime{guest.Python}, func(t *testing.T, rt guest.Runtime) {
+		s := sources{python: `import ast, csv, datetime, email, gzip, io, mimetypes, sqlite3, zipfile, zoneinfo
+import xml.etree.ElementTree as tree
+from http import HTTPStatus
+from urllib.parse import quote
+from xml.dom import minidom
+def main():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as z: z.writestr("a", "zip")
+    try: zoneinfo.ZoneInfo("No/Where")
+    except zoneinfo.ZoneInfoNotFoundError: pass
+    return [datetime.datetime(2024, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).strftime("%z"), "Asia/Tokyo" in zoneinfo.available_timezones(),
+        next(csv.reader(io.StringIO("a,b"))), tree.fromstring("<a><b>xml</b></a>").findtext("b"), minidom.parseString("<a/>").firstChild.tagName,
+        gzip.decompress(gzip.compress(b"gzip")).decode(), zipfile.ZipFile(archive).read("a").decode(), mimetypes.guess_type("a.png")[0],
+        sqlite3.connect(":memory:").execute("select 1").fetchone()[0], email.message_from_string("To: me")["to"], HTTPStatus(404).phrase,
+        ast.literal_eval("(1,)"), quote(" ")]`}.in(script.CodeMode{}, rt)
+		wantValue(t, run(t, newRunner(t, policy.Default()), s),
+			`["+0200",true,["a","b"],"xml","a","gzip","zip","image/png",1,"me","Not Found",[1],"%20"]`)
 	})
 }
 

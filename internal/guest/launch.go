@@ -36,6 +36,12 @@ var pythonGuest string
 //go:embed python/tools.py
 var pythonTools string
 
+//go:embed python/watch.py
+var pythonWatch string
+
+//go:embed python/pending.py
+var pythonPending string
+
 const mib = 1 << 20
 
 // Supported refuses a runtime that this system cannot hold. Windows confines neither files nor the network, so it
@@ -101,7 +107,7 @@ func Describe(rt Runtime, dir string, memory int64) (launch.Program, error) {
 		p.Files["bunfig.toml"] = ""
 	case Python:
 		p.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
-		p.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools}
+		p.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools, "watch.py": pythonWatch, "pending.py": pythonPending}
 	default:
 		return launch.Program{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
 	}

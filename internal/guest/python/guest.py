@@ -7,6 +7,7 @@ imports what only a failure or a coroutine needs when it meets one.
 from __future__ import annotations
 
 import binascii
+import functools
 import json
 import os
 import sys
@@ -15,7 +16,9 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # importing typing would slow every boot
 if TYPE_CHECKING:
-    from collections.abc import Coroutine
+    from ast import Module
+    from asyncio import Task
+    from collections.abc import Callable, Coroutine
     from traceback import FrameSummary
     from typing import Any, NoReturn
 
@@ -23,7 +26,18 @@ BRIDGE = 3
 CHUNK = 128 * 1024  # characters, each of which takes at most six bytes in a frame
 MAX_MESSAGE = 4096
 MAX_FRAMES = 24
-TOOLS = os.path.join(os.path.dirname(__file__), "tools.py")
+MAX_CODE = 256
+HERE = os.path.join(os.path.dirname(__file__), "")
+PARTS = ("pending", "tools", "watch")
+
+
+@functools.cache
+def load(part: str) -> Any:  # noqa: ANN401
+    """Load one of the guest's other files, which the script can't import."""
+    module = types.ModuleType(part)
+    module.__file__ = f"{HERE}{part}.py"
+    SourceFileLoader(part, module.__file__).exec_module(module)
+    return module
 
 
 def tag_bytes(value: object) -> dict[str, str]:
@@ -135,10 +149,12 @@ class Sources:
         """Run a helper module."""
         self.execute(module, self._modules.get(module.__name__, ""), f"helper:{module.__name__}")
 
-    def execute(self, module: types.ModuleType, source: str, file: str) -> None:
+    def execute(
+        self, module: types.ModuleType, source: str, file: str, parse: Callable[[str, str], Module] | None = None
+    ) -> None:
         """Run source as the body of module."""
         self.files[file] = source = source.removeprefix("\ufeff")
-        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        exec(compile(parse(source, file) if parse else source, file, "exec", dont_inherit=True), module.__dict__)
 
 
 class Run:
@@ -150,6 +166,8 @@ class Run:
         self._request = call["params"]
         self._sources = Sources(self._request.get("modules", {}))
         self._pid = os.getpid()
+        self._caller: Any = None  # makes the calls of tools, if there are any
+        self._tasks: list[Task[Any]] = []  # those that were pending when main returned
 
     def start(self) -> NoReturn:
         """Run the script and answer."""
@@ -158,7 +176,7 @@ class Run:
         except BaseException as error:
             self._fail_with(error)
         try:
-            text = self._bridge.encode(id=self._id, result={"value": value})
+            text = self._bridge.encode(id=self._id, result={"value": value, **self._dropped()})
         except (TypeError, ValueError, RecursionError) as error:
             self._fail("not_json", f"the script's value is not JSON: {error}")
         except BaseException as error:
@@ -180,19 +198,38 @@ class Run:
 
         # Not "__main__": a script that also runs on its own must not call main twice.
         module = sys.modules["__script__"] = types.ModuleType("__script__")
+        if "codeMode" in request or "tools" in request:
+            self._caller = load("tools").enter(request, self._bridge, module.__dict__)
         module.__dict__.update(__file__=file, context=context)
-        if "codeMode" in request:
-            tools = types.ModuleType("tools")
-            SourceFileLoader("tools", TOOLS).exec_module(tools)
-            module.__dict__["__builtins__"] = tools.enter(request, self._bridge)
-        self._sources.execute(module, request["source"], file)
-        main = module.__dict__.get("main")
+        source = request["source"]
+        if not may_call_main(source):
+            self._sources.execute(module, source, file)
+            return self._call(module.__dict__.get("main"))
+        watch = load("watch").Watch(module, self._observe)
+        try:
+            self._sources.execute(module, source, file, watch.parse)
+        except SystemExit as error:
+            if not watch.returned or error.code not in (None, 0):  # sys.exit(main()) is a way to succeed
+                raise
+        watch.finish(self._await)
+        return watch.value if watch.called else self._call(module.__dict__.get("main"))
+
+    def _call(self, main: Callable[..., object] | None) -> object:
         if main is None:
             return None
-        code = getattr(main, "__code__", None)
-        takes_context = code is None or code.co_argcount > 0 or code.co_flags & 0x04  # *args
-        value = main(context) if takes_context else main()
-        return self._await(value) if isinstance(value, types.CoroutineType) else value
+        value = main(self._request["context"]) if takes_argument(main) else main()
+        return self._await(self._observe(value)) if isinstance(value, types.CoroutineType) else value
+
+    async def _observe(self, coroutine: Coroutine[Any, Any, object]) -> object:
+        value = await coroutine
+        self._tasks += load("pending").other_tasks()
+        return value
+
+    def _dropped(self) -> dict[str, str]:
+        if "threading" not in sys.modules:  # asyncio imports it too
+            return {}
+        dropped = load("pending").describe(list(set(self._tasks)), self._caller.abandoned() if self._caller else 0)
+        return {"dropped": dropped} if dropped else {}
 
     def _await(self, coroutine: Coroutine[Any, Any, object]) -> object:
         import asyncio
@@ -228,10 +265,11 @@ class Run:
         for file, source in self._sources.files.items():
             linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         report = traceback.TracebackException.from_exception(error)
-        ours = (__file__, TOOLS, os.path.join(os.path.dirname(os.__file__), "asyncio"), "<frozen importlib")
+        plumbing = (os.path.join(os.path.dirname(os.__file__), "asyncio"), "<frozen importlib")
+        ours = (__file__, *(f"{HERE}{part}.py" for part in PARTS), *plumbing)
         report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)][-MAX_FRAMES:]
         data: dict[str, object] = {"name": type(error).__name__, "stack": "".join(report.format()).rstrip()}
-        data.update(locate(report.stack))
+        data.update(locate(report.stack), **code_and_status(error))
         try:
             message = str(error)
         except Exception:
@@ -267,6 +305,40 @@ class Run:
         if os.getpid() == self._pid:  # a child that the script forked doesn't answer
             self._bridge.send(text)
         os._exit(status)  # waits for none of the script's threads
+
+
+def may_call_main(source: str) -> bool:
+    """Tell cheaply whether a script names main more often than its definition does."""
+    return source.count("main") - source.count("__main__") > 1
+
+
+def takes_argument(function: object) -> bool:
+    """Tell whether a function has a positional parameter, looking through decorators that pass on all they get."""
+    code = getattr(function, "__code__", None)
+    if code and (code.co_argcount > 0 or not code.co_flags & 0x04):  # *args
+        return bool(code.co_argcount > 0)
+    inner = getattr(function, "__wrapped__", None)
+    return inner is None or takes_argument(inner)
+
+
+def code_and_status(error: BaseException) -> dict[str, object]:
+    """Give an exception's own code and status, if it has them."""
+
+    def attribute(name: str) -> object:
+        try:
+            value = getattr(error, name, None)
+            return None if isinstance(value, bool) else getattr(value, "value", value)  # of an enum's member
+        except Exception:
+            return None
+
+    found: dict[str, object] = {}
+    code = None if isinstance(error, SystemExit) else attribute("code")
+    if isinstance(code, str) or isinstance(code, int) and code.bit_length() <= 64:
+        found["code"] = str(code)[:MAX_CODE]
+    for status in map(attribute, ("status_code", "status")):
+        if isinstance(status, int) and status.bit_length() < 32:
+            found["status"] = status
+    return found
 
 
 def locate(stack: list[FrameSummary]) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Code mode's namespaces and sleep, and its second fence.
+"""A script's namespaces of tools and sleep, and code mode's second fence.
 
 The host checks and counts every call. The boundary is the OS, which holds whether or not a script gets past the fence.
 """
@@ -23,15 +23,19 @@ if TYPE_CHECKING:
 
 BRIDGE = 3
 
-# The standard modules that a script may import: those that only compute.
-PURE = """__future__ abc array asyncio base64 binascii bisect calendar cmath collections contextlib copy csv dataclasses
-    datetime decimal difflib enum fnmatch fractions functools graphlib hashlib heapq hmac html ipaddress itertools json
-    keyword math numbers operator pprint random re secrets statistics string struct textwrap time traceback typing
-    unicodedata urllib.parse uuid warnings weakref zlib _strptime"""
+# The standard modules that a script may import, with their submodules: those that only compute. Some can also open a
+# file by name, which is refused. Those that run text as code, such as pickle and timeit, are left out.
+PURE = """__future__ abc array ast asyncio base64 binascii bisect bz2 calendar cmath codecs collections colorsys
+    compression configparser contextlib contextvars copy copyreg csv dataclasses datetime decimal difflib email
+    encodings enum errno fnmatch fractions functools graphlib gzip hashlib heapq hmac html http io ipaddress itertools
+    json keyword logging lzma math mimetypes ntpath numbers operator plistlib posixpath pprint queue quopri random re
+    reprlib secrets shlex sqlite3 stat statistics string stringprep struct tarfile textwrap time token tokenize tomllib
+    traceback types typing unicodedata urllib.parse uuid warnings wave weakref xml zipfile zlib zoneinfo _strptime"""
+IMPURE = ("http.client", "http.cookiejar", "http.server", "logging.config", "logging.handlers")
 
 # The audit events that are refused, by how their names start.
-REFUSED = ("ctypes.", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.")
-REFUSED_SOCKET = ("socket.bind", "socket.connect", "socket.get", "socket.send")
+REFUSED: tuple[str, ...] = ("ctypes.", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "subprocess.")
+REFUSED += ("socket.bind", "socket.connect", "socket.get", "socket.send", "sqlite3.enable_load", "sqlite3.load")
 
 
 class ToolError(Exception):
@@ -67,9 +71,17 @@ class Caller:
         self._last_id = 0
         self._lock = allocate_lock()
         self._watcher: AbstractEventLoop | None = None
+        self._futures: set[Future[object]] = set()  # of the calls of tools that await their answers
+        self._pid = os.getpid()
+
+    def abandoned(self) -> int:
+        """Count the calls of tools that are neither answered nor canceled."""
+        return sum(not future.done() for future in list(self._futures))
 
     def call(self, method: str, params: str) -> object:
         """Call a method, given the JSON text of its parameter."""
+        if os.getpid() != self._pid:  # it would take the script's answers
+            raise RuntimeError("only the script's own process can call the host; use threads or asyncio")
         loop = running_loop()
         with self._lock:
             if loop is None:
@@ -79,6 +91,9 @@ class Caller:
                     self._receive()
                 return outcome(answers[0])
             future = loop.create_future()
+            if method == "call":
+                self._futures.add(future)
+                future.add_done_callback(self._futures.discard)
             self._request(method, params, lambda message: self._answer(future, message))
             if self._watcher is not loop:
                 self._watcher = loop
@@ -160,9 +175,8 @@ def frozen(label: str, members: dict[str, object], missing: Callable[[str], obje
     return Namespace()
 
 
-def make_globals(mode: dict[str, Any], bridge: Bridge) -> dict[str, object]:
-    """Give the globals of code mode, by name."""
-    caller = Caller(bridge, {"call": mode["window"], "sleep": mode["sleeps"]})
+def make_globals(mode: dict[str, Any], bridge: Bridge, caller: Caller) -> dict[str, object]:
+    """Give the globals of a script that has tools, by name."""
 
     def tool(namespace: str, name: str) -> object:
         head = bridge.dumps([namespace, name[:300]])[:-1]
@@ -194,28 +208,42 @@ def make_globals(mode: dict[str, Any], bridge: Bridge) -> dict[str, object]:
 
 def fence(mode: dict[str, Any], modules: dict[str, str], packages: str | None) -> dict[str, object]:
     """Refuse files, the network and processes from now on, and give the builtins of a script."""
-    code = tuple(os.path.join(folder, "") for folder in [os.path.dirname(os.__file__), packages] if folder)
-    code += tuple(os.path.join(folder, "") for folder in sys.path if "lib-dynload" in folder)
+    folders = [os.path.dirname(__file__), os.path.dirname(os.__file__), packages]
+    folders += [folder for folder in sys.path if "lib-dynload" in folder]
+    code = tuple(os.path.join(folder, "") for folder in folders if folder)
     pure = PURE.split()
 
+    def is_needed(path: object) -> bool:
+        """Tell whether importing reads a path, or it is one of the system's tables of time zones and media types."""
+        if not isinstance(path, str):
+            return False
+        path = os.path.normpath(path) + "/"
+        return path.startswith(code) or "/zoneinfo/" in path or path.endswith("/mime.types/")
+
     def audit(event: str, args: tuple[object, ...]) -> None:
-        if event in ("open", "os.listdir", "os.scandir"):  # importing needs these
-            refused = not isinstance(args[0], str) or not (os.path.normpath(args[0]) + "/").startswith(code)
+        if event in ("open", "os.listdir", "os.scandir"):
+            refused = not is_needed(args[0])
+        elif event == "sqlite3.connect":
+            refused = args[0] not in (":memory:", b":memory:")
         else:
-            refused = event.startswith(REFUSED) or event.startswith(REFUSED_SOCKET)
+            refused = event.startswith(REFUSED)
         if refused:
             raise PermissionError(f"{event} is off in code mode; use the tools")
 
     def is_offered(name: str) -> bool:
         top = name.partition(".")[0]
+        if name in IMPURE:
+            return False
         if top in pure or name in pure or any(helper.partition(".")[0] == top for helper in modules):
             return True
         return any(os.path.exists(f"{packages}/{top}{end}") for end in ("", ".py")) if packages and top else False
 
     def checked_import(name: str, *args: Any, **named: Any) -> object:  # noqa: ANN401
         wanted = named.get("fromlist") or (args[2] if len(args) > 2 else None)
-        if not is_offered(name) and not (wanted and all(f"{name}.{each}" in pure for each in wanted)):
-            raise ImportError(f"{name} can't be imported in code mode, which has only the modules that compute")
+        for each in [f"{name}.{member}" for member in wanted or ()] or [name]:
+            if not is_offered(each) and not (is_offered(name) and each not in IMPURE):
+                refused = each if each in IMPURE else name
+                raise ImportError(f"{refused} can't be imported in code mode, which has only the modules that compute")
         return __import__(name, *args, **named)
 
     def refuser(name: str, error: type[Exception]) -> object:
@@ -233,8 +261,13 @@ def fence(mode: dict[str, Any], modules: dict[str, str], packages: str | None) -
     return offered
 
 
-def enter(request: dict[str, Any], bridge: Bridge) -> dict[str, object]:
-    """Enter code mode, and give the builtins of the script."""
-    mode = request["codeMode"]
-    additions = make_globals(mode, bridge)
-    return {**fence(mode, request.get("modules", {}), request.get("packages")), **additions}
+def enter(request: dict[str, Any], bridge: Bridge, script: dict[str, object]) -> Caller:
+    """Add the tools to a script's globals, and in code mode raise the fence."""
+    mode = request.get("codeMode") or request["tools"]
+    caller = Caller(bridge, {"call": mode["window"], "sleep": mode["sleeps"]})
+    additions = make_globals(mode, bridge, caller)
+    if "codeMode" in request:
+        script["__builtins__"] = {**fence(mode, request.get("modules", {}), request.get("packages")), **additions}
+    else:  # a copy of the builtins would hide what libraries later add to them
+        script.update({name: value for name, value in additions.items() if name != "main"})
+    return caller
