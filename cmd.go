@@ -12,6 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sys/mask"
 	"github.com/hutch-sandbox/hutch/internal/sys/sig"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -25,6 +26,11 @@ type Cmd struct {
 	// Env holds NAME=VALUE entries that are laid over the policy's environment. The host's is never
 	// inherited. Variables that steer a loader or a runtime, such as LD_PRELOAD, are dropped with a note.
 	Env []string
+
+	// SecretEnv is laid over Env, and its values become *** in the output, streamed or kept, and in the Result's error,
+	// denials and notes. So do their lines, and their common encodings. A value of fewer than 4 bytes gets a note instead.
+	// This guards against accidents: the guest can read the values. For one that it cannot read, see [policy.Secret].
+	SecretEnv []string
 
 	// Dir is where the command starts, by its name inside the sandbox. If it is empty, that is the
 	// caller's directory if the policy grants it, and otherwise the guest's home.
@@ -53,6 +59,7 @@ type Cmd struct {
 	result  *Result
 
 	env       environment
+	mask      *mask.Masker // of SecretEnv
 	found     survey.Command
 	before    projectState
 	wider     *sandbox.Plan // that it runs under, if its session needs more privilege to read its installation

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/plan/hint"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
-	"github.com/hutch-sandbox/hutch/internal/result"
 )
 
 // projectState is how a project was before a command, as far as it can come to harm with no error.
@@ -24,23 +23,23 @@ func (c *Cmd) watchProject() {
 	}
 	dir, shape := c.absolute(c.Dir), &s.plan.Shape
 	c.before = projectState{survey.FindTracked(s.facts), hint.MemberOf(dir, shape), hint.ModulesOf(dir, s.facts.PnpmStore, shape)}
-	result.AddNotes(&c.result.Sandbox, c.before.tracked.Notes()...)
+	c.note(c.before.tracked.Notes()...)
 }
 
 // noteHarm tells of work that a command has lost or spoilt because of what it was shown.
 func (c *Cmd) noteHarm() {
-	s, report := c.session, &c.result.Sandbox
+	s := c.session
 	if len(s.facts.Read)+len(s.facts.Write) == 0 && s.facts.KeptHome.Name == "" || s.facts.NoProject {
 		return
 	}
-	result.AddNotes(report, c.before.tracked.Spoilt()...)
-	result.AddNotes(report, c.before.member.Strays()...)
-	result.AddNotes(report, c.before.modules.Stranded()...)
+	c.note(c.before.tracked.Spoilt()...)
+	c.note(c.before.member.Strays()...)
+	c.note(c.before.modules.Stranded()...)
 	layout := s.box.Layout()
 	home, err := os.OpenRoot(cmp.Or(layout.HostHome, layout.Home))
 	if err != nil {
 		return // the guest has closed it
 	}
 	defer func() { _ = home.Close() }()
-	result.AddNotes(report, hint.Lost(&s.plan.Shape, s.facts, home)...)
+	c.note(hint.Lost(&s.plan.Shape, s.facts, home)...)
 }

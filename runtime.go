@@ -202,11 +202,11 @@ func (c *Cmd) conclude(exit sandbox.Exit, scratchFull bool) (verdict *Error) {
 	if outcome.Err == nil {
 		res.Value, res.ExitCode = outcome.Value, outcome.ExitCode
 	} else {
-		verdict = result.NewError(Code(outcome.Code), outcome.Err)
+		verdict = result.NewError(Code(outcome.Code), c.mask.Error(outcome.Err))
 		verdict.Stack = outcome.Stack
 	}
 	if verdict != nil || res.ExitCode != 0 {
-		c.suggest(exit, scratchFull, outcome.Complaint+"\n"+tail)
+		c.suggest(exit, scratchFull, c.mask.String(outcome.Complaint)+"\n"+tail)
 	}
 	return verdict
 }

@@ -31,10 +31,15 @@ func (c *Cmd) start() *Error {
 	case c.life.Err() != nil:
 		return notStarted(canceled(c.life))
 	}
+	unmasked, failed := c.prepareMask()
+	if failed != nil {
+		return failed
+	}
 	streams := c.streams()
 	if err := c.enter(streams.Shape()); err != nil {
 		return err
 	}
+	c.note(unmasked...)
 	s := c.session
 	if err := s.join(c); err != nil {
 		return err
@@ -50,6 +55,7 @@ func (c *Cmd) start() *Error {
 	if limit == policy.Unlimited {
 		limit = math.MaxInt64
 	}
+	c.process.Relay.Mask(c.mask, c.life.Done())
 	c.process.Relay.Start(streams, int64(limit), func() { c.overflow(limit) })
 	return nil
 }
@@ -59,7 +65,7 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 	c.callerDir, _ = syscall.Getwd() // the real name; empty if it has been removed
 	var notes []advice.Remark
 	locate := func(req *request) (err error) {
-		if c.env, notes, err = newEnvironment(req.policy.Env, c.Env); err == nil && c.guest != nil {
+		if c.env, notes, err = newEnvironment(req.policy.Env, slices.Concat(c.Env, c.SecretEnv)); err == nil && c.guest != nil {
 			err = c.describeRuntime(req, streams)
 		}
 		if err == nil && (c.runtime == nil || !c.runtime.self) {

@@ -57,7 +57,7 @@ func (c *Cmd) supervise() {
 	if !c.quiet {
 		denials, notes := s.network.denials(c)
 		res.Denials = append(res.Denials, denials...)
-		result.AddNotes(&res.Sandbox, notes...)
+		c.note(notes...)
 	}
 	s.leave(c)
 
@@ -142,6 +142,7 @@ func (c *Cmd) finish(verdict *Error) {
 	if verdict != nil {
 		result.Fail(c.result, *verdict)
 	}
+	c.maskResult()
 	result.TrimCutOutput(c.result)
 	c.end(nil)
 	if !c.shared && c.session != nil {

@@ -36,7 +36,7 @@ func report(ran *hutch.Result, asJSON bool) error {
 		sayDowngrades(ran.Sandbox)
 	}
 	for _, note := range result.Remarks(ran.Sandbox) {
-		if note.Topic == advice.VariableDropped || note.Topic == advice.Harm || note.Topic == advice.Unreachable && !ran.OK {
+		if note.Topic == advice.VariableDropped || note.Topic == advice.Unmasked || note.Topic == advice.Harm || note.Topic == advice.Unreachable && !ran.OK {
 			say("%v", note)
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/internal/sys/sig"
@@ -35,6 +37,7 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 		DisableFlagsInUseLine: true,
 	}
 	flags := policyflag.Add(cmd)
+	secretEnv := addSecretEnv(cmd)
 	ports := cmd.Flags().StringArray("publish", nil, "reach the guest's `PORT` from the host's loopback; HOSTPORT:GUESTPORT maps it")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON, with the output in it (by default up to 5MiB)")
 	cmd.Flags().SetInterspersed(false)
@@ -47,6 +50,10 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 			return refuse(errors.New("name a command, as in: hutch run -- python3 -c 'print(6*7)'"), *asJSON)
 		}
 		pol, err := flags.Policy(base)
+		if err != nil {
+			return refuse(err, *asJSON)
+		}
+		secrets, err := secretEnv()
 		if err != nil {
 			return refuse(err, *asJSON)
 		}
@@ -74,10 +81,29 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 			prepare = session.Command
 		}
 		command := prepare(ctx, args[0], args[1:]...)
-		command.Env = flags.Overrides
+		command.Env, command.SecretEnv = flags.Overrides, secrets
 		return report(run(command, <-listening, *asJSON), *asJSON)
 	}
 	return cmd
+}
+
+// addSecretEnv gives cmd the flag --secret-env. The function that it returns gives the NAME=VALUE entries.
+func addSecretEnv(cmd *cobra.Command) func() ([]string, error) {
+	names := cmd.Flags().StringArray("secret-env", nil, "pass the variable `NAME`, and show its value as *** in output and errors")
+	_ = cmd.RegisterFlagCompletionFunc("secret-env", cobra.NoFileCompletions) // it fails only for an unknown flag
+	return func() (entries []string, err error) {
+		for _, name := range *names {
+			if !envrule.ValidName(name) { // it may hold the value, so it is not shown
+				return nil, errors.New("--secret-env takes a NAME; the value comes from the environment, since others can see arguments")
+			}
+			value, err := secretFromEnvironment(cmd.Context(), name)
+			if err != nil {
+				return nil, fmt.Errorf("--secret-env %s: %w", name, err)
+			}
+			entries = append(entries, name+"="+value)
+		}
+		return entries, nil
+	}
 }
 
 func run(cmd *hutch.Cmd, signals chan os.Signal, capture bool) *hutch.Result {

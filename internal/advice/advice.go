@@ -56,6 +56,7 @@ const (
 	LimitsHeld        Topic = "limits held"          // a cgroup does it
 	LimitsSampled     Topic = "limits sampled"       // the Cause is why there is no cgroup
 	VariableDropped   Topic = "variable dropped"
+	Unmasked          Topic = "unmasked"       // the value of a secret variable
 	Harm              Topic = "harm"           // work that is lost or spoilt because of what the guest was shown
 	Unreachable       Topic = "unreachable"    // a destination that the rules allow
 	NoInterpreter     Topic = "no interpreter" // the program exists, and what would run it is out of reach

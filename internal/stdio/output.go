@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 	"syscall"
+	"time"
 )
 
 const (
@@ -16,6 +17,10 @@ const (
 	// drainLimit is more than a pipe holds. It bounds the last reads when another command of the same
 	// session has got hold of the pipe and keeps writing.
 	drainLimit = 2 << 20
+
+	// How long a few bytes are held back because they may start a masked value. A terminal echoes keys.
+	pipePatience     = time.Second
+	terminalPatience = 30 * time.Millisecond
 )
 
 var buffers = sync.Pool{New: func() any { return new([chunk]byte) }}
@@ -28,7 +33,46 @@ type output struct {
 	failure error
 }
 
-func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
+// A sink takes a stream on its way to the caller.
+type sink struct {
+	*output
+	relay *Relay
+	to    io.Writer
+}
+
+func (s sink) Write(data []byte) (int, error) {
+	s.remember(data)
+	if s.relay.terminal != nil {
+		s.relay.terminal.beforeOutput()
+	}
+	if s.relay.abandoned.Load() || !s.deliver(s.to, data) {
+		return 0, io.ErrClosedPipe
+	}
+	return len(data), nil
+}
+
+// relay copies the stream to its end.
+func (o *output) relay(r *Relay, to io.Writer, exceeded func()) {
+	if r.masker == nil {
+		o.pump(r, sink{o, r, to}, to, exceeded)
+		return
+	}
+	patience := pipePatience
+	if o.stream == 0 {
+		patience = terminalPatience
+	}
+	masked := r.masker.Writer(sink{o, r, to}, patience)
+	o.pump(r, masked, nil, exceeded)
+	select { // the sink has kept any error
+	case <-r.killed:
+		_ = masked.Cut()
+	default:
+		_ = masked.Close()
+	}
+}
+
+// pump copies to w. Most of a long stream may go straight to the caller's writer instead, unless that is nil.
+func (o *output) pump(r *Relay, w, to io.Writer, exceeded func()) {
 	small := make([]byte, 512) // most commands print little, and never need a large buffer
 	buffer, drained, passed, splicing := small, 0, int64(0), false
 	for drained < drainLimit && !r.abandoned.Load() {
@@ -46,11 +90,7 @@ func (o *output) pump(r *Relay, to io.Writer, exceeded func()) {
 			r.truncated.Store(true)
 			exceeded()
 		}
-		o.remember(data)
-		if r.terminal != nil {
-			r.terminal.beforeOutput()
-		}
-		if !o.deliver(to, data) || over > 0 {
+		if _, err := w.Write(data); err != nil || over > 0 {
 			return
 		}
 		if n == len(small) && len(buffer) == len(small) {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/mask"
 )
 
 // Relay joins a guest's descriptors to the caller's streams.
@@ -19,6 +21,8 @@ type Relay struct {
 	input    *input
 	outputs  []*output
 	terminal *terminal
+	masker   *mask.Masker
+	killed   <-chan struct{}
 
 	remaining atomic.Int64 // bytes of output
 	truncated atomic.Bool
@@ -83,6 +87,10 @@ func (r *Relay) Handed() {
 	r.theirs = nil
 }
 
+// Mask has the output and its tail masked, unless m is nil. It comes before [Relay.Start]. Output that ends once killed
+// is closed may have been cut within a value.
+func (r *Relay) Mask(m *mask.Masker, killed <-chan struct{}) { r.masker, r.killed = m, killed }
+
 // Start begins copying. Once more than limit bytes of output have come, it calls exceeded and drops the rest.
 func (r *Relay) Start(s Streams, limit int64, exceeded func()) {
 	r.remaining.Store(limit)
@@ -91,7 +99,7 @@ func (r *Relay) Start(s Streams, limit int64, exceeded func()) {
 		if to == nil {
 			to = r.terminal.writer()
 		}
-		r.pumps.Go(func() { out.pump(r, to, exceeded) })
+		r.pumps.Go(func() { out.relay(r, to, exceeded) })
 	}
 	if r.input != nil {
 		r.input.start(s.Stdin)
