@@ -1,32 +1,34 @@
 // atob and btoa.
 "use strict";
 
-const { DOMException } = require("./exception.cjs");
+const { latin1 } = require("../node/buffer/encodings.cjs").codecs;
 
-/** @param {unknown} input */
-function btoa(input) {
-  const text = `${input}`;
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    if (code > 255) throw new DOMException("Invalid character", "InvalidCharacterError");
-    bytes[i] = code;
-  }
-  return bytes.toBase64();
+/** @param {string} message */
+const invalid = (message) => new (require("./exception.cjs").DOMException)(message, "InvalidCharacterError");
+
+/** @param {unknown[]} args */
+function textOf(args) {
+  if (args.length === 0) throw require("../node/errors.cjs").missingArgs("input");
+  return `${args[0]}`;
 }
 
-/** @param {unknown} input */
-function atob(input) {
-  const encoded = `${input}`;
+/** @param {unknown[]} args */
+function btoa(...args) {
+  const text = textOf(args);
+  if (/[\u0100-\uffff]/.test(text)) throw invalid("Invalid character");
+  return new Uint8Array(latin1.encode(text)).toBase64();
+}
+
+/** @param {unknown[]} args */
+function atob(...args) {
+  const encoded = textOf(args);
   let bytes;
   try {
     bytes = Uint8Array.fromBase64(encoded);
   } catch {
-    throw new DOMException("The string is not valid base64", "InvalidCharacterError");
+    throw invalid("The string is not valid base64");
   }
-  let text = "";
-  for (let i = 0; i < bytes.length; i += 8192) text += String.fromCharCode(...bytes.subarray(i, i + 8192));
-  return text;
+  return latin1.decode(bytes);
 }
 
 module.exports = { atob, btoa };

@@ -7,36 +7,15 @@ const counts = new Map();
 /** @type {Map<string, number>} */
 const timers = new Map();
 
-/** @param {unknown} value */
-const inspect = (value) => require("./inspect.cjs").inspect(value);
-
-/** @param {unknown} value */
-const show = (value) => (typeof value === "string" ? value : typeof value === "number" && value !== 0 ? `${value}` : inspect(value));
-
-/** @type {Record<string, (value: any) => string>} */
-const DIRECTIVES = {
-  s: show,
-  d: (value) => show(typeof value === "bigint" ? value : Number(value)),
-  i: (value) => show(typeof value === "bigint" ? value : parseInt(value)),
-  f: (value) => show(parseFloat(value)),
-  j: (value) => JSON.stringify(value),
-  o: inspect,
-  O: inspect,
-  c: () => "",
-};
-
-/** @param {unknown[]} args */
+/**
+ * Most calls have only text and numbers, and those load nothing more.
+ * @param {unknown[]} args
+ * @returns {string}
+ */
 function format(args) {
-  if (args.length === 0) return "";
-  const rest = args.slice(1);
-  let first = args[0];
-  if (typeof first === "string" && rest.length > 0 && first.includes("%")) {
-    first = first.replace(/%([sdifjoOc%])/g, (whole, letter) => {
-      if (letter === "%") return "%";
-      return rest.length > 0 ? DIRECTIVES[letter](rest.shift()) : whole;
-    });
-  }
-  return [first, ...rest].map(show).join(" ");
+  const hasDirectives = args.length > 1 && typeof args[0] === "string" && args[0].includes("%");
+  const isSimple = args.every((arg) => typeof arg === "string" || typeof arg === "boolean" || (typeof arg === "number" && !Object.is(arg, -0)));
+  return isSimple && !hasDirectives ? args.join(" ") : require("./inspect/format.cjs").format(args);
 }
 
 /**
@@ -58,41 +37,65 @@ function group(...args) {
   indent += "  ";
 }
 
+/** @param {number} ms */
+function duration(ms) {
+  if (ms < 1000) return `${Number(ms.toFixed(3))}ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(3)}s`;
+  const clock = new Date(ms).toISOString().slice(11, -1);
+  return ms < 3_600_000 ? `${clock.slice(3).replace(/^0/, "")} (m:ss.mmm)` : `${clock.replace(/^0/, "")} (h:mm:ss.mmm)`;
+}
+
 /** @type {(label?: string, ...args: unknown[]) => void} */
 function timeLog(label = "default", ...args) {
-  const start = timers.get(label);
-  if (start !== undefined) log("%s: %sms", label, (natives.now() - start).toFixed(3), ...args);
+  const start = timers.get(`${label}`);
+  if (start === undefined) error(`Warning: No such label '${label}' for the console's timers`);
+  else log("%s: %s", label, duration(natives.now() - start), ...args);
 }
+
+// These are for a terminal or a debugger, and there is neither.
+const nothing = () => {};
 
 const console = {
   log,
   info: log,
   debug: log,
-  table: log,
+  dirxml: log,
   warn: error,
   error,
   group,
   groupCollapsed: group,
   groupEnd: () => void (indent = indent.slice(2)),
-  /** @param {unknown} value */
-  dir: (value) => log(inspect(value)),
+  /** @type {(value: unknown, options?: object) => void} */
+  dir: (value, options) => log(require("./inspect.cjs").inspect(value, { customInspect: false, ...options })),
+  /** @type {(data: unknown, columns?: string[]) => void} */
+  table(data, columns) {
+    if (columns !== undefined && !Array.isArray(columns)) throw require("../node/errors.cjs").invalidArgType("properties", "an array", columns);
+    log(typeof data === "object" && data !== null ? require("./inspect/table.cjs").table(data, columns) : data);
+  },
   /** @param {unknown[]} args */
-  trace: (...args) => error(`Trace: ${format(args)}\n${new Error().stack?.replace(/^.*\n/, "").trimEnd()}`),
+  trace: (...args) => error(require("./inspect/outlines.cjs").stackOf(Object.assign(new Error(format(args)), { name: "Trace" }))),
   /** @type {(condition: unknown, ...args: unknown[]) => void} */
   assert(condition, ...args) {
-    if (!condition) error(args.length > 0 ? `Assertion failed: ${format(args)}` : "Assertion failed");
+    if (!condition) error(args.length > 0 ? `Assertion failed: ${args[0]}` : "Assertion failed", ...args.slice(1));
   },
   count(label = "default") {
-    counts.set(label, (counts.get(label) ?? 0) + 1);
-    log(`${label}: ${counts.get(label)}`);
+    const count = (counts.get(`${label}`) ?? 0) + 1;
+    counts.set(`${label}`, count);
+    log(`${label}: ${count}`);
   },
-  countReset: (label = "default") => void counts.delete(label),
-  time: (label = "default") => void timers.set(label, natives.now()),
+  countReset: (label = "default") => void counts.delete(`${label}`),
+  time(label = "default") {
+    if (!timers.has(`${label}`)) timers.set(`${label}`, natives.now());
+  },
   timeLog,
   timeEnd(label = "default") {
     timeLog(label);
-    timers.delete(label);
+    timers.delete(`${label}`);
   },
+  clear: nothing,
+  profile: nothing,
+  profileEnd: nothing,
+  timeStamp: nothing,
 };
 
 module.exports = { console };

@@ -1,0 +1,4 @@
+// Node's assert/strict module.
+"use strict";
+
+module.exports = require("../assert.cjs").strict;
