@@ -63,7 +63,7 @@ class Inspection {
     const custom = settings.customInspect ? value[CUSTOM] : undefined;
     if (typeof custom === "function" && custom !== inspect && value.constructor?.prototype !== value) {
       const depth = settings.depth - ancestors.length;
-      const stated = custom.call(value, depth, { ...settings }, inspect);
+      const stated = custom.call(value, depth === Infinity ? null : depth, { ...settings }, inspect);
       if (stated !== value) return typeof stated === "object" ? this.show(stated) : `${stated}`;
     }
     if (!ancestors.includes(value)) return this.showObject(value);
