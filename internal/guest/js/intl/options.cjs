@@ -1,7 +1,7 @@
 // What the constructors of Intl share: they read options, and choose among the locales that are exact here.
 "use strict";
 
-// The rest of tag.cjs's work is spared a script that names no locale, or a plain one.
+// A script that names no locale, or a plain one, never loads this.
 const tags = () => require("./tag.cjs");
 
 /**
@@ -85,12 +85,13 @@ const isNoLanguage = (language) => language === "und" || language.length > 3;
  * ECMA-402's ResolveLocale. The first locale that Node would take must be exact: a later one would be another answer.
  * @param {string[]} requested From canonicalLocales.
  * @param {Record<string, Keyword>} [relevant] By key, such as nu.
- * @returns {{ locale: string, data: string, keywords: Record<string, string | undefined> }} The locale is for resolvedOptions.
- *   The data is one of en, en-GB, en-CA, en-AU, en-IN, de, fr, es, it, pt, nl, sv, ja and zh. A keyword is undefined unless
- *   the tag or its option sets it, and "true" if it stands alone.
+ * @returns {{ locale: string, data: string, keywords: Record<string, string | undefined>, isDefault: boolean }}
+ *   The locale is for resolvedOptions. The data is one of en, en-GB, en-CA, en-AU, en-IN, de, fr, es, it, pt, nl, sv, ja and zh.
+ *   A keyword is undefined unless the tag or its option sets it, and "true" if it stands alone.
  */
 function resolveLocale(requested, relevant = {}) {
-  const { base, given } = firstLocale(requested);
+  const named = firstLocale(requested);
+  const { base, given } = named ?? { base: defaultLocale() };
   /** @type {Record<string, string | undefined>} */
   const keywords = {};
   let extension = "";
@@ -102,10 +103,11 @@ function resolveLocale(requested, relevant = {}) {
     if (!values.includes(value)) throw inexact(`the ${name} "${value}"`);
     if (value === inTag) extension += value === "true" ? `-${key}` : `-${key}-${value}`;
   }
-  return { locale: extension ? `${base}-u${extension}` : base, data: /** @type {string} */ (EXACT[base]), keywords };
+  const data = /** @type {string} */ (EXACT[base]);
+  return { locale: extension ? `${base}-u${extension}` : base, data, keywords, isDefault: !named };
 }
 
-/** @type {(requested: string[]) => { base: string, given?: Map<string, string> }} */
+/** @type {(requested: string[]) => { base: string, given?: Map<string, string> } | undefined} */
 function firstLocale(requested) {
   for (const text of requested) {
     if (EXACT[text]) return { base: text };
@@ -115,7 +117,7 @@ function firstLocale(requested) {
     if (!EXACT[base] || tag.keywords.has("va")) throw inexact(`the locale "${text}"`, `use one of ${EXACT_LIST}`);
     return { base, given: tag.keywords };
   }
-  return { base: defaultLocale() };
+  return undefined;
 }
 
 /**

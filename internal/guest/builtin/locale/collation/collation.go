@@ -1,0 +1,178 @@
+// Package collation compares strings by the Unicode Collation Algorithm, as Node does with ICU 78.
+//
+// It knows the place of the characters of much-used scripts, from the folder data, whose format root.txt explains.
+// A comparison that depends on the place of any other character is an error. It stands in for x/text/collate, whose
+// tables are those of Unicode 6.2, and whose initialisers would slow the start of every program.
+package collation
+
+import (
+	"cmp"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
+)
+
+// Options are the resolved options of an Intl.Collator.
+type Options struct {
+	Language          string `json:"language"`
+	Usage             string `json:"usage"`
+	Collation         string `json:"collation"`
+	Sensitivity       string `json:"sensitivity"`
+	CaseFirst         string `json:"caseFirst"`
+	Numeric           bool   `json:"numeric"`
+	IgnorePunctuation bool   `json:"ignorePunctuation"`
+	// UseNode ends the message of an error.
+	UseNode string `json:"useNode"`
+}
+
+// A Collator is for one goroutine at a time.
+type Collator struct {
+	options Options
+	rules   *rules
+	a, b    []element
+	runes   []rune
+}
+
+// New makes a Collator. The first one reads the tables.
+func New(options Options) *Collator {
+	return &Collator{options: options, rules: rulesFor(options)}
+}
+
+// Compare gives -1, 0 or 1.
+func (c *Collator) Compare(a, b string) (int, error) {
+	if a == b {
+		return 0, nil
+	}
+	if order := c.compareASCII(a, b); order != 0 {
+		return order, nil
+	}
+	return c.compareFully(a, b)
+}
+
+// compareASCII settles most comparisons by the first letters that differ. It gives 0 when it can't.
+func (c *Collator) compareASCII(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		if a[i]|b[i] >= utf8.RuneSelf {
+			return 0
+		}
+		x, y := c.rules.ascii[a[i]], c.rules.ascii[b[i]]
+		if !c.standsAlone(x) || !c.standsAlone(y) {
+			return 0
+		}
+		if x == y {
+			continue
+		}
+		if endsLetter(a, i+1) && endsLetter(b, i+1) {
+			return cmp.Compare(x, y)
+		}
+		return 0
+	}
+	return 0
+}
+
+// standsAlone says whether a character with this weight counts, and counts by itself.
+func (c *Collator) standsAlone(w weight) bool {
+	switch w.group() {
+	case none:
+		return false
+	case punctuation:
+		return !c.options.IgnorePunctuation
+	case digits:
+		return !c.options.Numeric
+	}
+	return true
+}
+
+// endsLetter says whether no accent follows that could make another letter of the one before.
+func endsLetter(text string, at int) bool { return at == len(text) || text[at] < utf8.RuneSelf }
+
+func (c *Collator) compareFully(a, b string) (int, error) {
+	c.a, c.b = c.appendElements(c.a[:0], a), c.appendElements(c.b[:0], b)
+	order, err := c.compareLetters()
+	if order != 0 || err != nil {
+		return order, err
+	}
+	switch c.options.Sensitivity {
+	case "base":
+		return 0, nil
+	case "accent":
+		return c.compareLevel(accentLevel), nil
+	case "case":
+		return c.compareLevel(c.caseLevel), nil
+	}
+	return cmp.Or(c.compareLevel(accentLevel), c.compareLevel(c.variantLevel)), nil
+}
+
+func (c *Collator) compareLetters() (int, error) {
+	a, b := c.a, c.b
+	for {
+		var x, y element
+		x, a = nextLetter(a)
+		y, b = nextLetter(b)
+		if x.unplaced != y.unplaced && !groupsDecide(x, y) {
+			what := fmt.Sprintf("%#U", cmp.Or(x.unplaced, y.unplaced))
+			return 0, builtin.Errorf("RangeError", "the embedded runtime lacks the place of %s in the sort order of %q; %s",
+				what, c.options.Language, c.options.UseNode)
+		}
+		if x.letter != y.letter || x.letter == 0 {
+			return cmp.Compare(c.rules.rank(x.letter), c.rules.rank(y.letter)), nil
+		}
+	}
+}
+
+// nextLetter gives the zero element at the end.
+func nextLetter(elements []element) (element, []element) {
+	for i, e := range elements {
+		if e.letter != 0 {
+			return e, elements[i+1:]
+		}
+	}
+	return element{}, nil
+}
+
+// groupsDecide says whether two elements, of which one is unplaced, are sure to be in the order of their groups.
+func groupsDecide(x, y element) bool {
+	isScript := func(g group) bool { return g == scripts || g == kana || g == bopomofo } // unlisted scripts lie among these
+	g, h := x.letter.group(), y.letter.group()
+	return g != h && g != unknown && h != unknown && (!isScript(g) || !isScript(h))
+}
+
+// compareLevel compares the weights that a function gives, leaving out zeros.
+func (c *Collator) compareLevel(level func(element) int) int {
+	for a, b := c.a, c.b; ; {
+		var x, y int
+		for ; x == 0 && len(a) > 0; a = a[1:] {
+			x = level(a[0])
+		}
+		for ; y == 0 && len(b) > 0; b = b[1:] {
+			y = level(b[0])
+		}
+		if x != y || x == 0 {
+			return cmp.Compare(x, y)
+		}
+	}
+}
+
+func accentLevel(e element) int { return int(e.accent) }
+
+func (c *Collator) caseLevel(e element) int {
+	if e.letter == 0 {
+		return 0
+	}
+	return c.caseWeight(e)
+}
+
+func (c *Collator) caseWeight(e element) int {
+	if e.isCapital == (c.options.CaseFirst == "upper") {
+		return 1
+	}
+	return 2
+}
+
+func (c *Collator) variantLevel(e element) int {
+	if c.options.CaseFirst == "false" {
+		return int(e.variant)
+	}
+	return c.caseWeight(e)<<8 | int(e.variant)
+}
