@@ -33,6 +33,8 @@ type (
 	Code = result.Code
 	// Error is why a run was refused or ended early. Its Message names the cause and the cure.
 	Error = result.Error
+	// Thrown has the details of a script's own error: Name, Code, Status, File, Line and Column.
+	Thrown = result.Thrown
 )
 
 // The codes of an [Error].

@@ -11,6 +11,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
+	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
 )
 
 // driver is the host's side of one run. It implements launch.Driver.
@@ -19,7 +20,10 @@ type driver struct {
 	request guest.Request
 	invalid error // refuses the run, once it has a report
 
-	// Code mode sets these: what serves calls and sleeps, and the bytes that those may add up to.
+	cache *codecache.Cache // the CLI's, or nil
+	trade *guest.Trade
+
+	// Tools set these: what serves calls and sleeps, and the bytes that those may add up to.
 	handler    bridge.Handler
 	limits     bridge.Limits
 	unanswered int64
@@ -43,6 +47,20 @@ var (
 	errStray = errors.New("the guest called a method that the host does not offer")
 )
 
+func newDriver(s Script) *driver {
+	d := new(driver)
+	if s.Compiled != nil {
+		if s, d.invalid = s.Compiled.fill(s); d.invalid != nil {
+			return d
+		}
+	}
+	d.runtime, d.request, d.invalid = s.prepare()
+	if s.Compiled != nil {
+		d.offer(s.Compiled.bytes)
+	}
+	return d
+}
+
 func (d *driver) Describe(memory int64) (launch.Program, error) {
 	if d.invalid != nil {
 		return launch.Program{}, d.invalid
@@ -64,11 +82,13 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	if process.Output > 0 {
 		d.maxValue = min(process.Output, maxValue)
 	}
+	defer d.useCache(d.cache)()
 
 	counted := budget.Counted{ReadWriteCloser: process.Bridge, Context: ctx, In: valueCopies, Out: requestCopies}
 	stream := bridge.NewMeter(counted, d.allowance(), func() { stop(errFlood) })
 	g := guest.Attach(stream, guest.Config{
 		Limits: d.limits,
+		Trade:  d.trade,
 		Handler: func(ctx context.Context, req bridge.Request) (any, error) {
 			if d.handler != nil && !req.Notification && (req.Method == wire.MethodCall || req.Method == wire.MethodSleep) {
 				return d.handler(ctx, req)
@@ -100,11 +120,15 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 }
 
 // allowance gives the most bytes that an honest guest sends without waiting for an answer: its value,
-// which chunks may double; an error; or its sources, escaped twice, for the compiler.
+// which chunks may double; an error; its sources, escaped twice, for the compiler; or what it has compiled.
 func (d *driver) allowance() int64 {
 	sources := len(d.request.Source)
 	for _, source := range d.request.Modules {
 		sources += len(source)
 	}
-	return 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered
+	allowance := 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered
+	if compiled := d.request.Compiled; compiled != nil && compiled.Keep {
+		allowance += wire.MaxCompiled * 3 / 2
+	}
+	return allowance
 }

@@ -27,10 +27,13 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 	if runtime, err = chooseRuntime(lang, s.Runtime); err != nil {
 		return "", req, err
 	}
+	if s.CodeMode != nil && s.Functions != nil {
+		return "", req, errors.New("a script has either a CodeMode or Functions, and not both")
+	}
 	if runtime == guest.Shell && (len(s.Modules) > 0 || s.Packages != "") {
 		return "", req, fmt.Errorf("a shell script has no modules or packages; grant what it needs with %v", advice.Read)
 	}
-	req = guest.Request{Source: s.Source, File: fileName(s.Name, lang), Modules: s.Modules}
+	req = guest.Request{Source: s.Source, File: fileName(s.Name, lang), Modules: s.Modules, GlobalModules: s.Globals}
 	if req.Context, err = s.admit(req); err != nil {
 		return "", req, err
 	}

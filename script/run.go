@@ -10,8 +10,11 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
 )
 
 // Run runs s in a sandbox of its own, and waits until all of its processes are dead and its console is
@@ -20,25 +23,48 @@ import (
 // The Result is never nil, and the error is its Error. Unless the run was refused, canceled or stopped at
 // a limit, a script that gives no value fails with [hutch.ScriptError] or [hutch.NoResult], and exit code 1.
 // A shell script has an exit code instead of a value; as for a command, one other than 0 is no error.
-func Run(ctx context.Context, runner *hutch.Runner, s Script) (res *hutch.Result, err error) {
-	d := &driver{}
-	d.runtime, d.request, d.invalid = s.prepare()
+func Run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
+	return newDriver(s).run(ctx, runner, s)
+}
+
+func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
 	var host launch.Driver = d
-	if s.CodeMode != nil {
+	complete := func(*hutch.Result) {}
+	switch {
+	case s.CodeMode != nil:
 		sealed := seal(ctx, runner, d, *s.CodeMode)
-		defer func() { sealed.complete(res) }()
-		host = sealed
+		host, complete = sealed, sealed.complete
 		s.Stdout, s.Stderr = sealed.console.writers(s.Stdout, s.Stderr)
+	case s.Functions != nil:
+		calling := withFunctions(d, *s.Functions)
+		host, complete = calling, calling.complete
 	}
+	d.cache = codecache.From(ctx)
 	cmd := runner.Command(launch.WithDriver(ctx, host), "script")
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
-	res, err = cmd.Run()
+	res, err := cmd.Run()
+	complete(res)
+	d.annotate(res)
 	if err == nil || res.Error.Code != hutch.SpawnFailed {
 		return res, err
 	}
 	remark := advice.Remarkf("", "%w", err).With(cure(d.runtime, res))
 	res.Error = result.WithExitCode(result.NewError(hutch.SpawnFailed, remark), res.ExitCode)
 	return res, res.Error
+}
+
+// annotate adds to a Result what the guest said besides its value or its error's text.
+func (d *driver) annotate(res *hutch.Result) {
+	if failure, ok := errors.AsType[*guest.Error](d.err); ok && res.Error != nil && res.Error.Code == hutch.ScriptError {
+		f := failure.Failure
+		res.Error.Thrown = &hutch.Thrown{Name: f.Name, Code: f.Code, Status: f.Status, File: f.File, Line: f.Line, Column: f.Column}
+	}
+	if res.OK && d.result.Dropped != "" {
+		result.AddNotes(&res.Sandbox, advice.Remark{
+			Layer: plan.Resources, Topic: advice.WorkDropped,
+			Text: fmt.Sprintf("%s%s; await what must finish", wire.DroppedNote, advice.Clip(d.result.Dropped, 200)),
+		})
+	}
 }
 
 // Eval is [Run], and then decodes the value as by json.Unmarshal. A value that does not fit T is the

@@ -52,16 +52,26 @@ type Script struct {
 	// TypeScript, or Python for a Python script.
 	Modules map[string]string
 
+	// Globals names those of Modules whose exports the script has without importing them.
+	Globals []string
+
 	// Packages is a directory whose node_modules the script may import from. For Python it is the
 	// directory of the packages themselves. It is readable whatever the policy grants, so it must be the
 	// host's choice and never the author's.
 	Packages string
+
+	// Compiled, if not nil, is the script to run; see [Compile]. It stands for Source, Name, Language, Runtime,
+	// Modules, Globals and Packages, which must then be empty.
+	Compiled *Compiled
 
 	// Stdout and Stderr get the script's console as it is written. What has no writer is kept in the Result.
 	Stdout, Stderr io.Writer
 
 	// CodeMode, if not nil, gives the script tools to call, and takes away all else.
 	CodeMode *CodeMode
+
+	// Functions, if not nil, gives the script tools to call, and takes nothing away.
+	Functions *Functions
 
 	// SessionOptions apply to the run's sandbox.
 	hutch.SessionOptions

@@ -8,9 +8,7 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
-	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/interpreter"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -21,15 +19,14 @@ import (
 
 // sealedDriver is the host's side of a run in code mode. It implements launch.Sealed.
 type sealedDriver struct {
-	*driver
-	dispatcher
+	callingDriver
 	console     console
 	interpreter string
 }
 
 // seal turns d into a driver for code mode.
 func seal(ctx context.Context, runner *hutch.Runner, d *driver, mode CodeMode) *sealedDriver {
-	s := &sealedDriver{driver: d}
+	s := &sealedDriver{callingDriver: callingDriver{driver: d}}
 	if d.invalid == nil {
 		d.invalid = s.prepare(mode)
 	}
@@ -39,32 +36,16 @@ func seal(ctx context.Context, runner *hutch.Runner, d *driver, mode CodeMode) *
 	return s
 }
 
-func (s *sealedDriver) prepare(mode CodeMode) (err error) {
+func (s *sealedDriver) prepare(mode CodeMode) error {
 	if s.runtime == guest.Shell {
 		return errors.New("a shell script has no code mode, since a shell works by starting programs; write it in JavaScript, TypeScript or Python")
 	}
-	if err := checkEffect(mode.Ceiling); err != nil {
+	tools, err := s.offerTools(mode)
+	if err != nil {
 		return err
 	}
-	if mode.Budget, err = mode.Budget.settled(); err != nil {
-		return err
-	}
-	budget := mode.Budget
-	if s.tools, err = newToolset(mode.Tools, budget.PerTool); err != nil {
-		return err
-	}
-	s.mode = mode
-	s.ledger.trace, s.ledger.image, s.ledger.maxImages = mode.Trace, mode.Image, budget.Images
-	s.console.maxLines, s.console.maxLength = budget.ConsoleLines, budget.LineLength
-	// A guest measures arguments in characters, of up to four bytes. The window keeps them within one message's size.
-	window := min(max(int(12*policy.MiB/budget.Arguments), 1), maxInFlight)
-	s.request.CodeMode = &wire.CodeMode{
-		Tools:   wire.Tools{Namespaces: s.tools.namespaces, MaxArguments: int64(budget.Arguments), Window: window, Sleeps: maxInFlight},
-		Globals: wire.Globals, Eval: mode.AllowEval,
-	}
-	s.limits = bridge.Limits{Requests: 3 * maxInFlight, Admit: s.admit}
-	s.handler = s.serve
-	s.unanswered = int64(window) * (4*int64(budget.Arguments) + 4*maxToolName)
+	s.console.maxLines, s.console.maxLength = s.mode.Budget.ConsoleLines, s.mode.Budget.LineLength
+	s.request.CodeMode = &wire.CodeMode{Tools: *tools, Globals: wire.Globals, Eval: mode.AllowEval}
 	return nil
 }
 
@@ -95,9 +76,6 @@ func (s *sealedDriver) Describe(memory int64) (launch.Program, error) {
 }
 
 func (s *sealedDriver) Drive(ctx context.Context, process launch.Process) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	defer s.start(ctx, stop)()
 	process.Env = nil
 	if join := process.Join; join != nil {
 		process.Join = func(ctx context.Context, compiler launch.Program) (io.ReadWriteCloser, error) {
@@ -105,19 +83,12 @@ func (s *sealedDriver) Drive(ctx context.Context, process launch.Process) {
 			return join(ctx, compiler)
 		}
 	}
-	s.driver.Drive(ctx, process)
+	s.callingDriver.Drive(ctx, process)
 }
 
-func (s *sealedDriver) Conclude(exitCode int, tail string) launch.Outcome {
-	if errors.Is(s.err, errCallLimit) {
-		return fail(hutch.CallLimit, "made more than %d calls; %v", s.mode.Budget.Calls, advice.Raise(advice.Calls))
-	}
-	return s.driver.Conclude(exitCode, tail)
-}
-
-// complete adds to the Result what only code mode knows. Conclude cannot, being skipped at a limit.
+// complete adds to the Result what only code mode knows.
 func (s *sealedDriver) complete(res *hutch.Result) {
-	res.Calls = append(res.Calls, s.ledger.calls...)
+	s.callingDriver.complete(res)
 	// No grant would help, and what looks like a refusal may be the text of a tool's error.
 	res.Denials = slices.DeleteFunc(res.Denials, func(d hutch.Denial) bool {
 		return d.Layer == plan.Filesystem || d.Layer == plan.Network

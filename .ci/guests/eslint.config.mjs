@@ -17,7 +17,7 @@ export default [
     },
   },
   {
-    files: ["internal/guest/js/{embedded,globals}.cjs", "internal/guest/js/{intl,node,web}/**/*.cjs"],
+    files: ["internal/guest/js/{compiled,embedded,globals}.cjs", "internal/guest/js/{intl,node,web}/**/*.cjs"],
     languageOptions: { globals: { natives: "readonly" } },
   },
 ];

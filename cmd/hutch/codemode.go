@@ -100,3 +100,10 @@ func (f *codeModeFlags) open(ctx context.Context, network policy.Network) (mode 
 	}
 	return mode, release, nil
 }
+
+// unsealed gives the tools of mode, for an ordinary script.
+func unsealed(mode script.CodeMode) *script.Functions {
+	budget := mode.Budget
+	budget.Time, budget.CPU, budget.Memory, budget.Output = 0, 0, 0, 0
+	return &script.Functions{Tools: mode.Tools, Ceiling: mode.Ceiling, Authorize: mode.Authorize, Trace: mode.Trace, Image: mode.Image, Budget: budget}
+}

@@ -46,6 +46,7 @@ func transcripts(t *testing.T, dir string) {
 			env.Values[scriptT{}] = env.T()
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("PATH", searchPath())
+			env.Setenv("HUTCH_CACHE", "off")
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"needs": needs, "status": status, "field": field},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/advice"
@@ -36,7 +37,8 @@ func report(ran *hutch.Result, asJSON bool) error {
 		sayDowngrades(ran.Sandbox)
 	}
 	for _, note := range result.Remarks(ran.Sandbox) {
-		if note.Topic == advice.VariableDropped || note.Topic == advice.Unmasked || note.Topic == advice.Harm || note.Topic == advice.Unreachable && !ran.OK {
+		always := []advice.Topic{advice.VariableDropped, advice.Unmasked, advice.Harm, advice.WorkDropped}
+		if slices.Contains(always, note.Topic) || note.Topic == advice.Unreachable && !ran.OK {
 			say("%v", note)
 		}
 	}

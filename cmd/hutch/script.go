@@ -19,13 +19,16 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/language"
+	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
+	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
 // scriptFlags are the flags of hutch script, apart from the policy's.
 type scriptFlags struct {
 	source, context, language, runtime, packages string
-	asJSON                                       bool
+	modules, globals                             []string
+	asJSON, check, unsealed                      bool
 }
 
 func scriptCommand() *cobra.Command {
@@ -45,6 +48,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		Example: `  hutch script -e 'return context.a + 1' --context '{"a": 41}'
   hutch script --read . --context @input.json transform.ts
   hutch script --runtime node --packages . --allow-net api.example.com check.js
+  hutch script --check --module @acme/sdk=sdk.ts --globals @acme/sdk check.ts
   hutch script --time 5s --json report.py`,
 		DisableFlagsInUseLine: true,
 	}
@@ -54,6 +58,10 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 	flags.StringVar(&f.language, "language", "", "`NAME`: javascript, typescript, python or shell (default: by extension or #! line)")
 	flags.StringVar(&f.runtime, "runtime", "", "run JavaScript and TypeScript on `NAME`: embedded (the default), node, bun or deno")
 	flags.StringVar(&f.packages, "packages", "", "let it import from `DIR`/node_modules, or for Python from DIR")
+	flags.StringArrayVar(&f.modules, "module", nil, "offer a helper module, as `NAME=FILE`")
+	flags.StringArrayVar(&f.globals, "globals", nil, "make globals of the exports of the helper module `NAME`")
+	flags.BoolVar(&f.check, "check", false, "only look for mistakes of syntax and imports; run nothing")
+	flags.BoolVar(&f.unsealed, "unsealed", false, "give the tools to an ordinary script, which keeps its network, files and variables")
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON, with the value and the console in it")
 	for name, choices := range map[string]string{"language": "javascript typescript python shell", "runtime": "embedded node bun deno"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
@@ -65,8 +73,16 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
+		cache, err := codecache.Open()
+		if err != nil {
+			return refuse(err, f.asJSON)
+		}
+		base := codeMode.base()
+		if f.unsealed {
+			base = policy.Default()
+		}
 		grants.HoldsSecrets = flags.Changed("tools")
-		runner, err := newRunner(grants, codeMode.base())
+		runner, err := newRunner(grants, base)
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}
@@ -77,7 +93,13 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		}
 		defer release()
 		s.Env, s.CodeMode = grants.Overrides, mode
-		return runScript(cmd.Context(), runner, s, f.asJSON)
+		if f.unsealed && mode != nil {
+			s.CodeMode, s.Functions = nil, unsealed(*mode)
+		}
+		if f.check {
+			return checkScript(cmd.Context(), runner, s, f.asJSON)
+		}
+		return runScript(codecache.With(cmd.Context(), cache), runner, s, f.asJSON)
 	}
 	return cmd
 }
@@ -104,11 +126,35 @@ func (f *scriptFlags) script(args []string, given func(flag string) bool) (s scr
 	if err == nil && given("packages") && f.packages == "" {
 		err = errors.New("--packages needs a path, and was given an empty one")
 	}
+	if err == nil {
+		s.Modules, err = readModules(f.modules)
+	}
+	s.Globals = f.globals
 	s.Language, s.Runtime, s.Packages = script.Language(strings.ToLower(f.language)), script.Runtime(strings.ToLower(f.runtime)), f.packages
 	if s.Language == "" {
 		s.Language = script.Language(language.Detect(s.Name, s.Source))
 	}
 	return s, err
+}
+
+// readModules reads the files that --module names.
+func readModules(given []string) (map[string]string, error) {
+	modules := map[string]string{}
+	for _, each := range given {
+		name, file, _ := strings.Cut(each, "=")
+		if name == "" || file == "" {
+			return nil, fmt.Errorf("--module needs NAME=FILE, as in @acme/sdk=sdk.ts, and was given %.80q", each)
+		}
+		if _, twice := modules[name]; twice {
+			return nil, fmt.Errorf("--module offers %.80q twice", name)
+		}
+		source, err := textfile.Read(file, guest.MaxSource)
+		if err != nil {
+			return nil, fmt.Errorf("--module %s: %w", name, err)
+		}
+		modules[name] = string(source)
+	}
+	return modules, nil
 }
 
 func readStdin() (string, error) {
@@ -123,6 +169,15 @@ func readStdin() (string, error) {
 		return "", fmt.Errorf("the script on stdin: %w", err)
 	}
 	return string(data), nil
+}
+
+// checkScript is silent unless it finds a mistake.
+func checkScript(ctx context.Context, runner *hutch.Runner, s script.Script, asJSON bool) error {
+	_, result, err := script.Compile(ctx, runner, s)
+	if err != nil && !asJSON {
+		printError(result)
+	}
+	return report(result, asJSON)
 }
 
 func runScript(ctx context.Context, runner *hutch.Runner, s script.Script, asJSON bool) error {
@@ -142,9 +197,7 @@ func runScript(ctx context.Context, runner *hutch.Runner, s script.Script, asJSO
 	switch {
 	case asJSON:
 	case err != nil:
-		if printStack(result.Error.Stack) && strings.Contains(result.Error.Stack, result.Error.Message) {
-			result.Error = nil // it has been said
-		}
+		printError(result)
 	case s.Language != script.Shell:
 		if _, err := os.Stdout.Write(append(result.Value, '\n')); errors.Is(err, syscall.EPIPE) {
 			return exitStatus(128 + syscall.SIGPIPE)
@@ -171,6 +224,13 @@ func cancelOnSignal(cancel context.CancelCauseFunc) {
 	}
 	cancel(interrupted((<-signals).(syscall.Signal)))
 	signal.Stop(signals)
+}
+
+// printError prints the stack of a Result's error, and takes the error out if that has said it all.
+func printError(result *hutch.Result) {
+	if printStack(result.Error.Stack) && strings.Contains(result.Error.Stack, result.Error.Message) {
+		result.Error = nil
+	}
 }
 
 // printStack prints a stack, with control characters masked, unless it is no more than a message.

@@ -59,6 +59,7 @@ const (
 	Unmasked          Topic = "unmasked"       // the value of a secret variable
 	Harm              Topic = "harm"           // work that is lost or spoilt because of what the guest was shown
 	Unreachable       Topic = "unreachable"    // a destination that the rules allow
+	WorkDropped       Topic = "work dropped"   // a script gave its value before it was done
 	NoInterpreter     Topic = "no interpreter" // the program exists, and what would run it is out of reach
 )
 

@@ -30,6 +30,8 @@ var (
 	Language = Setting{Key: "Language", Flag: "--language"}
 	Runtime  = Setting{Key: "Runtime", Flag: "--runtime"}
 	Packages = Setting{Key: "Packages", Flag: "--packages"}
+	Modules  = Setting{Key: "Modules", Flag: "--module"}
+	Globals  = Setting{Key: "Globals", Flag: "--globals"}
 	Effect   = Setting{Key: "CodeMode.Ceiling", Flag: "--effect"}
 	Calls    = Setting{Key: "Budget.Calls", Flag: "--max-calls"}
 )

@@ -28,6 +28,9 @@ type Config struct {
 	// Node, Bun and Deno call for it, at most once, when a script is anything
 	// but a bare JavaScript body with no imports. The other runtimes never do.
 	StartCompiler func(ctx context.Context) (io.ReadWriteCloser, error)
+	// Trade is needed for a request that offers compiled bytes, or asks for them. What a guest sends
+	// out of turn goes to Handler.
+	Trade *Trade
 }
 
 // ErrNotReady says that a guest ended as it booted.
@@ -55,6 +58,9 @@ func Attach(stream io.ReadWriteCloser, cfg Config) *Guest {
 			return nil, nil
 		case req.Method == wire.MethodCompile && !req.Notification:
 			return g.compiler.compile(ctx, req.Params)
+		case cfg.Trade != nil && req.Notification && (req.Method == wire.MethodTake || req.Method == wire.MethodKeep) &&
+			!errors.Is(cfg.Trade.serve(stream, req), errTrade):
+			return nil, nil
 		case cfg.Handler != nil:
 			return cfg.Handler(ctx, req)
 		}

@@ -124,11 +124,16 @@ func Describe(rt Runtime, dir string, memory int64) (launch.Program, error) {
 // Ahead gives the NAME=VALUE entries for a guest that is booted ahead of a
 // script like req. They have it do work early that such a script will need.
 func Ahead(rt Runtime, req Request) []string {
-	typed := slices.Contains([]string{".ts", ".mts", ".cts", ".tsx"}, path.Ext(req.File))
-	if rt == Embedded && (typed || strings.Contains(req.Source, "import") || strings.Contains(req.Source, "require")) {
+	if rt == Embedded && NeedsCompiler(req) {
 		return []string{wire.RehearseVar + "=1"}
 	}
 	return nil
+}
+
+// NeedsCompiler reports whether a JavaScript guest will go to the compiler without trying its engine's own parser.
+func NeedsCompiler(req Request) bool {
+	typed := slices.Contains([]string{".ts", ".mts", ".cts", ".tsx"}, path.Ext(req.File))
+	return typed || len(req.GlobalModules) > 0 || strings.Contains(req.Source, "import") || strings.Contains(req.Source, "require")
 }
 
 // v8HeapFlags sizes V8's heap so that it collects hard before the process

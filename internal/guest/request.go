@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -51,6 +52,11 @@ func checkRequest(req Request) (Request, error) {
 		errs = append(errs, checkName("a helper module's name", name), checkSource("a helper module", source))
 		if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "/") {
 			errs = append(errs, fmt.Errorf("the helper module %.80q is named like a file; name it like a package", name))
+		}
+	}
+	for _, name := range req.GlobalModules {
+		if _, offered := req.Modules[name]; !offered {
+			errs = append(errs, fmt.Errorf("%v names %.80q, which is no helper module; offer it with %v", advice.Globals, name, advice.Modules))
 		}
 	}
 	for name, value := range req.Env {

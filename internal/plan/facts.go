@@ -74,7 +74,7 @@ type Facts struct {
 	Links       []Link // on the way to the command
 	Read, Write []Path
 	Hide        []Path
-	Guards      []Path   // git's hooks and configuration
+	Guards      []Path   // git's hooks and configuration, and the cache of compiled scripts
 	GitDirs     []string // the repositories' own directories, apart from those of linked work trees
 	Sockets     []Path   // that host processes are bound to
 	OptIn       []Path   // parts of System that are shown only if something in them is granted

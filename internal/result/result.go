@@ -116,9 +116,24 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Stack   string `json:"stack"`
+	// Thrown is set if a script threw, or does not parse.
+	Thrown *Thrown `json:"thrown,omitempty"`
 
 	status int // the exit code
 	cause  error
+}
+
+// Thrown has the details of a script's own error. They are the script's words, and any may be missing.
+type Thrown struct {
+	// Name is the error's class, such as TypeError.
+	Name string `json:"name,omitempty"`
+	// Code and Status are its properties of those names, such as ENOTFOUND and 404.
+	Code   string `json:"code,omitempty"`
+	Status int    `json:"status,omitempty"`
+	// File, Line and Column are the innermost place in the author's own code. Both numbers start at 1.
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
@@ -156,7 +157,12 @@ func (s *service) runCode(ctx context.Context, _ *sdk.CallToolRequest, input run
 		a.Value = result.Value
 	}
 	if string(a.Value) == "null" && a.Console == "" {
-		a.Notes = append(a.Notes, "the program returned and printed nothing; it is a function's body, and ends without what it does not await, so write: return await main()")
+		a.Notes = append(a.Notes, "the program returned and printed nothing; it is a function's body, so give its value with return, as in: return await main()")
+	}
+	for _, note := range result.Sandbox.Notes {
+		if strings.HasPrefix(note.Note, wire.DroppedNote) {
+			a.Notes = append(a.Notes, note.Note)
+		}
 	}
 	if more := len(result.Calls) - len(a.Trace); more > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("the trace leaves out %d of %d calls, successful ones first", more, len(result.Calls)))

@@ -32,6 +32,10 @@ type Request struct {
 	Dir      string            `json:"dir"`
 	Modules  map[string]string `json:"modules"`
 	Packages string            `json:"packages"`
+	// GlobalModules names those of Modules whose exports become globals before the script runs.
+	GlobalModules []string `json:"globalModules"`
+	// Track asks for Bundle.Inputs.
+	Track bool `json:"track"`
 	// Native leaves packages and built-in modules to the runtime's own loader.
 	Native bool `json:"native"`
 	// Roots, if there are any, are the real names of the only folders that may be imported from.
@@ -57,6 +61,8 @@ type Bundle struct {
 	// Checkpoints lets a guest decode a line of Mappings without all before it.
 	Checkpoints []Checkpoint `json:"checkpoints"`
 	Sources     []Source     `json:"sources"`
+	// Inputs is a record of the files that the bundle was made from.
+	Inputs string `json:"inputs,omitempty"`
 
 	Problem *Problem `json:"problem,omitempty"`
 }
@@ -91,6 +97,7 @@ type build struct {
 	script   string // the script's absolute path
 	contents string // the script as esbuild is given it
 	isBody   bool
+	inputs   *inputs
 
 	mu      sync.Mutex // esbuild's callbacks are concurrent
 	preload map[string]bool
@@ -99,6 +106,9 @@ type build struct {
 // Compile compiles what req asks for.
 func Compile(req Request) Bundle {
 	b := &build{Request: req, top: topDir(), preload: map[string]bool{}}
+	if req.Track {
+		b.inputs = newInputs()
+	}
 	entry := "import * as exports from " + quote(req.Specifier) + "; __hutch.exports = exports;"
 	if req.Specifier == "" {
 		b.script = filepath.FromSlash(req.File)
@@ -111,6 +121,9 @@ func Compile(req Request) Bundle {
 		entry = "import * as exports from " + quote(scriptSpecifier) + "; __hutch.exports = exports;"
 		if b.isBody {
 			entry = "import " + quote(scriptSpecifier)
+		}
+		if len(req.GlobalModules) > 0 {
+			entry = "import " + quote(globalsSpecifier) + "; " + entry
 		}
 	}
 
@@ -209,6 +222,7 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 			_ = json.Unmarshal(file.Contents, &sourceMap) // with no map, errors only lose their positions
 		}
 	}
+	out.Inputs = b.inputs.record(out.Code)
 	out.Mappings, out.Checkpoints = sourceMap.Mappings, checkpoints(sourceMap.Mappings)
 	for _, name := range sourceMap.Sources {
 		if unescaped, err := url.PathUnescape(name); err == nil && !strings.HasPrefix(name, namespaceHelper) {

@@ -51,7 +51,11 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		if err != nil {
 			return api.OnLoadResult{}, err
 		}
-		if source, err = readFile(file); errors.Is(err, os.ErrNotExist) {
+		source, err = readFile(file)
+		if err == nil {
+			b.inputs.read(file, source)
+		}
+		if errors.Is(err, os.ErrNotExist) {
 			return api.OnLoadResult{}, nil // only what is left out of browsers resolves without existing
 		} else if err != nil {
 			return api.OnLoadResult{}, err
@@ -76,9 +80,13 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		}
 		return api.OnLoadResult{}, nil // esbuild empties what is left out of browsers, unless a plugin loads it
 	}
-	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: b.searchable(filepath.Dir(file))}
+	dir := filepath.Dir(file)
 	if args.Namespace == namespaceHelper {
-		result.ResolveDir = b.searchable(b.Dir)
+		dir = b.Dir
+	}
+	result := api.OnLoadResult{Contents: &bound, Loader: loader, ResolveDir: b.searchable(dir)}
+	if result.ResolveDir != dir {
+		result.PluginData = unlisted(dir)
 	}
 	return result, nil
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"encoding/json"
 
+	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
 
 	// In a guest, no initialiser runs after this package's.
@@ -14,7 +15,10 @@ import (
 	_ "github.com/hutch-sandbox/hutch/internal/guest/fetch"
 )
 
-func init() { embedded.OfferCompiler(compileJSON) }
+func init() {
+	builtin.Offer("compile", func() builtin.Functions { return builtin.Functions{"unchanged": unchanged} })
+	embedded.OfferCompiler(compileJSON)
+}
 
 func compileJSON(request string) (string, error) {
 	var req Request

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"os"
@@ -44,12 +45,22 @@ func fromURLPath(name string) string {
 	return name
 }
 
-// searchable gives dir, for esbuild to look for imports in, unless the compiler must not look there.
+// unlisted is the folder of an importer for which esbuild was given another.
+type unlisted string
+
+// searchable gives dir, for esbuild to look for imports in. From a folder that it can't list, such as that of
+// a script which is not granted, esbuild finds nothing at all, so it then gets one that leads to the packages.
 func (b *build) searchable(dir string) string {
-	if !mayName(dir) {
-		return b.top
+	for _, candidate := range []string{dir, filepath.Join(cmp.Or(b.Packages, dir), "node_modules")} {
+		if info, err := statIfAllowed(candidate); err != nil || !info.IsDir() {
+			continue
+		}
+		if folder, err := os.Open(candidate); err == nil {
+			_ = folder.Close()
+			return candidate
+		}
 	}
-	return dir
+	return b.top
 }
 
 // outOfBounds says whether a file is there, and the compiler must act as if it were not.

@@ -64,7 +64,7 @@ func (b *build) unresolved(specifier, dir string) string {
 		}
 		why = "there is no such file, or its folder is not granted; grant it with " + b.grant(filepath.Dir(dir))
 	case isBuiltin(specifier):
-		why = "the embedded runtime has none of Node's modules; " + b.Terms.UseNode
+		why = "of Node's modules the embedded runtime has only those that compute; " + b.Terms.UseNode
 	case strings.Contains(specifier, ":"):
 		why = "nothing is fetched or installed for a script; install the package, and pass " + b.Terms.Packages
 	case b.Packages == "":

@@ -3,6 +3,7 @@ package compile
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	entryName       = "<hutch>"
-	scriptSpecifier = "hutch:script"
+	entryName        = "<hutch>"
+	scriptSpecifier  = "hutch:script"
+	globalsSpecifier = "hutch:globals"
 
 	namespaceHelper = "hutch-helper" // a module from Request.Modules
 	namespaceShim   = "hutch-shim"   // a made-up module, whose source is its PluginData
@@ -57,7 +59,9 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	switch {
 	case args.PluginData == probe{}:
 		return api.OnResolveResult{}, nil
-	case args.Namespace == namespaceShim:
+	case specifier == globalsSpecifier:
+		return shim("globals", b.globalsSource()), nil
+	case args.Namespace == namespaceShim && !isHelper:
 		return shim("namespace "+specifier, "module.exports = __hutch.preloaded("+quote(specifier)+")"), nil
 	case specifier == scriptSpecifier:
 		return api.OnResolveResult{Path: b.script, Namespace: "file"}, nil
@@ -69,31 +73,50 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		return requireShim(specifier), nil
 	case isNodeModule && !b.CodeMode:
 		return shim("node:"+nodeModule, "module.exports = __hutch.nodeModule("+quote(nodeModule)+")"), nil
-	case isPath(specifier) && args.Kind != api.ResolveJSDynamicImport && !selfBounded:
-		return api.OnResolveResult{}, nil // most imports; probing each would list its folder anew
 	}
 
+	dir := args.ResolveDir
+	if own, ok := args.PluginData.(unlisted); ok {
+		dir = string(own)
+	}
 	if u, err := url.Parse(specifier); err == nil && u.Scheme == "file" {
 		specifier = fromURLPath(u.Path)
 	}
+	shown := specifier
+	b.inputs.sought(specifier, dir, b.Packages)
 	if isPath(specifier) {
+		if dir != args.ResolveDir && !filepath.IsAbs(specifier) {
+			specifier = filepath.Join(dir, specifier)
+		}
+		if specifier == args.Path && args.Kind != api.ResolveJSDynamicImport && !selfBounded {
+			return api.OnResolveResult{}, nil // most imports; probing each would list its folder anew
+		}
 		specifier = filepath.ToSlash(specifier) // esbuild would take .\a for a package
 	}
 	if !mayName(specifier) {
-		return refuse(b.unresolved(specifier, args.ResolveDir), args.Kind)
+		return refuse(b.unresolved(shown, dir), args.Kind)
 	}
 	found := plugin.Resolve(specifier, api.ResolveOptions{
 		Importer: args.Importer, Namespace: args.Namespace, ResolveDir: args.ResolveDir, Kind: args.Kind, PluginData: probe{},
 	})
 	switch {
 	case len(found.Errors) > 0 || found.External, found.Namespace == "file" && found.Path != b.script && outOfBounds(found.Path):
-		return refuse(b.unresolved(specifier, args.ResolveDir), args.Kind)
+		return refuse(b.unresolved(shown, dir), args.Kind)
 	case b.Native && !b.isPlugin() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
 	case specifier != args.Path:
 		return api.OnResolveResult{Path: found.Path}, nil
 	}
 	return api.OnResolveResult{}, nil
+}
+
+// globalsSource gives a module that makes globals of the exports of Request.GlobalModules.
+func (b *build) globalsSource() string {
+	var source strings.Builder
+	for i, name := range b.GlobalModules {
+		fmt.Fprintf(&source, "import * as m%d from %s; { const { default: _, ...named } = m%[1]d; Object.assign(globalThis, named) }\n", i, quote(name))
+	}
+	return source.String()
 }
 
 // refuse fails an import. A lazy one fails only when it runs: the script may never get there, or may catch it.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"runtime"
 	"unsafe"
 
 	"modernc.org/libc"
@@ -239,6 +240,11 @@ func (e *engine) bytecode(code, file string) ([]byte, error) {
 		return nil, e.caught()
 	}
 	defer e.free(script)
+	return e.write(script)
+}
+
+// write gives the bytecode of a script that has been compiled.
+func (e *engine) write(script value) ([]byte, error) {
 	p := qjs.XJS_WriteObject(e.tls, e.ctx, e.scratch, script, qjs.MJS_WRITE_OBJ_BYTECODE)
 	if p == 0 {
 		return nil, e.caught()
@@ -248,10 +254,12 @@ func (e *engine) bytecode(code, file string) ([]byte, error) {
 }
 
 // evalBytecode runs what bytecode gave. QuickJS doesn't verify it.
-func (e *engine) evalBytecode(code string) value {
-	script := e.withC(code, func(p uintptr) value {
-		return qjs.XJS_ReadObject(e.tls, e.ctx, p, uint64(len(code)), qjs.MJS_READ_OBJ_BYTECODE)
-	})
+func (e *engine) evalBytecode(code []byte) value {
+	var pinner runtime.Pinner // the engine copies what it keeps
+	defer pinner.Unpin()
+	start := unsafe.SliceData(code)
+	pinner.Pin(start)
+	script := qjs.XJS_ReadObject(e.tls, e.ctx, uintptr(unsafe.Pointer(start)), uint64(len(code)), qjs.MJS_READ_OBJ_BYTECODE)
 	if isException(script) {
 		return script
 	}

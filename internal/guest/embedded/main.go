@@ -5,6 +5,7 @@ package embedded
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
@@ -64,5 +65,5 @@ func serve(memoryArg string) error {
 	if err != nil {
 		return err
 	}
-	return h.start(main, append(h.natives(), h.fetchNatives()...))
+	return h.start(main, slices.Concat(h.natives(), h.fetchNatives(), h.compiledNatives()))
 }

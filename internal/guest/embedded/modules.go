@@ -3,6 +3,7 @@
 package embedded
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"hash/fnv"
@@ -50,7 +51,7 @@ func (h *host) module(name string) (value, error) {
 	}
 	var function value
 	cached, _ := precompiled.ReadFile(m.cache)
-	if code, ok := strings.CutPrefix(string(cached), m.stamp); ok {
+	if code, ok := bytes.CutPrefix(cached, []byte(m.stamp)); ok {
 		function = h.evalBytecode(code)
 	} else {
 		function = h.evalScript(m.code, m.file)

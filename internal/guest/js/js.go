@@ -38,12 +38,14 @@ func Source(name string) (string, error) {
 	return string(data), err
 }
 
+var embeddedOnly = []string{EmbeddedMain, "compiled.cjs", "globals.cjs"}
+
 // NativeFiles returns, by name, the modules that Node, Bun and Deno need.
 func NativeFiles() map[string]string {
 	out := map[string]string{}
 	entries, _ := files.ReadDir(".") // embedded files can always be read
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && name != EmbeddedMain && name != "globals.cjs" {
+		if name := entry.Name(); !entry.IsDir() && !slices.Contains(embeddedOnly, name) {
 			out[name], _ = Source(name)
 		}
 	}

@@ -11,7 +11,7 @@ const compileError = (failure) => new (require("./failure.cjs").CompileError)(fa
  * @param {Map<string, Unit>} units
  * @returns {Promise<Program>}
  */
-module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, platform, bridge, units) => {
+module.exports = ({ source, file, dir, atHome, modules, globalModules, packages, codeMode, compiled }, platform, bridge, units) => {
   const { loader, terms } = platform;
   const home = atHome ? dir : undefined;
   const cwd = platform.cwd();
@@ -20,6 +20,8 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
   const imported = new Map();
   /** @type {Map<string, () => unknown>} */
   const preloaded = new Map();
+  let bundles = 0;
+  const bundleName = () => `hutch:bundle-${bundles++}`;
 
   /** @param {string} why */
   function missing(why) {
@@ -53,10 +55,12 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
   }
 
   /**
+   * Has a script or an import compiled, and parsed by the engine.
    * @param {object} what
-   * @returns {Promise<Program>}
+   * @param {string} name
+   * @param {(unit: Unit, name: string) => Function} evaluate
    */
-  async function link(what) {
+  async function build(what, name, evaluate = ({ code }) => platform.evaluate(code, name)) {
     const request = { ...what, modules, packages, home, terms, native: Boolean(loader), codeMode: Boolean(codeMode) };
     /** @type {Bundle} */
     const bundle = platform.compile ? platform.compile(request) : await bridge.call("compile", request);
@@ -65,17 +69,34 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
     // A module is strict. A bare body, like any function's, has to ask.
     const prefix = `(async function (__hutch, require) {${bundle.isBody ? "" : '"use strict";'}`;
     const unit = { code: `${prefix}${bundle.code}\n})`, shift: prefix.length, bundle };
-    const name = `hutch:bundle-${units.size}`;
     units.set(name, unit);
-    let start;
     try {
-      start = platform.evaluate(unit.code, name);
+      return { start: evaluate(unit, name), preloads: bundle.preload };
     } catch (error) {
       // The engine checks a few things that the compiler doesn't, such as regular expressions.
       const { message, stack } = /** @type {Error} */ (error);
       throw Object.assign(compileError({ kind: "syntax", name: "SyntaxError", message }), { stack });
     }
-    for (const path of bundle.preload ?? []) await preload(path);
+  }
+
+  /** Builds the script, unless the host has that done. */
+  async function buildScript() {
+    const name = bundleName();
+    const what = { source, file, dir: cwd, globalModules, track: compiled?.fresh };
+    if (!compiled?.keep && !compiled?.size) return build(what, name);
+    const { take, keep } = require("./compiled.cjs");
+    const taken = take(compiled);
+    if (!taken) return build(what, name, keep);
+    units.set(name, taken.unit);
+    return { start: taken.start };
+  }
+
+  /**
+   * @param {{ start: Function, preloads?: string[] }} built
+   * @returns {Promise<Program>}
+   */
+  async function link({ start, preloads = [] }) {
+    for (const path of preloads) await preload(path);
 
     /** @type {Linkage} */
     const linkage = {
@@ -89,7 +110,7 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
         const specifier = `${name}`;
         if (specifier === "") throw missing("cannot import an empty name");
         const key = `${dir}\0${specifier}`;
-        const program = imported.get(key) ?? link({ specifier, dir });
+        const program = imported.get(key) ?? build({ specifier, dir }, bundleName()).then(link);
         imported.set(key, program);
         try {
           return (await program).exports;
@@ -103,5 +124,5 @@ module.exports = ({ source, file, dir, atHome, modules, packages, codeMode }, pl
     return linkage;
   }
 
-  return link({ source, file, dir: cwd });
+  return buildScript().then((built) => (compiled?.check ? { body: async () => null } : link(built)));
 };

@@ -78,10 +78,18 @@ interface RunRequest {
   packages?: string;
   codeMode?: CodeMode;
   tools?: Tools;
-  compiled?: string;
+  compiled?: Compiled;
   globalModules?: string[];
   atHome?: boolean;
   terms?: Terms;
+}
+
+/** wire.Compiled in Go. */
+interface Compiled {
+  check?: boolean;
+  keep?: boolean;
+  size?: number;
+  fresh?: boolean;
 }
 
 /** wire.CodeMode in Go. */
@@ -119,6 +127,7 @@ interface Bundle {
   mappings: string;
   checkpoints: { line: number; offset: number; base: number[] }[];
   sources: { file: string; shift: number; library: boolean }[];
+  inputs?: string;
   problem?: Failure;
 }
 
@@ -203,6 +212,15 @@ interface Natives {
   /** Gives undefined unless the buffer is UTF-8. */
   decode(buffer: ArrayBuffer): string | undefined;
   domainToASCII(domain: string): string;
+  /** Takes the host's compiled script, and gives its record of inputs. */
+  compiledTake(size: number): string;
+  /** These give the function that was taken, and the text that was kept beside it. */
+  compiledLoad(): Function;
+  compiledBundle(): string;
+  /** Is evaluate, and also sends the host all that it is given. */
+  compiledMake(script: { code: string; inputs: string; bundle: string }, file: string): Function;
+  /** Tells the host to hear no more of compiled scripts. */
+  compiledEnd(): void;
   /** These four are the methods of embedded.Fetcher. The first gives the exchange's id. */
   fetchStart(head: string, body: ArrayBuffer): number;
   fetchSend(id: number, chunk: ArrayBuffer): void;
@@ -216,7 +234,9 @@ interface Natives {
 }
 
 /** The sets of package builtin, by name. A declaration file beside the modules that use a set adds it here. */
-interface Builtins {}
+interface Builtins {
+  compile: { unchanged(inputs: string): boolean };
+}
 
 /** In scope in the modules of the embedded runtime. */
 declare const natives: Natives;

@@ -47,6 +47,8 @@ type Request struct {
 	// Modules holds the sources of helper modules by the name that imports
 	// them: JavaScript or TypeScript, or Python for a Python guest.
 	Modules map[string]string `json:"modules,omitempty"`
+	// GlobalModules names those of Modules whose exports are also globals.
+	GlobalModules []string `json:"globalModules,omitempty"`
 	// Packages is the absolute path of a directory that holds node_modules. A
 	// Python guest adds it to sys.path.
 	Packages string `json:"packages,omitempty"`
@@ -54,6 +56,8 @@ type Request struct {
 	CodeMode *CodeMode `json:"codeMode,omitempty"`
 	// Tools, if set, gives the script tools beside the runtime's own means.
 	Tools *Tools `json:"tools,omitempty"`
+	// Compiled, if set, has the script checked, or compiled only once.
+	Compiled *Compiled `json:"compiled,omitempty"`
 	// AtHome says that Dir is the guest's home, because the caller's directory is
 	// not granted. A neighbour that is missing there is really missing from ".".
 	AtHome bool `json:"atHome,omitempty"`
@@ -80,6 +84,9 @@ type Result struct {
 	// Dropped names the work that was pending when the script gave its value, such as "2 timers".
 	Dropped string `json:"dropped,omitempty"`
 }
+
+// DroppedNote starts the note that tells of [Result.Dropped].
+const DroppedNote = "the script gave its value with work still pending, which was dropped: "
 
 // A Kind says why a script gave no value.
 type Kind string

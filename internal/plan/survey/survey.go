@@ -89,6 +89,7 @@ func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	projects := guardRepositories(&facts, g.operator)
 	findStore(&facts, projects)
 	guardEnvironments(&facts)
+	guardCache(&facts)
 	facts.HiddenInGit = hiddenFiles(facts)
 	if slices.ContainsFunc(facts.Read, func(file plan.Path) bool { return file.Type == plan.Dir }) {
 		facts.Sockets = boundSockets(facts.Read)
