@@ -1,0 +1,2 @@
+import Handlebars from "handlebars";
+export default Handlebars.compile("{{#each items}}{{@index}}: {{this}};{{/each}}")({ items: ["<a>", "b"] });

@@ -1,0 +1,2 @@
+import markdownit from "markdown-it";
+export default markdownit({ linkify: true, typographer: true }).render('"Quoted" at bücher.example.com &copy;');
