@@ -12,9 +12,11 @@ import (
 )
 
 type (
-	// Result is how a run ended: OK, ExitCode, Stdout, Stderr, Value, Error, OutputTruncated, KillVerified,
-	// Usage, Denials, Calls and Sandbox. Its JSON form is what `hutch run --json` prints.
+	// Result is how a run ended: OK, ExitCode, Stdout, Stderr, Console, Value, Error, OutputTruncated,
+	// KillVerified, Usage, Denials, Calls and Sandbox. Its JSON form is what `hutch run --json` prints.
 	Result = result.Result
+	// ConsoleLine is a line that a script printed: its Stream, stdout or stderr, and its Text.
+	ConsoleLine = result.ConsoleLine
 	// Usage is what a run used. In a Session, memory is the peak of the whole sandbox.
 	Usage = result.Usage
 	// Denial is something that the sandbox refused.

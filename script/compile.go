@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +45,7 @@ func Compile(ctx context.Context, runner *hutch.Runner, s Script) (*Compiled, *h
 		return nil, res, err
 	}
 	compiled := &Compiled{codeMode: s.CodeMode != nil, script: Script{
-		Source: s.Source, Name: s.Name, Language: s.Language, Runtime: s.Runtime,
+		Source: s.Source, Name: cmp.Or(s.Name, "script"), Language: s.Language, Runtime: s.Runtime,
 		Modules: maps.Clone(s.Modules), Globals: slices.Clone(s.Globals), Packages: packages,
 	}}
 	if d.trade != nil {
@@ -56,6 +57,8 @@ func Compile(ctx context.Context, runner *hutch.Runner, s Script) (*Compiled, *h
 // fill gives s with the fields that c stands for.
 func (c *Compiled) fill(s Script) (Script, error) {
 	switch {
+	case c.script.Name == "":
+		return s, errors.New("a compiled script must come from Compile")
 	case s.Source+s.Name+string(s.Language)+string(s.Runtime)+s.Packages != "" || len(s.Modules)+len(s.Globals) > 0:
 		return s, errors.New("a compiled script has its own Source, Name, Language, Runtime, Modules, Globals and Packages; leave them empty")
 	case c.codeMode != (s.CodeMode != nil): // they may import different things

@@ -33,6 +33,7 @@ type driver struct {
 
 	result guest.Result
 	err    error
+	turns turns
 }
 
 // maxValue is the most that a value may be, whatever the limit on output.
@@ -93,6 +94,9 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 			if d.handler != nil && !req.Notification && (req.Method == wire.MethodCall || req.Method == wire.MethodSleep) {
 				return d.handler(ctx, req)
 			}
+			if req.Method == wire.MethodTurn && req.Notification && d.turns.add(req.Params) {
+				return nil, nil
+			}
 			stop(errStray)
 			return nil, errStray
 		},
@@ -120,13 +124,13 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 }
 
 // allowance gives the most bytes that an honest guest sends without waiting for an answer: its value,
-// which chunks may double; an error; its sources, escaped twice, for the compiler; or what it has compiled.
+// which chunks may double; an error; its sources, escaped twice, for the compiler; what it has compiled; or its console's turns.
 func (d *driver) allowance() int64 {
 	sources := len(d.request.Source)
 	for _, source := range d.request.Modules {
 		sources += len(source)
 	}
-	allowance := 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered
+	allowance := 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered + 64*int64(d.request.Turns)
 	if compiled := d.request.Compiled; compiled != nil && compiled.Keep {
 		allowance += wire.MaxCompiled * 3 / 2
 	}

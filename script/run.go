@@ -28,6 +28,10 @@ func Run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, er
 }
 
 func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutch.Result, error) {
+	if s.Stdout == nil && s.Stderr == nil && d.runtime != guest.Shell {
+		d.request.Turns = maxTurns
+	}
+	ordered := d.request.Turns > 0
 	var host launch.Driver = d
 	complete := func(*hutch.Result) {}
 	switch {
@@ -44,6 +48,9 @@ func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutc
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
 	res, err := cmd.Run()
 	complete(res)
+	if ordered {
+		res.Console = d.turns.merge(res.Stdout, res.Stderr)
+	}
 	d.annotate(res)
 	if err == nil || res.Error.Code != hutch.SpawnFailed {
 		return res, err

@@ -1,7 +1,7 @@
 package guest
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
 	"path"
 	"runtime"
@@ -30,17 +30,18 @@ const (
 	Shell    Runtime = "shell"
 )
 
-//go:embed python/guest.py
-var pythonGuest string
+//go:embed python/*.py
+var python embed.FS
 
-//go:embed python/tools.py
-var pythonTools string
-
-//go:embed python/watch.py
-var pythonWatch string
-
-//go:embed python/pending.py
-var pythonPending string
+func pythonFiles() map[string]string {
+	files := map[string]string{}
+	entries, _ := python.ReadDir("python") // embedded files can always be read
+	for _, entry := range entries {
+		source, _ := python.ReadFile("python/" + entry.Name())
+		files[entry.Name()] = string(source)
+	}
+	return files
+}
 
 const mib = 1 << 20
 
@@ -107,7 +108,7 @@ func Describe(rt Runtime, dir string, memory int64) (launch.Program, error) {
 		p.Files["bunfig.toml"] = ""
 	case Python:
 		p.Argv = []string{"python3", "-I", "-B", "-u", "-X", "utf8", path.Join(dir, "guest.py")}
-		p.Files = map[string]string{"guest.py": pythonGuest, "tools.py": pythonTools, "watch.py": pythonWatch, "pending.py": pythonPending}
+		p.Files = pythonFiles()
 	default:
 		return launch.Program{}, fmt.Errorf("unknown runtime %q; choose embedded, node, bun, deno, python or shell", rt)
 	}

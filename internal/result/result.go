@@ -19,6 +19,8 @@ type Result struct {
 	// Stdout and Stderr hold the output that had no writer to go to.
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
+	// Console has the lines of a script's Stdout and Stderr, in the order in which it printed them.
+	Console []ConsoleLine `json:"console,omitempty"`
 	// Value is what a script returned. It is null for a command.
 	Value json.RawMessage `json:"value"`
 	// Error is nil if the command ran to its own end, even with a status other than 0.
@@ -30,6 +32,14 @@ type Result struct {
 	Denials      []Denial `json:"denials"`
 	Calls        []Call   `json:"calls"`
 	Sandbox      Report   `json:"sandbox"`
+}
+
+// ConsoleLine is a line that a script printed.
+type ConsoleLine struct {
+	// Stream is stdout or stderr.
+	Stream string `json:"stream"`
+	// Text ends with its newline, unless the stream ended first. After 100,000 lines it is all the rest of its stream.
+	Text string `json:"text"`
 }
 
 // Usage is what a run used. In a Session, memory is the peak of the whole sandbox.

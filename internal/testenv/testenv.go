@@ -6,11 +6,13 @@
 package testenv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -67,4 +69,14 @@ func Root(t testing.TB) {
 	if os.Geteuid() != 0 {
 		Lacks(t, "root")
 	}
+}
+
+// Packages gives the folder in which the npm packages of .ci/packages are installed.
+func Packages(t testing.TB) string {
+	t.Helper()
+	dir := cmp.Or(os.Getenv("HUTCH_TEST_PACKAGES"), "/opt/hutch-ci/packages")
+	if _, err := os.Stat(filepath.Join(dir, "node_modules")); err != nil {
+		Lacks(t, "the packages of .ci/packages; run .ci/install, or npm ci there and set HUTCH_TEST_PACKAGES to that folder")
+	}
+	return dir
 }

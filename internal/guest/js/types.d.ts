@@ -78,6 +78,7 @@ interface RunRequest {
   packages?: string;
   codeMode?: CodeMode;
   tools?: Tools;
+  turns?: number;
   compiled?: Compiled;
   globalModules?: string[];
   atHome?: boolean;

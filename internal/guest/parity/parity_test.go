@@ -27,6 +27,9 @@ func TestParity(t *testing.T) {
 	testenv.Check(t, err)
 	runner := newRunner(t)
 	for _, file := range files {
+		if strings.HasPrefix(file, "testdata/packages/") {
+			continue
+		}
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(file, "testdata/"), ".js"), func(t *testing.T) {
 			t.Parallel()
 			source, err := os.ReadFile(file)

@@ -6,12 +6,14 @@ imports what only a failure or a coroutine needs when it meets one.
 
 from __future__ import annotations
 
+import _thread
 import binascii
 import functools
 import json
 import os
 import sys
 import types
+from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # importing typing would slow every boot
@@ -28,7 +30,7 @@ MAX_MESSAGE = 4096
 MAX_FRAMES = 24
 MAX_CODE = 256
 HERE = os.path.join(os.path.dirname(__file__), "")
-PARTS = ("pending", "tools", "watch")
+PARTS = ("order", "pending", "tools", "watch")
 
 
 @functools.cache
@@ -60,12 +62,19 @@ def revive_bytes(members: dict[str, Any]) -> object:
     return members
 
 
+def exports_of(name: str) -> dict[str, object]:
+    """Give what `from name import *` would."""
+    members = vars(import_module(name))
+    return {key: members[key] for key in members.get("__all__", [key for key in members if not key.startswith("_")])}
+
+
 class Bridge:
     """The guest's end of the bridge."""
 
     def __init__(self) -> None:
         os.set_inheritable(BRIDGE, False)
         os.set_blocking(BRIDGE, True)
+        self._writing = _thread.RLock()
         self._partial = bytearray()
         self._chunks: list[str] = []
         self._received: list[dict[str, Any]] = []
@@ -122,8 +131,9 @@ class Bridge:
     def _write(self, line: str) -> None:
         data = memoryview(f"{line}\n".encode(errors="backslashreplace"))  # JSON's escape for a lone surrogate
         try:
-            while data:
-                data = data[os.write(BRIDGE, data) :]
+            with self._writing:
+                while data:
+                    data = data[os.write(BRIDGE, data) :]
         except OSError:
             os._exit(1)  # the host has gone
 
@@ -195,11 +205,20 @@ class Run:
         sys.argv = [file]
         sys.path[:0] = filter(None, [os.path.dirname(os.path.abspath(file)), request.get("packages")])
         sys.meta_path.insert(0, self._sources)
+        if request.get("compiled", {}).get("check"):
+            return self._check()
+        if "turns" in request:
+            bridge = self._bridge
+            load("order").report_turns(
+                lambda lines: bridge.send(bridge.encode(method="turn", params=lines)), request["turns"]
+            )
 
         # Not "__main__": a script that also runs on its own must not call main twice.
         module = sys.modules["__script__"] = types.ModuleType("__script__")
         if "codeMode" in request or "tools" in request:
             self._caller = load("tools").enter(request, self._bridge, module.__dict__)
+        for name in request.get("globalModules", ()):
+            module.__dict__.update(exports_of(name))
         module.__dict__.update(__file__=file, context=context)
         source = request["source"]
         if not may_call_main(source):
@@ -213,6 +232,11 @@ class Run:
                 raise
         watch.finish(self._await)
         return watch.value if watch.called else self._call(module.__dict__.get("main"))
+
+    def _check(self) -> None:
+        helpers = {f"helper:{name}": source for name, source in self._request.get("modules", {}).items()}
+        for file, source in {self._request["file"]: self._request["source"], **helpers}.items():
+            compile(source.removeprefix("\ufeff"), file, "exec", dont_inherit=True)
 
     def _call(self, main: Callable[..., object] | None) -> object:
         if main is None:

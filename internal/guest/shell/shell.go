@@ -112,6 +112,9 @@ func run(ctx context.Context, req wire.Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if req.Compiled != nil && req.Compiled.Check {
+		return 0, check(ctx, argv, req)
+	}
 	if req.Dir != "" {
 		if err := os.Chdir(req.Dir); err != nil {
 			return 0, fmt.Errorf("can't work in %s; grant it with %s: %w", req.Dir, req.Terms.Read, errors.Unwrap(err))

@@ -15,6 +15,7 @@ const (
 	MethodReady   = "ready"   // a guest has booted
 	MethodRun     = "run"     // the host gives a guest its script
 	MethodCompile = "compile" // a JavaScript guest needs the compiler
+	MethodTurn = "turn" // the console changes streams; its parameter is the lines that the last one had
 )
 
 // LaunchVars names a variable that lists, with commas, the variables that only
@@ -58,6 +59,8 @@ type Request struct {
 	Tools *Tools `json:"tools,omitempty"`
 	// Compiled, if set, has the script checked, or compiled only once.
 	Compiled *Compiled `json:"compiled,omitempty"`
+	// Turns is how many times the guest may send MethodTurn.
+	Turns int `json:"turns,omitempty"`
 	// AtHome says that Dir is the guest's home, because the caller's directory is
 	// not granted. A neighbour that is missing there is really missing from ".".
 	AtHome bool `json:"atHome,omitempty"`
