@@ -33,7 +33,7 @@ type driver struct {
 
 	result guest.Result
 	err    error
-	turns turns
+	turns  turns
 }
 
 // maxValue is the most that a value may be, whatever the limit on output.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
@@ -50,7 +51,7 @@ func (s Script) prepare() (runtime guest.Runtime, req guest.Request, err error) 
 func (s Script) admit(req guest.Request) (json.RawMessage, error) {
 	if s.CodeMode == nil { // which passes no variables
 		req.Env = map[string]string{}
-		for _, entry := range s.Env {
+		for _, entry := range slices.Concat(s.Env, s.SecretEnv) {
 			if name, value, ok := strings.Cut(entry, "="); ok && name != "" { // the Runner refuses the others
 				req.Env[name] = value
 			}

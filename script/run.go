@@ -15,6 +15,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
+	"github.com/hutch-sandbox/hutch/internal/sys/mask"
 )
 
 // Run runs s in a sandbox of its own, and waits until all of its processes are dead and its console is
@@ -45,13 +46,14 @@ func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutc
 	}
 	d.cache = codecache.From(ctx)
 	cmd := runner.Command(launch.WithDriver(ctx, host), "script")
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SessionOptions = s.Env, s.Dir, s.Stdout, s.Stderr, s.SessionOptions
+	cmd.Env, cmd.SecretEnv, cmd.Dir, cmd.SessionOptions = s.Env, s.SecretEnv, s.Dir, s.SessionOptions
+	cmd.Stdout, cmd.Stderr = s.Stdout, s.Stderr
 	res, err := cmd.Run()
 	complete(res)
 	if ordered {
 		res.Console = d.turns.merge(res.Stdout, res.Stderr)
 	}
-	d.annotate(res)
+	d.annotate(res, s.SecretEnv)
 	if err == nil || res.Error.Code != hutch.SpawnFailed {
 		return res, err
 	}
@@ -61,15 +63,21 @@ func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutc
 }
 
 // annotate adds to a Result what the guest said besides its value or its error's text.
-func (d *driver) annotate(res *hutch.Result) {
+func (d *driver) annotate(res *hutch.Result, secretEnv []string) {
+	hide := mask.ForEnv(secretEnv).String
+	for i, call := range res.Calls { // a tool's error may quote its arguments
+		res.Calls[i].Error = hide(call.Error)
+	}
 	if failure, ok := errors.AsType[*guest.Error](d.err); ok && res.Error != nil && res.Error.Code == hutch.ScriptError {
 		f := failure.Failure
-		res.Error.Thrown = &hutch.Thrown{Name: f.Name, Code: f.Code, Status: f.Status, File: f.File, Line: f.Line, Column: f.Column}
+		res.Error.Thrown = &hutch.Thrown{
+			Name: hide(f.Name), Code: advice.Clip(hide(f.Code), maxToolName), Status: f.Status, File: hide(f.File), Line: f.Line, Column: f.Column,
+		}
 	}
 	if res.OK && d.result.Dropped != "" {
 		result.AddNotes(&res.Sandbox, advice.Remark{
 			Layer: plan.Resources, Topic: advice.WorkDropped,
-			Text: fmt.Sprintf("%s%s; await what must finish", wire.DroppedNote, advice.Clip(d.result.Dropped, 200)),
+			Text: fmt.Sprintf("%s%s; await what must finish", wire.DroppedNote, advice.Clip(hide(d.result.Dropped), 200)),
 		})
 	}
 }

@@ -45,6 +45,10 @@ type Script struct {
 	// reach only this run, and travel with the source rather than through execve.
 	Env []string
 
+	// SecretEnv is like Env, and its values are masked in the console and in errors, as in [hutch.Cmd]. The script's
+	// value is not masked.
+	SecretEnv []string
+
 	// Dir is the working directory, as in [hutch.Cmd].
 	Dir string
 

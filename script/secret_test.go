@@ -149,3 +149,24 @@ func TestATracingShellDoesNotPrintItsVariables(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretVariablesAreMasked(t *testing.T) {
+	t.Parallel()
+	const key = "k3y/with+signs"
+	careless := sources{
+		js: `const { KEY } = process.env; console.log("a", KEY); console.error(encodeURIComponent(KEY))
+			throw Object.assign(new Error("bad " + KEY), { code: KEY })`,
+		python: `import os, sys, urllib.parse
+key = os.environ["KEY"]; print("a", key); print(urllib.parse.quote(key, safe=""), file=sys.stderr)
+error = ValueError("bad " + key); error.code = key; raise error`,
+	}
+	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
+		s := careless.on(rt)
+		s.SecretEnv = []string{"KEY=" + key}
+		res := run(t, newRunner(t, policy.Default()), s)
+		wantError(t, res, hutch.ScriptError, 1, "bad ***")
+		if all, _ := json.Marshal(res); strings.Contains(string(all), "k3y") || transcript(res) != "stdout a ***\nstderr ***\n" {
+			t.Errorf("got %s", all)
+		}
+	})
+}

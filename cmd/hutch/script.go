@@ -66,10 +66,13 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 	for name, choices := range map[string]string{"language": "javascript typescript python shell", "runtime": "embedded node bun deno"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
 	}
-	codeMode := addCodeModeFlags(cmd)
+	codeMode, secretEnv := addCodeModeFlags(cmd), addSecretEnv(cmd)
 	grants := policyflag.Add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := f.script(args, flags.Changed)
+		if err == nil {
+			s.SecretEnv, err = secretEnv()
+		}
 		if err != nil {
 			return refuse(err, f.asJSON)
 		}

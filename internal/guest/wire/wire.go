@@ -15,7 +15,7 @@ const (
 	MethodReady   = "ready"   // a guest has booted
 	MethodRun     = "run"     // the host gives a guest its script
 	MethodCompile = "compile" // a JavaScript guest needs the compiler
-	MethodTurn = "turn" // the console changes streams; its parameter is the lines that the last one had
+	MethodTurn    = "turn"    // the console changes streams; its parameter is the lines that the last one had
 )
 
 // LaunchVars names a variable that lists, with commas, the variables that only
