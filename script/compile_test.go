@@ -95,8 +95,9 @@ export default (by: number) => by < 0 ? String(next).includes("by what?") : next
 
 	res := run(t, runner, script.Script{Compiled: compiled, Context: 0})
 	want := fmt.Sprintf("RangeError: by what?\n    at next (%s/node_modules/count/index.js:3:18)\n    at default (sum.ts:2:77)", dir)
-	if res.Error == nil || res.Error.Stack != want {
-		t.Errorf("got %+v, want the stack\n%s", res.Error, want)
+	wantError(t, res, hutch.ScriptError, 1, "by what?")
+	if res.Error.Stack != want {
+		t.Errorf("the stack is\n%s\nwant\n%s", res.Error.Stack, want)
 	}
 }
 
