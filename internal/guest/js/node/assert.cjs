@@ -37,7 +37,8 @@ const comparing =
  */
 const matching = (operator) => (text, pattern, message) => {
   if (!(pattern instanceof RegExp)) throw errors().invalidArgType("regexp", "a RegExp", pattern);
-  if (typeof text !== "string" || pattern.test(text) !== (operator === "match")) raise({ actual: text, expected: pattern, operator, message });
+  const holds = typeof text === "string" && pattern.test(text) === (operator === "match");
+  if (!holds) raise({ actual: text, expected: pattern, operator, message });
 };
 
 /** @param {any[]} args A message, or in the old form: actual, expected, message and operator. */
@@ -79,6 +80,6 @@ const strict = Object.assign((/** @type {unknown[]} */ ...args) => ok(...args), 
   deepEqual: assert.deepStrictEqual,
   notDeepEqual: assert.notDeepStrictEqual,
 });
-for (const mode of [assert, strict]) deferValues(Object.assign(mode, { strict }), ["AssertionError"], () => require("./assert/error.cjs"));
+for (const mode of [assert, strict]) deferValues(mode, ["AssertionError"], () => require("./assert/error.cjs"));
 
-module.exports = assert;
+module.exports = Object.assign(assert, { strict: Object.assign(strict, { strict }) });

@@ -31,9 +31,11 @@ function deferCalls(target, names, load) {
  */
 function deferValues(target, names, load) {
   for (const name of names) {
+    /** @type {unknown} */
+    let loaded;
     Object.defineProperty(target, name, {
       configurable: true,
-      get: () => load()[name],
+      get: () => (loaded ??= load()[name]),
       set(value) {
         Object.defineProperty(this, name, { value, writable: true, configurable: true, enumerable: true });
       },

@@ -71,7 +71,7 @@ function deprecate(original, message, code) {
   if (code !== undefined) errors().checkType(code, "code", "string");
   /** @this {unknown} @param {unknown[]} args */
   function deprecated(...args) {
-    if (!warned.has(code ?? deprecated) && !require("../web/process.cjs").process.noDeprecation) {
+    if (!warned.has(code ?? deprecated) && !Reflect.get(require("../web/process.cjs").process, "noDeprecation")) {
       warned.add(code ?? deprecated);
       natives.write(2, `${code ? `[${code}] ` : ""}DeprecationWarning: ${message}\n`);
     }

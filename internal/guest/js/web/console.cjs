@@ -14,7 +14,7 @@ const timers = new Map();
  */
 function format(args) {
   const hasDirectives = args.length > 1 && typeof args[0] === "string" && args[0].includes("%");
-  const isSimple = args.every((arg) => typeof arg === "string" || typeof arg === "boolean" || (typeof arg === "number" && !Object.is(arg, -0)));
+  const isSimple = args.every((arg) => typeof arg === "string" || (typeof arg === "number" && !Object.is(arg, -0)));
   return isSimple && !hasDirectives ? args.join(" ") : require("./inspect/format.cjs").format(args);
 }
 
@@ -69,7 +69,7 @@ const console = {
   dir: (value, options) => log(require("./inspect.cjs").inspect(value, { customInspect: false, ...options })),
   /** @type {(data: unknown, columns?: string[]) => void} */
   table(data, columns) {
-    if (columns !== undefined && !Array.isArray(columns)) throw require("../node/errors.cjs").invalidArgType("properties", "an array", columns);
+    if (!Array.isArray(columns ?? [])) throw require("../node/errors.cjs").invalidArgType("properties", "an array", columns);
     log(typeof data === "object" && data !== null ? require("./inspect/table.cjs").table(data, columns) : data);
   },
   /** @param {unknown[]} args */

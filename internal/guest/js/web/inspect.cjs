@@ -2,7 +2,7 @@
 // lines are broken; inspect/outlines.cjs knows the other objects.
 //
 // A class of the runtime's whose fields are private has a method Symbol.for("hutch.inspect"). It gives an object whose
-// properties, or a Map whose entries, are shown under the class's name.
+// properties are shown under the class's name.
 "use strict";
 
 const { counted, escape, quote, showPrimitive } = require("./inspect/primitives.cjs");
@@ -252,7 +252,12 @@ function inspect(value, options, depth, colors) {
 }
 inspect.custom = CUSTOM;
 Object.defineProperties(inspect, {
-  defaultOptions: { get: () => defaults, set: (options) => void Object.assign(defaults, options) },
+  defaultOptions: {
+    get: () => defaults,
+    set(options) {
+      Object.assign(defaults, options);
+    },
+  },
   colors: { enumerable: true, get: () => require("./inspect/colors.cjs").colors },
   styles: { enumerable: true, get: () => require("./inspect/colors.cjs").styles },
 });

@@ -5,7 +5,7 @@ const { checkType } = require("../errors.cjs");
 const { inspect } = require("../../web/inspect.cjs");
 
 // How many lines a message shows around those that differ, and at most of each side.
-const CONTEXT = 3;
+const CONTEXT = 5;
 const MAX_LINES = 25;
 
 /** @typedef {{ actual?: any, expected?: any, operator?: string, message?: unknown }} Details */
@@ -51,6 +51,7 @@ const brief = (value) => (typeof value?.message === "string" ? value.message || 
 /** @param {Details} details */
 function explain({ actual, expected, operator = "" }) {
   if (operator === "fail") return "Failed";
+  if (operator === "==" && expected === true && !actual) return `The expression evaluated to a falsy value: ${inspect(actual)}`;
   if (operator === "match" || operator === "doesNotMatch") {
     const problem = typeof actual !== "string" ? "is no string to test with" : operator === "match" ? "did not match" : "must not match";
     return `The input ${problem} the regular expression ${expected}. Input:\n\n${inspect(actual)}\n`;

@@ -4,8 +4,7 @@
 const api = require("../buffer.cjs");
 const { codecFor, codecs, findCodec } = require("./encodings.cjs");
 
-/** @type {any} */
-const Bytes = api.Buffer[Symbol.species];
+const Bytes = Reflect.get(api.Buffer, Symbol.species);
 const { fill: fillWithByte, set, copyWithin } = Uint8Array.prototype;
 const errors = () => require("../errors.cjs");
 const BINARY = "a Buffer or a Uint8Array";
@@ -220,13 +219,14 @@ function toJSON() {
 /** @type {Record<string, Function>} */
 const methods = { copy, fill, inspect, slice: subarray, subarray, toJSON, toLocaleString: toString, toString, write };
 for (const name of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
-  /** @this {Uint8Array} */
-  methods[`${name}Slice`] = function (start = 0, end = this.length) {
+  /** @this {Uint8Array} @param {unknown} [end] */
+  methods[`${name}Slice`] = function (start = 0, end) {
     const first = looseOffset(start, "start");
-    return codecs[name].decode(range(this, first, checkOffset(Math.max(looseOffset(end, "end"), first), "end", this.length)));
+    const last = Math.max(looseOffset(end ?? this.length, "end"), first);
+    return codecs[name].decode(range(this, first, checkOffset(last, "end", this.length)));
   };
   /** @this {Uint8Array} @param {unknown} text */
-  methods[`${name}Write`] = function (text, offset = 0, length = this.length) {
+  methods[`${name}Write`] = function (text, offset = 0, length = api.kMaxLength) {
     if (offset > this.length) throw outOfBounds("offset");
     return writeText(this, codecs[name], text, looseOffset(offset, "offset"), looseOffset(length, "length"));
   };

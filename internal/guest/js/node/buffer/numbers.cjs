@@ -98,7 +98,8 @@ function sized(kind, order) {
   /** @type {ReturnType<typeof integer>[]} */
   const bySize = [];
   /** @param {number} size */
-  const pick = (size) => (bySize[errors().checkInteger(size, "byteLength", 1, 6)] ??= integer(kind, size, order));
+  const pick = (size) =>
+    (typeof size === "number" && bySize[size]) || (bySize[errors().checkInteger(size, "byteLength", 1, 6)] = integer(kind, size, order));
   return {
     /** @this {Uint8Array} @param {any} offset @param {number} size */
     read(offset, size) {

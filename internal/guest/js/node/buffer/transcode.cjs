@@ -34,7 +34,7 @@ function transcode(source, fromEncoding, toEncoding) {
     throw coded(Error, "U_INVALID_CHAR_FOUND", "Unable to transcode a Buffer that is not UTF-8");
   }
   let text = from.decode(source);
-  if (to.name === "ascii") text = text.replace(/[^\0-\x7f]/gu, "?"); // eslint-disable-line no-control-regex
+  if (to.name === "ascii") text = text.replace(/[^\0-\x7f]/gu, "?");
   if (to.name === "latin1") text = text.replace(/[^\0-\xff]/gu, "?");
   return statics.from(text, to.name);
 }

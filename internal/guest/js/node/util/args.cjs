@@ -76,7 +76,9 @@ function parseArgs(config = {}) {
   const { allowPositionals = !strict, allowNegative = false, tokens: wantsTokens = false } = config;
   if (!Array.isArray(args)) throw invalidArgType("args", "an array", args);
   checkType(given, "options", "object");
-  for (const [name, flag] of Object.entries({ strict, allowPositionals, allowNegative, tokens: wantsTokens })) checkType(flag, name, "boolean");
+  for (const [name, flag] of Object.entries({ strict, allowPositionals, allowNegative, tokens: wantsTokens })) {
+    checkType(flag, name, "boolean");
+  }
   /** @type {Map<string, Option>} */
   const options = new Map(Object.entries(given));
   for (const [name, option] of options) checkOption(name, option);

@@ -12,7 +12,8 @@ const isObject = (value) => typeof value === "object" && value !== null;
 const looselyEqual = (a, b) => a == b || Object.is(a, b); // eslint-disable-line eqeqeq
 
 /** @param {any} value An ArrayBuffer, or a view of one. */
-const bytesOf = (value) => (ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value));
+const bytesOf = (value) =>
+  ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
 
 // Finding a typed array's other properties takes a string for each index, so those of a longer one are not compared.
 const MAX_KEYED_VIEW = 50_000;

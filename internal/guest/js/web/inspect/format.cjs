@@ -5,7 +5,8 @@
 const inspect = (value, options) => require("../inspect.cjs").inspect(value, options);
 
 /** @type {(value: unknown, options?: object) => string} Numbers get no colour from a directive. */
-const showNumber = (value, options) => (options || !value || typeof value === "bigint" ? inspect(value, { ...options, colors: false }) : `${value}`);
+const showNumber = (value, options) =>
+  options || !value || typeof value === "bigint" ? inspect(value, { ...options, colors: false }) : `${value}`;
 
 /**
  * Says whether an object was given a way to become a string by its author, and not by the language.

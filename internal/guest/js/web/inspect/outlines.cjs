@@ -10,6 +10,13 @@ const { counted, showPrimitive } = require("./primitives.cjs");
 const FIELDS = Symbol.for("hutch.inspect");
 const MAX_FRAMES = 10;
 
+/** The getters that Node shows for some of the web's classes, by their tags. */
+const GETTERS = new Map([
+  ["AbortController", "signal"],
+  ["AbortSignal", "aborted"],
+  ["URL", "href origin protocol username password host hostname port pathname search searchParams hash"],
+]);
+
 /** @type {(value: object, kind: string) => string} Names the nearest class that a value is an instance of, or else its prototype. */
 function className(value, kind) {
   for (let holder = value; holder; holder = Object.getPrototypeOf(holder)) {
@@ -65,8 +72,9 @@ function functionLabel(value) {
 function stackOf(error) {
   const stack = typeof error.stack === "string" ? error.stack : "";
   if (stack && !stack.startsWith("    at ")) return stack.trimEnd();
-  const frames = stack.split("\n", 10 * MAX_FRAMES).filter((line) => line && !/\(native\)|hutch:\S+\.cjs/.test(line));
-  return [Error.prototype.toString.call(error), ...frames.slice(0, MAX_FRAMES)].join("\n");
+  const lines = stack.split("\n", 10 * MAX_FRAMES).filter((line) => line && !/\(native\)|hutch:\S+\.cjs/.test(line));
+  const kept = lines.filter((line, i) => i < MAX_FRAMES || !line.startsWith("    at ")); // a script may have added a cause
+  return [Error.prototype.toString.call(error), ...kept].join("\n");
 }
 
 /** @type {(error: any, inspection: Inspection) => Outline} */
@@ -106,9 +114,9 @@ function listing(items, size, { settings }, show) {
   };
 }
 
-/** @type {(map: Map<unknown, unknown>, inspection: Inspection) => Outline["contents"]} */
-const mapContents = (map, inspection) =>
-  listing(Map.prototype.entries.call(map), map.size, inspection, (pair) => pair.map((side) => inspection.showInside(side)).join(" => "));
+/** @type {(pairs: Iterable<unknown[]>, size: number, inspection: Inspection) => Outline["contents"]} */
+const pairListing = (pairs, size, inspection) =>
+  listing(pairs, size, inspection, (pair) => pair.map((side) => inspection.showInside(side)).join(" => "));
 
 /** @type {(buffer: ArrayBuffer, inspection: Inspection) => string} */
 function bufferContents(buffer, inspection) {
@@ -142,6 +150,16 @@ function outlineLiteral(value, kind, inspection) {
 }
 
 /** @type {(value: any, inspection: Inspection) => Outline} */
+function outlineInstance(value, inspection) {
+  const label = title(value, "Object").replace(/^Object$/, "");
+  if (Object.hasOwn(value, "constructor")) return { label }; // a prototype has no private fields
+  const tag = value[Symbol.toStringTag];
+  if (tag === "URLSearchParams" && value.size > 0) return { label, contents: pairListing(value, value.size, inspection) };
+  const getters = GETTERS.get(tag)?.split(" ");
+  return { label, holder: value[FIELDS]?.() ?? (getters && Object.fromEntries(getters.map((name) => [name, value[name]]))) };
+}
+
+/** @type {(value: any, inspection: Inspection) => Outline} */
 function outline(value, inspection) {
   const kind = kindOf(value);
   const unknown = () => [inspection.special("<items unknown>")];
@@ -158,7 +176,7 @@ function outline(value, inspection) {
     case "RegExp":
       return outlineLiteral(value, kind, inspection);
     case "Map":
-      return { label: title(value, kind, value.size), contents: mapContents(value, inspection) };
+      return { label: title(value, kind, value.size), contents: pairListing(Map.prototype.entries.call(value), value.size, inspection) };
     case "Set": {
       const contents = listing(Set.prototype.values.call(value), value.size, inspection, (item) => inspection.showInside(item));
       return { label: title(value, kind, value.size), contents };
@@ -182,11 +200,7 @@ function outline(value, inspection) {
   }
   if (isTypedArray(value)) return inspection.outlineList(value, title(value, kind, value.length));
   if (isBoxed(kind)) return outlineBox(value, kind, inspection);
-  if (kind === "Error" || value instanceof Error) return outlineError(value, inspection);
-
-  const label = title(value, kind).replace(/^Object$/, "");
-  const stated = value.constructor?.prototype === value ? undefined : value[FIELDS]?.();
-  return stated instanceof Map ? { label, contents: mapContents(stated, inspection), keys: [] } : { label, holder: stated };
+  return kind === "Error" || value instanceof Error ? outlineError(value, inspection) : outlineInstance(value, inspection);
 }
 
 module.exports = { outline, stackOf, summary };

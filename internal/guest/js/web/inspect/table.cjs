@@ -7,12 +7,12 @@ const { isTypedArray } = require("./kind.cjs");
 
 /** @typedef {[heading: string, cells: string[]]} Column */
 
-/** @param {unknown} value */
+/** @type {(value: unknown) => boolean} */
 const isObject = (value) => (typeof value === "object" && value !== null) || typeof value === "function";
 
 /** @param {any} value */
 function cell(value) {
-  const isLarge = typeof value === "object" && value !== null && !Array.isArray(value) && !isTypedArray(value) && Object.keys(value).length > 2;
+  const isLarge = isObject(value) && !Array.isArray(value) && !isTypedArray(value) && Object.keys(value).length > 2;
   return inspect(value, { depth: isLarge ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
 }
 

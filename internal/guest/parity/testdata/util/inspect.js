@@ -58,6 +58,9 @@ for (const [name, sample] of Object.entries(SAMPLES)) {
   }
 }
 see("a prototype with no class", () => inspect([Object.create(bare({}))]));
+see("the web's classes", () =>
+  [new URL("http://a:b@c.example:8/d?e=1#f"), new URLSearchParams("a=1&a=2"), new URLSearchParams(), new Blob(["a"])].map((value) => inspect(value)),
+);
 see("getters", () => [true, "get", "set"].map((getters) => inspect(SAMPLES.accessors, { getters })));
 see("limits", () => inspect(["abcdef", [1, 2, 3], new Map([[1, 2], [3, 4], [5, 6]])], { maxStringLength: 2, maxArrayLength: 2 }));
 see("numericSeparator", () => inspect([1234, 123, 1234567n, 0.5, -1234, 1234.5678], { numericSeparator: true }));

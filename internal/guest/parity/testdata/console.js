@@ -1,0 +1,28 @@
+// What TestConsole compares is all that this prints.
+console.log();
+console.log("text", 1, -0, 2n, true, null, undefined, ["text"], { a: new Map([[1, Buffer.of(2)]]) });
+console.info("%s is %d%%", "half", 50, "more");
+console.debug("100%");
+console.error("to stderr", { a: 1 });
+console.group("outer");
+console.warn("two\nlines");
+console.groupCollapsed();
+console.dir({ a: { b: 1 } }, { depth: 0 });
+console.groupEnd();
+console.dir("quoted");
+console.groupEnd();
+console.count();
+console.count("other");
+console.countReset();
+console.count();
+console.assert(true, "unseen");
+console.assert(false);
+console.assert(false, "%s!", "seen");
+console.clear();
+console.table([{ a: 1, b: "日本" }, { a: [1, 2, 3, 4], c: { x: 1, y: 2, z: 3 } }, 5]);
+console.table({ row: { a: 1, b: 2 } }, ["b", "absent"]);
+console.table([[1, 2], [3]]);
+console.table(new Map([[1, { a: 1 }]]));
+console.table(new Set("ab"));
+console.table([]);
+console.table("no table");
