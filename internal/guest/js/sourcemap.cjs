@@ -53,7 +53,9 @@ function original(bundle, line, column, text) {
   if (!segment || !source?.file) return undefined;
   // Brackets and operators have no segment, but keep their distance from the token before.
   // A line's first segment starts before its indentation.
-  const distance = text.slice(segment[0], column - 1).trimStart().length;
+  // A name from a CommonJS module has become (0, import_x.name), whose length says nothing.
+  const between = text.slice(segment[0], column - 1).trimStart();
+  const distance = /^(\(0, )?import_[\w$]+\.[\w$]*\)?$/.test(between) ? 0 : between.length;
   const offset = segment[3] + distance + 1 - (segment[2] === 0 ? source.shift : 0);
   return { file: source.file, line: segment[2] + 1, column: Math.max(offset, 1), library: source.library };
 }
