@@ -15,6 +15,8 @@ func (f Failure) readOnly(word string) Hint {
 	name := f.Shape.Destination(join(f.Dir, word))
 	m := f.Shape.At(name)
 	switch {
+	case m.Kind == plan.Guard && survey.IsCache(m.Name):
+		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is read-only, because it holds compiled scripts that later runs trust", ""}
 	case m.Kind == plan.Guard:
 		return Hint{plan.Filesystem, name, f.short(m.Name) + " is read-only, because git would run it outside the sandbox", f.flag("--write", m.Name)}
 	case m.Kind == plan.Hide:

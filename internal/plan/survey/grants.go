@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -139,3 +140,11 @@ func Secret(name string) bool {
 
 // SkipWorktree is the cure for a hidden file that git tracks.
 const SkipWorktree = "have git pass over each such file with `git update-index --skip-worktree FILE`"
+
+// IsCache reports whether a real name is that of the cache of compiled scripts.
+func IsCache(name string) bool {
+	return slices.ContainsFunc(codecache.Dirs(), func(dir string) bool {
+		found, err := Resolve(dir)
+		return err == nil && found.Name == name
+	})
+}
