@@ -23,22 +23,7 @@ const LACKING =
   " createDiffieHellmanGroup generatePrime generatePrimeSync getDiffieHellman secureHeapUsed setEngine setFips";
 
 /** @type {Record<string, any>} */
-const crypto = {
-  constants: {
-    RSA_PKCS1_PADDING: 1,
-    RSA_NO_PADDING: 3,
-    RSA_PKCS1_OAEP_PADDING: 4,
-    RSA_X931_PADDING: 5,
-    RSA_PKCS1_PSS_PADDING: 6,
-    RSA_PSS_SALTLEN_DIGEST: -1,
-    RSA_PSS_SALTLEN_MAX_SIGN: -2,
-    RSA_PSS_SALTLEN_AUTO: -2,
-    POINT_CONVERSION_COMPRESSED: 2,
-    POINT_CONVERSION_UNCOMPRESSED: 4,
-    POINT_CONVERSION_HYBRID: 6,
-  },
-  getFips: () => 0,
-};
+const crypto = { getFips: () => 0 };
 
 for (const [file, part] of /** @type {[string, { functions?: string, values?: string }][]} */ (Object.entries(PARTS))) {
   const load = () => require(`./crypto/${file}.cjs`);
@@ -46,7 +31,8 @@ for (const [file, part] of /** @type {[string, { functions?: string, values?: st
   deferValues(crypto, part.values?.split(" ") ?? [], load);
 }
 deferValues(crypto, ["webcrypto"], () => ({ webcrypto: require("../web/crypto.cjs").crypto }));
-deferValues(crypto, ["subtle"], () => require("../web/crypto/subtle.cjs"));
+deferValues(crypto, ["subtle"], () => ({ subtle: require("../web/crypto/subtle.cjs").subtle }));
+deferValues(crypto, ["constants"], () => ({ constants: require("./crypto/constants.cjs") }));
 
 // What TypeScript and Babel make of "import * as crypto" copies only what is enumerable.
 for (const name of Object.getOwnPropertyNames(crypto)) Object.defineProperty(crypto, name, { enumerable: true });

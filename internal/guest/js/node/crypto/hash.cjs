@@ -39,6 +39,7 @@ function newState(algorithm) {
 const finalized = () => coded(Error, "ERR_CRYPTO_HASH_FINALIZED", "Digest already called");
 
 class Hash extends LatentStream {
+  /** @type {string} */
   #algorithm;
   /** @type {State | undefined} Undefined once it has given its digest. */
   #state;
@@ -52,7 +53,6 @@ class Hash extends LatentStream {
     super(options);
     const isCopy = typeof algorithm === "object" && algorithm !== null && #state in algorithm;
     this.#state = isCopy ? go().cloneHash(algorithm.#live()) : newState(algorithm);
-    /** @type {string} */
     this.#algorithm = isCopy ? algorithm.#algorithm : algorithm;
     if (options?.outputLength === undefined) return;
     this.#length = checkInteger(options.outputLength, "options.outputLength", 0, MAX_INT32);

@@ -48,10 +48,6 @@ class KeyObject {
     if (ours.type !== theirs.type) return false;
     return ours.type === "secret" ? go().equal(ours.bytes, theirs.bytes) : go().sameKey(ours.handle, theirs.handle);
   }
-
-  [Symbol.for("hutch.clone")]() {
-    return keyObject(this.#material);
-  }
 }
 Object.defineProperty(KeyObject.prototype, Symbol.toStringTag, { value: "KeyObject", configurable: true });
 

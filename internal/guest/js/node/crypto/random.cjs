@@ -4,7 +4,7 @@
 const web = require("../../web/crypto.cjs");
 const { view } = require("../../web/crypto/go.cjs");
 const { checkType, invalidArgType, outOfRange } = require("../errors.cjs");
-const { MAX_INT32, toBuffer, withCallback } = require("./values.cjs");
+const { MAX_INT32, toBuffer, withCallback, withOptionalCallback } = require("./values.cjs");
 
 /** randomInt draws this many values at a time: six bytes' worth. */
 const DRAW = 2 ** 48;
@@ -21,11 +21,7 @@ function count(value, name, max, unit = 1) {
   return Math.trunc(value * unit);
 }
 
-/** @param {unknown} size */
-const bytesNow = (size) => toBuffer(web.randomBytes(count(size, "size", MAX_INT32)));
-
-/** @type {(size: unknown, callback?: unknown) => unknown} */
-const randomBytes = (size, callback) => (callback === undefined ? bytesNow(size) : withCallback(bytesNow)(size, callback));
+const randomBytes = withOptionalCallback((size) => toBuffer(web.randomBytes(count(size, "size", MAX_INT32))));
 
 /**
  * @param {any} target
@@ -56,11 +52,10 @@ function intBetween(min, max) {
   }
 }
 
-/** @param {any[]} args The minimum and the callback are optional. */
-function randomInt(...args) {
-  const [min, max, callback] = args[1] === undefined || typeof args[1] === "function" ? [0, ...args] : args;
-  return callback === undefined ? intBetween(min, max) : withCallback(intBetween)(min, max, callback);
-}
+const drawInt = withOptionalCallback(intBetween);
+
+/** @param {unknown[]} args The minimum may be left out. */
+const randomInt = (...args) => (args[1] === undefined || typeof args[1] === "function" ? drawInt(0, ...args) : drawInt(...args));
 
 module.exports = {
   /** @param {ArrayBufferView} array */

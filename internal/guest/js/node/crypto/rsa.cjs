@@ -2,12 +2,10 @@
 "use strict";
 
 const { go } = require("../../web/crypto/go.cjs");
-const { constants } = require("../crypto.cjs");
 const { checkType, coded, unsupported } = require("../errors.cjs");
+const { RSA_PKCS1_OAEP_PADDING: OAEP, RSA_PKCS1_PADDING: PKCS1 } = require("./constants.cjs");
 const { asymmetricKey } = require("./keys.cjs");
 const { toBuffer, toBytes } = require("./values.cjs");
-
-const { RSA_PKCS1_OAEP_PADDING: OAEP, RSA_PKCS1_PADDING: PKCS1 } = constants;
 
 /**
  * Reads the options that come with a key.

@@ -3,11 +3,11 @@
 
 const { go, view } = require("../../web/crypto/go.cjs");
 const { checkType, coded, invalidArgType, invalidArgValue, unsupported } = require("../errors.cjs");
-const { constants } = require("../crypto.cjs");
+const constants = require("./constants.cjs");
 const { feed } = require("./hash.cjs");
 const { asymmetricKey } = require("./keys.cjs");
 const { LatentStream, step } = require("./latent.cjs");
-const { output, toBuffer, toBytes, withCallback } = require("./values.cjs");
+const { output, toBuffer, toBytes, withOptionalCallback } = require("./values.cjs");
 
 /**
  * Reads the options that come with a key.
@@ -135,9 +135,6 @@ module.exports = {
   createSign: (algorithm, options) => new Sign(algorithm, options),
   /** @type {(algorithm: string, options?: object) => Verify} */
   createVerify: (algorithm, options) => new Verify(algorithm, options),
-  /** @type {(algorithm: unknown, data: unknown, key: unknown, callback?: unknown) => unknown} */
-  sign: (algorithm, data, key, callback) => (callback === undefined ? signNow : withCallback(signNow))(algorithm, data, key, callback),
-  /** @type {(algorithm: unknown, data: unknown, key: unknown, signature: unknown, callback?: unknown) => unknown} */
-  verify: (algorithm, data, key, signature, callback) =>
-    (callback === undefined ? verifyNow : withCallback(verifyNow))(algorithm, data, key, signature, callback),
+  sign: withOptionalCallback(signNow),
+  verify: withOptionalCallback(verifyNow),
 };

@@ -82,4 +82,13 @@ function withCallback(work, spread = (result) => [result]) {
   };
 }
 
-module.exports = { MAX_INT32, isUTF8, output, toBuffer, toBytes, toData, withCallback };
+/**
+ * Gives a function that is the work itself, or its callback form if an argument follows all of the work's.
+ * @param {(...args: any[]) => unknown} work
+ */
+function withOptionalCallback(work) {
+  const later = withCallback(work);
+  return (/** @type {unknown[]} */ ...args) => (args[work.length] === undefined ? work(...args) : later(...args.slice(0, work.length + 1)));
+}
+
+module.exports = { MAX_INT32, isUTF8, output, toBuffer, toBytes, toData, withCallback, withOptionalCallback };

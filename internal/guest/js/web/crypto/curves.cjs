@@ -38,7 +38,7 @@ const keys = (use, jwkNames) => ({
   },
 });
 
-/** @type {SubtleAlgorithm["deriveBits"]} */
+/** @type {NonNullable<SubtleAlgorithm["deriveBits"]>} */
 function deriveBits({ public: peer }, key, length) {
   const { name, namedCurve } = key.algorithm;
   if (peer.material.type !== "public" || peer.algorithm.name !== name || peer.algorithm.namedCurve !== namedCurve) {

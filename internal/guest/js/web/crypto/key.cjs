@@ -52,10 +52,6 @@ class CryptoKey {
   [Symbol.for("hutch.inspect")]() {
     return { type: this.type, extractable: this.extractable, algorithm: this.algorithm, usages: this.usages };
   }
-
-  [Symbol.for("hutch.clone")]() {
-    return new CryptoKey(PERMIT, this.#slots);
-  }
 }
 Object.defineProperty(CryptoKey.prototype, Symbol.toStringTag, { value: "CryptoKey", configurable: true });
 
