@@ -8,6 +8,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
@@ -79,8 +80,12 @@ func HeapAborted(stderr []byte) bool {
 		"JavaScript heap out of memory",  // Node
 		"Fatal JavaScript out of memory", // Deno
 		"Bun has run out of memory",
+		embedded.HeapFull,
+		"\nMemoryError\n",                     // Python, outside of the script
 		"fatal error: runtime: out of memory", // Go
-		"runtime: VirtualAlloc of ",           // Go on Windows
+		"fatal error: runtime: cannot allocate memory",
+		"fatal error: out of memory",
+		"runtime: VirtualAlloc of ", // Go on Windows
 	} {
 		if bytes.Contains(stderr, []byte(mark)) {
 			return true

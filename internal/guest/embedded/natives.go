@@ -5,12 +5,12 @@ package embedded
 import (
 	"crypto/rand"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
-	qjs "modernc.org/libquickjs"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
@@ -30,7 +30,8 @@ func (h *host) natives() []native {
 		{"evaluate", func(code, file value) value { return h.evalScript(h.string(code), h.string(file)) }},
 		{"evaluateModule", func(code, file value) value { return h.evalModule(h.string(code), h.string(file)) }},
 		{"runMicrotasks", h.runMicrotasks},
-		{"drain", func(_, _ value) value { return h.drain() }},
+		{"nextRejection", h.nextRejection},
+		{"defineLazily", h.defineLazily},
 		{"module", func(name, _ value) value {
 			module, err := h.module(h.string(name))
 			if err != nil {
@@ -58,6 +59,8 @@ func (h *host) natives() []native {
 		}},
 		{"environ", func(_, _ value) value { return h.newString(strings.Join(os.Environ(), "\x00")) }},
 		{"platform", func(_, _ value) value { return h.newString(platform) }},
+		{"arch", func(_, _ value) value { return h.newString(strings.Replace(runtime.GOARCH, "amd64", "x64", 1)) }},
+		{"pid", func(_, _ value) value { return h.newNumber(float64(os.Getpid())) }},
 		{"chdir", func(dir, _ value) value { return h.result("", chdir(h.string(dir))) }},
 		{"cwd", func(_, _ value) value { return h.result(os.Getwd()) }},
 		{"now", func(_, _ value) value { return h.newNumber(time.Since(started).Seconds() * 1000) }},
@@ -86,17 +89,6 @@ func (h *host) result(s string, err error) value {
 	return h.newString(s)
 }
 
-func (h *host) runMicrotasks(_, _ value) value {
-	for {
-		switch status := qjs.XJS_ExecutePendingJob(h.tls, h.rt, h.scratch); {
-		case status < 0:
-			return exception
-		case status == 0:
-			return undefined
-		}
-	}
-}
-
 func (h *host) read(timeout, _ value) value {
 	line, err := h.input.next(h.number(timeout))
 	if err != nil {
@@ -109,6 +101,9 @@ func (h *host) read(timeout, _ value) value {
 }
 
 func (h *host) reportOutOfMemory() {
+	if h.lastWords == "" { // the request is still being read, so there is nothing to answer
+		writeAll(2, HeapFull+"\n")
+	}
 	writeAll(wire.Descriptor, h.lastWords)
 	os.Exit(1)
 }

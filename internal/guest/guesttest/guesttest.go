@@ -48,6 +48,8 @@ type Case struct {
 	Kind     wire.Kind // set if the script must fail
 	Message  string    // a part of the error's message
 	Stack    []string  // parts of the error's stack, in order
+	Code     string    // the code of what was thrown
+	Status   int       // and its status
 	Stdout   string
 	Stderr   string
 }
@@ -61,7 +63,7 @@ type Outcome struct {
 
 // Cases returns the table for a runtime.
 func Cases(rt guest.Runtime) []Case {
-	cases := slices.Concat(values, failures, positions, imports, globals)
+	cases := slices.Concat(values, failures, positions, imports, globals, pending, identified, reported)
 	switch rt {
 	case guest.Python:
 		cases = slices.Clone(python)
@@ -171,6 +173,9 @@ func (c Case) Check(t testing.TB, req guest.Request, got Outcome) {
 	}
 	if e.Kind != c.Kind || !strings.Contains(e.Message, expand(c.Message)) {
 		t.Errorf("got %s %q, want %s %q", e.Kind, e.Message, c.Kind, expand(c.Message))
+	}
+	if (c.Code != "" || c.Status != 0) && (e.Failure.Code != c.Code || e.Status != c.Status) {
+		t.Errorf("the code is %q and the status %d, want %q and %d", e.Failure.Code, e.Status, c.Code, c.Status)
 	}
 	if want, place := c.blamed(req.Dir), fmt.Sprintf("%s:%d:%d", e.File, e.Line, e.Column); want != "" && place != want {
 		t.Errorf("the error is at %s, want %s\n%s", place, want, e.Stack)

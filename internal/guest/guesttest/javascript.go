@@ -43,7 +43,7 @@ var values = []Case{
 		Source: `return [context[0] instanceof Uint8Array, context[0].subarray(1), new ArrayBuffer(1), context[1]]`,
 		Value:  `[true,{"$bytes":"Af8="},{"$bytes":"AA=="},{"$bytes":"?"}]`,
 	},
-	{Name: "a Buffer is binary", Only: onlyNative, Source: `return Buffer.from("hi")`, Value: `{"$bytes":"aGk="}`},
+	{Name: "a Buffer is binary", Source: `return Buffer.from("hi")`, Value: `{"$bytes":"aGk="}`},
 	{Name: "large values", Source: `return context`, Context: long, Value: long},
 	{
 		Name: "environment", Env: map[string]string{"TOKEN": "a=b é"}, Value: `["a=b é",[]]`,
@@ -64,7 +64,7 @@ var values = []Case{
 
 var failures = []Case{
 	{Name: "thrown string", Source: `console.log("so far"); throw "boom"`, Kind: wire.KindException, Message: "boom", Stdout: "so far\n"},
-	{Name: "thrown object", Source: `throw { status: 500 }`, Kind: wire.KindException, Message: `{"status":500}`},
+	{Name: "thrown object", Source: `throw { status: 500 }`, Kind: wire.KindException, Message: `{"status":500}`, Status: 500},
 	{Name: "thrown null", Source: `throw null`, Kind: wire.KindException, Message: "null"},
 	{Name: "thrown trap", Source: `throw { get message() { throw 1 } }`, Kind: wire.KindException, Message: "can't be described"},
 	{
@@ -100,9 +100,8 @@ var failures = []Case{
 	{Name: "early exit", Source: `console.log("a"); process.§exit(0); console.log("b")`, Kind: wire.KindExit, Message: "process.exit(0)", Stdout: "a\n"},
 	{Name: "caught exit", Source: `try { process.exit(3) } catch {} return 1`, Kind: wire.KindExit, Message: "process.exit(3)"},
 	{Name: "endless recursion", Source: `"use strict"; function f() { return f() } f()`, Kind: wire.KindRecursion, Stack: []string{"at f (script:1:"}},
-	{Name: "a global that is lacking", Only: onlyEmbedded, Source: `new §Intl.NumberFormat()`, Kind: wire.KindException, Message: "Runtime: node"},
-	{Name: "a locale", Only: onlyEmbedded, Source: `1e3.toLocaleString("de")`, Kind: wire.KindException, Message: "Runtime: node"},
-	{Name: "crypto.subtle", Only: onlyEmbedded, Source: `await crypto.subtle.digest()`, Kind: wire.KindException, Message: "Runtime: node"},
+	{Name: "a global that is lacking", Only: onlyEmbedded, Source: `new §WebSocket("")`, Kind: wire.KindException, Message: "Runtime: node"},
+	{Name: "a part of process that is lacking", Only: onlyEmbedded, Source: `process.§memoryUsage()`, Kind: wire.KindException, Message: "Runtime: node"},
 }
 
 // positions tries each expression on each way that a script is loaded.

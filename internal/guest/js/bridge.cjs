@@ -34,6 +34,8 @@ module.exports = (platform, methods) => {
 
   /** @type {Bridge} */
   const bridge = {
+    unanswered: {},
+
     encode: (value) => stringify(value, replacer),
 
     send(members) {

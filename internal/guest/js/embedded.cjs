@@ -9,14 +9,22 @@ const modules = { __proto__: null };
  * @param {string} importer
  * @returns {(specifier: string) => any}
  */
-const requireFrom = (importer) => (specifier) => {
-  const path = importer.split("/").slice(0, -1);
-  for (const step of specifier.split("/")) {
-    if (step === "..") path.pop();
-    else if (step !== ".") path.push(step);
-  }
-  const name = path.join("/");
-  if (name in modules) return modules[name].exports;
+function requireFrom(importer) {
+  /** @type {Record<string, string>} Lazy requires are called often. */
+  const resolved = { __proto__: /** @type {any} */ (null) };
+  return (specifier) => (modules[(resolved[specifier] ??= resolve(importer, specifier))] ?? start(resolved[specifier])).exports;
+}
+
+/** @type {(importer: string, specifier: string) => string} */
+function resolve(importer, specifier) {
+  let end = importer.lastIndexOf("/") + 1;
+  let rest = specifier.startsWith("./") ? specifier.slice(2) : specifier;
+  for (; rest.startsWith("../"); rest = rest.slice(3)) end = importer.lastIndexOf("/", end - 2) + 1;
+  return importer.slice(0, end) + rest;
+}
+
+/** @param {string} name */
+function start(name) {
   const module = (modules[name] = { exports: {} });
   try {
     natives.module(name)(natives, module, requireFrom(name));
@@ -24,8 +32,9 @@ const requireFrom = (importer) => (specifier) => {
     delete modules[name];
     throw error;
   }
-  return module.exports;
-};
+  return module;
+}
+
 const load = requireFrom("");
 load("./globals.cjs");
 
@@ -33,6 +42,7 @@ const { parse, stringify } = JSON;
 /** @type {(() => void)[]} */
 const afterTurn = [];
 let expectingHost = true;
+let intervalsHold = true;
 
 /** @type {Platform} */
 const platform = {
@@ -49,12 +59,19 @@ const platform = {
   compile: (request) => parse(natives.compile(stringify(request))),
   nodeModule: (name) => load(`./node/${name}.cjs`),
   onOutOfMemory: natives.onOutOfMemory,
+  pending: () => ({
+    timers: modules["web/timers.cjs"]?.exports.loop.referenced.once ?? 0,
+    fetches: Number(modules["web/exchange.cjs"]?.exports.isAwaited() ?? 0),
+  }),
+  releaseIntervals: () => void (intervalsHold = false),
+  exitCode: () => modules["web/process.cjs"]?.exports.process.exitCode,
 };
 /** @type {Guest} */
 const guest = load("./run.cjs")(platform);
 natives.useNode = () => platform.terms?.useNode;
 natives.fail = guest.fail;
-natives.uncaught = (error) => guest.fail("exception", error);
+natives.loaded = (name) => modules[name]?.exports;
+natives.uncaught = (error) => load("./web/uncaught.cjs").exception(error);
 /** @type {Natives["ticks"]} */
 const ticks = (natives.ticks = []);
 
@@ -75,20 +92,19 @@ for (let timersFirst = false; ; timersFirst = !timersFirst) {
       while (ticks.length > 0) runTicks();
       natives.runMicrotasks();
     } while (ticks.length > 0);
-    natives.drain();
-  } catch (reason) {
-    guest.fail("unhandled_rejection", reason);
-  }
-  try {
+    const rejection = natives.nextRejection();
     const timers = modules["web/timers.cjs"]?.exports.loop;
     const exchanges = modules["web/exchange.cjs"]?.exports;
     const wait = timers ? timers.untilNext() : Infinity;
-    if (afterTurn.length > 0) {
+    if (rejection) {
+      load("./web/uncaught.cjs").rejection(rejection);
+    } else if (afterTurn.length > 0) {
       afterTurn.shift()?.();
+    } else if (!expectingHost && !timers?.holds(intervalsHold) && !exchanges?.isAwaited()) {
+      guest.idle();
     } else if (wait === 0 && timersFirst) {
       timers.runNext();
     } else {
-      if (wait === Infinity && !expectingHost && !exchanges?.isAwaited()) guest.idle();
       const line = natives.read(wait);
       if (line) guest.receive(line);
       else exchanges?.runNext();

@@ -5,13 +5,11 @@ const { frames, format } = require("./stack.cjs");
 
 const MAX_MESSAGE = 4096;
 const MAX_CAUSES = 3;
+const MAX_CODE = 128;
 
 // What the other runtimes have and the embedded one doesn't. These globals stay
 // undefined, so that packages can test for them.
-const LACKING = new Set(
-  `BroadcastChannel Buffer CompressionStream DecompressionStream Intl MessageChannel TextDecoderStream
-  TextEncoderStream TransformStream WebAssembly WebSocket Worker WritableStream navigator`.split(/\s+/),
-);
+const LACKING = new Set(["CloseEvent", "EventSource", "PerformanceObserver", "WebAssembly", "WebSocket", "Worker"]);
 
 /** A script, or something it imports, couldn't be compiled. */
 class CompileError extends Error {
@@ -59,6 +57,28 @@ function headline(thrown) {
 }
 
 /**
+ * Gives the code and the status of anything that can be thrown, as far as it has them.
+ * @param {any} thrown
+ * @returns {Pick<Failure, "code" | "status">}
+ */
+function identify(thrown) {
+  try {
+    const { code, status, statusCode } = thrown;
+    const isUnset = code === 0 && !Object.hasOwn(thrown, "code"); // as in a DOMException of a newer kind
+    return {
+      code: typeof code === "string" || (Number.isFinite(code) && !isUnset) ? `${code}`.slice(0, MAX_CODE) : undefined,
+      status: [status, statusCode].find((n) => Number.isInteger(n) && Math.abs(n) < 2 ** 31),
+    };
+  } catch {
+    return {};
+  }
+}
+
+/** @type {(name: string | undefined, message: string) => boolean} */
+const isOutOfMemory = (name, message) =>
+  /^(RangeError|InternalError)$/.test(name ?? "") && /^(out of memory|array buffer allocation failed)/i.test(message);
+
+/**
  * @param {string} kind
  * @param {any} thrown
  * @param {Map<string, Unit>} units
@@ -84,12 +104,10 @@ function explain(kind, thrown, units, platform) {
   }
 
   let { name, message } = headline(thrown);
-  if (/^(RangeError|InternalError)$/.test(name ?? "")) {
-    if (/^(Maximum call stack size exceeded|stack overflow)/.test(message)) {
-      [kind, name, message] = ["recursion", "RangeError", "the call stack overflowed: recursion is too deep, or has no end"];
-    } else if (/^(out of memory|array buffer allocation failed)/i.test(message)) {
-      [kind, name, message] = ["memory", undefined, `the script ran out of memory; raise ${terms?.memory}`];
-    }
+  if (/^(RangeError|InternalError)$/.test(name ?? "") && /^(Maximum call stack size exceeded|stack overflow)/.test(message)) {
+    [kind, name, message] = ["recursion", "RangeError", "the call stack overflowed: recursion is too deep, or has no end"];
+  } else if (isOutOfMemory(name, message)) {
+    [kind, name, message] = ["memory", undefined, `the script ran out of memory; raise ${terms?.memory}`];
   } else if (name === "ReferenceError") {
     message = message.replace(/^'(.+)' is not defined$/, "$1 is not defined");
     const global = message.replace(/ is not defined$/, "");
@@ -100,7 +118,10 @@ function explain(kind, thrown, units, platform) {
   }
   const trace = frames(thrown, units, engine);
   if (message === "not a function" && trace[0]?.callee) message = `${trace[0].callee} is ${message}`; // QuickJS doesn't say what
-  if (kind === "exit") {
+  if (engine === "quickjs" && /^(process|performance)\.[\w.]+ is not a function$/.test(message)) {
+    message += `: the embedded runtime lacks it; ${terms?.useNode}`;
+  }
+  if (kind === "exit" && typeof thrown !== "string") {
     name = undefined;
     message = terms?.plugin ? `it called ${message}` : `the script called ${message} before it gave a value`;
   }
@@ -112,7 +133,7 @@ function explain(kind, thrown, units, platform) {
     stack += `\nCaused by: ${format(head.name, head.message, frames(cause, units, engine))}`;
   }
   const place = trace.find((frame) => !frame.library) ?? trace[0];
-  return { kind, name, message, stack, file: place?.file, line: place?.line, column: place?.column };
+  return { kind, name, message, ...identify(thrown), stack, file: place?.file, line: place?.line, column: place?.column };
 }
 
 /**
@@ -131,4 +152,17 @@ function describe(kind, thrown, units, platform) {
   return JSON.stringify({ code: -32000, message, data });
 }
 
-module.exports = { CompileError, describe };
+/**
+ * Ends a guest that failed while it read its request, and so has nothing to answer.
+ * @param {unknown} thrown
+ * @param {Platform} platform
+ */
+function abandon(thrown, platform) {
+  const { name, message } = headline(thrown);
+  // The first is embedded.HeapFull in Go.
+  const why = isOutOfMemory(name, message) ? "ran out of memory while it read its request" : `could not read its request: ${message}`;
+  console.error(`hutch: the runtime ${why}`);
+  platform.exit(1);
+}
+
+module.exports = { CompileError, abandon, describe };

@@ -27,6 +27,9 @@ function exitIfSent() {
   if (status !== undefined && unsent === 0) exit(status);
 }
 
+/** @type {Platform["afterTurn"]} Deno reports a rejection only after the immediates of its turn. */
+const afterTurn = (callback) => void later(() => later(callback));
+
 const guest = require("./run.cjs")({
   engine: isBun ? "jsc" : "v8",
   write(text) {
@@ -42,12 +45,13 @@ const guest = require("./run.cjs")({
     exitIfSent();
   },
   expectHost: (expecting) => void (expecting || status !== undefined ? socket.ref() : socket.unref()),
-  // Deno reports a rejection only after the immediates of its turn.
-  afterTurn: (callback) => void later(() => later(callback)),
+  afterTurn,
   addEnv: (env) => void Object.assign(process.env, env),
   cwd: () => process.cwd(),
   chdir: (dir) => process.chdir(dir),
   evaluate: (code, filename) => vm.runInThisContext(code, { filename }),
+  ...require("./pending.cjs"),
+  exitCode: () => process.exitCode,
   loader: {
     requireFrom: (dir) => createRequire(`${dir}/script.js`),
     importFile: (file) => import(pathToFileURL(file).href),
@@ -66,9 +70,10 @@ for (const event of ["end", "error"]) socket.on(event, () => exit(status ?? 0));
 
 process.on("uncaughtException", (error) => guest.fail("exception", error));
 process.on("unhandledRejection", (reason) => guest.fail("unhandled_rejection", reason));
-process.on("beforeExit", guest.idle);
+process.on("beforeExit", () => afterTurn(guest.idle)); // Bun has not yet reported the rejections of its last turn
 process.exit = (code) => {
   const error = new Error(`process.exit(${code ?? ""})`);
+  process.exitCode = code ?? process.exitCode;
   guest.fail("exit", error);
   throw error; // stops the script while the answer is on its way
 };

@@ -59,19 +59,8 @@ module.exports = (request, loadId, { platform, bridge, methods, units }) => {
   let hooks;
   let dying = false;
 
-  /**
-   * @param {string} kind
-   * @param {any} thrown
-   */
-  function describe(kind, thrown) {
-    const error = JSON.parse(require("./failure.cjs").describe(kind, thrown, units, platform));
-    try {
-      if (typeof thrown.code === "string") error.data.code = thrown.code.slice(0, 64);
-    } catch {
-      // What is thrown need not be an object.
-    }
-    return error;
-  }
+  /** @type {(kind: string, thrown: unknown) => any} */
+  const describe = (kind, thrown) => JSON.parse(require("./failure.cjs").describe(kind, thrown, units, platform));
 
   /**
    * @param {Call} call

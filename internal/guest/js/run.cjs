@@ -14,6 +14,8 @@ module.exports = (platform) => {
   const units = new Map();
   /** @type {number | string | undefined} The request that awaits its answer. */
   let running;
+  /** Whether the script has ended with no value, and only its pending work is left. */
+  let lingering = false;
 
   /** @type {Record<string, Method>} */
   const methods = { run };
@@ -38,6 +40,8 @@ module.exports = (platform) => {
   /** @type {Guest["fail"]} */
   function fail(kind, thrown) {
     if (failPlugin) return failPlugin(kind, thrown);
+    if (methods.run) return require("./failure.cjs").abandon(thrown, platform);
+    if (kind === "exit" && lingering && !Number(platform.exitCode())) return finish("result", '{"value":null}');
     finish("error", require("./failure.cjs").describe(kind, thrown, units, platform));
   }
 
@@ -92,15 +96,35 @@ module.exports = (platform) => {
 
   /** @param {unknown} value */
   function succeed(value) {
+    if (value === undefined) {
+      lingering = true;
+      return platform.releaseIntervals();
+    }
     let text;
     try {
-      text = bridge.encode(value ?? null);
+      text = bridge.encode(value);
     } catch (error) {
       return fail("not_json", { value, error });
     }
     if (text === undefined) return fail("not_json", { value });
     // A rejection that the script left behind is reported first, and wins.
-    platform.afterTurn(() => finish("result", `{"value":${text}}`));
+    platform.afterTurn(() => finish("result", `{"value":${text}${dropped()}}`));
+  }
+
+  /** Gives the member of a result that names the pending work, if there is any. */
+  function dropped() {
+    const pending = platform.pending();
+    const calls = bridge.unanswered.call?.() ?? 0;
+    pending.timers += bridge.unanswered.sleep?.() ?? 0;
+    if (!(pending.timers || pending.fetches || pending.io || calls)) return "";
+    return `,"dropped":${stringify(require("./dropped.cjs")(pending, calls))}`;
+  }
+
+  function idle() {
+    if (!lingering) return fail("unsettled", "the script awaits a promise that can never settle: nothing is left to run");
+    const status = Number(platform.exitCode());
+    if (status) fail("exit", `the script set process.exitCode to ${status}, and gave no value`);
+    else finish("result", '{"value":null}');
   }
 
   /** @type {Method} */
@@ -116,9 +140,5 @@ module.exports = (platform) => {
   }
 
   bridge.send('"method":"ready","params":{"protocol":1}');
-  return {
-    receive: bridge.receive,
-    fail,
-    idle: () => fail("unsettled", "the script awaits a promise that can never settle: nothing is left to run"),
-  };
+  return { receive: bridge.receive, fail, idle };
 };

@@ -24,7 +24,7 @@ const toolError = (code, message) => Object.assign(new Error(message), { name: "
  * Gives a function that calls one of the host's methods, with at most so many
  * requests unanswered. It takes the JSON text of the parameter.
  * @param {Bridge} bridge
- * @param {string} method
+ * @param {"call" | "sleep"} method
  * @param {number} room
  * @returns {(params: string) => Promise<any>}
  */
@@ -32,6 +32,8 @@ function lane(bridge, method, room) {
   /** @type {(() => void)[]} */
   const waiting = [];
   const head = `"method":${stringify(method)},"params":`;
+  const size = room;
+  bridge.unanswered[method] = () => size - room + waiting.length;
   return (params) =>
     new Promise((resolve, reject) => {
       /** @param {any} message */

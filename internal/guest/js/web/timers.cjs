@@ -210,6 +210,9 @@ const nextTick = (callback, ...args) => void natives.ticks.push([checkCallback(c
 const loop = {
   referenced,
 
+  /** @param {boolean} intervalsHold */
+  holds: (intervalsHold) => referenced.once > 0 || (intervalsHold && referenced.repeating > 0),
+
   /** Gives the milliseconds until something is due. */
   untilNext() {
     if (immediates.size > 0) return 0;

@@ -80,7 +80,9 @@ async function* setInterval(delay, value, options = {}) {
     timer.close();
     wake();
   };
-  const timer = timers.setInterval(() => {
+  // Unlike an interval, this keeps a script going, as on Node.
+  const timer = timers.setTimeout(() => {
+    timer.refresh();
     owed++;
     wake();
   }, delay);
