@@ -100,7 +100,7 @@ class Pipeline {
       this.#teardown.push((error) => done || status.destroy(stream, error ?? problems.destroyed("pipe")));
       if (!readable && status.isReadable(stream)) this.#release.push(stop);
     }
-    ties.add(stream, "error", (error) => error?.name === "AbortError" || error?.code === prematureClose || this.#fail(error));
+    ties.add(stream, "error", (error) => error?.name === "AbortError" || error?.code === prematureClose || this.#transferred(error));
     if (!readable && status.isReadable(stream)) this.#release.push(() => ties.clear());
   }
 
@@ -128,7 +128,7 @@ class Pipeline {
   #pipe(source, destination, { readable, end }) {
     let ended = false;
     const endDestination = () => ((ended = true), end && destination.end());
-    destination.on("close", () => ended || this.#transferred(problems.prematureClose())); // the source may be slow to close
+    destination.on("close", () => ended || this.#transferred(problems.prematureClose()));
     source.pipe(destination, { end: false });
     if (source._readableState?.endEmitted) nextTick(endDestination);
     else source.once("end", endDestination);
@@ -179,7 +179,10 @@ class Pipeline {
     return (error) => this.#transferred(error);
   }
 
-  /** @param {unknown} error */
+  /**
+   * A stream's failure counts as a transfer too, so that the callback doesn't wait for every other stream to close.
+   * @param {unknown} error
+   */
   #transferred(error) {
     if (error) this.#fail(error);
     if (--this.#open !== 0) return;

@@ -202,7 +202,7 @@ class Reading extends Side {
     if (runsLow && this.#askSource()) amount = this.#available(wanted);
 
     const chunk = amount > 0 && this.length > 0 ? this.#take(amount) : null;
-    if (chunk === null) this.needReadable = this.length <= this.highWaterMark;
+    if (chunk === null) this.needReadable ||= this.length <= this.highWaterMark;
     if (this.length === 0) {
       if (!this.ended) this.needReadable = true;
       else if (wanted !== amount) this.#endSoon();
@@ -266,7 +266,7 @@ class Reading extends Side {
       this.stream.emit("readable");
       this.emittedReadable = false;
     }
-    this.needReadable = !this.flowing && !this.ended && this.length <= this.highWaterMark;
+    this.needReadable ||= !this.flowing && !this.ended && this.length <= this.highWaterMark;
     this.#flow();
   }
 

@@ -157,7 +157,8 @@ class Writing extends Side {
   /** @param {Callback} callback */
   #writtenSoon(callback) {
     if (this.#due?.callback === callback) return void this.#due.times++;
-    if (callback === ignore && (this.#due || !((this.needDrain && this.length === 0) || this.life.destroyed))) {
+    const matters = this.objectMode || this.life.destroyed || (this.needDrain && this.length === 0);
+    if (callback === ignore && (this.#due || !matters)) {
       this.pendingcb--; // nobody would notice the tick
       return this.#advance(nextTick);
     }
@@ -256,7 +257,7 @@ class Writing extends Side {
       if (life.destroyed) error ??= problems.destroyed("end");
     }
     if (typeof callback !== "function") return;
-    if (error || this.finished) nextTick(callback, error);
+    if (error || life.errored || this.finished) nextTick(callback, error ?? life.errored);
     else this.#atFinish.push(callback);
   }
 
