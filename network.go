@@ -76,7 +76,10 @@ func (s *Session) networkConfig(options SessionOptions, ceiling []string) (confi
 				return config, fmt.Errorf("resolve the secret %s: %w", wanted.Name, failed)
 			}
 		}
-		config.Secrets = append(config.Secrets, secret.Secret{Name: wanted.Name, Value: secret.Value(value), Hosts: rules(wanted.Hosts)})
+		config.Secrets = append(config.Secrets, secret.Secret{
+			Name: wanted.Name, Value: secret.Value(value),
+			Hosts: rules(wanted.Hosts), Query: rules(wanted.Query), Form: rules(wanted.Form), JSON: rules(wanted.JSON),
+		})
 	}
 	if len(config.Secrets) > 0 { // by the ceiling, since a run that is narrowed means to do without
 		s.network.stranded = egress.Stranded(config.Secrets, rules(ceiling))

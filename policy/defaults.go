@@ -35,6 +35,9 @@ func (p Policy) WithDefaults() Policy {
 	}
 	for i, s := range out.Secrets {
 		out.Secrets[i].Hosts = slices.Clone(s.Hosts)
+		for _, place := range out.Secrets[i].places() {
+			*place.hosts = slices.Clone(*place.hosts)
+		}
 	}
 	return out
 }

@@ -103,7 +103,8 @@ func (l *Limits) UnmarshalJSON(data []byte) error {
 }
 
 // MarshalJSON writes p with the keys and units of a policy file. A nil list is written as [], so a
-// decoded copy that is given to [Policy.Narrow] asks for nothing where p would inherit.
+// decoded copy that is given to [Policy.Narrow] asks for nothing where p would inherit. A secret's
+// Query, Form and JSON are the exception: they are left out if nil.
 func (p Policy) MarshalJSON() ([]byte, error) {
 	type plain Policy
 	for _, list := range []*[]string{
@@ -116,7 +117,8 @@ func (p Policy) MarshalJSON() ([]byte, error) {
 	}
 	secrets := make([]Secret, len(p.Secrets))
 	for i, s := range p.Secrets {
-		secrets[i] = Secret{Name: s.Name, Hosts: orEmpty(s.Hosts)}
+		s.Hosts = orEmpty(s.Hosts)
+		secrets[i] = s
 	}
 	p.Secrets = secrets
 	return json.Marshal(plain(p))

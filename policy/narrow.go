@@ -158,14 +158,28 @@ func narrowSecrets(n *notes, ceiling, run []Secret) []Secret {
 			n.add("secrets: %s is not offered by the ceiling; dropped", shownName(s.Name))
 			continue
 		}
-		hosts := narrowRules(n, "secrets: hosts of "+s.Name, ceiling[i].Hosts, s.Hosts, coversSecretHost)
+		got := narrowSecret(n, ceiling[i], s)
 		if j := slices.IndexFunc(out, sameName); j >= 0 {
-			out[j].Hosts = union(out[j].Hosts, hosts)
-		} else if len(hosts) > 0 {
-			out = append(out, Secret{Name: s.Name, Hosts: hosts})
+			out[j].Hosts = union(out[j].Hosts, got.Hosts)
+			for k, place := range out[j].places() {
+				*place.hosts = union(*place.hosts, *got.places()[k].hosts)
+			}
+		} else if len(got.Hosts) > 0 {
+			out = append(out, got)
 		}
 	}
 	return out
+}
+
+func narrowSecret(n *notes, ceiling, run Secret) Secret {
+	got := Secret{Name: run.Name, Hosts: narrowRules(n, "secrets: hosts of "+run.Name, ceiling.Hosts, run.Hosts, coversSecretHost)}
+	among := got.amongHosts()
+	for i, place := range got.places() {
+		// Hosts alone decide on plain HTTP, so here a port only narrows.
+		hosts := narrowRules(n, "secrets: "+place.key+" of "+run.Name, *ceiling.places()[i].hosts, *run.places()[i].hosts, netrule.Rule.Covers)
+		*place.hosts = slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !among(host) })
+	}
+	return got
 }
 
 // coversSecretHost is stricter than Covers. A host that names one port other than 443 gets the secret

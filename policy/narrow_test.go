@@ -36,7 +36,7 @@ func TestNarrowClamps(t *testing.T) {
 		Limits:        Limits{Time: Unlimited, CPU: time.Second, Memory: 9 * GiB},
 		Network:       Network{Allow: []string{"a.example.com:443", "*", "example.org"}, Deny: []string{}},
 		Env:           Env{Pass: []string{"HOME"}, Set: map[string]string{"MODE": "b", "PYTHONPATH": "/x", "A=hunter2": "", "TOKEN": "t"}},
-		Secrets:       []Secret{{"TOKEN", []string{"a.example.com", "a.example.com:80", "example.org"}}, {"OTHER", nil}},
+		Secrets:       []Secret{{Name: "TOKEN", Hosts: []string{"a.example.com", "a.example.com:80", "example.org"}}, {Name: "OTHER"}},
 		User:          User{UID: 1},
 	})
 	want := full()
@@ -120,7 +120,7 @@ func randomPolicy(r *rand.Rand) Policy {
 		p.Env.Set[name] = fmt.Sprint(r.IntN(2))
 	}
 	for _, name := range some([]string{"S", "T", "U"}) {
-		p.Secrets = append(p.Secrets, Secret{name, some(someRules[1:])})
+		p.Secrets = append(p.Secrets, Secret{name, some(someRules[1:]), some(someRules[1:]), some(someRules[1:]), some(someRules[1:])})
 	}
 	return p
 }
@@ -175,6 +175,9 @@ func allowances(t *testing.T, p Policy) map[string]bool {
 			allow(matches(p.Network.Allow, host, port) && !matches(p.Network.Deny, host, port), "connect", host, port)
 			for _, s := range p.Secrets {
 				allow(matches(s.Hosts, host, port), "send", s.Name, host, port)
+				for place, hosts := range map[string][]string{"query": s.Query, "form": s.Form, "json": s.JSON} {
+					allow(matches(s.Hosts, host, port) && matches(hosts, host, port), "send", s.Name, host, port, place)
+				}
 			}
 		}
 	}

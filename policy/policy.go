@@ -80,13 +80,6 @@ type Env struct {
 	Set  map[string]string `json:"set"`
 }
 
-// Secret names a value that is put into requests to Hosts, and that the guest never sees. The value
-// itself is no part of a policy.
-type Secret struct {
-	Name  string   `json:"name"`
-	Hosts []string `json:"hosts"`
-}
-
 // User is whom a root caller drops to. A zero field means 65534: a workload never runs as root.
 type User struct {
 	UID int `json:"uid"`

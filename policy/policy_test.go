@@ -15,7 +15,7 @@ func full() Policy {
 	p.Files = Files{Read: []string{"/r"}, Write: []string{"/w"}, Hide: []string{"/w/h"}}
 	p.Network = Network{Allow: []string{"*.example.com:443"}, Deny: []string{"b.example.com"}}
 	p.Env = Env{Pass: []string{"CI"}, Set: map[string]string{"MODE": "a", "PYTHONPATH": "/r"}}
-	p.Secrets = []Secret{{"TOKEN", []string{"a.example.com", "c.example.com"}}}
+	p.Secrets = []Secret{{Name: "TOKEN", Hosts: []string{"a.example.com", "c.example.com"}}}
 	return p
 }
 

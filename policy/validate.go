@@ -175,8 +175,22 @@ func (p Policy) validateSecrets() error {
 			return invalid(field+".hosts", "name at least one host that may receive %s", s.Name)
 		}
 		seen[s.Name] = true
-		return checkList(field+".hosts", s.Hosts, checkSecretHost)
+		return cmp.Or(checkList(field+".hosts", s.Hosts, checkSecretHost), checkPlaces(field, s))
 	})
+}
+
+func checkPlaces(field string, s Secret) (err error) {
+	among := s.amongHosts()
+	for _, place := range s.places() {
+		err = cmp.Or(err, checkList(field+"."+place.key, *place.hosts, func(field, host string) error {
+			if err := checkSecretHost(field, host); err != nil || among(host) {
+				return err
+			}
+			rule, _ := netrule.Parse(host)
+			return invalid(field, "%s is not among the hosts of %s; list it under hosts too", rule, s.Name)
+		}))
+	}
+	return err
 }
 
 func checkSecretHost(field, host string) error {

@@ -190,6 +190,9 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 				c.f.refuse(c.origin, c.target, &Refusal{Reason: "a request names another site on a connection that carries secrets"})
 			}
 		},
+		Denied: func(d secret.Denial) {
+			c.f.enter(c.origin, denial, Entry{Target: c.target.String(), Reason: d.Reason, Hint: flag("--secret", d.Allow)})
+		},
 		Failed: func(err error) { c.f.fail(c.origin, c.target, err) },
 	})
 }

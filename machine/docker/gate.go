@@ -63,7 +63,7 @@ func (p blueprint) gateInput(ctx context.Context) ([]byte, error) {
 		if !ok {
 			return nil, engine.Errorf(machine.Invalid, "the secret %s has no value", s.Name)
 		}
-		g.Secrets = append(g.Secrets, entrypoint.Secret{Name: s.Name, Value: value, Hosts: s.Hosts})
+		g.Secrets = append(g.Secrets, entrypoint.Secret{Name: s.Name, Value: value, Hosts: s.Hosts, Query: s.Query, Form: s.Form, JSON: s.JSON})
 	}
 	callback, err := engine.ResolveCallback(ctx, p.spec.Callback)
 	if err != nil {

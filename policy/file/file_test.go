@@ -138,6 +138,8 @@ func TestErrors(t *testing.T) {
 		{"env: {set: {A: !env B}}", "found the tag !env"},
 		{"env: {set: {A=b: c}}", "a variable's name has"},
 		{"env: {set: {A: '${{ secrets.A }}'}}", "under secrets"},
+		{"secrets: [{name: A, hosts: [a.example], query: true}]", "a list of the hosts that get the secret there"},
+		{"secrets:\n- name: A\n  hosts: [a.example]\n  json: [b.example]", ":4: secrets[0].json[0]: b.example is not among the hosts of A"},
 		{"secrets:\n- name: A\n  hosts: [a.example]\n- name: B", ":4: secrets[1].hosts: name at least one"},
 		{"files:\n  hide:\n  - data\n  - dta", `:4: files.hide[1]: "` + dir + `/dta": no such file`},
 		{"files: {read: [$HOME/data]}", "variables are not expanded"},

@@ -60,7 +60,20 @@ func (d *decoder) policy(p *policy.Policy) reader {
 }
 
 func (d *decoder) secret(s *policy.Secret) reader {
-	return d.mapping(key{"name", text(&s.Name)}, key{"hosts", list(d, &s.Hosts, d.templated)})
+	return d.mapping(
+		key{"name", text(&s.Name)}, key{"hosts", list(d, &s.Hosts, d.templated)},
+		key{"query", d.place(&s.Query)}, key{"form", d.place(&s.Form)}, key{"json", d.place(&s.JSON)},
+	)
+}
+
+// place reads the hosts that get a secret in some place. People try `query: true`.
+func (d *decoder) place(into *[]string) reader {
+	return func(n *yaml.Node, field string) error {
+		if isScalar(n, boolTag) {
+			return wrongType(n, field, "a list of the hosts that get the secret there, as in [api.example.com]")
+		}
+		return list(d, into, d.templated)(n, field)
+	}
 }
 
 // homeOf says where a key of this name is valid, or returns "".

@@ -53,7 +53,13 @@ func Marshal(p policy.Policy) ([]byte, error) {
 			entry{"set", variablesNode(p.Env.Set)},
 		)},
 		entry{"secrets", listNode(p.Secrets, func(s policy.Secret) *yaml.Node {
-			return mappingNode(entry{"name", textNode(s.Name)}, entry{"hosts", listNode(s.Hosts, templatedNode)})
+			return mappingNode(
+				entry{"name", textNode(s.Name)},
+				entry{"hosts", listNode(s.Hosts, templatedNode)},
+				entry{"query", listNode(s.Query, templatedNode)},
+				entry{"form", listNode(s.Form, templatedNode)},
+				entry{"json", listNode(s.JSON, templatedNode)},
+			)
 		})},
 		entry{"user", mappingNode(
 			entry{"uid", setNode(p.User.UID, strconv.Itoa)},

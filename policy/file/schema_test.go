@@ -86,5 +86,6 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	check(`{"env": {"set": {"A": %s}}}`, `"{{ text }}"`)
 	check(`{"secrets": [%s]}`, `{"name": "A"}`, `{"hosts": ["a.example"]}`, `{"name": "A", "hosts": ["a.example"], "value": "x"}`)
 	check(`{"secrets": [{"name": "A", "hosts": %s}]}`, `["a.example"]`, `"a.example"`)
+	check(`{"secrets": [{"name": "A", "hosts": ["a.example"], "query": %s}]}`, `["a.example"]`, `[]`, `null`, `true`, `"a.example"`)
 	check(`{"secrets": [{"name": %s, "hosts": ["a.example"]}]}`, `"A"`, `"A B"`)
 }

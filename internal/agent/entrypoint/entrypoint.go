@@ -36,6 +36,8 @@ type Gate struct {
 type Secret struct {
 	Name, Value string
 	Hosts       []string
+	// Query, Form and JSON are those of a policy's secret.
+	Query, Form, JSON []string `json:",omitempty"`
 }
 
 // The files in [Gate.Dir].

@@ -69,7 +69,10 @@ func (g Gate) filter() (_ *egress.Filter, err error) {
 		},
 	}
 	for _, s := range g.Secrets {
-		config.Secrets = append(config.Secrets, secret.Secret{Name: s.Name, Value: secret.Value(s.Value), Hosts: rules(s.Hosts)})
+		config.Secrets = append(config.Secrets, secret.Secret{
+			Name: s.Name, Value: secret.Value(s.Value),
+			Hosts: rules(s.Hosts), Query: rules(s.Query), Form: rules(s.Form), JSON: rules(s.JSON),
+		})
 	}
 	if err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func Add(cmd *cobra.Command) *Flags {
 	flags.Var(Value("DIR", f.setHome), "home", "keep its private home in `DIR` between runs, for caches and logins")
 	flags.StringArrayVar(&f.network.Allow, "allow-net", nil, "let it connect to `RULE`: a name, *.suffix, address or CIDR, with an optional :port")
 	flags.StringArrayVar(&f.network.Deny, "deny-net", nil, "refuse `RULE`, whatever is allowed")
-	flags.StringArrayVar(&f.secrets, "secret", nil, "`NAME@HOST`: put the value of $NAME into requests to HOST, unseen by the guest")
+	flags.StringArrayVar(&f.secrets, "secret", nil, "`NAME@HOST`: put the value of $NAME into the headers of requests to HOST, unseen by the guest; NAME:query,form,json@HOST allows those places too")
 	flags.StringArrayVar(&f.env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE")
 	duration := func(apply func(*policy.Limits, time.Duration)) funcFlag {
 		return limit(f, "DURATION", units.ParseDuration, apply)
@@ -210,14 +210,37 @@ func (f *Flags) addEnv(env *policy.Env) {
 
 func (f *Flags) addSecrets(p *policy.Policy) error {
 	for _, entry := range f.secrets {
-		name, host, ok := strings.Cut(entry, "@")
+		head, host, ok := strings.Cut(entry, "@")
+		name, places, hasPlaces := strings.Cut(head, ":")
 		if !ok || !envrule.ValidName(name) {
 			return fmt.Errorf("--secret takes NAME@HOST, as in API_TOKEN@api.example.com; the value comes from the environment")
 		}
-		if i := slices.IndexFunc(p.Secrets, func(s policy.Secret) bool { return s.Name == name }); i >= 0 {
+		i := slices.IndexFunc(p.Secrets, func(s policy.Secret) bool { return s.Name == name })
+		if i < 0 {
+			i, p.Secrets = len(p.Secrets), append(p.Secrets, policy.Secret{Name: name})
+		}
+		if !hasPlaces {
 			p.Secrets[i].Hosts = append(p.Secrets[i].Hosts, host)
-		} else {
-			p.Secrets = append(p.Secrets, policy.Secret{Name: name, Hosts: []string{host}})
+		} else if err := addPlaces(&p.Secrets[i], places, host); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addPlaces lets a host get a secret in headers, and in places such as "query,form".
+func addPlaces(s *policy.Secret, places, host string) error {
+	lists := []*[]string{&s.Hosts}
+	for place := range strings.SplitSeq(places, ",") {
+		list := map[string]*[]string{"query": &s.Query, "form": &s.Form, "json": &s.JSON}[place]
+		if list == nil { // what was typed may be the value, so it is not shown
+			return fmt.Errorf("--secret %s: the places are query, form and json, as in %[1]s:query,form@HOST; headers are always allowed", s.Name)
+		}
+		lists = append(lists, list)
+	}
+	for _, list := range lists {
+		if !slices.Contains(*list, host) {
+			*list = append(*list, host)
 		}
 	}
 	return nil

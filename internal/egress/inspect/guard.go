@@ -30,7 +30,7 @@ type Guard struct {
 	// Copy moves n bytes from Client to Server, or all that is left if n is negative. It returns
 	// io.EOF if the client ends first.
 	Copy func(n int64) error
-	// Header, if set, sees the value of each HTTP header.
+	// Header, if set, sees the value of each HTTP header, and the target of each HTTP/1 request.
 	Header func(value string)
 
 	buf  []byte // read from the client, and not yet done with

@@ -20,6 +20,9 @@ func (g *Guard) request() (upgrade bool, err error) {
 		parts[2] != "HTTP/1.1" && parts[2] != "HTTP/1.0" {
 		return false, malformed("the HTTP request line is not valid")
 	}
+	if g.Header != nil {
+		g.Header(parts[1])
+	}
 	fields, at, err := g.fields(at)
 	if err != nil {
 		return false, err

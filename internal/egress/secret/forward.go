@@ -41,7 +41,13 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	out, echoes := s.outbound(r)
-	res, err := s.roundTrip(w, out, echoes)
+	held := &hold{session: s}
+	defer held.release()
+	var res *http.Response
+	err := s.fillBody(out, held)
+	if err == nil {
+		res, err = s.roundTrip(w, out, echoes)
+	}
 	if err == nil {
 		defer func() { _ = res.Body.Close() }()
 		if res.StatusCode == http.StatusSwitchingProtocols {
@@ -50,7 +56,9 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			err = respond(w, res, echoes)
 		}
 	}
-	if err != nil {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		http.Error(w, "hutch: "+refused.reason, refused.status)
+	} else if err != nil {
 		cause := scrubString(echoes, err.Error()) // it may quote the server
 		if s.ctx.Err() == nil && r.Context().Err() == nil {
 			s.Failed(errors.New(cause))
@@ -59,7 +67,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// outbound returns the request to send, with secrets in place, and the echoes to look for in its response.
+// outbound returns the request to send, with secrets in its head, and the echoes to look for in its response.
 func (s *session) outbound(r *http.Request) (*http.Request, []echo) {
 	ctx := r.Context()
 	if r.ProtoMajor == 1 && !s.encrypted {
@@ -76,6 +84,8 @@ func (s *session) outbound(r *http.Request) (*http.Request, []echo) {
 	if path, _, _ := strings.Cut(r.RequestURI, "?"); strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//") {
 		out.URL.Opaque = path // as the guest escaped it
 	}
+	s.withholdAll(out.URL.Path, inPath)
+	out.URL.RawQuery = s.swapPairs(out.URL.RawQuery, inQuery)
 	if r.ContentLength == 0 {
 		out.Body = nil
 	}

@@ -2,58 +2,56 @@ package secret
 
 import (
 	"bytes"
-	"encoding/base64"
-	"html"
+	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/mask"
 )
 
-// minEncoded is the shortest run of base64 that is taken for an echo rather than for chance.
-const minEncoded = 8
-
 // echo is one spelling of a secret, and the text of equal length that replaces it.
-type echo struct{ text, mask []byte }
-
-func newEcho(text, mask string) echo {
-	if len(mask) != len(text) {
-		mask = strings.Repeat("x", len(text))
-	}
-	return echo{[]byte(text), []byte(mask)}
+type echo struct {
+	text, mask []byte
+	link       string // replaces it in a redirect, where length does not matter; empty for base64
 }
 
-func echoesOf(value, placeholder string) []echo {
-	var list []echo
-	add := func(text, mask string) {
-		if !slices.ContainsFunc(list, func(e echo) bool { return string(e.text) == text }) {
-			list = append(list, newEcho(text, mask))
+func newEcho(text, cover string) echo {
+	if len(cover) != len(text) {
+		cover = strings.Repeat("x", len(text))
+	}
+	return echo{text: []byte(text), mask: []byte(cover)}
+}
+
+func echoesOf(value, placeholder string) (list []echo) {
+	inURL := mask.URLEscapes(value)
+	for _, text := range mask.Escapes(value) {
+		e := newEcho(text, placeholder)
+		if slices.Contains(inURL, text) {
+			e = newEcho(text, stretch(placeholder, len(text)))
 		}
+		e.link = placeholder
+		list = append(list, e)
 	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
-	for _, text := range []string{
-		value, url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value),
-		strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(value)),
-		quoted, strings.ReplaceAll(quoted, "/", `\/`),
-		strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(quoted),
-	} {
-		add(text, placeholder)
-	}
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		for shift := range 3 {
-			if text := encodedRun(encoding, value, shift); len(text) >= minEncoded {
-				add(text, encodedRun(encoding, placeholder, shift))
-			}
+	covers := mask.Base64Runs(placeholder)
+	for i, text := range mask.Base64Runs(value) {
+		if len(text) >= mask.MinEncoded && !slices.ContainsFunc(list, func(e echo) bool { return string(e.text) == text }) {
+			list = append(list, newEcho(text, covers[i]))
 		}
 	}
 	return list
 }
 
-// encodedRun returns the base64 characters that depend on value alone, when shift bytes precede it.
-func encodedRun(encoding *base64.Encoding, value string, shift int) string {
-	text := encoding.EncodeToString(append(make([]byte, shift), value...))
-	return text[(shift*8+5)/6 : (shift+len(value))*8/6]
+// stretch percent-encodes the end of a placeholder until it has size bytes, if it can. A link that held the value, such as
+// that to a next page, then still works for the guest.
+func stretch(placeholder string, size int) string {
+	plain := len(placeholder) - min(max(size-len(placeholder), 0)/2, len(placeholder))
+	text := []byte(placeholder[:plain])
+	for _, b := range []byte(placeholder[plain:]) {
+		text = fmt.Appendf(text, "%%%02X", b)
+	}
+	return string(text)
 }
 
 // maskBefore replaces, in place, each echo that starts before offset limit.
@@ -75,6 +73,17 @@ func scrubString(echoes []echo, s string) string {
 	return string(b)
 }
 
+// relink puts placeholders in the place of echoes, so that the guest can follow a redirect that keeps the query.
+func relink(echoes []echo, location string) string {
+	var pairs []string
+	for _, e := range echoes {
+		if e.link != "" {
+			pairs = append(pairs, string(e.text), e.link)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(location)
+}
+
 // scrubHeader copies src into dst, with prefix before each name. A name has lost its letter case, so a
 // header whose name holds an echo is left out.
 func scrubHeader(echoes []echo, dst, src http.Header, prefix string) {
@@ -86,6 +95,9 @@ func scrubHeader(echoes []echo, dst, src http.Header, prefix string) {
 			continue
 		}
 		for _, value := range values {
+			if name == "Location" {
+				value = relink(echoes, value)
+			}
 			dst[prefix+name] = append(dst[prefix+name], scrubString(echoes, value))
 		}
 	}

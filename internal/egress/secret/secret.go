@@ -1,6 +1,6 @@
 // Package secret lets a guest use a credential that it never sees. The guest holds a placeholder; a
 // [Vault] terminates its HTTP connections to the credential's hosts, puts the value into request
-// headers, and takes it out of responses.
+// headers, or the queries and bodies that may have it, and takes it out of responses.
 //
 // Scrubbing stops echoes: the value as it is, or escaped for JSON, URLs or HTML, or in base64. It cannot
 // stop a host that hands the value back in pieces or in some other form, so a secret is only as safe as
@@ -50,6 +50,8 @@ type Secret struct {
 	Name  string // of the guest's environment variable
 	Value Value
 	Hosts netrule.List
+	// Those of Hosts that match these get it in that place too, and not only in headers.
+	Query, Form, JSON netrule.List
 }
 
 // Value is the text of a secret. It hides itself from fmt and from encoders.
@@ -72,6 +74,7 @@ type Vault struct {
 	echoes   []echo
 	ca       *authority
 	requests atomic.Int32
+	held     atomic.Int64 // bytes of bodies
 	certFile string
 	roots    func() (*x509.CertPool, error)
 }
@@ -160,15 +163,17 @@ func (s Site) Is(host string) bool {
 	return err == nil && (name == s.Name || name == "localhost" && s.Addr.IsLoopback())
 }
 
+func (s Site) matches(r netrule.Rule) bool {
+	if s.Addr.IsValid() {
+		return r.MatchPort(s.Port) && r.MatchAddr(s.Addr)
+	}
+	return r.MatchPort(s.Port) && r.MatchName(s.Name)
+}
+
 func (e entry) goesTo(s Site, over inspect.Protocol) bool {
 	return slices.ContainsFunc(e.Hosts, func(r netrule.Rule) bool {
-		if first, last := r.Ports(); !r.MatchPort(s.Port) || over != inspect.TLS && (first != last || first == 443) {
-			return false
-		}
-		if s.Addr.IsValid() {
-			return r.MatchAddr(s.Addr)
-		}
-		return r.MatchName(s.Name)
+		first, last := r.Ports()
+		return s.matches(r) && (over == inspect.TLS || first == last && first != 443)
 	})
 }
 
@@ -191,15 +196,15 @@ func (v *Vault) Withheld(s Site, header string) string {
 	return ""
 }
 
-// swapper replaces the placeholders of the secrets that the site may get.
-func (v *Vault) swapper(s Site, over inspect.Protocol) *strings.Replacer {
+// entriesFor gives the secrets that the site may get, and what swaps their placeholders in a header.
+func (v *Vault) entriesFor(s Site, over inspect.Protocol) (entries []entry, swapper *strings.Replacer) {
 	var pairs []string
 	for _, e := range v.entries {
 		if e.goesTo(s, over) {
-			pairs = append(pairs, e.placeholder, string(e.Value))
+			entries, pairs = append(entries, e), append(pairs, e.placeholder, string(e.Value))
 		}
 	}
-	return strings.NewReplacer(pairs...)
+	return entries, strings.NewReplacer(pairs...)
 }
 
 const basicScheme = "Basic "

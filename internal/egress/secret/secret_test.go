@@ -23,12 +23,12 @@ const value = `sk/live+"<abab>"=abab0123`
 func TestNewRefuses(t *testing.T) {
 	hosts := fakenet.Rules(t, "a.test")
 	for want, secrets := range map[string][]Secret{
-		"a name":   {{"A=", value, hosts}},
-		"twice":    {{"A", value, hosts}, {"A", value, hosts}},
-		"4 to":     {{"A", "", hosts}},
-		"newline":  {{"A", value + "\n", hosts}},
-		"space":    {{"A", value + " ", hosts}},
-		"NAME@api": {{"A", value, fakenet.Rules(t, "*")}},
+		"a name":   {{Name: "A=", Value: value, Hosts: hosts}},
+		"twice":    {{Name: "A", Value: value, Hosts: hosts}, {Name: "A", Value: value, Hosts: hosts}},
+		"4 to":     {{Name: "A", Value: "", Hosts: hosts}},
+		"newline":  {{Name: "A", Value: value + "\n", Hosts: hosts}},
+		"space":    {{Name: "A", Value: value + " ", Hosts: hosts}},
+		"NAME@api": {{Name: "A", Value: value, Hosts: fakenet.Rules(t, "*")}},
 		"limit":    make([]Secret, MaxSecrets+1),
 	} {
 		if _, err := New(secrets, 0, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "live") {
@@ -47,7 +47,7 @@ func TestValueHidesItself(t *testing.T) {
 
 func TestPlainHTTPNeedsThePort(t *testing.T) {
 	for hosts, want := range map[string]bool{"a.test": false, "a.test:80-81": false, "a.test:443": false, "a.test:80": true, "*.test:80": true} {
-		v, err := New([]Secret{{"A", value, fakenet.Rules(t, hosts)}}, 0, "")
+		v, err := New([]Secret{{Name: "A", Value: value, Hosts: fakenet.Rules(t, hosts)}}, 0, "")
 		testenv.Check(t, err)
 		if got := v.Wants(Site{Name: "a.test", Port: 80}, inspect.HTTP1) || v.Wants(Site{Name: "a.test", Port: 443}, inspect.HTTP1); got != want {
 			t.Errorf("%s: %v", hosts, got)
@@ -59,7 +59,7 @@ func TestBundleHoldsCertificatesOnly(t *testing.T) {
 	const cert = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 	path := filepath.Join(t.TempDir(), "both.pem")
 	testenv.Check(t, os.WriteFile(path, []byte(cert+"-----BEGIN PRIVATE KEY-----\nBBBB\n-----END PRIVATE KEY-----\n"), 0o600))
-	v, err := New([]Secret{{"A", value, fakenet.Rules(t, "a.test")}}, 0, path)
+	v, err := New([]Secret{{Name: "A", Value: value, Hosts: fakenet.Rules(t, "a.test")}}, 0, path)
 	testenv.Check(t, err)
 	bundle, env, err := v.Guest("/ca.pem")
 	if err != nil || !bytes.Contains(bundle, []byte(cert)) || bytes.Contains(bundle, []byte("PRIVATE KEY")) ||
@@ -143,13 +143,13 @@ func readMessages(t *testing.T, r io.Reader) (messages []string) {
 }
 
 func TestWebSocketFragments(t *testing.T) {
-	mask := newPlaceholder(len(value))
+	cover := newPlaceholder(len(value))
 	for cut := range len(value) {
 		var out bytes.Buffer
 		input := frame(0x01, value[:cut]) + frame(0x89, value) + frame(0x00, value[cut:]) + frame(0x80, "sk") +
 			"\x82\x7f\x00\x00\x00\x00\x00\x01\x00\x00" + strings.Repeat("s", 1<<16)
-		testenv.Check(t, scrubWebSocket(echoesOf(value, mask), &out, strings.NewReader(input)))
-		want := []string{"9" + mask, "1" + mask + "sk", "2" + strings.Repeat("s", 1<<16)}
+		testenv.Check(t, scrubWebSocket(echoesOf(value, cover), &out, strings.NewReader(input)))
+		want := []string{"9" + cover, "1" + cover + "sk", "2" + strings.Repeat("s", 1<<16)}
 		if got := readMessages(t, &out); !slices.Equal(got, want) {
 			t.Errorf("cut at %d: %.40q", cut, got)
 		}

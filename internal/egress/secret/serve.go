@@ -33,6 +33,8 @@ type Link struct {
 	Dial func(context.Context) (net.Conn, error)
 	// Misdirected is told of a request that names another site, and was refused.
 	Misdirected func(host string)
+	// Denied is told of a placeholder that was not replaced.
+	Denied func(Denial)
 	// Failed is told why a request got no response.
 	Failed func(error)
 }
@@ -53,6 +55,7 @@ type session struct {
 	ctx       context.Context
 	cancel    func()
 	encrypted bool
+	entries   []entry // that the site may get
 	swapper   *strings.Replacer
 	transport *http.Transport
 	alpn      []string
@@ -68,7 +71,7 @@ type session struct {
 func (v *Vault) Serve(ctx context.Context, link Link) {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &session{Link: link, vault: v, ctx: ctx, cancel: cancel, encrypted: link.Opening.Protocol == inspect.TLS}
-	s.swapper = v.swapper(s.Site, link.Opening.Protocol)
+	s.entries, s.swapper = v.entriesFor(s.Site, link.Opening.Protocol)
 	if s.Site.Addr.IsLoopback() && link.Opening.ServerName != "" {
 		s.Site.Name = "localhost"
 	}
