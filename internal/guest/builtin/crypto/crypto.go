@@ -36,8 +36,8 @@ func functions() builtin.Functions {
 		"updateCipher": crypter.update,
 		"finishCipher": crypter.finish,
 		"setPadding":   func(c *blockCrypter, padded bool) { c.padded = padded },
-		"addData":      (*aeadCrypter).addData,
-		"tag":          (*aeadCrypter).tag,
+		"addData":      aead.addData,
+		"tag":          aead.tag,
 
 		"generateKey":   generateKey,
 		"publicKey":     (*key).publicHalf,

@@ -20,7 +20,8 @@ func must[T any](value T, err error) T {
 }
 
 func sampleKeys() (keys []*key) {
-	for _, kind := range []keyKind{{Kind: "rsa", Bits: 1024, Exponent: 65537}, {Kind: "ec", Curve: "P-256"}, {Kind: "ed25519"}, {Kind: "x25519"}} {
+	kinds := []keyKind{{Kind: "rsa", Bits: 1024, Exponent: 65537}, {Kind: "ec", Curve: "P-256"}, {Kind: "ed25519"}, {Kind: "x25519"}}
+	for _, kind := range kinds {
 		keys = append(keys, must(generateKey(kind)).Handle)
 	}
 	return keys
@@ -101,7 +102,7 @@ func FuzzGCM(f *testing.F) {
 		if err != nil {
 			return
 		}
-		got := slices.Concat(must(c.update(first)), must(c.update(second)), c.(*aeadCrypter).tag())
+		got := slices.Concat(must(c.update(first)), must(c.update(second)), c.(aead).tag())
 		whole := must(cipher.NewGCMWithNonceSize(must(aes.NewCipher(secret)), len(nonce)))
 		if want := whole.Seal(nil, nonce, slices.Concat(first, second), nil); !bytes.Equal(got, want) {
 			t.Errorf("got %x, want %x", got, want)

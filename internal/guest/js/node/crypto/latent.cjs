@@ -45,7 +45,7 @@ Object.setPrototypeOf(
       get(plain, key, receiver) {
         if (key in plain || PROBES.has(key)) return Reflect.get(plain, key, receiver);
         awaken(receiver);
-        return Reflect.get(transform().prototype, key, receiver);
+        return Reflect.get(Object.hasOwn(receiver, key) ? receiver : transform().prototype, key, receiver);
       },
       set(plain, key, value, receiver) {
         // The stream's setters need a stream; what else is set needs none.
