@@ -224,6 +224,15 @@ var fetchEndings = []guesttest.Case{
 		Value: `["AbortError", true]`,
 	},
 	{
+		Name: "a body fills a reader's own buffer, and its clone is piped back", Only: likeNode,
+		Source: `const res = await get("/mebibytes/1"), twin = res.clone(), reader = res.body.getReader({ mode: "byob" })
+			let size = 0
+			for (let read; !(read = await reader.read(new Uint8Array(50000))).done; ) size += read.value.length
+			const body = twin.body.pipeThrough(new TransformStream())
+			return [size, await (await get("/count", { method: "PUT", body, duplex: "half" })).json()]`,
+		Value: `[1048576, 1048576]`,
+	},
+	{
 		Name: "leaving a body hangs up", Only: notBun,
 		Source: `for await (const _ of (await get("/held")).body) break; return (await get("/dropped")).ok`, Value: `true`,
 	},

@@ -1,7 +1,8 @@
 // Blob and File.
 "use strict";
 
-const { concat, decode, encode, streamOf, view } = require("./octets.cjs");
+const { checkCount, dictionary, expose, isObject, wrongType, wrongValue } = require("./contract.cjs");
+const { concat, decode, encode, feedOf, view } = require("./octets.cjs");
 
 /** @type {(blob: Blob) => Uint8Array} Gives a blob's own bytes, which must not be changed. */
 let bytesOf;
@@ -16,12 +17,16 @@ class Blob {
 
   /**
    * @param {Iterable<unknown>} parts
-   * @param {{ type?: string }} [options]
+   * @param {{ type?: string, endings?: string }} [options]
    */
-  constructor(parts = [], options) {
-    if (typeof parts !== "object") throw new TypeError("The parts of a Blob must be an array");
-    this.#bytes = concat([...parts].map((part) => (part instanceof Blob ? bytesOf(part) : (view(part) ?? encode(part)))));
-    const type = `${options?.type ?? ""}`;
+  constructor(parts = [], options = undefined) {
+    if (!isObject(parts) || !(Symbol.iterator in parts)) throw wrongType("parts", "an array");
+    const { endings = "transparent", type: given = "" } = dictionary(options, "options");
+    if (endings !== "transparent" && endings !== "native") throw wrongValue("options.endings", '"transparent" or "native"');
+    /** @param {unknown} part */
+    const text = (part) => (endings === "native" ? `${part}`.replace(/\r?\n/g, natives.platform() === "win32" ? "\r\n" : "\n") : part);
+    this.#bytes = concat([...parts].map((part) => (part instanceof Blob ? bytesOf(part) : (view(part) ?? encode(text(part))))));
+    const type = `${given}`;
     this.#type = /[^ -~]/.test(type) ? "" : type.toLowerCase();
   }
 
@@ -34,7 +39,7 @@ class Blob {
   }
 
   /** @type {(start?: number, end?: number, type?: string) => Blob} */
-  slice(start, end, type) {
+  slice(start = 0, end = undefined, type = "") {
     return new Blob([this.#bytes.subarray(start, end)], { type });
   }
 
@@ -51,11 +56,7 @@ class Blob {
   }
 
   stream() {
-    return streamOf(this.#bytes);
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Blob";
+    return require("./stream/feed.cjs").streamFrom(feedOf(this.#bytes));
   }
 
   [Symbol.for("hutch.inspect")]() {
@@ -72,10 +73,11 @@ class File extends Blob {
    * @param {unknown} name
    * @param {{ type?: string, lastModified?: number }} [options]
    */
-  constructor(parts, name, options) {
+  constructor(parts, name, options = undefined) {
+    checkCount(arguments.length, 2);
     super(parts, options);
     this.#name = `${name}`.toWellFormed();
-    this.#lastModified = Number(options?.lastModified ?? Date.now());
+    this.#lastModified = Number(options?.lastModified ?? Date.now()) || 0;
   }
 
   get name() {
@@ -86,9 +88,11 @@ class File extends Blob {
     return this.#lastModified;
   }
 
-  get [Symbol.toStringTag]() {
-    return "File";
+  [Symbol.for("hutch.inspect")]() {
+    return { size: this.size, type: this.type, name: this.name, lastModified: this.lastModified };
   }
 }
+
+expose(Blob, File);
 
 module.exports = { Blob, File, bytesOf };

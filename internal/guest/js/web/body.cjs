@@ -1,15 +1,12 @@
-// What Request and Response share: headers, and a body that can be read once.
+// What Request and Response share: a body that can be read once.
 "use strict";
 
-const { concat, decode, encode, streamOf, view } = require("./octets.cjs");
-const { ReadableStream, isDisturbed } = require("./stream.cjs");
+const { Content } = require("./content.cjs");
+const { decode, encode, view } = require("./octets.cjs");
 
 /**
  * @typedef {InstanceType<typeof import("./headers.cjs").Headers>} Headers
- * @typedef {object} Content
- * @property {InstanceType<typeof ReadableStream>} stream
- * @property {Uint8Array} [bytes] All of it, if it didn't come as a stream, and so can be sent again.
- * @typedef {{ headers: Headers, content: Content | null }} Message
+ * @typedef {{ headers: Headers, content: InstanceType<typeof Content> | null }} Message
  */
 
 const { parse } = JSON;
@@ -34,25 +31,20 @@ function serialize(init) {
   }
 }
 
-/** @param {Content["stream"]} stream */
-function checkUnused(stream) {
-  if (stream.locked || isDisturbed(stream)) throw new TypeError("Body is unusable: Body has already been read");
-  return stream;
-}
-
 /**
  * Makes content of what a script gives as a body, and adds its type to headers that have none.
  * @param {any} init
  * @param {Headers} headers
- * @returns {Content | null}
  */
 function extract(init, headers) {
   if (init === undefined || init === null) return null;
-  if (init instanceof ReadableStream) return { stream: checkUnused(init) };
-  if (init[Symbol.asyncIterator]) return { stream: ReadableStream.from(encoded(init)) };
+  if (init[Symbol.asyncIterator]) {
+    const { ReadableStream, isReadableStream } = require("./stream/readable.cjs");
+    return new Content({ stream: isReadableStream(init) ? init : ReadableStream.from(encoded(init)) }).checkUnused();
+  }
   const { bytes, type } = serialize(init);
   if (type && !headers.has("content-type")) headers.set("content-type", type);
-  return { stream: streamOf(bytes), bytes };
+  return new Content({ bytes });
 }
 
 /** @param {AsyncIterable<unknown>} chunks */
@@ -61,91 +53,43 @@ async function* encoded(chunks) {
 }
 
 /**
- * Gives a message's content to another, which leaves it used.
- * @param {Message} message
- * @returns {Content | null}
+ * Gives a class the members that read its body.
+ * @template T
+ * @param {{ prototype: T }} Class
+ * @param {(instance: any) => Message} messageOf
  */
-function take({ content }) {
-  if (!content) return null;
-  const { stream, bytes } = content;
-  if (!bytes) return { stream: ReadableStream.from(checkUnused(stream)) };
-  checkUnused(stream).getReader().cancel();
-  return { stream: streamOf(bytes), bytes };
+function addBody({ prototype }, messageOf) {
+  /** @param {unknown} instance */
+  const consume = (instance) => messageOf(instance).content?.readAll() ?? new Uint8Array(0);
+  /** @param {unknown} instance */
+  const typeOf = (instance) => messageOf(instance).headers.get("content-type") ?? "";
+  const members = {
+    get body() {
+      return messageOf(this).content?.stream ?? null;
+    },
+    get bodyUsed() {
+      return messageOf(this).content?.isUsed ?? false;
+    },
+    async arrayBuffer() {
+      return (await consume(this)).buffer;
+    },
+    async blob() {
+      return new (require("./blob.cjs").Blob)([await consume(this)], { type: require("./mime.cjs").normalize(typeOf(this)) });
+    },
+    async bytes() {
+      return consume(this);
+    },
+    async formData() {
+      return require("./multipart.cjs").parse(await consume(this), typeOf(this));
+    },
+    async json() {
+      return parse(decode(await consume(this)));
+    },
+    async text() {
+      return decode(await consume(this));
+    },
+  };
+  Object.defineProperties(prototype, Object.getOwnPropertyDescriptors(members));
 }
 
-/**
- * Gives a copy of a message's content.
- * @param {Message} message
- * @returns {Content | null}
- */
-function split({ content }) {
-  if (!content) return null;
-  const { stream, bytes } = content;
-  checkUnused(stream);
-  if (bytes) return { stream: streamOf(bytes), bytes };
-  const branches = stream.tee();
-  content.stream = branches[0];
-  return { stream: branches[1] };
-}
-
-class Body {
-  #message;
-
-  /** @param {Message} message */
-  constructor(message) {
-    this.#message = message;
-  }
-
-  get headers() {
-    return this.#message.headers;
-  }
-
-  get body() {
-    return this.#message.content?.stream ?? null;
-  }
-
-  get bodyUsed() {
-    const { content } = this.#message;
-    return content !== null && isDisturbed(content.stream);
-  }
-
-  async #consume() {
-    const { content } = this.#message;
-    const chunks = [];
-    if (content) {
-      const reader = checkUnused(content.stream).getReader();
-      for (let next; !(next = await reader.read()).done; ) {
-        if (!(next.value instanceof Uint8Array)) throw new TypeError("Received non-Uint8Array chunk");
-        chunks.push(next.value);
-      }
-    }
-    return concat(chunks);
-  }
-
-  bytes() {
-    return this.#consume();
-  }
-
-  async arrayBuffer() {
-    return (await this.#consume()).buffer;
-  }
-
-  async text() {
-    return decode(await this.#consume());
-  }
-
-  async json() {
-    return parse(decode(await this.#consume()));
-  }
-
-  async blob() {
-    const type = this.headers.get("content-type")?.replace(/\s*;\s*/g, ";");
-    return new (require("./blob.cjs").Blob)([await this.#consume()], { type });
-  }
-
-  async formData() {
-    return require("./multipart.cjs").parse(await this.#consume(), this.headers.get("content-type") ?? "");
-  }
-}
-
-module.exports = { Body, extract, split, take };
+module.exports = { addBody, extract };

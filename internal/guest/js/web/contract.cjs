@@ -22,6 +22,11 @@ function dictionary(value, name) {
   throw wrongType(name, "an object");
 }
 
+/** @type {(given: number, needed: number) => void} Checks how many arguments came. */
+function checkCount(given, needed) {
+  if (given < needed) throw coded(TypeError, "ERR_MISSING_ARGS", `${needed} argument${needed > 1 ? "s" : ""} must be given, not ${given}`);
+}
+
 /**
  * Makes the members of classes enumerable, and tags each with its name. Packages copy responses and URLs with for...in.
  * @param {Function[]} classes
@@ -34,4 +39,4 @@ function expose(...classes) {
   }
 }
 
-module.exports = { coded, dictionary, expose, isObject, wrongType, wrongValue };
+module.exports = { checkCount, coded, dictionary, expose, isObject, wrongType, wrongValue };

@@ -1,5 +1,10 @@
-// TextEncoder, and TextDecoder for UTF-8.
+// TextEncoder and TextDecoder.
 "use strict";
+
+const { coded, dictionary, expose, wrongType } = require("./contract.cjs");
+const { charset, concat, decodeValid, encode, view } = require("./octets.cjs");
+
+const NOTHING = new Uint8Array(0);
 
 class TextEncoder {
   get encoding() {
@@ -7,7 +12,7 @@ class TextEncoder {
   }
 
   encode(input = "") {
-    return new Uint8Array(natives.encode(`${input}`.toWellFormed()));
+    return encode(input);
   }
 
   /**
@@ -15,51 +20,43 @@ class TextEncoder {
    * @param {Uint8Array} destination
    */
   encodeInto(source, destination) {
-    const bytes = this.encode(source);
+    if (typeof source !== "string") throw wrongType("source", "a string");
+    if (!(destination instanceof Uint8Array)) throw wrongType("destination", "a Uint8Array");
+    // No code unit takes less than a byte. Half a pair at the cut becomes three, which can't fit.
+    const bytes = encode(source.slice(0, destination.length));
     let written = Math.min(bytes.length, destination.length);
     while (written < bytes.length && bytes[written] >> 6 === 2) written--; // no half characters
-    const fitting = bytes.slice(0, written);
+    const fitting = bytes.subarray(0, written);
     destination.set(fitting);
-    return { read: natives.decode(fitting.buffer)?.length, written };
+    return { read: bytes.length === written && source.length <= destination.length ? source.length : decodeValid(fitting)?.length, written };
   }
 }
 
-/**
- * Measures the sequence that starts at a byte.
- * @param {Uint8Array} bytes
- * @param {number} start
- * @returns {{ valid: number, needed: number }} How many bytes fit it, and how many it takes.
- */
-function measure(bytes, start) {
-  const lead = bytes[start];
-  if (lead < 0x80) return { valid: 1, needed: 1 };
-  if (lead < 0xc2 || lead > 0xf4) return { valid: 1, needed: 0 };
-  const needed = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  // The second byte's range rules out overlong forms, surrogates and all past U+10FFFF.
-  let low = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
-  let high = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
-  let valid = 1;
-  for (; valid < needed && bytes[start + valid] >= low && bytes[start + valid] <= high; valid++) [low, high] = [0x80, 0xbf];
-  return { valid, needed };
+/** @param {string} label */
+function encodingOf(label) {
+  const tidy = label.replace(/^[\t\n\f\r ]+|[\t\n\f\r ]+$/g, "").replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  const name = tidy === "utf-8" || tidy === "utf8" ? "utf-8" : charset().nameOf(tidy);
+  if (!name) throw coded(RangeError, "ERR_ENCODING_NOT_SUPPORTED", `The "${label}" encoding is not supported`);
+  return name;
 }
 
 class TextDecoder {
+  #encoding;
   #fatal;
   #ignoreBOM;
-  #atStart = true;
-  #held = new Uint8Array(0);
+  /** @type {{ held: Uint8Array, state?: object, started: boolean } | undefined} What a call with `stream` left for the next. */
+  #carried;
 
   /** @param {{ fatal?: boolean, ignoreBOM?: boolean }} [options] */
-  constructor(label = "utf-8", options) {
-    if (!/^\s*(unicode-1-1-)?utf-?8\s*$/i.test(label)) {
-      throw new RangeError(`the embedded runtime decodes only UTF-8, not "${label}"; ${natives.useNode()}`);
-    }
-    this.#fatal = Boolean(options?.fatal);
-    this.#ignoreBOM = Boolean(options?.ignoreBOM);
+  constructor(label = "utf-8", options = undefined) {
+    const { fatal, ignoreBOM } = dictionary(options, "options");
+    this.#encoding = label === "utf-8" ? label : encodingOf(`${label}`);
+    this.#fatal = Boolean(fatal);
+    this.#ignoreBOM = Boolean(ignoreBOM);
   }
 
   get encoding() {
-    return "utf-8";
+    return this.#encoding;
   }
 
   get fatal() {
@@ -71,45 +68,32 @@ class TextDecoder {
   }
 
   /**
-   * @param {ArrayBuffer | ArrayBufferView} input
+   * @param {unknown} input
    * @param {{ stream?: boolean }} [options]
    */
-  decode(input = new ArrayBuffer(0), options) {
-    const isView = ArrayBuffer.isView(input);
-    if (!isView && !(input instanceof ArrayBuffer)) throw new TypeError("The input must be an ArrayBuffer or a view of one");
-    const bytes = new Uint8Array(this.#held.length + input.byteLength);
-    bytes.set(this.#held);
-    bytes.set(isView ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input), this.#held.length);
-    this.#held = new Uint8Array(0);
+  decode(input = NOTHING, options = undefined) {
+    const given = view(input);
+    if (!given) throw wrongType("input", "an ArrayBuffer or a view of one");
+    const stream = Boolean(options !== undefined && dictionary(options, "options").stream);
+    const before = this.#carried;
+    this.#carried = undefined;
+    const bytes = before?.held.length ? concat([before.held, given]) : given;
 
-    const stream = Boolean(options?.stream);
-    const text = natives.decode(bytes.buffer) ?? this.#repair(bytes, stream);
-    const skip = this.#atStart && !this.#ignoreBOM && text.startsWith("\ufeff");
-    this.#atStart = !stream || (this.#atStart && text === "");
-    return skip ? text.slice(1) : text;
+    const valid = this.#encoding === "utf-8" ? decodeValid(bytes) : undefined;
+    const { text, read, state } =
+      valid === undefined
+        ? charset().decode(this.#encoding, bytes, { fatal: this.#fatal, stream, state: before?.state })
+        : { text: valid, read: bytes.length, state: undefined };
+    if (stream) this.#carried = { held: bytes.slice(read), state, started: before?.started || text !== "" };
+    const hasBOM = text[0] === "\ufeff" && !before?.started && this.#encoding.startsWith("utf-");
+    return hasBOM && !this.#ignoreBOM ? text.slice(1) : text;
   }
 
-  /**
-   * Decodes bytes that aren't all UTF-8, or that stop within a character.
-   * @param {Uint8Array} bytes
-   * @param {boolean} stream
-   */
-  #repair(bytes, stream) {
-    let text = "";
-    let run = 0;
-    for (let i = 0; i < bytes.length; ) {
-      const { valid, needed } = measure(bytes, i);
-      if (valid !== needed) {
-        text += natives.decode(bytes.slice(run, i).buffer);
-        run = i + valid;
-        if (stream && needed > 0 && run === bytes.length) this.#held = bytes.slice(i);
-        else if (this.#fatal) throw new TypeError("The data is not valid UTF-8");
-        else text += "\ufffd";
-      }
-      i += valid;
-    }
-    return text + natives.decode(bytes.slice(run).buffer);
+  [Symbol.for("hutch.inspect")]() {
+    return { encoding: this.encoding, fatal: this.fatal, ignoreBOM: this.ignoreBOM };
   }
 }
+
+expose(TextDecoder, TextEncoder);
 
 module.exports = { TextEncoder, TextDecoder };

@@ -2,7 +2,6 @@
 "use strict";
 
 const { encode, view } = require("./octets.cjs");
-const { ReadableStream } = require("./stream.cjs");
 
 const { parse, stringify } = JSON;
 
@@ -33,13 +32,13 @@ class Exchange {
 
   /**
    * @param {Omit<RequestHead, "streamed" | "useNode">} head
-   * @param {import("./body.cjs").Content | null} content
+   * @param {import("./body.cjs").Message["content"]} content
    * @param {import("./request.cjs").Signal} [signal]
    */
   constructor(head, content, signal) {
     const bytes = content?.bytes;
     const streamed = content !== null && !(bytes && bytes.length <= PIECE);
-    if (!bytes) this.#upload = content?.stream.getReader();
+    if (!bytes) this.#upload = content?.open();
     else if (streamed) this.#unsent = bytes;
     const text = stringify({ ...head, streamed, useNode: natives.useNode() });
     this.#id = natives.fetchStart(text, bytes && !streamed ? bytes.slice().buffer : NOTHING);
@@ -58,8 +57,8 @@ class Exchange {
 
   async #send() {
     while (this.#unsent.length === 0 && this.#upload) {
-      const { value, done } = await this.#upload.read();
-      if (done) break;
+      const value = await this.#upload.next();
+      if (value === undefined) break;
       const chunk = typeof value === "string" ? encode(value) : view(value);
       if (!chunk) throw new TypeError("Received non-Uint8Array chunk");
       this.#unsent = chunk;
@@ -72,7 +71,7 @@ class Exchange {
   #release(reason) {
     active.delete(this.#id);
     this.#signal?.removeEventListener("abort", this.#onAbort);
-    this.#upload?.cancel(reason).catch(() => {});
+    Promise.resolve(this.#upload?.cancel?.(reason)).catch(() => {});
   }
 
   /** @param {unknown} [reason] */
@@ -106,23 +105,23 @@ class Exchange {
 
   /** Gives the response's body, once its head has come. */
   body() {
-    /** @type {import("./stream.cjs").Source} */
-    const source = {
-      start: (controller) => abandoned.register(controller, this),
-      pull: async (controller) => {
+    /** @type {import("./octets.cjs").Feed} */
+    const feed = {
+      next: async () => {
         try {
           if (this.#signal?.aborted) throw this.#signal.reason;
           const { kind, data } = await this.#next();
-          if (kind === "end") return controller.close();
+          if (kind === "end") return undefined;
           natives.fetchResume(this.#id);
-          controller.enqueue(new Uint8Array(data));
+          return new Uint8Array(data);
         } catch (cause) {
           throw this.#signal?.aborted ? this.#signal.reason : new TypeError("terminated", { cause });
         }
       },
       cancel: (reason) => this.cancel(reason),
     };
-    return new ReadableStream(source, { highWaterMark: 0 });
+    abandoned.register(feed, this);
+    return feed;
   }
 }
 

@@ -1,6 +1,7 @@
 // fetch: the headers that it adds, and the redirects that it follows.
 "use strict";
 
+const { Content } = require("./content.cjs");
 const { Exchange } = require("./exchange.cjs");
 const { Headers, freeze } = require("./headers.cjs");
 const { Request, stateOf } = require("./request.cjs");
@@ -25,7 +26,7 @@ function send({ url, method, headers, content, signal }) {
     accept: "*/*",
     "accept-encoding": headers.has("range") ? "identity" : "gzip, deflate", // a part of a coded body can't be decoded
     "user-agent": "hutch",
-    ...Object.fromEntries(headers),
+    ...Object.fromEntries(/** @type {any} */ (headers)),
   };
   const head = { method, origin: url.origin, target: url.pathname + url.search, headers: Object.entries(fields), length };
   return new Exchange(head, content, signal);
@@ -64,7 +65,7 @@ async function follow(request) {
     const headers = freeze(new Headers(fields));
     const location = headers.get("location");
     if (!REDIRECTS.includes(status) || mode === "manual" || (mode === "follow" && location === null)) {
-      const content = request.method === "HEAD" || BODILESS.includes(status) ? null : { stream: exchange.body() };
+      const content = request.method === "HEAD" || BODILESS.includes(status) ? null : new Content({ feed: exchange.body() });
       if (!content) exchange.cancel();
       const url = request.url.href.replace(/#.*/, "");
       return responseOf({ status, statusText, headers, content, url, type: "basic", redirected: redirects > 0 });
@@ -80,11 +81,12 @@ async function follow(request) {
  * @param {unknown} input
  * @param {unknown} [init]
  */
-async function fetch(input, init) {
+async function fetch(input, init = undefined) {
   const request = stateOf(new Request(input, init));
   const failure = new TypeError("fetch failed"); // made now, while the stack shows the caller
   try {
-    return await (request.url.protocol === "data:" ? require("./dataurl.cjs").respond(request) : follow(request));
+    const isLocal = request.url.protocol === "data:" || request.url.protocol === "blob:";
+    return await (isLocal ? require("./localurl.cjs").respond(request) : follow(request));
   } catch (cause) {
     if (request.signal?.aborted) throw request.signal.reason;
     throw Object.defineProperty(failure, "cause", { value: cause, writable: true, configurable: true });

@@ -2,6 +2,8 @@
 "use strict";
 
 const { Blob, File } = require("./blob.cjs");
+const { expose } = require("./contract.cjs");
+const { iterateAsPairs } = require("./pairs.cjs");
 
 /** @typedef {[string, string | InstanceType<typeof File>]} Entry */
 
@@ -22,13 +24,24 @@ class FormData {
   /** @type {Entry[]} */
   #list = [];
 
+  static {
+    iterateAsPairs(this, (form) => form.#list);
+  }
+
+  /** @param {unknown} [form] */
+  constructor(form = undefined) {
+    if (form !== undefined) throw new TypeError("FormData takes no argument; call append for each field");
+  }
+
   /** @type {(name: unknown, value: unknown, filename?: unknown) => void} */
-  append(name, value, filename) {
+  append(name, value, filename = undefined) {
+    if (arguments.length < 2) throw new TypeError("A field needs a name and a value");
     this.#list.push(entry(name, value, filename));
   }
 
   /** @type {(name: unknown, value: unknown, filename?: unknown) => void} */
-  set(name, value, filename) {
+  set(name, value, filename = undefined) {
+    if (arguments.length < 2) throw new TypeError("A field needs a name and a value");
     const added = entry(name, value, filename);
     const first = this.#list.findIndex(([key]) => key === added[0]);
     this.delete(name);
@@ -55,35 +68,11 @@ class FormData {
     return this.get(name) !== null;
   }
 
-  /** @type {(callback: Function, receiver?: unknown) => void} */
-  forEach(callback, receiver) {
-    for (const [name, value] of this) callback.call(receiver, value, name, this);
-  }
-
-  /** @returns {Generator<Entry>} */
-  *entries() {
-    for (let i = 0; i < this.#list.length; i++) yield [...this.#list[i]];
-  }
-
-  *keys() {
-    for (const [name] of this) yield name;
-  }
-
-  *values() {
-    for (const [, value] of this) yield value;
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "FormData";
-  }
-
   [Symbol.for("hutch.inspect")]() {
-    return Object.fromEntries(this);
+    return Object.fromEntries(this.#list);
   }
 }
+
+expose(FormData);
 
 module.exports = { FormData };

@@ -1,6 +1,9 @@
 // Headers.
 "use strict";
 
+const { expose, isObject } = require("./contract.cjs");
+const { iterateAsPairs } = require("./pairs.cjs");
+
 /** What a method, or the name of a header, must be. */
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
@@ -31,9 +34,12 @@ let copy;
 class Headers {
   /** @type {Map<string, string[]>} */
   #fields = new Map();
+  /** @type {[string, string][] | undefined} The fields in order, until one changes. */
+  #sorted;
   #frozen = false;
 
   static {
+    iterateAsPairs(this, (headers) => (headers.#sorted ??= headers.#sort()));
     freeze = (headers) => {
       headers.#frozen = true;
       return headers;
@@ -43,8 +49,8 @@ class Headers {
 
   /** @param {any} init */
   constructor(init = []) {
-    if (typeof init !== "object" || init === null) throw new TypeError("Headers must be an object, or a list of pairs");
-    for (const field of Symbol.iterator in init ? init : Object.entries(init)) {
+    if (!isObject(init)) throw new TypeError("Headers must be an object, or a list of pairs");
+    for (const field of Symbol.iterator in init ? /** @type {any} */ (init) : Object.entries(init)) {
       const pair = typeof field === "string" ? [] : [...field];
       if (pair.length !== 2) throw new TypeError("Each header must be a pair of a name and a value");
       this.append(pair[0], pair[1]);
@@ -53,17 +59,33 @@ class Headers {
 
   #writable() {
     if (this.#frozen) throw new TypeError("These headers are immutable; copy them with new Headers()");
+    this.#sorted = undefined;
     return this.#fields;
+  }
+
+  /** @returns {[string, string][]} */
+  #sort() {
+    return [...this.#fields.keys()].sort().flatMap((name) => {
+      const values = name === "set-cookie" ? this.getSetCookie() : [this.#joined(name) ?? ""];
+      return values.map((value) => /** @type {[string, string]} */ ([name, value]));
+    });
+  }
+
+  /** @param {string} key */
+  #joined(key) {
+    return this.#fields.get(key)?.join(key === "cookie" ? "; " : ", ") ?? null;
   }
 
   /** @type {(name: unknown, value: unknown) => void} */
   append(name, value) {
+    if (arguments.length < 2) throw new TypeError("A header needs a name and a value");
     const key = checkName(name);
     this.#writable().set(key, [...(this.#fields.get(key) ?? []), checkValue(key, value)]);
   }
 
   /** @type {(name: unknown, value: unknown) => void} */
   set(name, value) {
+    if (arguments.length < 2) throw new TypeError("A header needs a name and a value");
     const key = checkName(name);
     this.#writable().set(key, [checkValue(key, value)]);
   }
@@ -75,8 +97,7 @@ class Headers {
 
   /** @param {unknown} name */
   get(name) {
-    const key = checkName(name);
-    return this.#fields.get(key)?.join(key === "cookie" ? "; " : ", ") ?? null;
+    return this.#joined(checkName(name));
   }
 
   /** @param {unknown} name */
@@ -88,38 +109,11 @@ class Headers {
     return [...(this.#fields.get("set-cookie") ?? [])];
   }
 
-  /** @type {(callback: Function, receiver?: unknown) => void} */
-  forEach(callback, receiver) {
-    for (const [name, value] of this) callback.call(receiver, value, name, this);
-  }
-
-  *entries() {
-    for (const name of [...this.#fields.keys()].sort()) {
-      for (const value of name === "set-cookie" ? this.getSetCookie() : [this.get(name)]) {
-        if (value !== null) yield [name, value];
-      }
-    }
-  }
-
-  *keys() {
-    for (const [name] of this) yield name;
-  }
-
-  *values() {
-    for (const [, value] of this) yield value;
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Headers";
-  }
-
   [Symbol.for("hutch.inspect")]() {
-    return Object.fromEntries([...this.keys()].map((name) => [name, this.get(name)]));
+    return Object.fromEntries(this.#sort().map(([name]) => [name, this.#joined(name)]));
   }
 }
+
+expose(Headers);
 
 module.exports = { Headers, TOKEN, copy, freeze };

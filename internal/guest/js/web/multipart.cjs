@@ -10,7 +10,7 @@ const crlf = (text) => text.replace(/\r\n?|\n/g, "\r\n");
 /** @type {(name: string) => string} */
 const quote = (name) => `"${name.replace(/["\r\n]/g, encodeURIComponent)}"`;
 
-/** @param {InstanceType<typeof FormData>} form */
+/** @param {Iterable<import("./form.cjs").Entry>} form */
 function serialize(form) {
   const random = new Uint8Array(16);
   natives.randomize(random.buffer);
@@ -63,7 +63,7 @@ function find(bytes, text, from) {
 function parse(bytes, type) {
   const form = new FormData();
   if (/^application\/x-www-form-urlencoded\s*(;|$)/i.test(type)) {
-    for (const [name, value] of new (require("./params.cjs").URLSearchParams)(decode(bytes))) form.append(name, value);
+    for (const [name, value] of require("./params.cjs").parse(decode(bytes))) form.append(name, value);
     return form;
   }
   if (!/^multipart\/form-data\s*;/i.test(type)) {

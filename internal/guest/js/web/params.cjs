@@ -1,6 +1,8 @@
 // URLSearchParams.
 "use strict";
 
+const { checkCount, coded, expose, isObject } = require("./contract.cjs");
+const { iterateAsPairs } = require("./pairs.cjs");
 const percent = require("./percent.cjs");
 
 /** @type {(value: unknown) => string} */
@@ -33,6 +35,7 @@ class URLSearchParams {
   #onChange;
 
   static {
+    iterateAsPairs(this, (params) => params.#list);
     attach = (params, onChange) => {
       params.#onChange = onChange;
       return (query) => void (params.#list = parse(query));
@@ -41,12 +44,17 @@ class URLSearchParams {
 
   /** @param {any} init */
   constructor(init = "") {
-    if (typeof init !== "object" || init === null) {
+    if (!isObject(init)) {
       this.#list = parse(text(init).replace(/^\?/, ""));
       return;
     }
-    for (const [...pair] of Symbol.iterator in init ? init : Object.entries(init)) {
-      if (pair.length !== 2) throw new TypeError("Each query pair must have a name and a value");
+    const iterate = init[Symbol.iterator] ?? undefined;
+    if (iterate !== undefined && typeof iterate !== "function") {
+      throw coded(TypeError, "ERR_ARG_NOT_ITERABLE", "Query pairs must be iterable");
+    }
+    for (const field of iterate ? /** @type {any} */ (init) : Object.entries(init)) {
+      const pair = isObject(field) && Symbol.iterator in field ? Array.from(/** @type {any} */ (field)) : [];
+      if (pair.length !== 2) throw coded(TypeError, "ERR_INVALID_TUPLE", "Each query pair must have a name and a value");
       this.#list.push([text(pair[0]), text(pair[1])]);
     }
   }
@@ -67,12 +75,14 @@ class URLSearchParams {
 
   /** @type {(name: unknown, value: unknown) => void} */
   append(name, value) {
+    checkCount(arguments.length, 2);
     this.#list.push([text(name), text(value)]);
     this.#changed();
   }
 
   /** @type {(name: unknown, value?: unknown) => void} */
-  delete(name, value) {
+  delete(name, value = undefined) {
+    checkCount(arguments.length, 1);
     const matches = this.#matcher(name, value);
     this.#list = this.#list.filter((pair) => !matches(pair));
     this.#changed();
@@ -80,21 +90,25 @@ class URLSearchParams {
 
   /** @param {unknown} name */
   get(name) {
+    checkCount(arguments.length, 1);
     return this.#list.find(this.#matcher(name))?.[1] ?? null;
   }
 
   /** @param {unknown} name */
   getAll(name) {
+    checkCount(arguments.length, 1);
     return this.#list.filter(this.#matcher(name)).map((pair) => pair[1]);
   }
 
   /** @type {(name: unknown, value?: unknown) => boolean} */
-  has(name, value) {
+  has(name, value = undefined) {
+    checkCount(arguments.length, 1);
     return this.#list.some(this.#matcher(name, value));
   }
 
   /** @type {(name: unknown, value: unknown) => void} */
   set(name, value) {
+    checkCount(arguments.length, 2);
     const matches = this.#matcher(name);
     const first = this.#list.find(matches);
     if (!first) return this.append(name, value);
@@ -108,35 +122,12 @@ class URLSearchParams {
     this.#changed();
   }
 
-  /** @type {(callback: Function, receiver?: unknown) => void} */
-  forEach(callback, receiver) {
-    for (const [name, value] of this) callback.call(receiver, value, name, this);
-  }
-
-  *entries() {
-    for (let i = 0; i < this.#list.length; i++) yield [...this.#list[i]];
-  }
-
-  *keys() {
-    for (const [name] of this) yield name;
-  }
-
-  *values() {
-    for (const [, value] of this) yield value;
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "URLSearchParams";
-  }
-
   toString() {
     const fields = this.#list.map((pair) => pair.map((part) => percent.encode(part, /[^\w*.\- ]+/g)).join("="));
     return fields.join("&").replaceAll(" ", "+");
   }
 }
 
-module.exports = { URLSearchParams, attach };
+expose(URLSearchParams);
+
+module.exports = { URLSearchParams, attach, parse };

@@ -1,7 +1,8 @@
 // Request.
 "use strict";
 
-const { Body, extract, split, take } = require("./body.cjs");
+const { addBody, extract } = require("./body.cjs");
+const { expose, isObject } = require("./contract.cjs");
 const { Headers, TOKEN } = require("./headers.cjs");
 const { URL } = require("./url.cjs");
 
@@ -23,6 +24,33 @@ const OPTIONS = {
   referrer: "about:client",
   referrerPolicy: "",
 };
+
+const CHOICES = Object.entries({
+  cache: "default no-store reload no-cache force-cache only-if-cached",
+  credentials: "omit same-origin include",
+  mode: "same-origin no-cors cors",
+  redirect: "follow manual error",
+});
+
+/**
+ * @param {Record<string, any>} init
+ * @param {typeof OPTIONS} defaults
+ * @returns {typeof OPTIONS}
+ */
+function readOptions(init, defaults) {
+  /** @type {any} */
+  const options = { ...defaults };
+  for (const name of Object.keys(options)) {
+    if (init[name] !== undefined) options[name] = name === "keepalive" ? Boolean(init[name]) : `${init[name]}`;
+  }
+  for (const [name, choices] of CHOICES) {
+    if (init[name] !== undefined && !choices.split(" ").includes(options[name])) {
+      throw new TypeError(`${name} must be one of ${choices.replaceAll(" ", ", ")}; not "${options[name]}"`);
+    }
+  }
+  if (init.referrer) options.referrer = new URL(options.referrer).href;
+  return options;
+}
 
 /** @param {unknown} input */
 function parseURL(input) {
@@ -46,7 +74,7 @@ function checkMethod(method) {
 /** @type {(request: Request) => RequestState} */
 let stateOf;
 
-class Request extends Body {
+class Request {
   /** @type {RequestState} */
   #state;
 
@@ -66,26 +94,23 @@ class Request extends Body {
    * @param {unknown} input
    * @param {any} [init]
    */
-  constructor(input, init) {
+  constructor(input, init = undefined) {
     init ??= {};
+    if (!isObject(init)) throw new TypeError("A request's options must be an object");
     const base = input instanceof Request ? stateOf(input) : undefined;
     const url = base?.url ?? parseURL(input);
     const method = checkMethod(`${init.method ?? base?.method ?? "GET"}`);
     const headers = new Headers(init.headers ?? base?.headers);
-    const given = Object.entries(base?.options ?? OPTIONS).map(([name, value]) => [name, init[name] ?? value]);
-    const options = Object.fromEntries(given);
-    if (!["follow", "manual", "error"].includes(options.redirect)) {
-      throw new TypeError(`redirect must be "follow", "manual" or "error", not "${options.redirect}"`);
-    }
+    const options = readOptions(init, base?.options ?? OPTIONS);
+    // Packages tell whether a body may be a stream by whether this is read.
+    if ((init.duplex ?? "half") !== "half") throw new TypeError('duplex must be "half"');
     const signal = init.signal === undefined ? base?.signal : (init.signal ?? undefined);
     if (signal !== undefined && typeof signal.addEventListener !== "function") throw new TypeError("signal must be an AbortSignal");
     if ((init.body ?? base?.content ?? null) !== null && (method === "GET" || method === "HEAD")) {
       throw new TypeError("Request with GET/HEAD method cannot have body.");
     }
-    const content = extract(init.body, headers) ?? (base ? take(base) : null);
-    const state = { url, method, headers, content, signal, options };
-    super(state);
-    this.#state = state;
+    const content = extract(init.body, headers) ?? base?.content?.move() ?? null;
+    this.#state = { url, method, headers, content, signal, options };
   }
 
   get url() {
@@ -94,6 +119,22 @@ class Request extends Body {
 
   get method() {
     return this.#state.method;
+  }
+
+  get headers() {
+    return this.#state.headers;
+  }
+
+  get destination() {
+    return "";
+  }
+
+  get isHistoryNavigation() {
+    return false;
+  }
+
+  get isReloadNavigation() {
+    return false;
   }
 
   get signal() {
@@ -107,17 +148,16 @@ class Request extends Body {
   clone() {
     const { url, method, headers, signal, options } = this.#state;
     const twin = new Request(url, { ...options, method, headers, signal });
-    twin.#state.content = split(this.#state);
+    twin.#state.content = this.#state.content?.copy() ?? null;
     return twin;
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Request";
   }
 
   [Symbol.for("hutch.inspect")]() {
     return { method: this.method, url: this.url, headers: this.headers };
   }
 }
+
+addBody(Request, stateOf);
+expose(Request);
 
 module.exports = { Request, stateOf };

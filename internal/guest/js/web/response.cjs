@@ -1,7 +1,8 @@
 // Response.
 "use strict";
 
-const { Body, extract, split } = require("./body.cjs");
+const { addBody, extract } = require("./body.cjs");
+const { expose, isObject } = require("./contract.cjs");
 const { Headers, copy, freeze } = require("./headers.cjs");
 
 /**
@@ -19,11 +20,12 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 /** @type {(state: Partial<ResponseState>) => Response} Makes a response that the constructor would refuse. */
 let responseOf;
 
-class Response extends Body {
+class Response {
   /** @type {ResponseState} */
   #state;
 
   static {
+    addBody(this, (response) => response.#state);
     responseOf = (state) => {
       const response = new Response();
       Object.assign(response.#state, state);
@@ -35,7 +37,8 @@ class Response extends Body {
    * @param {unknown} [body]
    * @param {Init} [init]
    */
-  constructor(body, init) {
+  constructor(body = null, init = undefined) {
+    if (!isObject(init ?? {})) throw new TypeError("A response's options must be an object");
     const status = Math.trunc(init?.status ?? 200);
     if (!(status >= 200 && status <= 599)) throw new RangeError("status must be in the range of 200 to 599, inclusive.");
     const statusText = `${init?.statusText ?? ""}`;
@@ -43,16 +46,14 @@ class Response extends Body {
     const headers = new Headers(init?.headers);
     const content = extract(body, headers);
     if (content && BODILESS.includes(status)) throw new TypeError(`A response with status ${status} cannot have a body`);
-    const state = { status, statusText, headers, content, type: "default", url: "", redirected: false };
-    super(state);
-    this.#state = state;
+    this.#state = { status, statusText, headers, content, type: "default", url: "", redirected: false };
   }
 
   /**
    * @param {unknown} value
    * @param {Init} [init]
    */
-  static json(value, init) {
+  static json(value, init = undefined) {
     const text = stringify(value);
     if (text === undefined) throw new TypeError("Value is not JSON serializable");
     const headers = new Headers(init?.headers);
@@ -62,7 +63,8 @@ class Response extends Body {
 
   /** @param {unknown} url */
   static redirect(url, status = 302) {
-    const location = new (require("./url.cjs").URL)(`${url}`).href;
+    const location = require("./url.cjs").URL.parse(url)?.href;
+    if (!location) throw new TypeError(`Failed to parse URL from ${url}`);
     if (!REDIRECTS.includes(status)) throw new RangeError(`Invalid status code ${status}`);
     return responseOf({ status, headers: freeze(new Headers({ location })) });
   }
@@ -77,6 +79,10 @@ class Response extends Body {
 
   get statusText() {
     return this.#state.statusText;
+  }
+
+  get headers() {
+    return this.#state.headers;
   }
 
   get ok() {
@@ -96,17 +102,15 @@ class Response extends Body {
   }
 
   clone() {
-    return responseOf({ ...this.#state, headers: copy(this.#state.headers), content: split(this.#state) });
-  }
-
-  get [Symbol.toStringTag]() {
-    return "Response";
+    return responseOf({ ...this.#state, headers: copy(this.#state.headers), content: this.#state.content?.copy() ?? null });
   }
 
   [Symbol.for("hutch.inspect")]() {
-    const { status, statusText, headers, bodyUsed, ok, redirected, url } = this;
-    return { status, statusText, headers, bodyUsed, ok, redirected, url };
+    const { status, statusText, headers, content, redirected, url } = this.#state;
+    return { status, statusText, headers, bodyUsed: content?.isUsed ?? false, ok: this.ok, redirected, url };
   }
 }
+
+expose(Response);
 
 module.exports = { BODILESS, REDIRECTS, Response, responseOf };

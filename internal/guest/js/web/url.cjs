@@ -1,8 +1,8 @@
-// URL, after the WHATWG standard, without its rules for Windows drive letters.
+// URL, after the WHATWG standard.
 "use strict";
 
+const { checkCount, expose } = require("./contract.cjs");
 const { parseHost } = require("./host.cjs");
-const { URLSearchParams, attach } = require("./params.cjs");
 const { encode } = require("./percent.cjs");
 
 /**
@@ -37,26 +37,43 @@ const slashes = (url, text) => (PORTS.has(url.scheme) ? text.replaceAll("\\", "/
 /** @type {(url: Parts, query: string) => string} */
 const encodeQuery = (url, query) => encode(query, PORTS.has(url.scheme) ? SPECIAL_QUERY : QUERY);
 
+/** A Windows drive at the start of a file's path. */
+const DRIVE = /^[a-z][:|](?=\/|$)/i;
+
 /**
  * Appends a relative path to segments, following its dots.
+ * @param {Parts} url
  * @param {string[]} start
  * @param {string} text
  */
-function walk(start, text) {
+function walk(url, start, text) {
   const path = [...start];
   const segments = text.split("/");
+  /** @param {string} segment */
+  const isDrive = (segment) => url.scheme === "file" && DRIVE.test(segment);
   segments.forEach((segment, i) => {
     const dots = segment.replace(/%2e/gi, ".");
-    if (dots === "..") path.pop();
-    if (dots !== "." && dots !== "..") path.push(encode(segment, PATH));
+    if (dots === ".." && !(path.length === 1 && isDrive(path[0]))) path.pop();
+    if (path.length === 0 && isDrive(segment)) path.push(`${segment[0]}:`);
+    else if (dots !== "." && dots !== "..") path.push(encode(segment, PATH));
     else if (i === segments.length - 1) path.push("");
   });
-  return path;
+  url.path = path;
 }
 
 /** @type {(url: Parts, text: string) => void} */
 function setPath(url, text) {
-  url.path = text === "" && !PORTS.has(url.scheme) ? [] : walk([], text.replace(/^\//, ""));
+  if (text === "" && !PORTS.has(url.scheme)) url.path = url.host === null ? [""] : [];
+  else walk(url, [], text.replace(/^\//, ""));
+}
+
+/** @type {(url: Parts, base: string[], text: string) => void} */
+function setRelativePath(url, base, text) {
+  const isFile = url.scheme === "file";
+  const drive = isFile && DRIVE.test(base[0] ?? "") ? base.slice(0, 1) : [];
+  const relative = text.replace(/^\//, "");
+  if (isFile && DRIVE.test(relative)) walk(url, [], relative);
+  else walk(url, text.startsWith("/") || base.length === 1 ? drive : base.slice(0, -1), relative);
 }
 
 /** @type {(url: Parts, digits: string) => boolean} */
@@ -114,12 +131,12 @@ function parse(input, base) {
     url = { ...base };
   } else if (rest.startsWith("//") || (needsHost && !base)) {
     const [, authority, path] = /^([^/]*)(.*)$/s.exec(rest.replace(needsHost ? /^\/*/ : "//", "")) ?? [];
-    if (!setAuthority(url, authority)) return undefined;
-    setPath(url, path);
+    const isDrive = scheme === "file" && DRIVE.test(authority);
+    if (!setAuthority(url, isDrive ? "" : authority)) return undefined;
+    setPath(url, isDrive ? authority + path : path);
   } else if (base) {
     url = { ...base, query: rest === "" ? base.query : null };
-    if (rest.startsWith("/")) setPath(url, rest);
-    else if (rest !== "") url.path = walk(base.path.slice(0, -1), rest);
+    if (rest !== "") setRelativePath(url, base.path, rest);
   } else if (special || rest.startsWith("/")) {
     if (special) url.host = "";
     setPath(url, rest);
@@ -147,26 +164,40 @@ function mustResolve(input, base) {
 
 class URL {
   #url;
-  #params = new URLSearchParams();
-  #loadParams = attach(this.#params, (query) => void (this.#url.query = query || null));
+  /** @type {InstanceType<typeof import("./params.cjs").URLSearchParams> | undefined} Made when it is first read. */
+  #params;
+  /** @type {((query: string) => void) | undefined} */
+  #loadParams;
 
   /**
    * @param {unknown} input
    * @param {unknown} [base]
    */
-  constructor(input, base) {
+  constructor(input, base = undefined) {
+    checkCount(arguments.length, 1);
     this.#url = mustResolve(input, base);
-    this.#loadParams(this.#url.query ?? "");
   }
 
   /** @type {(input: unknown, base?: unknown) => boolean} */
-  static canParse(input, base) {
+  static canParse(input, base = undefined) {
+    checkCount(arguments.length, 1);
     return resolve(input, base) !== undefined;
   }
 
   /** @type {(input: unknown, base?: unknown) => URL | null} */
-  static parse(input, base) {
+  static parse(input, base = undefined) {
+    checkCount(arguments.length, 1);
     return URL.canParse(input, base) ? new URL(input, base) : null;
+  }
+
+  /** @type {(blob: unknown) => string} */
+  static createObjectURL(blob) {
+    return require("./objecturl.cjs").register(blob);
+  }
+
+  /** @param {unknown} url */
+  static revokeObjectURL(url) {
+    require("./objecturl.cjs").blobs.delete(`${url}`);
   }
 
   get #takesCredentials() {
@@ -183,7 +214,7 @@ class URL {
 
   set href(value) {
     this.#url = mustResolve(value);
-    this.#loadParams(this.#url.query ?? "");
+    this.#loadParams?.(this.#url.query ?? "");
   }
 
   /** @returns {string} */
@@ -229,7 +260,9 @@ class URL {
   set host(value) {
     const url = this.#url;
     const [host, port] = splitPort(slashes(url, clean(value)).split(/[/?#]/)[0]);
-    if (typeof url.path !== "string" && setHost(url, host) && port) this.port = port;
+    if (typeof url.path === "string" || (url.scheme === "file" && port !== undefined)) return;
+    if (host === "" && (url.username || url.password || url.port || port !== undefined)) return;
+    if (setHost(url, host) && port) this.port = port;
   }
 
   get hostname() {
@@ -264,10 +297,16 @@ class URL {
 
   set search(value) {
     this.#url.query = value === "" ? null : encodeQuery(this.#url, clean(value).replace(/^\?/, ""));
-    this.#loadParams(this.#url.query ?? "");
+    this.#loadParams?.(this.#url.query ?? "");
   }
 
   get searchParams() {
+    if (!this.#params) {
+      const { URLSearchParams, attach } = require("./params.cjs");
+      this.#params = new URLSearchParams();
+      this.#loadParams = attach(this.#params, (query) => void (this.#url.query = query || null));
+      this.#loadParams(this.#url.query ?? "");
+    }
     return this.#params;
   }
 
@@ -279,10 +318,6 @@ class URL {
     this.#url.fragment = value === "" ? null : encode(clean(value).replace(/^#/, ""), FRAGMENT);
   }
 
-  get [Symbol.toStringTag]() {
-    return "URL";
-  }
-
   toString() {
     return this.href;
   }
@@ -292,4 +327,6 @@ class URL {
   }
 }
 
-module.exports = { URL };
+expose(URL);
+
+module.exports = { PORTS, URL };

@@ -17,6 +17,8 @@ function seize({ buffer, byteOffset, byteLength }) {
   return new Uint8Array(/** @type {ArrayBuffer} */ (buffer).transferToFixedLength(), byteOffset, byteLength);
 }
 
+const endedEarly = () => invalidState("The stream ended within an element");
+
 /** The memory of one read. */
 class Target {
   filled = 0;
@@ -97,14 +99,14 @@ class ByteSource extends Source {
     // A subclass, such as Buffer, comes back as the class that it extends.
     const name = /** @type {Uint8Array} */ (view)[Symbol.toStringTag];
     const target = (read.target = new Target(seize(view), globalThis[name], least));
-    if (this.target) return this.wait(read);
+    if (this.target) return this.reads.push(read); // the source has been asked already
     if (this.status === "closed") return read.resolve({ value: target.result(), done: true });
     if (this.#fill(target)) {
       this.refill();
       return read.resolve({ value: target.result(), done: false });
     }
     this.wait(read);
-    if (this.closing) this.fail(invalidState("The stream ended within an element"));
+    if (this.closing) this.fail(endedEarly());
   }
 
   take() {
@@ -192,19 +194,21 @@ class ByteSource extends Source {
     this.#serve();
   }
 
-  close() {
+  /** Fails the stream, and says so, if its last bytes are only part of an element. */
+  #failsToEnd() {
     const { target } = this;
-    if (this.chunks.isEmpty && target && target.filled % target.unit !== 0) {
-      const error = invalidState("The stream ended within an element");
-      this.fail(error);
-      throw error;
-    }
+    if (this.chunks.isEmpty && target && target.filled % target.unit !== 0) this.fail(endedEarly());
+    return this.status === "errored";
+  }
+
+  close() {
+    if (this.#failsToEnd()) throw this.error;
     super.close();
   }
 
   /** Closes, for a source of ours that never holds on to a reader's memory. */
   end() {
-    this.close();
+    if (!this.#failsToEnd()) super.close();
     if (this.status === "closed" && this.target) this.respond(0, this.target.bytes.buffer);
   }
 

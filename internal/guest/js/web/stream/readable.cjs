@@ -25,6 +25,7 @@ function open(underlying, given) {
   const [cancel, pull, start] = ["cancel", "pull", "start"].map((name) => method(underlying, name));
   const { type } = underlying;
   if (type !== undefined && `${type}` !== "bytes") throw wrongValue("source.type", '"bytes" or undefined');
+  /** @type {import("./source.cjs").Hooks} */
   const hooks = { cancel, pull: pull && (() => pull(controller)) };
   /** @type {{ source: Core, controller: object }} */
   const { source, controller } =

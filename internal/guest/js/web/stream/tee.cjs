@@ -43,7 +43,7 @@ function tee(trunk) {
     reading = true;
     /** @type {PromiseWithResolvers<import("./source.cjs").ReadResult>} */
     const read = Promise.withResolvers();
-    read.promise.then(share).catch(ignore); // a failure of the trunk, or of a branch, reaches its readers by itself
+    read.promise.then(share, ignore); // the lease tells of the trunk's failure
     const wanted = branch instanceof ByteSource ? branch.target?.room.length : undefined;
     if (wanted && trunk instanceof ByteSource) trunk.readInto(new Uint8Array(wanted), 1, read);
     else trunk.read(read);

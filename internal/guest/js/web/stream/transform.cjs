@@ -2,7 +2,7 @@
 "use strict";
 
 const { expose, isObject, wrongType, wrongValue } = require("../contract.cjs");
-const { INTERNAL, Latch, attempt, checkInternal, invalidState, method, strategyOf } = require("./parts.cjs");
+const { INTERNAL, Latch, attempt, checkInternal, ignore, invalidState, method, strategyOf } = require("./parts.cjs");
 const { streamOf } = require("./readable.cjs");
 const { Sink } = require("./sink.cjs");
 const { Source } = require("./source.cjs");
@@ -84,6 +84,7 @@ class Junction {
 
   /** @param {unknown} error Fails the writable side, with a write that waits. */
   #refuse(error) {
+    this.#hooks.cancel = ignore; // the transformer has ended, and knows it
     this.sink.fail(error);
     this.#demand.resolve();
   }
