@@ -34,7 +34,8 @@ function pathToFileURL(path, options) {
   const windows = isWindows(options);
   const share = windows && path.startsWith("\\\\") ? /^\\\\(?:\?\\UNC\\)?([^\\]+)(\\.*)$/s.exec(path) : undefined;
   if (share === null) throw wrongValue("path", "a UNC path with a server and a resource");
-  const resolved = share?.[2] ?? require("../path.cjs")[windows ? "win32" : "posix"].resolve(path);
+  /** @type {string} */
+  const resolved = share?.[2] ?? (windows ? require("../path/win32.cjs") : require("../path/posix.cjs")).resolve(path);
   let slashed = windows ? resolved.replaceAll("\\", "/") : resolved;
   if ((windows ? /[\\/]$/ : /\/$/).test(path) && !slashed.endsWith("/")) slashed += "/";
   const url = new URL(`file://${share?.[1] ?? ""}/`);

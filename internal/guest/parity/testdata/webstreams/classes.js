@@ -112,6 +112,11 @@ see("a queue that was closed before the pipe", async () => {
   return log;
 });
 
+see("a write after a close", async () => {
+  const writer = new WritableStream().getWriter();
+  return (await Promise.allSettled([writer.close(), writer.write(1)])).map(({ reason }) => reason);
+});
+
 see("an abort waits for the write that is under way", async () => {
   const [log, stop] = [[], new AbortController()];
   const write = (n) => (stop.abort("signal"), new Promise((resolve) => setImmediate(() => resolve(log.push(n)))));

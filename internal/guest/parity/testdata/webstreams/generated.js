@@ -1,4 +1,6 @@
+// peer: deno
 // Random programs of calls on streams. Each logs what its hooks saw, and how every promise had settled after each step.
+// The peer isn't Node 20, whose pipes go on reading after their signal, and may report a write's error in place of the first.
 import { see, random } from "parity";
 
 const settle = () => new Promise(setImmediate);
@@ -18,7 +20,6 @@ class Trial {
   #watched = 0;
 
   next = () => ++this.#count;
-  isIdle = () => this.#waiting.length === 0;
 
   // A hook that returns, fails, or waits for the step "resume".
   hook(name, act) {
@@ -87,7 +88,7 @@ function writing(t, stream) {
   let writer, ended;
   const lock = () => t.watch("closed", (writer = stream.getWriter()).closed);
   lock();
-  const write = () => ended || writer.write(t.next()); // after a close, Node 20 fails an assertion of its own
+  const write = () => ended || writer.write(t.next()); // the peers have bugs in a write after a close
   return {
     write,
     write2: write,
@@ -135,7 +136,7 @@ const kinds = {
     const hooks = { start: t.hook("start", (given) => (c = given)), flush: t.hook("flush"), cancel: t.hook("cancel") };
     const stream = new TransformStream({ ...hooks, transform: t.hook("transform", (chunk) => chunk % 4 && c.enqueue(chunk)) }, strategy(), strategy());
     const steps = { ...reading(t, stream.readable), ...writing(t, stream.writable), enqueue: () => c.enqueue(t.next()) };
-    // Node 20 calls a hook that it has dropped, if a stream that the transformer ended is then canceled or aborted.
+    // The peers call a hook that they have dropped, if a stream that the transformer ended is then canceled or aborted.
     const { cancel: _c, abort: _a, ...rest } = steps;
     return t.run(random.below(2) ? steps : { ...rest, error: () => c.error("own"), terminate: () => c.terminate() }, () => c.desiredSize);
   },
@@ -151,8 +152,7 @@ const kinds = {
     const [preventAbort, preventCancel, preventClose] = [0, 0, 0].map(() => random.below(4) === 0);
     await settle();
     t.watch("pipe", from.stream.pipeTo(to.stream, { preventAbort, preventCancel, preventClose, signal: stop.signal }));
-    // If the signal comes while the sink is busy, Node 20 goes on reading, and may report the sink's error for the signal's.
-    const steps = { ...from.steps, errorSink: () => to.c.error("sink"), abort: () => t.isIdle() && stop.abort("signal") };
+    const steps = { ...from.steps, errorSink: () => to.c.error("sink"), abort: () => stop.abort("signal") };
     return t.run(steps, () => [from.c.desiredSize, from.stream.locked, to.stream.locked]);
   },
   iterator(t) {
