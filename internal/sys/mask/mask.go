@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,8 @@ const (
 	// would mangle ordinary text, and give them away by where it does.
 	MinLength = 4
 
-	wrapColumn = 76 // of base64(1)
+	wrapColumn    = 76 // of base64(1)
+	shownOfBuffer = 50 // bytes, by Node's console
 )
 
 // A Masker masks some values. It is safe for concurrent use, and a nil one masks nothing.
@@ -32,6 +34,7 @@ func New(values ...string) *Masker {
 			continue
 		}
 		texts = append(texts, Escapes(strings.TrimSpace(value))...)
+		texts = append(texts, literals(strings.TrimSpace(value))...)
 		texts = append(texts, encodings(value)...)
 		for line := range strings.Lines(value) {
 			if !TooShort(line) {
@@ -57,6 +60,23 @@ func ForEnv(entries []string) *Masker {
 // TooShort reports whether a value is left unmasked.
 func TooShort(value string) bool { return len(strings.TrimSpace(value)) < MinLength }
 
+// literals gives a value as Python and Node show a string within single quotes, and as Python shows bytes.
+func literals(value string) (texts []string) {
+	escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(value)
+	var ascii []byte
+	for _, b := range []byte(escaped) {
+		if b < ' ' || b > '~' {
+			ascii = fmt.Appendf(ascii, `\x%02x`, b)
+		} else {
+			ascii = append(ascii, b)
+		}
+	}
+	for _, text := range []string{escaped, string(ascii)} {
+		texts = append(texts, text, strings.ReplaceAll(text, "'", `\'`))
+	}
+	return texts
+}
+
 // encodings gives the spellings of a value that could also come about by chance, if they were short.
 func encodings(value string) []string {
 	data, trimmed := []byte(value), strings.TrimSpace(value)
@@ -64,6 +84,7 @@ func encodings(value string) []string {
 		hex.EncodeToString(data), base64.StdEncoding.EncodeToString(data), base64.URLEncoding.EncodeToString(data),
 		base64.RawURLEncoding.EncodeToString(data),
 		strings.ToLower(trimmed), // as a host's name
+		fmt.Sprintf("% x", data[:min(len(data), shownOfBuffer)]),
 	}
 	texts = append(texts, Base64Runs(trimmed)...)
 	for line := range slices.Chunk([]byte(base64Run(base64.RawStdEncoding, value, 0)), wrapColumn) {

@@ -30,6 +30,8 @@ func TestSpellingsAreMasked(t *testing.T) {
 		"k3y%2F%2B%20%22%C3%A9%22%26~*%3Cvalue%3E%3D":              "***",   // encodeURIComponent
 		"k3y%2F%2B+%22%C3%A9%22%26%7E*%3Cvalue%3E%3D":              "***",   // URLSearchParams
 		`"k3y/+ \"\u00e9\"&~*<value>="`:                            `"***"`, // Python
+		`b'k3y/+ "\xc3\xa9"&~*<value>='`:                           "b'***'",
+		fmt.Sprintf("<Buffer % x>", value):                         "<Buffer ***>",
 		string(quoted):                                             `["***","***\r\n"]`,
 		fmt.Sprintf("%x", value):                                   "***",
 		base64.StdEncoding.EncodeToString([]byte(value)):           "***",
