@@ -13,7 +13,8 @@ const PROBES = new Set([
   Symbol.for("nodejs.util.inspect.custom"),
 ]);
 
-const transform = () => require("../stream.cjs").Transform;
+/** @returns {Function} */
+const transform = () => Reflect.get(require("../stream.cjs"), "Transform");
 
 /** @type {(object: object) => void} */
 let awaken = () => {};
