@@ -44,6 +44,7 @@ func (h *host) natives() []native {
 			compiler() // lets the initialisers run
 			return h.builtin(h.string(name))
 		}},
+		{"peek", h.peek},
 		{"read", h.read},
 		{"write", func(fd, text value) value {
 			writeAll(int(h.number(fd)), strings.ToValidUTF8(h.string(text), "\uFFFD"))

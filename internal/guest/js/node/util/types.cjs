@@ -22,9 +22,7 @@ const types = {
   isKeyObject: (value) => isTagged(value, "KeyObject"),
   isModuleNamespaceObject: (value) => kindOf(value) === "Module",
   isNativeError: Error.isError,
-  isProxy() {
-    throw require("../errors.cjs").unsupported("util.types.isProxy");
-  },
+  isProxy: (value) => natives.peek(value) === "proxy",
   isTypedArray,
 };
 for (const kind of ["Arguments", "BigInt", "Boolean", "Number", "String", "Symbol"]) {

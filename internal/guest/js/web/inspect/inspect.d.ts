@@ -16,6 +16,11 @@ interface InspectSettings {
   stylize(text: string, style: string): string;
 }
 
+interface Natives {
+  /** Tells of a proxy, or how a promise stands. */
+  peek(value: unknown): "proxy" | { pending: boolean; rejected: boolean; result: unknown } | undefined;
+}
+
 /** How an object looks, apart from its properties. */
 interface Outline {
   /** What comes before the bracket, such as "Map(2)". */

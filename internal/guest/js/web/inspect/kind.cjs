@@ -52,7 +52,7 @@ function kindOf(value) {
   if (tag === "Object") return tag;
   if (ArrayBuffer.isView(value)) return typedArrayName.call(value) ?? "DataView";
   if (Error.isError(value)) return "Error";
-  if (value instanceof Promise) return "Promise";
+  if (typeof natives.peek(value) === "object") return "Promise";
   for (const [name, [type, check]] of BRANDS) {
     if ((name === tag || value instanceof type) && passes(value, check)) return name;
   }

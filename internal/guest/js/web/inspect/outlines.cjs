@@ -127,6 +127,13 @@ function bufferContents(buffer, inspection) {
   return `${inspection.special("[Uint8Contents]")}: <${hex}${rest > 0 ? ` ... ${counted(rest, "more byte")}` : ""}>`;
 }
 
+/** @type {(promise: Promise<unknown>, inspection: Inspection) => string} */
+function promiseContents(promise, inspection) {
+  const state = natives.peek(promise);
+  if (typeof state !== "object" || state.pending) return inspection.special("<pending>");
+  return (state.rejected ? `${inspection.special("<rejected>")} ` : "") + inspection.showInside(state.result);
+}
+
 /** @type {(value: any, names: string[], inspection: Inspection) => string[]} Shows getters as if they were properties. */
 const fields = (value, names, inspection) => names.map((name) => `${name}: ${inspection.showInside(value[name])}`);
 
@@ -193,7 +200,7 @@ function outline(value, inspection) {
     case "Set Iterator":
       return { label: `[${kind}]`, contents: unknown };
     case "Promise":
-      return { label: title(value, kind), contents: () => [inspection.special("<state unknown>")] };
+      return { label: title(value, kind), contents: () => [promiseContents(value, inspection)] };
     case "Generator":
     case "AsyncGenerator":
       return { label: `Object [${kind}]` };

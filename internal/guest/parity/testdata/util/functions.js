@@ -11,9 +11,10 @@ const VALUES = [
     { [Symbol.toStringTag]: Type.name },
   ]),
   ...[() => {}, async () => {}, function* () {}, async function* () {}, function () { return arguments; }].flatMap((f) => [f, f()]),
+  ...[new Proxy({}, {}), Object.create(Promise.prototype)],
   ...[[], Buffer.alloc(1), new DataView(new ArrayBuffer(1)), new Map().keys(), new Set().entries(), new BigInt64Array(1)],
 ];
-const tests = Object.entries({ ...util, ...types }).filter(([name]) => /^is(?!DeepStrictEqual|Proxy|Float16|EventTarget)/.test(name));
+const tests = Object.entries({ ...util, ...types }).filter(([name]) => /^is(?!DeepStrictEqual|Float16|EventTarget)/.test(name));
 VALUES.forEach((value, i) => see(`the type of ${i}`, () => tests.filter(([, test]) => test(value)).map(([name]) => name).sort()));
 see("the module", () => [util.types === types, util.TextEncoder === TextEncoder, util.TextDecoder === TextDecoder]);
 

@@ -37,6 +37,7 @@ const SAMPLES = {
   holes: [[, 1, , , 2, ,], new Array(200), Object.assign([], { 5: 1, "-1": 2 })],
   binary: [Buffer.from("ab"), Buffer.alloc(0), Buffer.alloc(51), new Float64Array([-0, 1.5]), new BigInt64Array(1), new Uint8Array(0)],
   buffers: [new ArrayBuffer(3), new ArrayBuffer(0), new SharedArrayBuffer(1), new DataView(new ArrayBuffer(2), 1)],
+  promises: [new Promise(() => {}), Promise.resolve({ a: 1 }), [Promise.reject(2)].map((promise) => (promise.catch(() => {}), promise))],
   weak: [new WeakMap(), new WeakSet(), new WeakRef(Point)],
   others: [(function () { return arguments; })(1), (function* () {})(), [][Symbol.iterator](), Math, JSON, { [Symbol.toStringTag]: "Own" }],
   errors: [new Error("a"), new NotFoundError("b"), new Odd("c"), extra(new RangeError("two\nlines"))].map(framed),
