@@ -71,6 +71,7 @@ func TestCompileFindsWhatARunWould(t *testing.T) {
 		_, res, _ := script.Compile(t.Context(), runner, script.Script{Source: source, Modules: map[string]string{"sdk": "export const a = 1"}})
 		wantError(t, res, hutch.ScriptError, 1, message)
 	}
+	compile(t, runner, script.Script{Source: `} : 0; console.log("ran"); 1 ? function () {`})
 	// The engine takes this, and the compiler would not.
 	sloppy := compile(t, runner, script.Script{Source: "with ({ a: 010 }) return a"})
 	wantValue(t, run(t, runner, script.Script{Compiled: sloppy}), "8")

@@ -91,12 +91,24 @@ const absent = ""
 func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 func hashFile(name string) string {
-	content, err := readFile(name)
+	if info, err := statIfAllowed(name); err != nil || info.IsDir() || info.Size() > MaxFile {
+		return absent
+	}
+	file, err := open(name)
 	if err != nil {
 		return absent
 	}
-	return digest(content)
+	defer func() { _ = file.Close() }()
+	// Most of the time would go to fresh memory, if each file were read whole.
+	sum, buffer := sha256.New(), buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	if _, err := io.CopyBuffer(sum, io.LimitReader(file, MaxFile), buffer[:]); err != nil {
+		return absent
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // listFolder sums up the names in a folder, and where its links lead.
 func listFolder(name string) string {
@@ -109,7 +121,7 @@ func listFolder(name string) string {
 	}
 	var list strings.Builder
 	for _, entry := range entries {
-		_, _ = io.WriteString(&list, entry.Name()+"\x00"+entry.Type().String())
+		list.WriteString(entry.Name()+"\x00"+entry.Type().String())
 		if entry.Type()&os.ModeSymlink != 0 {
 			target, _ := filepath.EvalSymlinks(filepath.Join(name, entry.Name()))
 			list.WriteString(target + "\x00")

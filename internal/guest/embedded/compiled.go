@@ -3,10 +3,10 @@
 package embedded
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"math"
 	"os"
 	"slices"
 
@@ -48,7 +48,11 @@ func (h *host) compiledNatives() []native {
 	return []native{
 		{"compiledTake", func(size, _ value) value {
 			notify(wire.MethodTake, "null")
-			err := script.decode(h.readRaw(int(h.number(size))))
+			data, err := h.input.raw(int(h.number(size)))
+			if err != nil {
+				os.Exit(0) // the host has gone
+			}
+			err = script.decode(data)
 			return h.result(string(script.inputs), err)
 		}},
 		{"compiledMake", func(unit, file value) value {
@@ -73,24 +77,13 @@ func (h *host) compiledNatives() []native {
 			notify(wire.MethodKeep, "null")
 			return undefined
 		}},
-		{"compiledLoad", func(_, _ value) value { return h.evalBytecode(script.bytecode) }},
+		{"compiledLoad", func(_, _ value) value {
+			loaded := h.evalBytecode(script.bytecode)
+			script = compiledScript{bundle: bytes.Clone(script.bundle)} // the rest is freed for the script's use
+			return loaded
+		}},
 		{"compiledBundle", func(_, _ value) value { return h.newString(string(script.bundle)) }},
 	}
-}
-
-// readRaw reads so many bytes, and the newline after them, from the bridge.
-func (h *host) readRaw(size int) []byte {
-	data := make([]byte, 0, size+1)
-	for len(data) <= size {
-		line, err := h.input.next(math.Inf(1))
-		if err != nil {
-			os.Exit(0) // the host has gone
-		}
-		if line != nil {
-			data = append(append(data, line...), '\n')
-		}
-	}
-	return data[:size]
 }
 
 // give sends the host compiled bytes, unless they are too many.

@@ -58,17 +58,39 @@ func (r *lineReader) next(timeout float64) ([]byte, error) {
 		if cap(r.buf)-len(r.buf) < 1<<10 {
 			r.buf = slices.Grow(r.buf, 16<<10)
 		}
-		n, err := unix.Read(fd, r.buf[len(r.buf):cap(r.buf)])
-		switch {
-		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
-		case err != nil:
+		if err := r.fill(); err != nil {
 			return nil, err
-		case n == 0:
-			return nil, io.EOF
-		default:
-			r.buf = r.buf[:len(r.buf)+n]
 		}
 	}
+}
+
+// raw returns so many bytes, whatever they are, and drops the newline after them.
+func (r *lineReader) raw(size int) ([]byte, error) {
+	r.buf = append(make([]byte, 0, size+1), r.buf...)
+	for len(r.buf) <= size {
+		await(wire.Descriptor, unix.POLLIN, -1, 0)
+		if err := r.fill(); err != nil {
+			return nil, err
+		}
+	}
+	data := r.buf[:size]
+	r.buf = slices.Clone(r.buf[size+1:])
+	return data, nil
+}
+
+// fill reads once, into the room that the buffer has.
+func (r *lineReader) fill() error {
+	n, err := unix.Read(wire.Descriptor, r.buf[len(r.buf):cap(r.buf)])
+	switch {
+	case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+	case err != nil:
+		return err
+	case n == 0:
+		return io.EOF
+	default:
+		r.buf = r.buf[:len(r.buf)+n]
+	}
+	return nil
 }
 
 // A bell ends every wait for a line from when it is rung until it is silenced. Its pipe holds a byte meanwhile.

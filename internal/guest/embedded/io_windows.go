@@ -59,6 +59,19 @@ func (r *lineReader) next(timeout float64) ([]byte, error) {
 	return nil, nil
 }
 
+// raw returns so many bytes, whatever they are, and drops the newline after them.
+func (r *lineReader) raw(size int) ([]byte, error) {
+	data := make([]byte, 0, size+1)
+	for len(data) <= size {
+		line, open := <-r.lines
+		if !open {
+			return nil, io.EOF
+		}
+		data = append(append(data, line...), '\n')
+	}
+	return data[:size], nil
+}
+
 // A bell ends every wait for a line from when it is rung until it is silenced. Only the reader silences it.
 type bell struct{ ringing chan struct{} }
 

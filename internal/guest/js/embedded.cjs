@@ -39,6 +39,7 @@ const load = requireFrom("");
 load("./globals.cjs");
 
 const { parse, stringify } = JSON;
+const { write } = natives;
 /** @type {(() => void)[]} */
 const afterTurn = [];
 let expectingHost = true;
@@ -47,7 +48,8 @@ let intervalsHold = true;
 /** @type {Platform} */
 const platform = {
   engine: "quickjs",
-  write: (text) => natives.write(3, text),
+  write: (text) => write(3, text),
+  watchOutput: (watcher) => void (natives.write = (fd, text) => (watcher(fd, text), write(fd, text))),
   exit: natives.exit,
   expectHost: (expecting) => void (expectingHost = expecting),
   afterTurn: (callback) => void afterTurn.push(callback),

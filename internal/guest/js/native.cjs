@@ -30,6 +30,23 @@ function exitIfSent() {
 /** @type {Platform["afterTurn"]} Deno reports a rejection only after the immediates of its turn. */
 const afterTurn = (callback) => void later(() => later(callback));
 
+/** @type {Platform["watchOutput"]} */
+function watchOutput(watcher) {
+  for (const [fd, stream] of /** @type {const} */ ([[1, process.stdout], [2, process.stderr]])) {
+    const write = stream.write.bind(stream);
+    stream.write = (/** @type {any} */ chunk, /** @type {any[]} */ ...rest) => {
+      if (typeof chunk === "string" || chunk instanceof Uint8Array) watcher(fd, chunk);
+      return write(chunk, ...rest);
+    };
+  }
+  // Deno's console goes past the streams. This is the same console, with another way out.
+  const deno = Reflect.get(globalThis, "Deno");
+  const Console = deno?.[deno.internal]?.Console;
+  /** @type {(text: string, level: number) => boolean} */
+  const print = (text, level) => (level > 1 ? process.stderr : process.stdout).write(text);
+  if (Console) Object.assign(console, new Console(print));
+}
+
 const guest = require("./run.cjs")({
   engine: isBun ? "jsc" : "v8",
   write(text) {
@@ -47,6 +64,7 @@ const guest = require("./run.cjs")({
   expectHost: (expecting) => void (expecting || status !== undefined ? socket.ref() : socket.unref()),
   afterTurn,
   addEnv: (env) => void Object.assign(process.env, env),
+  watchOutput,
   cwd: () => process.cwd(),
   chdir: (dir) => process.chdir(dir),
   evaluate: (code, filename) => vm.runInThisContext(code, { filename }),

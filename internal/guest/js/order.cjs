@@ -5,7 +5,7 @@
  * Gives the function to call before each write to descriptor 1 or 2.
  * @param {Bridge} bridge
  * @param {number} turns How often the host may be told.
- * @returns {(fd: number, data: string | Uint8Array) => void}
+ * @returns {OutputWatcher}
  */
 module.exports = (bridge, turns) => {
   let current = 1;

@@ -45,6 +45,16 @@ module.exports = (platform) => {
     finish("error", require("./failure.cjs").describe(kind, thrown, units, platform));
   }
 
+  /** @type {(code: string, file: string) => boolean} Runs none of the code, which could close its own function. */
+  function parses(code, file) {
+    try {
+      platform.evaluate(`throw null;${code}`, file);
+    } catch (thrown) {
+      return thrown === null;
+    }
+    return false;
+  }
+
   /**
    * Loads plain JavaScript that imports nothing with the engine's own parser.
    * Anything else, and anything that it refuses, goes to the compiler.
@@ -52,11 +62,13 @@ module.exports = (platform) => {
    * @returns {Promise<Program>}
    */
   async function load(request) {
-    const { source, file } = request;
-    if (request.compiled || request.globalModules) return require("./link.cjs")(request, platform, bridge, units);
+    const { source, file, compiled } = request;
     const typed = [".ts", ".mts", ".cts", ".tsx"].some((extension) => file.endsWith(extension));
-    if (!typed && !source.includes("import") && !source.includes("require")) {
-      const code = `${BODY}${source}\n} : 0`;
+    const plain = !typed && !request.globalModules && !source.includes("import") && !source.includes("require");
+    const code = `${BODY}${source}\n} : 0`;
+    if (plain && compiled?.check) {
+      if (parses(code, file)) return { body: async () => null };
+    } else if (plain && !compiled) {
       try {
         units.set(file, { code, shift: BODY.length });
         return { body: platform.evaluate(code, file) };
@@ -82,9 +94,16 @@ module.exports = (platform) => {
     } catch {
       throw new Error(`can't work in ${dir}; grant it with ${request.terms?.read}`);
     }
-    const mode = request.codeMode;
+    const { codeMode: mode, turns } = request;
+    if (turns) {
+      /** @type {OutputWatcher | undefined} */
+      let watcher;
+      platform.watchOutput((fd, data) => (watcher ??= require("./order.cjs")(bridge, turns))(fd, data));
+    }
     if (mode) require("./fence.cjs")(mode, platform, require("./tools.cjs")(mode, bridge));
-    if (request.tools) Object.assign(globalThis, Object.fromEntries(require("./tools.cjs")(request.tools, bridge)));
+    for (const [name, value] of request.tools ? require("./tools.cjs")(request.tools, bridge) : []) {
+      if (!(name in globalThis)) Reflect.set(globalThis, name, value); // a server is often called fetch
+    }
     const { body, exports = {} } = await load(request);
     if (body) return body();
     if (!("default" in exports) && Object.keys(exports).length > 0) {

@@ -13,6 +13,8 @@ interface Platform {
   afterTurn(callback: () => void): void;
   /** Adds to process.env. It comes before any script runs. */
   addEnv(env: Record<string, string>): void;
+  /** Has a watcher told of each write to stdout or stderr, before it is made. */
+  watchOutput(watcher: OutputWatcher): void;
   cwd(): string;
   chdir(dir: string): void;
   evaluate(code: string, file: string): any;
@@ -31,6 +33,8 @@ interface Platform {
   /** The guest sets this to those of its run or its plugin. */
   terms?: Terms;
 }
+
+type OutputWatcher = (fd: number, data: string | Uint8Array) => void;
 
 /** wire.Terms in Go, as far as JavaScript reads it. */
 interface Terms {
