@@ -42,6 +42,9 @@ raise ValueError()`,
 	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
 		runner := newRunner(t, policy.Default())
 		for _, mode := range []*script.CodeMode{nil, {}} {
+			if mode != nil && rt == guest.Python { // which has no sys there
+				continue
+			}
 			s := chatty.on(rt)
 			s.CodeMode = mode
 			if got := transcript(run(t, runner, s)); got != want.String() {

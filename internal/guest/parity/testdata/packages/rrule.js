@@ -1,2 +1,2 @@
-import rrule from "rrule/dist/es5/rrule.js";
-export default rrule.rrulestr("DTSTART;TZID=Europe/London:20240325T090000\nRRULE:FREQ=WEEKLY;COUNT=3").all();
+import { rrulestr } from "rrule";
+export default rrulestr("DTSTART;TZID=Europe/London:20240325T090000\nRRULE:FREQ=WEEKLY;COUNT=3").all();
