@@ -84,6 +84,20 @@ def main():
 	})
 }
 
+func TestPythonCallsItsToolsOnceAndTellsOfAnAbandonedCall(t *testing.T) {
+	t.Parallel()
+	each(t, []guest.Runtime{guest.Python}, func(t *testing.T, rt guest.Runtime) {
+		hang := func(ctx context.Context, _ json.RawMessage) (any, error) { <-ctx.Done(); return nil, ctx.Err() }
+		mode := script.CodeMode{Tools: []script.Tool{tool("echo", echo), tool("hang", hang)}}
+		s := sources{python: "import asyncio\nasync def main():\n  t.hang()\n  return await t.echo(1)\nasyncio.run(main())"}.in(mode, rt)
+		res := run(t, newRunner(t, policy.Default()), s)
+		wantValue(t, res, "1")
+		if len(res.Calls) != 2 || !strings.Contains(fmt.Sprint(res.Sandbox.Notes), "1 tool call") {
+			t.Errorf("got the calls %v, and the notes %v", res.Calls, res.Sandbox.Notes)
+		}
+	})
+}
+
 func TestTheOSHoldsWithoutTheFence(t *testing.T) {
 	t.Parallel()
 	python, err := exec.Command(testenv.Program(t, "python3"), "-c", "import _ctypes; print(_ctypes.__file__)").Output()
