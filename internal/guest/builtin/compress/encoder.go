@@ -16,6 +16,9 @@ import (
 
 const maxWindowBits = 15
 
+// defaultLevel is one below zlib's. At 6 package flate takes about 1.5 times as long on text, to save about 1%.
+const defaultLevel = 5
+
 // An encoder writes the headers of gzip and zlib itself, so that it can start its compressor afresh in the middle of the data.
 // That is how it makes a full flush, changes its level, and keeps to a small window. It writes to memory, which can't fail.
 type encoder struct {
@@ -110,18 +113,22 @@ func (e *encoder) step(input []byte, then flush, limit int) (progress, error) {
 	return progress{Output: e.out.Next(e.out.Len()), Used: len(piece), More: more, Done: e.done}, nil
 }
 
-func (e *encoder) start() (err error) {
+func (e *encoder) start() error {
 	switch {
 	case e.compressor != nil:
 	case e.Format == formatBrotli:
 		e.compressor = brotli.NewWriterOptions(&e.out, brotli.WriterOptions{Quality: e.Level, LGWin: e.WindowBits})
 	default:
-		var w *flate.Writer
-		if w, err = flate.NewWriter(&e.out, e.Level); err == nil {
-			e.compressor = w
+		if e.Level == flate.DefaultCompression {
+			e.Level = defaultLevel
 		}
+		w, err := flate.NewWriter(&e.out, e.Level)
+		if err != nil {
+			return err
+		}
+		e.compressor = w
 	}
-	return err
+	return nil
 }
 
 func (e *encoder) write(data []byte) {

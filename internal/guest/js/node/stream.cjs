@@ -4,6 +4,13 @@
 
 const { Stream } = require("./stream/base.cjs");
 
+/** @type {(target: object, name: string, value: unknown) => unknown} */
+function settle(target, name, value) {
+  Reflect.defineProperty(target, name, { value, writable: true, configurable: true, enumerable: true });
+  return value;
+}
+
+// Unlike those of lazy.cjs these are enumerable, since TypeScript's "import * as" copies only such.
 for (const [file, names] of Object.entries({
   base: "Stream getDefaultHighWaterMark setDefaultHighWaterMark",
   compose: "compose",
@@ -16,17 +23,15 @@ for (const [file, names] of Object.entries({
   writable: "Writable",
 })) {
   for (const name of names.split(" ")) {
-    /** @type {(target: object, value: unknown) => unknown} */
-    const settle = (target, value) => (Reflect.defineProperty(target, name, { value, writable: true, configurable: true, enumerable: true }), value);
     Object.defineProperty(Stream, name, {
       configurable: true,
       enumerable: true,
       get() {
         const loaded = require(`./stream/${file}.cjs`);
-        return settle(Stream, name === "promises" ? loaded : loaded[name]);
+        return settle(Stream, name, name === "promises" ? loaded : loaded[name]);
       },
       set(value) {
-        settle(this, value);
+        settle(this, name, value);
       },
     });
   }

@@ -91,7 +91,9 @@ function moduleOf({ sep, delimiter, separators, rootLength, driveLength }, own) 
 
   /** @param {Partial<ReturnType<typeof parse>>} parts */
   function format(parts) {
-    if (typeof parts !== "object" || parts === null || Array.isArray(parts)) throw errors().invalidArgType("pathObject", "of type object", parts);
+    if (typeof parts !== "object" || parts === null || Array.isArray(parts)) {
+      throw errors().invalidArgType("pathObject", "of type object", parts);
+    }
     const dir = parts.dir || parts.root;
     const dot = parts.ext && parts.ext[0] !== "." ? "." : "";
     const base = parts.base || `${parts.name || ""}${dot}${parts.ext || ""}`;
@@ -101,7 +103,8 @@ function moduleOf({ sep, delimiter, separators, rootLength, driveLength }, own) 
   /** @param {string} path */
   function dirname(path) {
     const { dir } = parse(path);
-    return dir === "/" && path[1] === "/" && sep === "/" && /[^/]/.test(path) ? "//" : dir || ".";
+    const keepsBoth = sep === "/" && /^\/\/[^/]+\/*$/.test(path); // POSIX lets two slashes be a root of their own
+    return keepsBoth ? "//" : dir || ".";
   }
 
   return {

@@ -16,8 +16,10 @@ const { Writable } = require("./writable.cjs");
  * Gives the workings of a web stream, which can be watched without its lock.
  * @param {unknown} stream
  */
-const coreOf = (stream) =>
-  status.isWebReadable(stream) ? require("../../web/stream/readable.cjs").sourceOf(stream) : require("../../web/stream/writable.cjs").sinkOf(stream);
+function coreOf(stream) {
+  if (status.isWebReadable(stream)) return require("../../web/stream/readable.cjs").sourceOf(stream);
+  return require("../../web/stream/writable.cjs").sinkOf(stream);
+}
 
 /** @type {(promise: Promise<unknown>, callback: Callback) => void} It leaves the promise, so that what is thrown is no rejection. */
 const follow = (promise, callback) => void promise.then(() => nextTick(callback), (error) => nextTick(callback, error ?? problems.aborted()));
@@ -94,7 +96,10 @@ function readableToWeb(stream, options) {
         controller.enqueue(objects || typeof chunk === "string" ? chunk : new Uint8Array(chunk));
         if (controller.desiredSize <= 0) stream.pause();
       });
-      finished(stream, { writable: false }, (/** @type {unknown} */ error) => canceled || (error ? controller.error(forWeb(error)) : controller.close()));
+      finished(stream, { writable: false }, (/** @type {unknown} */ error) => {
+        if (error) controller.error(forWeb(error));
+        else if (!canceled) controller.close();
+      });
     },
     pull: () => void stream.resume(),
     /** @param {unknown} reason */
@@ -103,7 +108,8 @@ function readableToWeb(stream, options) {
       status.destroy(stream, reason);
     },
   };
-  return new web.ReadableStream(source, options?.strategy ?? { highWaterMark, size: (/** @type {any} */ chunk) => (objects ? 1 : chunk.length) });
+  const size = (/** @type {any} */ chunk) => (objects ? 1 : chunk.length);
+  return new web.ReadableStream(source, options?.strategy ?? { highWaterMark, size });
 }
 
 /** @param {any} stream */

@@ -101,12 +101,12 @@ function duplexFrom(body, name) {
   return duplex;
 }
 
-/** @param {unknown[]} stages */
+/** @param {any[]} stages */
 function compose(...stages) {
   if (stages.length === 0) throw problems.missing('The "streams" argument must be specified');
   if (stages.length === 1) return duplexFrom(stages[0], "body");
   /** @type {Emitter[]} */
-  const streams = stages.map((stage, index) => (status.isNodeStream(stage) ? /** @type {any} */ (stage) : duplexFrom(stage, `streams[${index}]`)));
+  const streams = stages.map((stage, index) => (status.isNodeStream(stage) ? stage : duplexFrom(stage, `streams[${index}]`)));
   for (const [index, stream] of streams.entries()) {
     const fits = (index === 0 || status.isWritable(stream)) && (index === streams.length - 1 || status.isReadable(stream));
     if (!fits) throw problems.invalidValue(`streams[${index}]`, stages[index]);

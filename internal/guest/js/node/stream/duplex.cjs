@@ -49,10 +49,14 @@ function Transform(options) {
   const unbuffered = (options?.highWaterMark ?? options?.readableHighWaterMark) === 0;
   const marks = unbuffered && { highWaterMark: null, readableHighWaterMark: 0, writableHighWaterMark: options.writableHighWaterMark || 0 };
   Duplex.call(this, marks ? { ...options, ...marks } : options);
-  this._readableState.sync = false;
-  this[heldWrite] = undefined;
   adopt(this, options, ["transform", "flush"]);
-  this.on("prefinish", flushAfterOwnFinal);
+  prepare(this);
+}
+
+/** @param {Emitter} transform */
+function prepare(transform) {
+  transform._readableState.sync = false; // what it pushes never comes from within _read
+  transform.on("prefinish", flushAfterOwnFinal);
 }
 
 /** @type {(this: Emitter, callback?: (error?: unknown) => void) => void} */
@@ -68,7 +72,10 @@ function flush(callback) {
   else done();
 }
 
-/** @this {Emitter} */
+/**
+ * A subclass may have a _final of its own.
+ * @this {Emitter}
+ */
 function flushAfterOwnFinal() {
   if (this._final !== flush) flush.call(this);
 }

@@ -11,7 +11,7 @@ const status = require("./status.cjs");
 /**
  * @param {Emitter} stream
  * @param {Options} options
- * @param {InstanceType<typeof Subscriptions>} ties
+ * @param {import("../events/waiting.cjs").Subscriptions} ties
  * @param {(error?: unknown) => void} settle
  */
 function watch(stream, options, ties, settle) {
@@ -99,7 +99,9 @@ function addAbortSignal(signal, stream) {
   checkSignal(signal, "signal");
   const isWeb = status.isWebReadable(stream) || status.isWebWritable(stream);
   if (!isWeb && !status.isNodeStream(stream)) throw problems.invalidType("stream", "ReadableStream, WritableStream or Stream", stream);
-  const abort = () => (isWeb ? require("./adapters.cjs").failWeb(stream, problems.aborted(signal)) : stream.destroy(problems.aborted(signal)));
+  /** @param {Error} error */
+  const fail = (error) => (isWeb ? require("./adapters.cjs").failWeb(stream, error) : stream.destroy(error));
+  const abort = () => fail(problems.aborted(signal));
   if (signal.aborted) {
     abort();
   } else {

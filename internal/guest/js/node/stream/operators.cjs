@@ -9,7 +9,8 @@ const status = require("./status.cjs");
 
 /** @typedef {{ signal?: AbortSignal, concurrency?: number, highWaterMark?: number } | null} Options */
 /** @typedef {(chunk: any, context: { signal: AbortSignal }) => any} Visitor */
-/** @typedef {(stream: any, visit: Visitor, options?: Options) => any} Operator */
+/** @typedef {(stream: any, visit: Visitor, options?: Options) => Emitter} Operator */
+/** @typedef {(stream: any, visit: Visitor, options?: Options) => Promise<unknown>} Consumer */
 
 /** @param {AbortSignal | undefined} signal */
 function checkAborted(signal) {
@@ -159,23 +160,23 @@ function take(stream, count, options) {
   });
 }
 
-/** @type {Operator} */
+/** @type {(stream: any, visit: Visitor, options?: Options) => Promise<void>} */
 async function forEach(stream, visit, options) {
   for await (const _ of visited(stream, visit, options)) void _;
 }
 
-/** @type {Operator} */
+/** @type {Consumer} */
 async function find(stream, visit, options) {
   for await (const { chunk, result } of visited(stream, visit, options)) if (result) return chunk;
 }
 
-/** @type {Operator} */
+/** @type {Consumer} */
 async function some(stream, visit, options) {
   for await (const { result } of visited(stream, visit, options)) if (result) return true;
   return false;
 }
 
-/** @type {Operator} */
+/** @type {Consumer} */
 async function every(stream, visit, options) {
   for await (const { result } of visited(stream, visit, options)) if (!result) return false;
   return true;

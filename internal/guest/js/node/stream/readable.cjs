@@ -99,7 +99,9 @@ const methods = {
 };
 for (const name of ["compose", "drop", "every", "filter", "find", "flatMap", "forEach", "map", "reduce", "some", "take", "toArray"]) {
   methods[name] = function (...args) {
-    return require("./operators.cjs")[name](this, ...args);
+    /** @type {Record<string, Function>} */
+    const operators = require("./operators.cjs");
+    return operators[name](this, ...args);
   };
 }
 

@@ -81,6 +81,7 @@ class Reading extends Side {
 
   /** @param {string} encoding */
   setEncoding(encoding) {
+    /** @type {any} */
     const decoder = new (require("../string_decoder.cjs").StringDecoder)(encoding);
     this.decoder = decoder;
     this.encoding = decoder.encoding;

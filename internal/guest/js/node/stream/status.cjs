@@ -50,7 +50,8 @@ function isExhausted(stream) {
  */
 function isFlushed(stream) {
   const state = stream._writableState;
-  return stream.writableFinished === true || Boolean(state && !state.errored && (state.finished || (state.ended === true && state.length === 0)));
+  if (stream.writableFinished === true) return true;
+  return Boolean(state && !state.errored && (state.finished || (state.ended === true && state.length === 0)));
 }
 
 /** @param {any} stream */

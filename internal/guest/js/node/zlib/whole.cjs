@@ -30,7 +30,9 @@ function prepare(mode, data, options) {
     try {
       for (const piece of coder.run(input, finishFlush, 2 ** 20)) {
         length += piece.length;
-        if (length > maxOutputLength) throw coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${maxOutputLength} bytes`);
+        if (length > maxOutputLength) {
+          throw coded(RangeError, "ERR_BUFFER_TOO_LARGE", `Cannot create a Buffer larger than ${maxOutputLength} bytes`);
+        }
         pieces.push(piece);
       }
     } finally {

@@ -31,7 +31,7 @@ for (const [pack, unpack] of pairs) {
     return [part.length > 0, part.equals(text.subarray(0, part.length)), restore("", { finishFlush })];
   });
   for (const tail of [[0], [0, 0, 7], [7], [7, 7, 7], [0x1f, 0x8b], packed]) {
-    see(`${name}: followed by ${tail.slice(0, 3)}`, () => failure(() => restore(Buffer.concat([packed, Buffer.from(tail)])).length));
+    see(`${name}: followed by ${tail === packed ? "itself" : tail}`, () => failure(() => restore(Buffer.concat([packed, Buffer.from(tail)])).length));
   }
   see(`${name}: maxOutputLength`, () => [text.length, text.length - 1].map((maxOutputLength) => failure(() => restore(packed, { maxOutputLength }).length)));
   see(`${name}: info`, () => {
@@ -52,7 +52,11 @@ for (const [pack, unpack] of pairs) {
   });
   const options = { level: [-2, 10, "1", NaN], windowBits: [0, 7, 8, 16, null], memLevel: [0, 10], strategy: [5, 2], chunkSize: [63], flush: [6], finishFlush: [-1], dictionary: ["a"], maxOutputLength: [0] };
   for (const [key, values] of Object.entries(options)) {
-    for (const value of values) see(`${name}: ${key} ${value}`, () => [failure(() => squeeze("a", { [key]: value }).length > 0), failure(() => restore(packed, { [key]: value }).length > 0 || key)][key === "windowBits" && value === 8 ? "shift" : "slice"]());
+    for (const value of values) {
+      see(`${name}: compressing with ${key} ${value}`, () => squeeze("a", { [key]: value }).length > 0);
+      // Node refuses data that needs a larger window than it was told of. We read it.
+      if (key !== "windowBits" || value !== 8) see(`${name}: restoring with ${key} ${value}`, () => restore(packed, { [key]: value }).length);
+    }
   }
 }
 
