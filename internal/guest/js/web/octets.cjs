@@ -50,7 +50,7 @@ function concat(parts) {
 
 /**
  * @typedef {object} Feed Bytes that come in pieces.
- * @property {() => Promise<Uint8Array | undefined>} next Gives up a piece for good, or gives undefined at the end.
+ * @property {() => Promise<Uint8Array<ArrayBuffer> | undefined>} next Gives up a piece for good, or gives undefined at the end.
  * @property {(reason: unknown) => unknown} [cancel]
  */
 

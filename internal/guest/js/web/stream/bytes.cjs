@@ -167,9 +167,13 @@ class ByteSource extends Source {
 
   /** @param {ArrayBufferView} chunk */
   enqueue(chunk) {
+    if (this.target?.bytes.buffer.detached) throw invalidState("The buffer of the BYOB request is detached");
+    this.adopt(seize(chunk));
+  }
+
+  /** @param {Bytes} bytes Nobody else holds these. That spares a transfer, which may copy. */
+  adopt(bytes) {
     const { target } = this;
-    if (target?.bytes.buffer.detached) throw invalidState("The buffer of the BYOB request is detached");
-    const bytes = seize(chunk);
     if (target) this.#reclaim(target, target.bytes.buffer);
     this.#store(bytes);
     this.#serve();

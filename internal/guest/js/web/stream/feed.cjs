@@ -10,7 +10,7 @@ function streamFrom(feed) {
     let piece = await feed.next();
     while (piece?.length === 0) piece = await feed.next();
     if (!source.isOpen) return;
-    if (piece) source.enqueue(piece);
+    if (piece) source.adopt(piece);
     else source.end();
   }
   const source = new ByteSource({ pull, cancel: feed.cancel }, 0);

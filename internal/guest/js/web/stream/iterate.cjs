@@ -25,7 +25,9 @@ class ChunkIterator {
   /** @param {() => Promise<ReadResult>} step */
   #inTurn(step) {
     const call = this.#last ? this.#last.then(step, step) : step();
-    const forget = () => void (this.#last === call && (this.#last = undefined));
+    const forget = () => {
+      if (this.#last === call) this.#last = undefined;
+    };
     call.then(forget, forget);
     return (this.#last = call);
   }
