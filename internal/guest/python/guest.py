@@ -206,7 +206,8 @@ class Run:
         sys.path[:0] = filter(None, [os.path.dirname(os.path.abspath(file)), request.get("packages")])
         sys.meta_path.insert(0, self._sources)
         if request.get("compiled", {}).get("check"):
-            return self._check()
+            self._check()
+            return None
         if "turns" in request:
             bridge = self._bridge
             load("order").report_turns(

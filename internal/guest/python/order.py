@@ -28,4 +28,4 @@ def report_turns(notify: Callable[[int], None], turns: int) -> None:
         return counted
 
     for index, stream in enumerate((sys.stdout, sys.stderr)):
-        stream.buffer.write = counting(index, stream.buffer.write)  # type: ignore[method-assign,assignment]
+        stream.buffer.write = counting(index, stream.buffer.write)  # type: ignore[method-assign]
