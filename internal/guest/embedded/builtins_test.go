@@ -68,6 +68,9 @@ func TestBuiltinsConvert(t *testing.T) {
 			t.Errorf("%s\ngives %s, want %s", source, got, want)
 		}
 	}
+	if bound := len(e.bound); pointer(e.builtin("test")) != pointer(e.builtin("test")) || len(e.bound) != bound {
+		t.Error("a set is bound anew each time")
+	}
 	e.evalScript(`w = undefined; for (let i = 0; i < 100; i++) go.open()`, "test")
 	if len(e.handles) > 1 {
 		t.Errorf("%d handles are kept that JavaScript has dropped", len(e.handles))

@@ -16,6 +16,7 @@ import (
 
 // builtins is what an engine holds of package builtin.
 type builtins struct {
+	sets        map[string]value
 	bound       []reflect.Value
 	handleClass qjs.TJSClassID
 	handles     map[uintptr]reflect.Value
@@ -24,6 +25,9 @@ type builtins struct {
 
 // builtin returns an object with a set of package builtin's functions.
 func (e *engine) builtin(name string) value {
+	if object, known := e.sets[name]; known {
+		return qjs.XDupValue(e.tls, e.ctx, object)
+	}
 	functions, err := builtin.Find(name)
 	if err != nil {
 		return e.throw(err)
@@ -34,6 +38,10 @@ func (e *engine) builtin(name string) value {
 		e.set(object, name, e.newFunction(address(callBuiltin), name, bound.Type().NumIn(), len(e.bound)))
 		e.bound = append(e.bound, bound)
 	}
+	if e.sets == nil {
+		e.sets = map[string]value{}
+	}
+	e.sets[name] = qjs.XDupValue(e.tls, e.ctx, object)
 	return object
 }
 
