@@ -56,12 +56,12 @@ func newNumberFormat(o numberOptions) (*numberFormat, error) {
 	}
 	last, others, _ := strings.Cut(f.grouping, " ")
 	f.lastGroup, f.otherGroups = integer(last), integer(others)
-	switch o.UseGrouping {
-	case "always":
+	switch grouping := o.UseGrouping; {
+	case grouping == "always":
 		f.groupFrom = f.lastGroup + 1
-	case "min2":
+	case grouping == "min2", grouping == "auto" && o.Notation == "compact":
 		f.groupFrom = f.lastGroup + 2
-	case "auto":
+	case grouping == "auto":
 		f.groupFrom = f.lastGroup + integer(t.get("first group"))
 	default:
 		f.groupFrom = math.MaxInt
@@ -98,9 +98,13 @@ func (f *numberFormat) finite(d decimal) parts {
 	shown, step := f.scale(d)
 	language, sign := languageOf(f.Data), f.sign(shown.decimal)
 	out := f.digits(shown)
+	category := cardinal(language, figure{shown.shifted(step.exponent), max(shown.decimals-step.exponent, 0)})
 	switch {
 	case f.Notation == "scientific" || f.Notation == "engineering":
 		out = f.signed(f.withExponent(out, step.exponent), sign)
+		if step.exponent < 0 || step.exponent > 5 { // the Romance languages call these "many"
+			category = "other"
+		}
 	case step.exponent != 0:
 		pattern := step.pattern.in(cardinal(language, shown))
 		if f.thousand != "" && step.exponent == 3 && shown.decimal == (decimal{digits: "1", point: 1}) {
@@ -110,7 +114,7 @@ func (f *numberFormat) finite(d decimal) parts {
 	default:
 		out = f.signed(out, sign)
 	}
-	return f.named(out, cardinal(language, figure{shown.shifted(step.exponent), max(shown.decimals-step.exponent, 0)}))
+	return f.named(out, category)
 }
 
 func (f *numberFormat) digits(shown figure) parts {

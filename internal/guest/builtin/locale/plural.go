@@ -40,14 +40,14 @@ func (p *pluralRules) category(f figure) string {
 	return cardinal(p.language, f)
 }
 
-// categories lists those that the rules can give, in the order of the alphabet.
+// categories lists those that the rules can give, in Node's order.
 func (p *pluralRules) categories() []string {
 	given := map[string]bool{}
 	for _, sample := range []float64{1, 2, 3, 5, 8, 1e6} {
 		given[p.category(figure{decimal: fromFloat(sample)})] = true
 	}
 	var all []string
-	for _, category := range []string{"few", "many", "one", "other", "two"} {
+	for _, category := range []string{"few", "many", "one", "two", "other"} {
 		if given[category] {
 			all = append(all, category)
 		}

@@ -17,10 +17,14 @@ function newState(locales, given) {
   const options = coerceOptions(given);
   const usage = stringOption(options, "usage", ["sort", "search"], "sort");
   readMatcher(options);
+  const collation = keywordOption(options, "collation");
+  // Node leaves these two keywords in the locale even if an option overrides them.
+  const numeric = booleanOption(options, "numeric");
+  const caseFirst = stringOption(options, "caseFirst", CASE_ORDERS);
   const { locale, data, keywords, isDefault } = resolveLocale(requested, {
-    co: { name: "collation", values: ["phonebk"], option: keywordOption(options, "collation") },
-    kn: { name: "numeric order", values: ["true", "false"], option: booleanOption(options, "numeric")?.toString() },
-    kf: { name: "case order", values: CASE_ORDERS, option: stringOption(options, "caseFirst", CASE_ORDERS) },
+    co: { name: "collation", values: ["phonebk"], option: collation },
+    kn: { name: "numeric order", values: ["true", "false"] },
+    kf: { name: "case order", values: CASE_ORDERS },
   });
   if (keywords.co && (data !== "de" || usage === "search")) throw inexact(`the collation "${keywords.co}" except for sorting German`);
   const resolved = {
@@ -30,8 +34,8 @@ function newState(locales, given) {
     sensitivity: stringOption(options, "sensitivity", ["base", "accent", "case", "variant"], "variant"),
     ignorePunctuation: booleanOption(options, "ignorePunctuation") ?? false,
     collation: keywords.co ?? "default",
-    numeric: keywords.kn === "true",
-    caseFirst: keywords.kf ?? "false",
+    numeric: numeric ?? keywords.kn === "true",
+    caseFirst: caseFirst ?? keywords.kf ?? "false",
   };
   return { resolved, handle: go.collator({ ...resolved, language: data.slice(0, 2), useNode: natives.useNode() }) };
 }

@@ -86,6 +86,8 @@ function readNumberOptions(locales, given) {
     trailingZeroDisplay,
     roundingPriority,
   };
+  // Without a sign, Node doesn't take the layout for accounts.
+  if (style.currency && resolved.signDisplay === "never") Object.assign(resolved, { currencySign: "standard" });
   return { data, resolved };
 }
 

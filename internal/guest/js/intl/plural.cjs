@@ -23,7 +23,8 @@ class PluralRules {
     this.#handle = go.pluralRules({ data, type, ...digits, roundingPriority, roundingMode: "halfExpand" });
     const { minimumFractionDigits: _min, maximumFractionDigits: _max, ...significant } = digits;
     // The rules belong to a language, so Node drops the rest of a tag.
-    this.#resolved = { locale: isDefault ? locale : locale.split("-")[0], type, ...(digits.maximumSignificantDigits ? significant : digits) };
+    const name = isDefault ? locale : locale.split("-")[0];
+    this.#resolved = { locale: name, type, ...(digits.maximumSignificantDigits ? significant : digits) };
   }
 
   resolvedOptions() {

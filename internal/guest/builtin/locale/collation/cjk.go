@@ -3,6 +3,7 @@ package collation
 import (
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/unicode/norm"
@@ -91,18 +92,16 @@ func (r *rules) kanaElement(c rune) element {
 }
 
 // appendLengthMark appends ー as Japanese sorts it: as the vowel of the kana before it.
-func (r *rules) appendLengthMark(out []element, mark rune) []element {
-	last := len(out) - 1
-	if last > 0 && out[last].letter == 0 { // a voicing mark
-		last--
+func (r *rules) appendLengthMark(out []element, before []rune) []element {
+	composed, _ := utf8.DecodeLastRuneInString(norm.NFC.String(string(before[max(len(before)-2, 0):])))
+	if !isKana(composed) && (composed < 'ヷ' || composed > 'ヺ') {
+		return r.appendRune(out, 'ー')
 	}
-	if last < 0 || out[last].variant == lengthMark {
-		return r.appendRune(out, mark)
-	}
+	letter := r.spell([]rune{composed})[0].letter
 	for row := range strings.FieldsSeq(kanaByVowel) {
-		if strings.ContainsFunc(row, func(c rune) bool { return r.singles[c][0].letter == out[last].letter }) {
+		if strings.ContainsFunc(row, func(c rune) bool { return r.singles[c][0].letter == letter }) {
 			return append(out, element{letter: r.singles[[]rune(row)[0]][0].letter, accent: unaccented, variant: lengthMark})
 		}
 	}
-	return r.appendRune(out, mark)
+	return r.appendRune(out, 'ー')
 }

@@ -97,7 +97,7 @@ func (e element) capitalized() element {
 // as gives the element for another form of its character.
 func (e element) as(v variant) element {
 	wasCapital := e.isCapital
-	e.variant, e.isCapital = v, v == narrow
+	e.variant, e.isCapital = v, false
 	if wasCapital {
 		return e.capitalized()
 	}

@@ -22,7 +22,7 @@ type rules struct {
 	forms map[rune]variant
 	// sequences holds, by first character, the decomposed sequences that sort as one.
 	sequences map[rune]map[string][]element
-	// ascii has the ranks of those characters' letters, for the short path.
+	// ascii has the letters of those characters, for the short path.
 	ascii [utf8.RuneSelf]weight
 }
 
@@ -77,6 +77,10 @@ func (r *rules) read(file string) {
 			r.place(tokens, func(int) []element { return nil })
 		case "accents":
 			r.place(tokens, func(i int) []element { return []element{{accent: uint16(firstAccent + i), variant: plain}} })
+		case "unplaced":
+			for c := range characters(tokens[0]) {
+				r.singles[c] = []element{unplaced(c)}
+			}
 		case "after":
 			r.addLetters(tokens)
 		case "accented":
@@ -146,11 +150,8 @@ func (r *rules) setExactly(letter []rune, elements []element) {
 		r.singles[letter[0]] = elements
 		return
 	}
-	// Matching goes a character at a time, so it needs each start of a sequence too.
-	known := map[string][]element{}
-	if start := letter[:len(letter)-1]; len(start) > 1 {
-		known[string(start)] = r.spell(start)
-	}
+	// Matching goes a character at a time, so the start of a sequence is there too, if only as nil.
+	known := map[string][]element{string(letter[:len(letter)-1]): nil}
 	maps.Copy(known, r.sequences[letter[0]])
 	known[string(letter)] = elements
 	r.sequences[letter[0]] = known
@@ -159,7 +160,7 @@ func (r *rules) setExactly(letter []rune, elements []element) {
 // spell gives the elements of a text in the tables.
 func (r *rules) spell(text []rune) []element {
 	text = []rune(norm.NFD.String(string(text)))
-	if elements, ok := r.sequences[text[0]][string(text)]; ok {
+	if elements := r.sequences[text[0]][string(text)]; elements != nil {
 		return slices.Clone(elements)
 	}
 	var elements []element

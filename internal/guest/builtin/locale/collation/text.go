@@ -19,8 +19,8 @@ func (c *Collator) appendElements(out []element, text string) []element {
 			out, rest = append(out, letterAt(private.at(int(first)))), rest[1:]
 		case c.rules.isSearch && isSearchedOtherwise(first):
 			out, rest = append(out, unplaced(first)), rest[1:]
-		case c.rules.name == "ja" && (first == 'ー' || first == 'ｰ'):
-			out, rest = c.rules.appendLengthMark(out, first), rest[1:]
+		case c.rules.name == "ja" && first == 'ー':
+			out, rest = c.rules.appendLengthMark(out, c.runes[:len(c.runes)-len(rest)]), rest[1:]
 		case isThaiPrefix(first) && len(rest) > 1 && rest[1] >= 'ก' && rest[1] <= 'ฮ':
 			out, rest = c.rules.appendRune(c.rules.appendRune(out, rest[1]), first), rest[2:]
 		default:
@@ -50,7 +50,8 @@ func appendDecomposed(out []rune, text string) []rune {
 func isThaiPrefix(c rune) bool { return c >= 'เ' && c <= 'ไ' }
 
 func isSearchedOtherwise(c rune) bool {
-	return c >= 0x590 && unicode.In(c, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Hangul)
+	const tatweel = 0x640
+	return c == tatweel || c >= 0x590 && !unicode.IsDigit(c) && unicode.In(c, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Hangul)
 }
 
 // appendLongest appends the elements of the first character, or of the longest sequence that it starts, and gives the rest.
@@ -60,23 +61,33 @@ func (r *rules) appendLongest(out []element, text []rune) ([]element, []rune) {
 	if sequences == nil || len(text) == 1 || text[1] < utf8.RuneSelf {
 		return r.appendRune(out, text[0]), text[1:]
 	}
-	matched, length := string(text[0]), 1
+	tried := string(text[0])
+	var taken []int // the positions of what was added to tried
+	var elements []element
+	var used int
 	var skipped uint8
 	for i := 1; i < len(text); i++ {
 		class := norm.NFD.PropertiesString(string(text[i])).CCC()
-		isBlocked := i > length && class <= skipped
-		if longer := matched + string(text[i]); !isBlocked && sequences[longer] != nil {
-			copy(text[length+1:i+1], text[length:i])
-			matched = longer
-			length++
-		} else if skipped = class; class == 0 {
+		found, goesOn := sequences[tried+string(text[i])]
+		if goesOn && (skipped == 0 || class > skipped) {
+			tried, taken = tried+string(text[i]), append(taken, i)
+			if found != nil {
+				elements, used = found, len(taken)
+			}
+			continue
+		}
+		if class == 0 {
 			break
 		}
+		skipped = class
 	}
-	if length == 1 {
+	if used == 0 {
 		return r.appendRune(out, text[0]), text[1:]
 	}
-	return append(out, sequences[matched]...), text[length:]
+	for n, i := range taken[:used] { // the skipped accents close up behind the sequence
+		copy(text[n+2:i+1], text[n+1:i])
+	}
+	return append(out, elements...), text[used+1:]
 }
 
 // appendRune appends the elements of a character that has no canonical decomposition.
@@ -108,15 +119,15 @@ func (r *rules) appendRune(out []element, c rune) []element {
 
 // appendForm appends the elements of a variant such as ² or ﬁ.
 func (r *rules) appendForm(out []element, c rune, v variant) []element {
-	if v == wide && r.name == "ja" {
-		v = plain
-	}
 	start := len(out)
 	for _, part := range norm.NFKD.String(string(c)) {
 		out = r.appendRune(out, part)
 	}
 	for i := start; i < len(out); i++ {
 		out[i] = out[i].as(v)
+		if c >= '｡' && c <= 'ﾟ' { // narrow punctuation counts as capital, like narrow kana
+			out[i].isCapital = true
+		}
 	}
 	return out
 }

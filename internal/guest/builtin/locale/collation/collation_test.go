@@ -1,0 +1,49 @@
+package collation
+
+import (
+	"strings"
+	"testing"
+)
+
+// Package parity compares the order with Node's. The tests here are for what it can't compare.
+
+func TestAnUnplacedCharacterIsAnErrorOnlyIfItDecides(t *testing.T) {
+	for _, c := range []struct {
+		language, usage, a, b string
+		order                 int
+		lacks                 string
+	}{
+		{language: "en", a: "ກ", b: "ຂ", lacks: "U+0E81"},
+		{language: "en", a: "ກ", b: "z", order: 1},
+		{language: "en", a: "ກa", b: "ກb", order: -1},
+		{language: "en", a: "a⨀", b: "b", order: -1},
+		{language: "en", a: "a⨀", b: "a", lacks: "U+2A00"},
+		{language: "en", a: "中", b: "𠮷", lacks: "U+20BB7"},
+		{language: "en", usage: "search", a: "ا", b: "ب", lacks: "U+0627"},
+		{language: "ja", a: "すゝ", b: "すす", lacks: "U+309D"},
+		{language: "zh", a: "王", b: "李", lacks: "U+738B"},
+		{language: "zh", a: "王", b: "a", order: -1},
+	} {
+		order, err := New(Options{Language: c.language, Usage: c.usage}).Compare(c.a, c.b)
+		if order != c.order || (err == nil) != (c.lacks == "") || err != nil && !strings.Contains(err.Error(), c.lacks) {
+			t.Errorf("%+v gives %d, %v", c, order, err)
+		}
+	}
+}
+
+// FuzzCompare checks that the order is the same from both sides, and by the short path.
+func FuzzCompare(f *testing.F) {
+	f.Add("file9", "File10", uint8(0))
+	f.Add("a\u0323\u0308", "a-z", uint8(0b11001))
+	f.Add("ガー\xed\xa0\x80", "เก\xff", uint8(0b10))
+	f.Fuzz(func(t *testing.T, a, b string, bits uint8) {
+		c := New(Options{
+			Language: []string{"en", "sv", "ja", "zh"}[bits&3], CaseFirst: "false", Numeric: bits&8 != 0, IgnorePunctuation: bits&16 != 0,
+		})
+		forward, err := c.Compare(a, b)
+		backward, backwardErr := c.compareFully(b, a)
+		if forward != -backward || (err == nil) != (backwardErr == nil) {
+			t.Errorf("%q and %q give %d, %v, and the other way %d, %v", a, b, forward, err, backward, backwardErr)
+		}
+	})
+}
