@@ -23,6 +23,7 @@ func init() {
 			"listParts":      listParts,
 			"collator":       collation.New,
 			"compare":        (*collation.Collator).Compare,
+			"sortKey":        (*collation.Collator).Key,
 		}
 	})
 }

@@ -111,6 +111,9 @@ func (f *numberFormat) finite(d decimal) parts {
 			pattern = f.thousand
 		}
 		out = f.fill(f.compactPattern, out.within(pattern, "compact"), sign)
+		if shown.isZero() { // by a large increment; ICU makes "0 thousand" plural everywhere
+			category = "other"
+		}
 	default:
 		out = f.signed(out, sign)
 	}

@@ -5,11 +5,48 @@ const { asService, booleanOption, canonicalLocales, coerceOptions, inexact, keyw
   require("./options.cjs");
 const { States, go, withMembers } = require("./shared.cjs");
 
-/** @typedef {{ resolved: object, handle: LocaleHandle, bound?: (a: unknown, b: unknown) => number }} State */
+/** @typedef {(a: unknown, b: unknown) => number} Compare */
+/** @typedef {{ resolved: object, compare: Compare }} State */
 
 /** @type {import("./shared.cjs").States<State>} */
 const states = new States();
 const CASE_ORDERS = ["upper", "lower", "false"];
+
+// A sort meets each string many times, and a call to Go costs far more than a look-up. So short strings are compared by keys.
+// The keys of one collator are kept at a time, up to a total length.
+const LONGEST_KEYED = 256;
+const KEY_BUDGET = 8 << 20;
+const ENTRY_COST = 100;
+
+/** @type {Map<string, string>} */
+const keys = new Map();
+/** @type {LocaleHandle | undefined} */
+let keysOwner;
+let keysCost = 0;
+
+/** @type {(handle: LocaleHandle, text: string) => string} */
+function newKey(handle, text) {
+  if (text.length > LONGEST_KEYED) return "";
+  if (keysOwner !== handle || keysCost > KEY_BUDGET) {
+    keys.clear();
+    keysOwner = handle;
+    keysCost = 0;
+  }
+  const key = go.sortKey(handle, text);
+  keys.set(text, key);
+  keysCost += key.length + ENTRY_COST;
+  return key;
+}
+
+/** @type {(handle: LocaleHandle) => Compare} */
+const comparing = (handle) => (first, second) => {
+  const a = typeof first === "string" ? first : `${first}`;
+  const b = typeof second === "string" ? second : `${second}`;
+  const x = (keysOwner === handle ? keys.get(a) : undefined) ?? newKey(handle, a);
+  const y = x && (keys.get(b) ?? newKey(handle, b));
+  if (!y) return go.compare(handle, a, b);
+  return x < y ? -1 : x === y ? 0 : 1;
+};
 
 /** @type {(locales: unknown, given: unknown) => State} */
 function newState(locales, given) {
@@ -37,11 +74,11 @@ function newState(locales, given) {
     numeric: numeric ?? keywords.kn === "true",
     caseFirst: caseFirst ?? keywords.kf ?? "false",
   };
-  return { resolved, handle: go.collator({ ...resolved, language: data.slice(0, 2), useNode: natives.useNode() }) };
+  return { resolved, compare: comparing(go.collator({ ...resolved, language: data.slice(0, 2), useNode: natives.useNode() })) };
 }
 
 /**
- * @this {object}
+ * @constructor
  * @param {unknown} [locales]
  * @param {unknown} [options]
  * @returns {any}
@@ -60,35 +97,33 @@ withMembers(
     }
 
     get compare() {
-      const state = states.of(this);
-      const { handle } = state;
-      return (state.bound ??= (a, b) => go.compare(handle, `${a}`, `${b}`));
+      return states.of(this).compare;
     }
   },
 );
 asService(Collator);
 
-/** @type {{ locales: unknown, options: Record<string, unknown>, handle: LocaleHandle } | undefined} */
+/** @type {{ locales: unknown, options: Record<string, unknown>, compare: Compare } | undefined} */
 let last;
 
 /**
- * Gives a collator for localeCompare. A sort passes the same arguments for every pair, so the last one is kept.
- * @type {(locales: unknown, given?: any) => LocaleHandle}
+ * Gives the function for localeCompare. A sort passes the same arguments for every pair, so the last one is kept.
+ * @type {(locales: unknown, given?: any) => Compare}
  */
-function collatorFor(locales, given = {}) {
+function compareFor(locales, given = {}) {
   const { usage, localeMatcher, collation, numeric, caseFirst, sensitivity, ignorePunctuation } = given;
   const tag = Array.isArray(locales) && locales.length <= 1 ? (locales.length === 0 ? undefined : (locales[0] ?? locales)) : locales;
   if (last && last.locales === tag) {
     const was = last.options;
     const sameOrder = was.numeric === numeric && was.sensitivity === sensitivity && was.caseFirst === caseFirst;
     const sameRules = was.usage === usage && was.collation === collation && was.localeMatcher === localeMatcher;
-    if (sameOrder && sameRules && was.ignorePunctuation === ignorePunctuation) return last.handle;
+    if (sameOrder && sameRules && was.ignorePunctuation === ignorePunctuation) return last.compare;
   }
   const options = { usage, localeMatcher, collation, numeric, caseFirst, sensitivity, ignorePunctuation };
-  const { handle } = newState(locales, options);
+  const { compare } = newState(locales, options);
   // An object may read differently the next time.
-  if ([tag, ...Object.values(options)].every((value) => Object(value) !== value)) last = { locales: tag, options, handle };
-  return handle;
+  if ([tag, ...Object.values(options)].every((value) => Object(value) !== value)) last = { locales: tag, options, compare };
+  return compare;
 }
 
-module.exports = { Collator, collatorFor, compare: go.compare };
+module.exports = { Collator, compareFor };

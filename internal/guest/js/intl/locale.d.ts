@@ -27,5 +27,7 @@ interface Builtins {
     listParts(options: object, items: string[]): { type: string; value: string }[];
     collator(options: object): LocaleHandle;
     compare(collator: LocaleHandle, a: string, b: string): number;
+    /** Gives "" for a text that only compare can handle. */
+    sortKey(collator: LocaleHandle, text: string): string;
   };
 }

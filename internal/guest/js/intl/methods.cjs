@@ -11,11 +11,14 @@ const { at: typedArrayAt } = Uint8Array.prototype;
 let numbers;
 /** @type {typeof import("./collator.cjs") | undefined} */
 let collators;
-/** @type {LocaleHandle | undefined} */
-let defaultCollator;
+/** @type {import("./collator.cjs").Compare | undefined} */
+let defaultCompare;
 
 /** @type {(value: number | bigint, locales: unknown, options: unknown) => string} */
 const formatNumber = (value, locales, options) => (numbers ??= require("./number.cjs")).formatOnce(value, locales, options);
+
+/** @type {(locales: unknown, options: unknown) => import("./collator.cjs").Compare} */
+const compareFor = (locales, options) => (collators ??= require("./collator.cjs")).compareFor(locales, options);
 
 /** @type {(value: unknown, method: string) => string} */
 function textOf(value, method) {
@@ -39,7 +42,7 @@ function checkCasing(locales) {
  */
 const joining = new Set();
 
-/** @type {(list: ArrayLike<any>, locales: unknown, options: unknown) => string} */
+/** @type {(list: any, locales: unknown, options: unknown) => string} */
 function joinLocally(list, locales, options) {
   if (joining.has(list)) return "";
   joining.add(list);
@@ -83,11 +86,9 @@ module.exports = {
   },
   String: {
     localeCompare(that, locales = undefined, options = undefined) {
-      const a = typeof this === "string" ? this : textOf(this, "localeCompare");
-      const b = typeof that === "string" ? that : `${that}`;
-      const { collatorFor, compare } = (collators ??= require("./collator.cjs"));
-      if (locales === undefined && options === undefined) return compare((defaultCollator ??= collatorFor(undefined)), a, b);
-      return compare(collatorFor(locales, options), a, b);
+      const text = typeof this === "string" ? this : textOf(this, "localeCompare");
+      if (locales === undefined && options === undefined) return (defaultCompare ??= compareFor(undefined, undefined))(text, that);
+      return compareFor(locales, options)(text, that);
     },
     toLocaleLowerCase(locales = undefined) {
       const text = textOf(this, "toLocaleLowerCase");

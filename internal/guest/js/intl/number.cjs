@@ -41,7 +41,7 @@ function formatWith(format, handle, given) {
 }
 
 /**
- * @this {object}
+ * @constructor
  * @param {unknown} [locales]
  * @param {unknown} [options]
  * @returns {any}
@@ -80,18 +80,40 @@ withMembers(
 );
 asService(NumberFormat);
 
-/** @type {{ locales: unknown, state: State } | undefined} */
-let plain;
+/**
+ * Spells out arguments that are plain data. It gives undefined for others, which may read differently the next time.
+ * @type {(locales: unknown, options: any) => string | undefined}
+ */
+function signature(locales, options) {
+  if (locales !== undefined && typeof locales !== "string") return undefined;
+  let text = `${typeof locales} ${locales}`;
+  if (options === undefined) return text;
+  if (options === null || Object.getPrototypeOf(options) !== Object.prototype) return undefined;
+  for (const name of Object.getOwnPropertyNames(options)) {
+    const value = options[name];
+    if (Object(value) === value) return undefined;
+    text += `\0${name} ${typeof value} ${String(value)}`;
+  }
+  return text;
+}
+
+const MAX_RECENT = 32;
+/** @type {Map<string | undefined, LocaleHandle>} */
+const recent = new Map();
 
 /**
- * Is toLocaleString. The last format without options is kept, since a script often calls this in a loop.
+ * Is toLocaleString. Recent formats are kept, since a script often calls this in a loop.
  * @type {(value: number | bigint, locales: unknown, options: unknown) => string}
  */
 function formatOnce(value, locales, options) {
-  const isPlain = options === undefined && (locales === undefined || typeof locales === "string");
-  const state = isPlain && plain && plain.locales === locales ? plain.state : newState(locales, options);
-  if (isPlain) plain = { locales, state };
-  return formatWith(go.formatNumber, state.handle, value);
+  const key = signature(locales, options);
+  let handle = recent.get(key);
+  if (!handle) {
+    ({ handle } = newState(locales, options));
+    if (recent.size === MAX_RECENT) recent.clear();
+    if (key !== undefined) recent.set(key, handle);
+  }
+  return formatWith(go.formatNumber, handle, value);
 }
 
 module.exports = { NumberFormat, formatOnce };

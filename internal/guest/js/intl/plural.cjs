@@ -21,10 +21,12 @@ class PluralRules {
     const { locale, data, isDefault } = resolveLocale(requested);
     const { digits, roundingPriority } = readDigits(options, { min: 0, max: 3 }, "standard");
     this.#handle = go.pluralRules({ data, type, ...digits, roundingPriority, roundingMode: "halfExpand" });
-    const { minimumFractionDigits: _min, maximumFractionDigits: _max, ...significant } = digits;
+    if (digits.maximumSignificantDigits) { // Node then reports no others
+      delete digits.minimumFractionDigits;
+      delete digits.maximumFractionDigits;
+    }
     // The rules belong to a language, so Node drops the rest of a tag.
-    const name = isDefault ? locale : locale.split("-")[0];
-    this.#resolved = { locale: name, type, ...(digits.maximumSignificantDigits ? significant : digits) };
+    this.#resolved = { locale: isDefault ? locale : locale.split("-")[0], type, ...digits };
   }
 
   resolvedOptions() {

@@ -30,13 +30,25 @@ type Options struct {
 type Collator struct {
 	options Options
 	rules   *rules
-	a, b    []element
-	runes   []rune
+	// levels break ties between texts with the same letters, in turn.
+	levels []func(element) int
+	a, b   []element
+	runes  []rune
 }
 
 // New makes a Collator. The first one reads the tables.
 func New(options Options) *Collator {
-	return &Collator{options: options, rules: rulesFor(options)}
+	c := &Collator{options: options, rules: rulesFor(options)}
+	switch options.Sensitivity {
+	case "base":
+	case "accent":
+		c.levels = append(c.levels, accentLevel)
+	case "case":
+		c.levels = append(c.levels, c.caseLevel)
+	default:
+		c.levels = append(c.levels, accentLevel, c.variantLevel)
+	}
+	return c
 }
 
 // Compare gives -1, 0 or 1.
@@ -93,15 +105,41 @@ func (c *Collator) compareFully(a, b string) (int, error) {
 	if order != 0 || err != nil {
 		return order, err
 	}
-	switch c.options.Sensitivity {
-	case "base":
-		return 0, nil
-	case "accent":
-		return c.compareLevel(accentLevel), nil
-	case "case":
-		return c.compareLevel(c.caseLevel), nil
+	for _, level := range c.levels {
+		order = cmp.Or(order, c.compareLevel(level))
 	}
-	return cmp.Or(c.compareLevel(accentLevel), c.compareLevel(c.variantLevel)), nil
+	return order, nil
+}
+
+// Key gives ASCII text whose plain order is the collator's, or "" if the text has an unplaced character.
+func (c *Collator) Key(text string) string {
+	c.a = c.appendElements(c.a[:0], text)
+	key := make([]byte, 0, 9*len(c.a)+3)
+	for _, e := range c.a {
+		if e.unplaced != 0 {
+			return ""
+		}
+		key = appendWeight(key, c.rules.rank(e.letter), 5)
+	}
+	for _, level := range c.levels {
+		key = append(key, endOfLevel)
+		for _, e := range c.a {
+			key = appendWeight(key, level(e), 2)
+		}
+	}
+	return string(append(key, endOfLevel))
+}
+
+// endOfLevel is less than any byte of a weight.
+const endOfLevel = ' '
+
+// appendWeight writes a weight other than 0 in so many bytes, six bits to each.
+func appendWeight(key []byte, weight, size int) []byte {
+	for weight != 0 && size > 0 {
+		size--
+		key = append(key, endOfLevel+1+byte(weight>>(6*size)&63))
+	}
+	return key
 }
 
 func (c *Collator) compareLetters() (int, error) {

@@ -31,7 +31,7 @@ func TestAnUnplacedCharacterIsAnErrorOnlyIfItDecides(t *testing.T) {
 	}
 }
 
-// FuzzCompare checks that the order is the same from both sides, and by the short path.
+// FuzzCompare checks that the order is the same from both sides, by the short path, and by keys.
 func FuzzCompare(f *testing.F) {
 	f.Add("file9", "File10", uint8(0))
 	f.Add("a\u0323\u0308", "a-z", uint8(0b11001))
@@ -44,6 +44,9 @@ func FuzzCompare(f *testing.F) {
 		backward, backwardErr := c.compareFully(b, a)
 		if forward != -backward || (err == nil) != (backwardErr == nil) {
 			t.Errorf("%q and %q give %d, %v, and the other way %d, %v", a, b, forward, err, backward, backwardErr)
+		}
+		if x, y := c.Key(a), c.Key(b); x != "" && y != "" && strings.Compare(x, y) != forward {
+			t.Errorf("%q and %q give %d, but have the keys %q and %q", a, b, forward, x, y)
 		}
 	})
 }

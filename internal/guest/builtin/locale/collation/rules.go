@@ -205,16 +205,16 @@ func (r *rules) addAccented(tokens []string) {
 	}
 }
 
-// rank gives a number that orders letters in this language. Japanese and Chinese put their own scripts early.
-func (r *rules) rank(w weight) uint64 {
-	position := uint64(w.group()) * 4
+// rank gives a number of 30 bits that orders letters in this language. Japanese and Chinese put their own scripts early.
+func (r *rules) rank(w weight) int {
+	position := int(w.group()) * 4
 	switch g := w.group(); {
 	case r.name == "zh" && g == han:
-		position = uint64(latin)*4 - 1
+		position = int(latin)*4 - 1
 	case r.name == "ja" && g == kana:
-		position = uint64(latin)*4 + 1
+		position = int(latin)*4 + 1
 	case r.name == "ja" && g == han:
-		position = uint64(latin)*4 + 2
+		position = int(latin)*4 + 2
 	}
-	return position<<32 | uint64(w)
+	return position<<placeBits | int(w)%(1<<placeBits)
 }

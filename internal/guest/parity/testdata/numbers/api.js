@@ -2,12 +2,14 @@
 import { see } from "parity";
 
 const SERVICES = ["NumberFormat", "Collator", "PluralRules", "ListFormat"];
-const show = (value) => JSON.stringify(value, (_, member) => (typeof member === "bigint" || member instanceof BigInt ? `${member}n` : member));
+const show = (value) =>
+  JSON.stringify(value, (_, member) => (typeof member === "bigint" || member instanceof BigInt ? `${member}n` : member));
 
 const LOCALES = [
   undefined, null, "", [], 5, [5], [undefined], {}, { length: 1, 0: "de" }, "default", "und", ["default", "fr"], ["de", "ru"], "en_US", "e",
-  "en", "EN-us", "en-UK", "en-GB", "en-CA", "en-AU", "en-IN", "de-DE", "fr-FR", "es-ES", "it-IT", "pt-BR", "nl-NL", "sv-SE", "ja-JP", "zh-CN",
-  "zh-Hans", "zh-Hans-CN", "eng", "en-x-foo", "en-u-nu-latn", "en-US-u-kn", "de-DE-u-kf-upper-kn-false", "de-u-co-phonebk", "en-u-ca-gregory",
+  "en", "EN-us", "en-UK", "en-GB", "en-CA", "en-AU", "en-IN", "de-DE", "fr-FR", "es-ES", "it-IT", "pt-BR", "nl-NL", "sv-SE", "ja-JP",
+  "zh-CN", "zh-Hans", "zh-Hans-CN", "eng", "en-x-foo", "en-u-nu-latn", "en-US-u-kn",
+  "de-DE-u-kf-upper-kn-false", "de-u-co-phonebk", "en-u-ca-gregory",
 ];
 for (const service of SERVICES) {
   for (const locales of LOCALES) see(`${service} ${show(locales)}`, () => new Intl[service](locales).resolvedOptions());
@@ -22,14 +24,16 @@ for (const service of SERVICES) {
     new Intl[service]("en", new Proxy({}, { get: (_, name) => void read.push(name) }));
     return read;
   });
-  for (const options of [null, 5, "text", { localeMatcher: "lookup" }, { localeMatcher: "x" }, { type: "x" }, { style: "x" }, { usage: "x" }]) {
+  const wrong = ["localeMatcher", "type", "style", "usage"].map((name) => ({ [name]: "x" }));
+  for (const options of [null, 5, "text", { localeMatcher: "lookup" }, ...wrong]) {
     see(`${service} ${show(options)}`, () => new Intl[service]("en", options).resolvedOptions());
   }
 }
 
 for (const options of [
   { style: "currency" }, { style: "unit" }, { currency: "US" }, { currency: "usd" }, { unit: "parsec" }, { unit: "meter-per-day-per-day" },
-  { unit: "acre bit" }, { currencyDisplay: "x" }, { minimumFractionDigits: 21 }, { minimumFractionDigits: -1 }, { minimumFractionDigits: "2" },
+  { unit: "acre bit" }, { currencyDisplay: "x" }, { minimumFractionDigits: 21 }, { minimumFractionDigits: -1 },
+  { minimumFractionDigits: "2" },
   { maximumFractionDigits: null }, { maximumFractionDigits: NaN }, { maximumFractionDigits: 1.9 }, { maximumFractionDigits: 1n },
   { minimumFractionDigits: 3, maximumFractionDigits: 2 }, { minimumSignificantDigits: 0 }, { minimumIntegerDigits: 22 },
   { minimumSignificantDigits: 3, maximumSignificantDigits: 2 }, { roundingIncrement: 3 }, { roundingIncrement: 5, maximumFractionDigits: 2 },
@@ -45,7 +49,8 @@ for (const value of [
   undefined, null, true, "", " 12 ", "12x", "-0", "+1.50", ".5", "5.", "1e3", "1E-2", "1e400", "-Infinity", "1e-400", "0x1fffffffffffffff1",
   "0b11", "-0x1", "1_000", [], [7], {}, new Date(5), { valueOf: () => "12345678901234567890123" }, Object(5n), 10n ** 40n, Symbol.iterator,
 ]) {
-  see(`value ${show(value)}`, () => [undefined, { notation: "scientific" }].map((options) => Intl.NumberFormat("en", options).format(value)));
+  see(`value ${show(value)}`, () =>
+    [undefined, { notation: "scientific" }].map((options) => Intl.NumberFormat("en", options).format(value)));
 }
 see("bound", () => {
   const [format, collator] = [new Intl.NumberFormat(), new Intl.Collator()];
@@ -53,7 +58,8 @@ see("bound", () => {
 });
 
 const TAGS = [
-  "EN-latn-us", "iw-IL", "de-1996-1901", "de-1996-1996", "en-u-nu-latn-ca-gregory-nu-arab", "en-u-kn-true", "en-u-foo-bar-kn", "en-z-zz-a-aa-x-u",
+  "EN-latn-us", "iw-IL", "de-1996-1901", "de-1996-1996", "en-u-nu-latn-ca-gregory-nu-arab", "en-u-kn-true", "en-u-foo-bar-kn",
+  "en-z-zz-a-aa-x-u",
   "en-a-aa-a-bb", "en-u", "en-", "x-foo", "es-419", "en-840", "i-klingon", "en-t-de", "abcd", "en-u-a1", "ſv", " en", "zh-Hant-TW", "ru-RU",
 ];
 for (const tag of TAGS) see(`canonical ${tag}`, () => Intl.getCanonicalLocales(tag));

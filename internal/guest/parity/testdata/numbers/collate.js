@@ -67,4 +67,9 @@ for (const locale of ["en", "ja"]) {
     see(`${locale} from ${i}`, () => (sorted ??= all.toSorted(new Intl.Collator(locale).compare)).slice(i, i + 100).join(""));
   }
 }
-see("long numbers", () => ["9".repeat(254), "1".repeat(255), "1".repeat(300), "2", "0".repeat(300)].sort(Intl.Collator("en", { numeric: true }).compare));
+see("long strings", () => {
+  const { compare } = new Intl.Collator();
+  return ["b", "A", "a", "á", "-", ""].map((end) => "x".repeat(300) + end).sort(compare).map((text) => text.slice(300));
+});
+see("long numbers", () =>
+  ["9".repeat(254), "1".repeat(255), "1".repeat(300), "2", "0".repeat(300)].sort(Intl.Collator("en", { numeric: true }).compare));

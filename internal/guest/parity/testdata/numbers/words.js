@@ -4,13 +4,17 @@ import { see, random } from "parity";
 const LOCALES = "en en-US en-GB en-CA en-AU en-IN de-DE fr-FR es-ES it-IT pt-BR nl-NL sv-SE ja-JP zh-CN".split(" ");
 const NUMBERS = [
   ...Array.from({ length: 25 }, (_, i) => i),
-  ...[80, 101, 111, 112, 113, 122, 800, 1e6, 2e6, 1e6 + 1, 1e6 + 0.5, 1e18, 1e21, -1, -2, -0, 0.5, 0.9995, 1.0004, 1.5, 2.5, NaN, Infinity, "1"],
+  ...[80, 101, 111, 112, 113, 122, 800, 1e6, 2e6, 1e6 + 1, 1e6 + 0.5, 1e18, 1e21],
+  ...[-1, -2, -0, 0.5, 0.9995, 1.0004, 1.5, 2.5, NaN, Infinity, "1"],
 ];
 const DIGITS = [
   {}, { minimumFractionDigits: 1 }, { maximumFractionDigits: 0 }, { maximumSignificantDigits: 1 }, { minimumSignificantDigits: 2 },
   { minimumIntegerDigits: 3 }, { maximumSignificantDigits: 1, roundingPriority: "morePrecision" },
 ];
-const ITEMS = ["a", "Iris", "hijo", "hielo", "Hiato", "hi", "oro", "Hoy", "8", "80", "11", "11 km", "110", "ícono", "日本", "{0}", " ", "\ud800"];
+const ITEMS = [
+  "a", "Iris", "hijo", "hielo", "Hiato", "hi", "oro", "Hoy", "8", "80", "11", "11 km",
+  "110", "ícono", "日本", "{0}", " ", "\ud800",
+];
 
 for (const locale of LOCALES) {
   for (const type of ["cardinal", "ordinal"]) {
