@@ -17,36 +17,38 @@ const CASE_ORDERS = ["upper", "lower", "false"];
 const LONGEST_KEYED = 256;
 const KEY_BUDGET = 8 << 20;
 const ENTRY_COST = 100;
-
-/** @type {Map<string, string>} */
-const keys = new Map();
-/** @type {LocaleHandle | undefined} */
-let keysOwner;
+/** @type {(() => void) | undefined} */
+let forgetKeys;
 let keysCost = 0;
 
-/** @type {(handle: LocaleHandle, text: string) => string} */
-function newKey(handle, text) {
-  if (text.length > LONGEST_KEYED) return "";
-  if (keysOwner !== handle || keysCost > KEY_BUDGET) {
-    keys.clear();
-    keysOwner = handle;
-    keysCost = 0;
-  }
-  const key = go.sortKey(handle, text);
-  keys.set(text, key);
-  keysCost += key.length + ENTRY_COST;
-  return key;
-}
-
 /** @type {(handle: LocaleHandle) => Compare} */
-const comparing = (handle) => (first, second) => {
-  const a = typeof first === "string" ? first : `${first}`;
-  const b = typeof second === "string" ? second : `${second}`;
-  const x = (keysOwner === handle ? keys.get(a) : undefined) ?? newKey(handle, a);
-  const y = x && (keys.get(b) ?? newKey(handle, b));
-  if (!y) return go.compare(handle, a, b);
-  return x < y ? -1 : x === y ? 0 : 1;
-};
+function comparing(handle) {
+  /** @type {Record<string, string>} QuickJS finds a property sooner than an entry of a Map. */
+  let keys = Object.create(null);
+  const forget = () => void (keys = Object.create(null));
+
+  /** @param {string} text */
+  function newKey(text) {
+    if (text.length > LONGEST_KEYED) return "";
+    if (forgetKeys !== forget || keysCost > KEY_BUDGET) {
+      forgetKeys?.();
+      forgetKeys = forget;
+      keysCost = 0;
+    }
+    const key = (keys[text] = go.sortKey(handle, text));
+    keysCost += key.length + ENTRY_COST;
+    return key;
+  }
+
+  return (/** @type {any} */ a, /** @type {any} */ b) => {
+    if (typeof a !== "string") a = `${a}`;
+    if (typeof b !== "string") b = `${b}`;
+    const x = keys[a] ?? newKey(a);
+    const y = x && (keys[b] ?? newKey(b));
+    if (!y) return go.compare(handle, a, b);
+    return x < y ? -1 : x === y ? 0 : 1;
+  };
+}
 
 /** @type {(locales: unknown, given: unknown) => State} */
 function newState(locales, given) {

@@ -85,7 +85,7 @@ module.exports = {
     },
   },
   String: {
-    localeCompare(that, locales = undefined, options = undefined) {
+    localeCompare(that, locales, options) {
       const text = typeof this === "string" ? this : textOf(this, "localeCompare");
       if (locales === undefined && options === undefined) return (defaultCompare ??= compareFor(undefined, undefined))(text, that);
       return compareFor(locales, options)(text, that);
@@ -102,3 +102,5 @@ module.exports = {
     },
   },
 };
+// Default parameters would give it this length too, and slow every sort.
+Reflect.defineProperty(module.exports.String.localeCompare, "length", { value: 1 });

@@ -116,4 +116,4 @@ function formatOnce(value, locales, options) {
   return formatWith(go.formatNumber, handle, value);
 }
 
-module.exports = { NumberFormat, formatOnce };
+module.exports = { NumberFormat: /** @type {typeof Intl.NumberFormat} */ (/** @type {unknown} */ (NumberFormat)), formatOnce };

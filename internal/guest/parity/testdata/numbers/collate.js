@@ -67,6 +67,7 @@ for (const locale of ["en", "ja"]) {
     see(`${locale} from ${i}`, () => (sorted ??= all.toSorted(new Intl.Collator(locale).compare)).slice(i, i + 100).join(""));
   }
 }
+see("names of properties", () => ["__proto__", "10", "9", "length", "constructor", "-0", "0"].sort((a, b) => a.localeCompare(b)));
 see("long strings", () => {
   const { compare } = new Intl.Collator();
   return ["b", "A", "a", "á", "-", ""].map((end) => "x".repeat(300) + end).sort(compare).map((text) => text.slice(300));

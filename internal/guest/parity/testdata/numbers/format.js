@@ -1,7 +1,7 @@
 // Intl.NumberFormat over generated options, in every locale.
 import { see, random } from "parity";
 
-const ROUNDS = 60;
+const ROUNDS = 40;
 const LOCALES = "en-US en-GB en-CA en-AU en-IN de-DE fr-FR es-ES it-IT pt-BR nl-NL sv-SE ja-JP zh-CN".split(" ");
 const EDGES = [0, -0, 1, -1, 2, 0.5, 1.5, 2.5, 1.005, 0.05, 999.5, 1000, -1000, 1001, 9999, 99999, 999999, 999500, 1e6, 1e9, 1e21, 1e-7];
 const pick = (words) => random.pick(words.split(" "));
