@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math"
@@ -8,25 +9,29 @@ import (
 	"time"
 )
 
-func isoFilter(r *renderer, in any, _ []any) (any, error) {
-	return dateFilter(r, in, []any{"YYYY-MM-DDTHH:mm:ss.SSSZ"})
-}
+func isoFilter(r *renderer, in any, _ []any) (any, error) { return dateFilter(r, in, []any{"ISO"}) }
 
 func dateFilter(r *renderer, in any, args []any) (any, error) {
-	pattern, err := r.argument(args, 0, "YYYY-MM-DD")
-	if err != nil || in == nil || in == "" {
+	source, err := r.argument(args, 0, "date")
+	if err != nil {
+		return nil, err
+	}
+	pattern, err := parseDatePattern(source)
+	if err := cmp.Or(err, r.spend(len(source)*elementCost)); err != nil || in == nil || in == "" {
 		return "", err
 	}
 	t, ok := instant(in)
 	if !ok || t.Year() < 0 || t.Year() > 9999 {
 		return nil, errors.New("give a time such as 2031-05-04T10:30:00Z or 2031-05-04, or milliseconds since 1970")
 	}
-	// Go's own layouts are not offered: they would read digits in the pattern as fields.
-	return strings.NewReplacer(
-		"YYYY", t.Format("2006"), "MMMM", t.Format("January"), "MMM", t.Format("Jan"), "MM", t.Format("01"),
-		"DD", t.Format("02"), "HH", t.Format("15"), "mm", t.Format("04"), "ss", t.Format("05"),
-		"SSS", t.Format(".000")[1:],
-	).Replace(pattern), nil
+	var out strings.Builder
+	for _, piece := range pattern {
+		out.WriteString(piece.text)
+		if piece.token != "" {
+			out.WriteString(dateToken(t, piece.token))
+		}
+	}
+	return out.String(), nil
 }
 
 // instant reads a time, and gives it in UTC so that the host's zone never shows.

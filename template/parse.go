@@ -191,9 +191,20 @@ func (p *parser) pipeline() *node {
 			p.fail(name.at, "unknown filter %.40q; the filters are %s", name.text, filterNames())
 		case given < f.least || given > f.most:
 			p.fail(name.at, "write the filter as %s%s", f.name, f.usage)
+		case f.name == "date" && given == 1 && p.fault == nil:
+			p.checkDatePattern(n.args[1])
 		}
 	}
 	return n
+}
+
+// checkDatePattern refuses a pattern that is written out, even if no time ever reaches it.
+func (p *parser) checkDatePattern(argument *node) {
+	if source, ok := argument.value.(string); ok {
+		if _, err := parseDatePattern(source); err != nil {
+			p.fail(argument.at, "date: %w", err)
+		}
+	}
 }
 
 func (p *parser) path() *node {
