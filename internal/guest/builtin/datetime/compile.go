@@ -2,13 +2,15 @@ package datetime
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
 // A request is the options of an Intl.DateTimeFormat. It has either fields or styles.
 type request struct {
 	Locale    string `json:"locale"`
-	Fields    string `json:"fields"` // a skeleton, with h for the hour in any cycle
+	Calendar  string `json:"calendar"` // gregory or indian
+	Fields    string `json:"fields"`   // a skeleton, with h for the hour in any cycle
 	DateStyle string `json:"dateStyle"`
 	TimeStyle string `json:"timeStyle"`
 	TagCycle  string `json:"tagCycle"` // from -u-hc: h11, h12, h23, h24 or empty
@@ -41,11 +43,13 @@ func compile(r request) (compiled, error) {
 		return compiled{}, err
 	}
 	f := newFormatter(locale, zone, cycle, p)
+	f.isIndian = r.Calendar == "indian"
 	c := compiled{Formatter: f, Zone: zone.resolvedName()}
 	var fields, types []string
+	var words string
 	for _, part := range f.layout {
 		if part.field == "" {
-			types = append(types, "literal")
+			types, words = append(types, "literal"), words+part.literal
 			continue
 		}
 		fields, types = append(fields, string(part.field)), append(types, partTypes[part.slot])
@@ -53,8 +57,22 @@ func compile(r request) (compiled, error) {
 			c.Cycle = cycle
 		}
 	}
-	c.Fields, c.Types = strings.Join(fields, " "), strings.Join(types, " ")
+	c.Fields, c.Types = strings.Join(withLettersOf(words, fields, cycle), " "), strings.Join(types, " ")
 	return c, nil
+}
+
+// withLettersOf follows Node's resolvedOptions, which takes letters in a pattern's words for fields: "marzo de 2003" has a day.
+func withLettersOf(words string, fields []string, cycle string) []string {
+	if (cycle == "h11" || cycle == "h24") && strings.Contains(words, "h") {
+		fields = slices.DeleteFunc(fields, func(f string) bool { return f == "HH" || f == "hh" })
+	}
+	for _, letter := range strings.Split("dhkms", "") {
+		sameSlot := func(f string) bool { return field(f).slot() == field(letter).slot() }
+		if strings.Contains(words, letter) && !slices.ContainsFunc(fields, sameSlot) {
+			fields = append(fields, strings.Replace(letter, "k", "h", 1))
+		}
+	}
+	return fields
 }
 
 func loadLocale(name string) (*table, error) {
@@ -84,10 +102,19 @@ func (r request) hourCycle(locale *table) string {
 }
 
 func (r request) pattern(locale *table, cycle string) (pattern, error) {
+	if r.Calendar == "indian" {
+		if locale.name != "en" || r.Fields != "yMd" {
+			return "", lacking(`the calendar "indian"`)
+		}
+		return indianPattern, nil
+	}
+	if r.TimeStyle != "" && r.TagCycle != "" {
+		return "", lacking("timeStyle in a locale with -u-hc (the option hourCycle works)")
+	}
 	wanted := parseSkeleton(r.Fields)
 	if r.DateStyle != "" || r.TimeStyle != "" {
-		p := r.styled(locale)
-		if p != "" && (r.TimeStyle == "" || cycle == cmp.Or(r.TagCycle, locale.value("locale", "cycle"))) {
+		p := locale.styled(r.DateStyle, r.TimeStyle)
+		if p != "" && (r.TimeStyle == "" || cycle == locale.value("locale", "cycle")) {
 			return p, nil
 		}
 		wanted = p.skeleton() // the style was written for another cycle, and only its fields are kept
@@ -96,18 +123,4 @@ func (r request) pattern(locale *table, cycle string) (pattern, error) {
 		return p, nil
 	}
 	return "", lacking("a date format in %q with just these options: %s", locale.name, wanted)
-}
-
-// styled gives the pattern of dateStyle and timeStyle, one of which may be empty.
-func (r request) styled(locale *table) pattern {
-	date, clock := pattern(locale.text("styles", "date-"+r.DateStyle)), pattern(locale.text("styles", "time-"+r.TimeStyle))
-	if clock != "" && r.TagCycle != "" {
-		fields := clock.skeleton()
-		fields[hour] = "h"
-		clock = locale.patternFor(fields.inCycle(r.TagCycle))
-	}
-	if r.DateStyle == "" || r.TimeStyle == "" {
-		return date + clock
-	}
-	return locale.joined("both-"+r.DateStyle, date, clock)
 }

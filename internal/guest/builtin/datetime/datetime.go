@@ -17,6 +17,9 @@ func init() {
 			"format":   (*formatter).format,
 			"parts":    (*formatter).parts,
 			"relative": relative,
+
+			"localPeriod": localPeriod,
+			"localName":   localName,
 		}
 	})
 }

@@ -9,11 +9,12 @@ import (
 
 // A formatter is a pattern, with all that it needs from its locale.
 type formatter struct {
-	locale *table
-	zone   *zone
-	cycle  string
-	layout []part
-	finest time.Duration // an hour, a minute or a second: what must be zero for the time to be noon
+	locale   *table
+	zone     *zone
+	cycle    string
+	layout   []part
+	isIndian bool
+	finest   time.Duration // an hour, a minute or a second: what must be zero for the time to be noon
 }
 
 // A part is a field, or else literal text.
@@ -85,6 +86,8 @@ func (f *formatter) join(ms int64, separator string) (string, error) {
 		switch {
 		case p.field == "":
 			out = append(out, p.literal...)
+		case f.isIndian:
+			out = append(out, indianValue(p.slot, t)...)
 		case p.slot == zoneName:
 			name, err := f.locale.zoneName(f.zone, t, p.field)
 			if err != nil {

@@ -2,6 +2,8 @@ package datetime
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"os"
 	"strings"
 	"sync"
@@ -88,4 +90,62 @@ func zoneOfCopy() *zone {
 		}
 	}
 	return nil
+}
+
+// A period is a span in which the offset holds. All three are in milliseconds.
+type period struct {
+	Start  int64 `json:"start"`
+	End    int64 `json:"end"`
+	Offset int64 `json:"offset"`
+}
+
+// localPeriod gives the default zone's period that has a time in it. It may be empty, but its offset is right.
+func localPeriod(ms int64) (period, error) {
+	z, err := defaultZone()
+	if err != nil {
+		return period{}, err
+	}
+	t := time.UnixMilli(ms).In(z.rules)
+	_, offset := t.Zone()
+	start, end := t.ZoneBounds()
+	const never = 1 << 53
+	p := period{Start: -never, End: never, Offset: int64(offset) * 1000}
+	if !start.IsZero() {
+		p.Start = start.UnixMilli()
+	}
+	if !end.IsZero() {
+		p.End = end.UnixMilli()
+	}
+	return p, nil
+}
+
+// localName gives what Date's toString puts in brackets, or "" if that isn't known. As on Node, it is always one of
+// today's two names, and a time outside 1970 to 2038 takes that of the same day in a recent year with the same calendar.
+func localName(locale string, ms int64) string {
+	t, err := loadLocale(locale)
+	z, _ := defaultZone()
+	if err != nil || z == nil || z.name == "" {
+		return ""
+	}
+	at := time.UnixMilli(ms).UTC()
+	if at.Unix() < 0 || at.Unix() > math.MaxInt32 {
+		for year := 2035; ; year-- {
+			if like := at.AddDate(year-at.Year(), 0, 0); like.Weekday() == at.Weekday() && like.YearDay() == at.YearDay() {
+				at = like
+				break
+			}
+		}
+	}
+	then, today := z.readingAt(at), time.Now()
+	names, err := t.zoneNames(z, today, "zzzz")
+	switch now := z.readingAt(today); {
+	case err != nil:
+		return ""
+	case then.daylight:
+		return cmp.Or(names[daylightName], t.offsetName(then.offset, "zzzz"))
+	case now.daylight:
+		return cmp.Or(names[standardName], t.offsetName(then.offset, "zzzz"))
+	default:
+		return cmp.Or(names[standardName], t.offsetName(now.offset, "zzzz"))
+	}
 }

@@ -42,8 +42,16 @@ func (p pattern) resized(written, wanted skeleton) pattern {
 	return pattern(strings.Join(pieces, ""))
 }
 
-// listed gives the nearest of the locale's rows that have just the wanted fields, resized. The first wins a tie.
+// listed gives the nearest of the locale's rows that have just the wanted fields, resized. Rows for H serve for k unless it has its own.
 func (t *table) listed(wanted skeleton) pattern {
+	if p := t.nearest(wanted); p != "" || !strings.HasPrefix(string(wanted[hour]), "k") {
+		return p
+	}
+	return t.nearest(wanted.inCycle("h23"))
+}
+
+// nearest takes the first of rows that are equally near.
+func (t *table) nearest(wanted skeleton) pattern {
 	var best string
 	var written skeleton
 	for least := math.MaxInt; t != nil && best == ""; t = t.parent {
@@ -92,7 +100,8 @@ func (t *table) timePattern(wanted skeleton) pattern {
 	if wanted.between(dayPeriod, second).isEmpty() && (digits == "" || zone == "") {
 		return pattern("{" + digits + zone + "}")
 	}
-	if digits != "" && wanted[second] == "" {
+	// Node has no sensible text for a fraction with no second, or for one tenth after a padded second alone.
+	if digits != "" && wanted[second] == "" || digits == "S" && wanted[second] == "ss" && wanted[minute] == "" {
 		return ""
 	}
 	wanted[fraction] = ""
@@ -106,4 +115,13 @@ func (t *table) timePattern(wanted skeleton) pattern {
 		p = pattern(strings.Replace(string(p), "s}", "s}"+t.text("locale", "decimal")+"{"+string(digits)+"}", 1))
 	}
 	return p
+}
+
+// styled gives the pattern of dateStyle and timeStyle, one of which may be empty.
+func (t *table) styled(dateStyle, timeStyle string) pattern {
+	date, clock := pattern(t.text("styles", "date-"+dateStyle)), pattern(t.text("styles", "time-"+timeStyle))
+	if dateStyle == "" || timeStyle == "" {
+		return date + clock
+	}
+	return t.joined("both-"+dateStyle, date, clock)
 }

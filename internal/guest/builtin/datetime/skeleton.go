@@ -24,7 +24,7 @@ const (
 )
 
 // slotLetters holds the letters of each slot.
-var slotLetters = [slots]string{"G", "y", "ML", "Ec", "d", "aB", "hH", "m", "s", "S", "zOv"}
+var slotLetters = [slots]string{"G", "y", "ML", "Ec", "d", "aB", "hHk", "m", "s", "S", "zOv"}
 
 // partTypes holds each slot's type in formatToParts.
 var partTypes = [slots]string{
@@ -75,8 +75,14 @@ func (s skeleton) between(first, last slot) (part skeleton) {
 // inCycle gives the hour the letter of its cycle. A clock of 24 hours has no use for the time of day in words.
 func (s skeleton) inCycle(cycle string) skeleton {
 	letter := "h"
-	if s[hour] != "" && (cycle == "h23" || cycle == "h24") {
-		letter, s[dayPeriod] = "H", ""
+	switch cycle {
+	case "h23":
+		letter = "H"
+	case "h24":
+		letter = "k"
+	}
+	if s[hour] != "" && letter != "h" {
+		s[dayPeriod] = ""
 	}
 	s[hour] = field(strings.Repeat(letter, len(s[hour])))
 	return s

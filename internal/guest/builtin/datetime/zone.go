@@ -116,9 +116,12 @@ func (z *zone) resolvedName() string {
 	return z.name
 }
 
-// family gives "-" if the zone was in none, as all are before 1970.
+// family gives "-" if the zone was in none, as all are before 1970 and after 9999.
 func (z *zone) family(t time.Time) string {
 	family := "-"
+	if t.After(time.Date(9999, 12, 31, 23, 58, 59, 999e6, time.UTC)) {
+		return family
+	}
 	for _, m := range z.history {
 		if m.since <= t.Unix() {
 			family = m.family

@@ -15,29 +15,18 @@ const (
 
 // zoneName gives a name by its field: z is specific (EST), v is generic (ET) and O is an offset (GMT-5). Four letters make it long.
 func (t *table) zoneName(z *zone, at time.Time, f field) (string, error) {
-	now, family := z.readingAt(at), z.family(at)
+	now := z.readingAt(at)
 	if f[0] == 'O' {
 		return t.offsetName(now.offset, f), nil
 	}
 	if z.name == "" {
 		return "", lacking("the name of this system's time zone, unless TZ or the timeZone option gives it")
 	}
-	section := "short zone names"
-	if len(f) == 4 {
-		section = "long zone names"
+	names, err := t.zoneNames(z, at, f)
+	if err != nil {
+		return "", err
 	}
-	// The short names are complete. The long ones, but for English, are those of the commonest families.
-	row := t.text(section, family)
-	if row == "" && family != "-" && len(f) == 4 {
-		return "", t.lackingName(z)
-	}
-	names := splitNames(row)
-	for i, own := range splitNames(t.text(section, z.name)) {
-		names[i] = cmp.Or(own, names[i])
-	}
-
 	var name string
-	var err error
 	switch {
 	case f[0] == 'v':
 		name, err = t.genericName(z, at, names)
@@ -50,6 +39,24 @@ func (t *table) zoneName(z *zone, at time.Time, f field) (string, error) {
 		name = t.offsetName(now.offset, f)
 	}
 	return name, err
+}
+
+// zoneNames gives the names of a zone's family in a field's width, or the zone's own where it has them.
+// The short ones are complete. The long ones, but for English, are those of the commonest families.
+func (t *table) zoneNames(z *zone, at time.Time, f field) ([3]string, error) {
+	section, family := "short zone names", z.family(at)
+	if len(f) == 4 {
+		section = "long zone names"
+	}
+	row := t.text(section, family)
+	if row == "" && family != "-" && len(f) == 4 {
+		return [3]string{}, t.lackingName(z)
+	}
+	names := splitNames(row)
+	for i, own := range splitNames(t.text(section, z.name)) {
+		names[i] = cmp.Or(own, names[i])
+	}
+	return names, nil
 }
 
 func (t *table) lackingName(z *zone) error {

@@ -100,15 +100,16 @@ function formatFor(locales, given, purpose) {
 
   if (zone === "") throw new RangeError("Invalid time zone specified: ");
   const styled = dateStyle ?? timeStyle;
-  if (styled && asked) throw new TypeError("dateStyle and timeStyle can't be used with options for single fields, such as year or timeZoneName");
+  if (styled && asked) throw new TypeError("dateStyle and timeStyle can't be used with options such as year or timeZoneName");
   if (purpose.refuses && { dateStyle, timeStyle }[purpose.refuses]) throw new TypeError(`Invalid option : ${purpose.refuses}`);
   const fields = styled || purpose.needs.test(asked) ? asked : asked + purpose.defaults;
 
-  const ca = { name: "calendar", values: ["gregory"], option: calendar };
+  const ca = { name: "calendar", values: ["gregory", "indian"], option: calendar };
   /** @param {string | null | undefined} option */
   const resolveWith = (option) => resolveLocale(requested, { ca, nu, hc: { name: "hour cycle", values: CYCLES, option } });
   const { data, keywords } = resolveWith(undefined);
-  const request = { locale: data, fields, dateStyle, timeStyle, tagCycle: keywords.hc, cycle: hourCycle, clock, zone };
+  const { ca: calendarName = "gregory", hc: tagCycle } = keywords;
+  const request = { locale: data, calendar: calendarName, fields, dateStyle, timeStyle, tagCycle, cycle: hourCycle, clock, zone };
   let compiled;
   try {
     compiled = go.compile(request);

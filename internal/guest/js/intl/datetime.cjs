@@ -34,7 +34,7 @@ function optionsOf(format) {
   const { dateStyle, timeStyle } = request;
   return {
     locale,
-    calendar: "gregory",
+    calendar: request.calendar,
     numberingSystem: "latn",
     timeZone: compiled.zone,
     ...(compiled.cycle && { hourCycle: compiled.cycle, hour12: compiled.cycle < "h23" }),

@@ -3,6 +3,7 @@
 /** request in Go. */
 interface DateRequest {
   locale: string;
+  calendar: string;
   fields: string;
   dateStyle?: string;
   timeStyle?: string;
@@ -34,6 +35,8 @@ interface Builtins {
     format(formatter: object, time: number): string;
     /** Gives the values of the parts, with NUL between them. */
     parts(formatter: object, time: number): string;
+    localPeriod(time: number): { start: number; end: number; offset: number };
+    localName(locale: string, time: number): string;
     relative(locale: string, unit: string, style: string): RelativePhrases;
   };
 }

@@ -45,7 +45,9 @@ class RelativeTimeFormat {
 
   /** @returns {Intl.NumberFormat} */
   #numberFormat() {
-    return (this.#numbers ??= new (require("./number.cjs").NumberFormat)(this.#data));
+    if (this.#numbers) return this.#numbers;
+    const { NumberFormat } = /** @type {any} */ (require("./number.cjs"));
+    return (this.#numbers = new NumberFormat(this.#data, { roundingMode: "halfEven" }));
   }
 
   /**
@@ -69,7 +71,7 @@ class RelativeTimeFormat {
       if (named) return { phrase: named.slice(prefix.length), unit };
     }
     // What counts is the number as it is shown, to three places.
-    const isSingular = phrases.singularBelowTwo ? amount < 1.9995 : amount >= 0.9995 && amount < 1.0005;
+    const isSingular = phrases.singularBelowTwo ? amount < 1.9995 : amount >= 0.9995 && amount <= 1.0005;
     const isPast = value < 0 || Object.is(value, -0);
     return { phrase: phrases.counted[(isPast ? 2 : 0) + (isSingular ? 0 : 1)], unit, amount };
   }

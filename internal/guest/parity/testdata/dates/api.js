@@ -34,7 +34,7 @@ const OPTIONS = [
   { hour12: false }, { hour12: 0 }, { hour12: "false" }, { hour12: null }, { hour12: true, hourCycle: "h23" }, { hourCycle: "h25" },
   { dayPeriod: "long", hour: "numeric" }, { month: "long", day: "numeric" }, { month: "tiny" }, { year: "long" }, { day: 2 }, { day: null },
   { month: { toString: () => "short" } }, { dateStyle: "medium" }, { timeStyle: "short" }, { dateStyle: "full", timeStyle: "long" },
-  { dateStyle: "huge" }, { dateStyle: "short", year: "numeric" }, { timeStyle: "short", timeZoneName: "short" },
+  { dateStyle: "short", year: "numeric" }, { timeStyle: "short", timeZoneName: "short" },
   { fractionalSecondDigits: 2 }, ...[0, 4, "2", 1.9, NaN].map((fractionalSecondDigits) => ({ second: "numeric", fractionalSecondDigits })),
   { calendar: "gregory", numberingSystem: "latn" }, { calendar: "x" }, { formatMatcher: "basic" }, { formatMatcher: "x" },
   { localeMatcher: "x" }, { timeZone: "Mars/Olympus" }, Object.create({ month: "long" }),
@@ -51,6 +51,12 @@ const LOCALES = [undefined, [], "default", "en-gb", ["fr-FR", "de"], "en-US-u-ca
 for (const locales of LOCALES) {
   see(`locales ${locales}`, () => [date.toLocaleString(locales), date.toLocaleDateString(locales), date.toLocaleTimeString(locales)]);
 }
+see("an unknown style", () => DateTimeFormat("en", { dateStyle: "huge" }));
 see("an invalid date", () => [new Date(NaN).toLocaleString(), new Date(NaN).toLocaleDateString("?", { day: "x" })]);
 see("not a date", () => Date.prototype.toLocaleString.call(5));
 see("in an array", () => [date, date].toLocaleString("de"));
+see("the Indian calendar", () => {
+  const format = DateTimeFormat("en-US-u-ca-indian", { timeZone: "UTC" });
+  const days = Array.from({ length: 800 }, (_, day) => Date.UTC(2023, 2, day));
+  return [[Date.parse("0000-01-01T12:00Z"), ...days].map(format.format), format.formatToParts(date), format.resolvedOptions()];
+});

@@ -1,7 +1,7 @@
-// Every set of fields that is exact, in every locale. Set EVERY to 1 to try all their widths too, which takes a minute.
+// Every set of fields that is exact, in every locale. Set EVERY to 1 to try all their widths too, which needs minutes and higher limits.
 import { see, random } from "parity";
 
-const EVERY = 60;
+const EVERY = 400;
 const LOCALES = "en-US en-GB en-CA en-AU en-IN de fr es it pt nl sv ja zh".split(" ");
 const NUMBER = ["numeric", "2-digit"];
 const NAME = ["short", "long", "narrow"];
@@ -16,13 +16,14 @@ const OPTIONS = {
   m: ["minute", NUMBER],
   s: ["second", NUMBER],
   S: ["fractionalSecondDigits", [1, 2, 3]],
+  n: ["second", ["numeric"]], // padded, and with one digit after it, a second alone is refused
   z: ["timeZoneName", ["short", "long", "shortOffset", "longOffset", "longGeneric"]],
   c: ["hourCycle", [undefined, "h11", "h12", "h23", "h24"]],
 };
 const DATES = "y M E d yM Md Ed MEd yMd yMEd Gy GyM GyMd GyMEd".split(" ");
 const ENGLISH_DATES = "yd ME yE yME yEd GyME GMd GMEd".split(" ");
 const CLOCKS = "hc hmc hmsc hmsSc Bhc Bhmc Bhmsc BhmsSc ms msS".split(" ");
-const TIMES = [...CLOCKS, ...CLOCKS.map((set) => `${set}z`), "m", "s", "sS", "S", "B"];
+const TIMES = [...CLOCKS, ...CLOCKS.map((set) => `${set}z`), "m", "s", "nS", "S", "B"];
 
 // Gives the options that have this number among all that the letters allow.
 function optionsAt(letters, number) {

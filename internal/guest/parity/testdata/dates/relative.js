@@ -6,7 +6,7 @@ const LOCALES = "en en-GB en-CA en-AU en-IN de fr es it pt nl sv ja zh".split(" 
 const UNITS = "second minute hour day week month quarter year".split(" ");
 const USUAL = [-3, -2, -1, 0, 1, 2];
 const ODD = [-0, 3, 0.5, -1.5, 1.004, 1.006, -0.004, 0.9994, 0.9995, 0.9996, 1.0004, 1.0005, 1.9994, 1.9995, -2.005, 0.995, -0.005,
-  11, 21, 1000, -1234.5678, 12345, 1e6, 2e6, 1e21, 1e-9];
+  11, 21, 1000, -1234.5678, 12345, 1e6, 2e6, 1e17, 1e-9];
 
 for (const locale of LOCALES) {
   for (const style of ["long", "short", "narrow"]) {

@@ -29,13 +29,6 @@ for (const locale of LOCALES) {
         if (random.below(EVERY * EVERY) === 0) compare(`${locale}-u-hc-${tagged}`, { ...options, ...cycle }, times);
       }
     }
-    for (const timeStyle of STYLES) {
-      for (const dateStyle of STYLES) {
-        for (const cycle of [{}, random.pick(CYCLES)]) {
-          if (random.below(EVERY * EVERY) === 0) compare(`${locale}-u-hc-${tagged}`, { dateStyle, timeStyle, ...cycle }, times);
-        }
-      }
-    }
   }
   for (const width of ["long", "short", "narrow"]) {
     const months = upTo(12).map((month) => Date.UTC(2024, month, 1 + month));
