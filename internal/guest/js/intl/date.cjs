@@ -8,12 +8,16 @@ function isUTC(EngineDate) {
   return [0, 1.72e12, 1.735e12].every((time) => new EngineDate(time).getTimezoneOffset() === 0);
 }
 
+/** @type {DateConstructor | undefined} */
+let mended;
+
 /**
  * Gives the class that scripts are to know as Date. Its prototype is the engine's.
  * @param {DateConstructor} EngineDate
  */
 function mend(EngineDate) {
-  const mended = isUTC(EngineDate) ? EngineDate : require("./localtime.cjs").localize(EngineDate);
+  if (mended) return mended; // a frozen globalThis asks every time
+  mended = isUTC(EngineDate) ? EngineDate : require("./localtime.cjs").localize(EngineDate);
   const { getTime, toString, toTimeString } = EngineDate.prototype;
   /** @type {(text: string, date: unknown) => string} */
   const named = (text, date) => require("./zonelabel.cjs").labeled(text, getTime.call(date));
