@@ -8,7 +8,7 @@ import (
 // The Indian national calendar is here in one format, the default of en-US, since the polyfill of Temporal prints a date
 // in it as it loads.
 const (
-	indianPattern = "{M}/{d}/{y} {GGG}"
+	indianPattern = "{M}/{d}/{y} {G}"
 	indianEra     = "Śaka"
 )
 

@@ -169,11 +169,11 @@ func (z *zone) nearDaylight(t time.Time) bool {
 	}
 	// A period may also end at a new year, or with a new abbreviation.
 	for at := t.In(z.rules); ; {
-		start, _ := at.ZoneBounds()
+		start := z.lastChange(at)
 		if start.IsZero() || t.Sub(start) >= halfYear {
 			break
 		}
-		at = start.Add(-time.Second)
+		at = start.Add(-time.Second).In(z.rules)
 		if r := z.readingAt(at); r.daylight {
 			return true
 		} else if r != now {
@@ -193,4 +193,15 @@ func (z *zone) nearDaylight(t time.Time) bool {
 		}
 		at = end
 	}
+}
+
+// lastChange counts a change of family too: that is all that marks the end of Namibia's daylight time.
+func (z *zone) lastChange(t time.Time) time.Time {
+	start, _ := t.ZoneBounds()
+	for _, m := range z.history {
+		if start.Unix() < m.since && m.since <= t.Unix() {
+			start = time.Unix(m.since, 0)
+		}
+	}
+	return start
 }
