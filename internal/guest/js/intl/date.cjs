@@ -8,7 +8,7 @@ function isUTC(EngineDate) {
   return [0, 1.72e12, 1.735e12].every((time) => new EngineDate(time).getTimezoneOffset() === 0);
 }
 
-/** @type {DateConstructor | undefined} */
+/** @type {Function | undefined} */
 let mended;
 
 /**
