@@ -20,12 +20,19 @@ func TestWhatIntlLacksThrows(t *testing.T) {
 		`new Intl.Collator("zh", { collation: "stroke" })`: `the collation "stroke"`,
 		`"王".localeCompare("李", "zh")`:                     "the place of U+738B",
 		`"I".toLocaleLowerCase("tr")`:                      `the rules of case for "tr"`,
-		`"A".toLocaleLowerCase().localeCompare("b")`:       `"ru-RU", which LC_ALL makes the default; name a locale such as "en-US", set LC_ALL=C`,
 	} {
-		s := script.Script{Source: `try { ` + source + ` } catch (error) { return String(error) }`, Env: []string{"LC_ALL=ru_RU.UTF-8"}}
+		s := script.Script{Source: `try { ` + source + ` } catch (error) { return String(error) }`}
 		got, _, err := script.Eval[string](t.Context(), runner, s)
 		if err != nil || !strings.HasPrefix(got, "RangeError: the embedded runtime lacks") || !strings.Contains(got, want) {
 			t.Errorf("%s\ngives %q, %v; want a RangeError with %s", source, got, err, want)
 		}
+	}
+}
+
+func TestAHostsOwnLanguageBreaksNoScript(t *testing.T) {
+	const source = `return (1234.5).toLocaleString() + " in " + new Intl.NumberFormat().resolvedOptions().locale`
+	got, _, err := script.Eval[string](t.Context(), newRunner(t), script.Script{Source: source, Env: []string{"LC_ALL=ru_RU.UTF-8"}})
+	if got != "1,234.5 in en-US" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -31,8 +31,8 @@ function textOf(value, method) {
  * @param {unknown} locales
  */
 function checkCasing(locales) {
-  const { ambientLocale, canonicalLocales, inexact } = require("./options.cjs");
-  const [tag = ambientLocale().tag] = canonicalLocales(locales);
+  const { canonicalLocales, inexact } = require("./options.cjs");
+  const [tag = ""] = canonicalLocales(locales);
   if (/^(az|el|lt|tr)(-|$)/.test(tag)) throw inexact(`the rules of case for "${tag}"`, 'name a locale such as "en-US"');
 }
 

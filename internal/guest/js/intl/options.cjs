@@ -45,27 +45,21 @@ function canonicalLocales(locales) {
   return [...found];
 }
 
-/** @type {{ tag: string, source: string } | undefined} */
+/** @type {string | undefined} */
 let ambient;
 
-/** Gives the locale that the sandbox's variables name, as Node reads them. It need not be exact. */
-function ambientLocale() {
-  if (ambient) return ambient;
-  const environ = `\0${natives.environ()}\0`;
-  for (const name of ["LC_ALL", "LC_MESSAGES", "LANG"]) {
-    const at = environ.indexOf(`\0${name}=`);
-    const value = at < 0 ? "" : environ.slice(at + name.length + 2, environ.indexOf("\0", at + 1));
-    if (!value) continue;
-    const tag = value.split(".")[0].split("@")[0].replaceAll("_", "-");
-    return (ambient = { tag: tag === "C" || tag === "c" || tag === "POSIX" ? "en-US" : tag, source: name });
-  }
-  return (ambient = { tag: "en-US", source: "LANG" });
-}
-
+/**
+ * Gives the locale that the sandbox's variables name, if that is exact. They come from the host, whose own language
+ * must not break a script that names none, so the default is otherwise en-US, and resolvedOptions says so.
+ */
 function defaultLocale() {
-  const { tag, source } = ambientLocale();
-  if (EXACT[tag]) return tag;
-  throw inexact(`the locale "${tag}", which ${source} makes the default`, `name a locale such as "en-US", set ${source}=C for the script`);
+  if (ambient) return ambient;
+  const entries = natives.environ().split("\0");
+  const [value = ""] = ["LC_ALL=", "LC_MESSAGES=", "LANG="]
+    .map((start) => entries.find((entry) => entry.startsWith(start))?.slice(start.length))
+    .filter(Boolean);
+  const tag = value.split(/[.@]/)[0].replaceAll("_", "-");
+  return (ambient = EXACT[tag] ? tag : "en-US");
 }
 
 /**
@@ -221,7 +215,6 @@ function asService(constructor) {
 }
 
 module.exports = {
-  ambientLocale,
   asService,
   booleanOption,
   canonicalLocales,
