@@ -11,6 +11,7 @@ import (
 // Declarations gives TypeScript that declares tools, with their descriptions, as a script in [CodeMode]
 // sees them. It is for a model's prompt, and is empty if there are no tools. What a schema says beyond
 // TypeScript's reach is left out or noted in a comment; a schema that cannot be read gives unknown.
+// [GlobalDeclarations] declares the rest of what a script has.
 func Declarations(tools []Tool) string {
 	if len(tools) == 0 {
 		return ""

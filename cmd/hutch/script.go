@@ -28,7 +28,7 @@ import (
 type scriptFlags struct {
 	source, context, language, runtime, packages string
 	modules, globals                             []string
-	asJSON, check, unsealed                      bool
+	asJSON, check, types, unsealed               bool
 }
 
 func scriptCommand() *cobra.Command {
@@ -49,6 +49,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
   hutch script --read . --context @input.json transform.ts
   hutch script --runtime node --packages . --allow-net api.example.com check.js
   hutch script --check --module @acme/sdk=sdk.ts --globals @acme/sdk check.ts
+  hutch script --types > hutch.d.ts
   hutch script --time 5s --json report.py`,
 		DisableFlagsInUseLine: true,
 	}
@@ -61,6 +62,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 	flags.StringArrayVar(&f.modules, "module", nil, "offer a helper module, as `NAME=FILE`")
 	flags.StringArrayVar(&f.globals, "globals", nil, "make globals of the exports of the helper module `NAME`")
 	flags.BoolVar(&f.check, "check", false, "only look for mistakes of syntax and imports; run nothing")
+	flags.BoolVar(&f.types, "types", false, "only print TypeScript declarations of a script's globals, and of any tools")
 	flags.BoolVar(&f.unsealed, "unsealed", false, "give the tools to an ordinary script, which keeps its network, files and variables")
 	flags.BoolVar(&f.asJSON, "json", false, "print the result as JSON, with the value and the console in it")
 	for name, choices := range map[string]string{"language": "javascript typescript python shell", "runtime": "embedded node bun deno"} {
@@ -99,6 +101,9 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		if f.unsealed && mode != nil {
 			s.CodeMode, s.Functions = nil, unsealed(*mode)
 		}
+		if f.types {
+			return printTypes(mode)
+		}
 		if f.check {
 			return checkScript(cmd.Context(), runner, s, f.asJSON)
 		}
@@ -110,6 +115,10 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 // script gathers the script that the command line describes. given says whether a flag was set.
 func (f *scriptFlags) script(args []string, given func(flag string) bool) (s script.Script, err error) {
 	switch {
+	case f.types && (len(args) > 0 || given("eval") || f.check || f.asJSON):
+		err = errors.New("--types takes no script, --check or --json; use it as in: hutch script --types > hutch.d.ts")
+	case f.types:
+		return s, nil
 	case len(args) > 1, len(args) == 1 && given("eval"):
 		err = errors.New("give one FILE or -e SOURCE; a script takes no arguments, so pass its input with --context")
 	case given("eval"):
@@ -172,6 +181,16 @@ func readStdin() (string, error) {
 		return "", fmt.Errorf("the script on stdin: %w", err)
 	}
 	return string(data), nil
+}
+
+// printTypes prints the declarations of the globals, and those of the tools unless mode is nil.
+func printTypes(mode *script.CodeMode) error {
+	text := script.GlobalDeclarations()
+	if mode != nil {
+		text += script.Declarations(mode.Tools)
+	}
+	_, err := os.Stdout.WriteString(text)
+	return err
 }
 
 // checkScript is silent unless it finds a mistake.
