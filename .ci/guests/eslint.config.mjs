@@ -20,4 +20,19 @@ export default [
     files: ["internal/guest/js/{compiled,embedded,globals}.cjs", "internal/guest/js/{intl,node,web}/**/*.cjs"],
     languageOptions: { globals: { natives: "readonly" } },
   },
+  {
+    files: ["internal/guest/parity/testdata/**/*.{js,cjs}", "script/testdata/globals/*.js"],
+    languageOptions: { globals: { ...globals.node, PromiseRejectionEvent: "readonly", context: "readonly" } },
+    rules: {
+      eqeqeq: "error",
+      "no-sparse-arrays": "off", // they are inputs
+      "no-unused-vars": ["error", { argsIgnorePattern: "^_", varsIgnorePattern: "^_" }],
+      "no-var": "error",
+      "prefer-const": ["error", { destructuring: "all" }],
+    },
+  },
+  {
+    files: ["internal/guest/parity/testdata/webstreams/generated.js"],
+    rules: { "no-constant-binary-expression": "off" }, // it has (ended = true) && ...
+  },
 ];
