@@ -21,6 +21,10 @@ var pending = []Case{
 		Kind: wire.KindException, Message: "late",
 	},
 	{Name: "a function with no value waits", usually: inTurn(1), Source: `export default () => { setTimeout(console.log, 2, "a") }`, Stdout: "a\n"},
+	{
+		Name: "the first timer comes after the end", Only: onlyNative, Stdout: "set\n",
+		Source: `(async () => { for (let i = 0; i < 50; i++) await i; setInterval(() => {}, 1e6); console.log("set") })()`,
+	},
 	{Name: "null is a value", usually: inTurn(2), Source: `setTimeout(() => {}, 1e6); return null`},
 	{Name: "pending work exits well", Source: nap + `setTimeout(() => {}, 1e6); nap().then(() => process.exit(0))`},
 	{Name: "pending work exits badly", usually: inTurn(0), Source: nap + `nap().then(() => process.exit(2))`, Kind: wire.KindExit, Message: "process.exit(2)"},

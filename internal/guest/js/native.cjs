@@ -47,6 +47,28 @@ function watchOutput(watcher) {
   if (Console) Object.assign(console, new Console(print));
 }
 
+// The tracker of pending work takes a millisecond to load, so it waits until the script reaches for a way to start some.
+/** @type {typeof import("./pending.cjs") | undefined} */
+let tracker;
+let intervalsHold = true;
+/** @type {[object, string][]} */
+const ways = [[globalThis, "setTimeout"], [globalThis, "setInterval"], [globalThis, "fetch"], [process, "getBuiltinModule"]];
+const restorers = ways.flatMap(([owner, name]) => {
+  const original = Object.getOwnPropertyDescriptor(owner, name);
+  if (!original) return [];
+  const get = () => (track(), Reflect.get(owner, name));
+  Object.defineProperty(owner, name, { get, set: (value) => void (track(), Reflect.set(owner, name, value)) });
+  // The script may have removed or redefined it by then.
+  return () => Object.getOwnPropertyDescriptor(owner, name)?.get === get && Reflect.defineProperty(owner, name, original);
+});
+
+function track() {
+  if (restorers.length === 0) return;
+  for (const restore of restorers.splice(0)) restore();
+  tracker = require("./pending.cjs");
+  if (!intervalsHold) tracker.releaseIntervals();
+}
+
 const guest = require("./run.cjs")({
   engine: isBun ? "jsc" : "v8",
   write(text) {
@@ -68,11 +90,15 @@ const guest = require("./run.cjs")({
   cwd: () => process.cwd(),
   chdir: (dir) => process.chdir(dir),
   evaluate: (code, filename) => vm.runInThisContext(code, { filename }),
-  ...require("./pending.cjs"),
+  pending: () => tracker?.pending() ?? { timers: 0, fetches: 0 },
+  releaseIntervals() {
+    intervalsHold = false;
+    tracker?.releaseIntervals();
+  },
   exitCode: () => process.exitCode,
   loader: {
-    requireFrom: (dir) => createRequire(`${dir}/script.js`),
-    importFile: (file) => import(pathToFileURL(file).href),
+    requireFrom: (dir) => (track(), createRequire(`${dir}/script.js`)),
+    importFile: (file) => (track(), import(pathToFileURL(file).href)),
   },
 });
 

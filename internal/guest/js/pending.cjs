@@ -30,24 +30,18 @@ function release(timer) {
   timer.ref = () => timer;
 }
 
-/** An older Deno's global timers are mere numbers. They aren't counted, but an interval can still be released. */
-const unrefTimer = Reflect.get(globalThis, "Deno")?.unrefTimer;
-/** @param {number} id */
-const adopt = (id) => ({ hasRef: () => false, unref: () => unrefTimer?.(id) });
-
 for (const [name, timers] of Object.entries({ setTimeout: timeouts, setInterval: intervals })) {
   let sweepAt = 64;
   /** @param {() => any} start */
   const track = (start) => {
-    const given = start();
-    if (typeof given === "number" && timers === timeouts) return given;
-    const timer = typeof given === "number" ? adopt(given) : given;
+    const timer = start();
+    if (typeof timer !== "object") return timer; // a script may have put its own function there
     if (timers.add(timer).size > sweepAt) {
       for (const each of timers) if (each._destroyed) timers.delete(each);
       sweepAt = 2 * timers.size + 64;
     }
     if (timers === intervals && !intervalsHold) release(timer);
-    return given;
+    return timer;
   };
   const isShared = Reflect.get(globalThis, name) === Reflect.get(timersModule, name);
   intercept(timersModule, name, track);
