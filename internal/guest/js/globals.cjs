@@ -51,3 +51,7 @@ localize(BigInt, "intl/methods: toLocaleString");
 localize(Number, "intl/methods: toLocaleString");
 localize(String, "intl/methods: localeCompare toLocaleLowerCase toLocaleUpperCase");
 localize(Object.getPrototypeOf(Uint8Array), "intl/methods: toLocaleString");
+
+// QuickJS gets local time wrong unless it is UTC.
+const EngineDate = Date;
+natives.defineLazily(globalThis, { names: "intl/date: Date", load: (file) => require(`./${file}.cjs`).mend(EngineDate) });
