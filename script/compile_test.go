@@ -116,11 +116,28 @@ func TestACompiledScriptIsUsedAsItWasMade(t *testing.T) {
 	wantError(t, run(t, runner, script.Script{Compiled: new(script.Compiled)}), hutch.SpawnFailed, 125, "come from Compile")
 }
 
+func TestAPackageMayImportWhatItDoesNotUse(t *testing.T) {
+	t.Parallel()
+	dir := tree(t, map[string]string{
+		"node_modules/old/index.js": `const fs = require("fs");
+			let http; try { http = require("http") } catch {}
+			module.exports = { sum: (a, b) => a + b + typeof http, read: () => fs.promises.readFile("a") }`,
+		"node_modules/new/index.js": `import { EOL } from "node:os"; import { Agent } from "https"; class Mine extends Agent {}
+			export const one = 1, line = () => "a" + EOL, agent = () => new Mine()`,
+	})
+	runner := newRunner(t, policy.Default())
+	const imports = `import old from "old"; import { one, line, agent } from "new"; export default `
+	wantValue(t, run(t, runner, script.Script{Packages: dir, Source: imports + "old.sum(one, 2)"}), `"3undefined"`)
+	for use, module := range map[string]string{"old.read()": "fs", "line()": "node:os", "agent()": "https"} {
+		wantError(t, run(t, runner, script.Script{Packages: dir, Source: imports + use}), hutch.ScriptError, 1, `cannot import "`+module)
+	}
+}
+
 func TestAModulesExportsCanBeGlobals(t *testing.T) {
 	t.Parallel()
 	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
 		s := sources{js: `return [twice(2), typeof other]`, python: `def main(): return [twice(2), "string" if "other" in globals() else "undefined"]`}.on(rt)
-		s.Modules = map[string]string{"sdk": "export const twice = (n: number) => n * 2; export default 1", "more": "export const other = ''"}
+		s.Modules = map[string]string{"sdk": "export const twice = (n: number) => n * 2; export const crypto = 1; export default 1", "more": "export const other = ''"}
 		if rt == guest.Python {
 			s.Modules = map[string]string{"sdk": "def twice(n): return n * 2", "more": "other = ''"}
 		}

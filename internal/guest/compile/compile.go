@@ -36,6 +36,8 @@ type Request struct {
 	GlobalModules []string `json:"globalModules"`
 	// Track asks for Bundle.Inputs.
 	Track bool `json:"track"`
+	// Check also has the helper modules parsed that nothing imports.
+	Check bool `json:"check"`
 	// Native leaves packages and built-in modules to the runtime's own loader.
 	Native bool `json:"native"`
 	// Roots, if there are any, are the real names of the only folders that may be imported from.
@@ -61,8 +63,10 @@ type Bundle struct {
 	// Checkpoints lets a guest decode a line of Mappings without all before it.
 	Checkpoints []Checkpoint `json:"checkpoints"`
 	Sources     []Source     `json:"sources"`
-	// Inputs is a record of the files that the bundle was made from.
-	Inputs string `json:"inputs,omitempty"`
+	// Inputs lists the files and folders that the bundle was made from, and Fingerprint sums up their state. They are
+	// empty if it may depend on others too.
+	Inputs      string `json:"inputs,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 
 	Problem *Problem `json:"problem,omitempty"`
 }
@@ -127,6 +131,9 @@ func Compile(req Request) Bundle {
 		}
 	}
 
+	if problem := b.checkHelpers(); problem != nil {
+		return Bundle{Problem: problem}
+	}
 	result := api.Build(b.options(entry))
 	if len(result.Errors) > 0 {
 		// Without namespaces a folder that isn't granted can't be listed. The import that needed it says more.
@@ -167,6 +174,19 @@ func (b *build) classify() *Problem {
 		}
 	}
 	return b.problem(asModule[0])
+}
+
+func (b *build) checkHelpers() *Problem {
+	if !b.Check {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Modules)) {
+		parsed := api.Transform(b.Modules[name], api.TransformOptions{Loader: api.LoaderTS, Sourcefile: namespaceHelper + ":" + name})
+		if len(parsed.Errors) > 0 {
+			return b.problem(parsed.Errors[0])
+		}
+	}
+	return nil
 }
 
 func (b *build) platform() api.Platform {
@@ -222,7 +242,7 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 			_ = json.Unmarshal(file.Contents, &sourceMap) // with no map, errors only lose their positions
 		}
 	}
-	out.Inputs = b.inputs.record(out.Code)
+	out.Inputs, out.Fingerprint = b.inputs.record(out.Code)
 	out.Mappings, out.Checkpoints = sourceMap.Mappings, checkpoints(sourceMap.Mappings)
 	for _, name := range sourceMap.Sources {
 		if unescaped, err := url.PathUnescape(name); err == nil && !strings.HasPrefix(name, namespaceHelper) {

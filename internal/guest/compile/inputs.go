@@ -5,64 +5,68 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // inputs records what a bundle depends on: the content of each file that was read, and the names in each folder where
 // an import could have been found. A later run looks at them again inside its own sandbox, so what it has
 // hidden or not been granted counts as changed. A nil *inputs records nothing.
 type inputs struct {
-	mu      sync.Mutex
-	Files   map[string]string
-	Folders map[string]string
+	mu             sync.Mutex
+	files, folders map[string]string
+	// incomplete says that an import failed in a package or folder that is there, and so for a reason not on record.
+	incomplete atomic.Bool
 }
 
-func newInputs() *inputs { return &inputs{Files: map[string]string{}, Folders: map[string]string{}} }
+func newInputs() *inputs { return &inputs{files: map[string]string{}, folders: map[string]string{}} }
 
 // read records a file that was loaded, with the manifests and packages that govern its imports.
 func (in *inputs) read(file, content string) {
 	if in != nil {
-		in.note(in.Files, file, func(string) string { return digest(content) })
-		in.note(in.Folders, filepath.Dir(file), listFolder)
+		in.note(in.files, file, func(string) string { return digest(content) })
+		in.note(in.folders, filepath.Dir(file), listFolder)
 		in.above(filepath.Dir(file))
 	}
 }
 
-// sought records the places where an import from dir is looked for.
-func (in *inputs) sought(specifier, dir, packages string) {
+// sought records the places where an import from dir is looked for, and reports whether one of them is a folder of its name.
+func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 	if in == nil {
-		return
+		return false
 	}
 	if isPath(specifier) {
 		if !filepath.IsAbs(specifier) {
 			specifier = filepath.Join(dir, specifier)
 		}
-		in.note(in.Folders, filepath.Dir(specifier), listFolder)
-		in.note(in.Folders, specifier, listFolder)
+		in.note(in.folders, filepath.Dir(specifier), listFolder)
 		in.above(specifier)
-		return
+		return in.note(in.folders, specifier, listFolder) != absent
 	}
 	in.above(dir)
 	places := append(ancestors(dir), packages)
 	for _, place := range places {
 		modules := filepath.Join(place, "node_modules")
-		if place == "" || in.note(in.Folders, modules, listFolder) == absent {
+		if place == "" || in.note(in.folders, modules, listFolder) == absent {
 			continue
 		}
 		for _, folder := range ancestors(filepath.Join(modules, specifier)) {
-			if beneath(folder, modules) && in.note(in.Folders, folder, listFolder) != absent {
-				in.note(in.Files, filepath.Join(folder, "package.json"), hashFile)
+			if beneath(folder, modules) && in.note(in.folders, folder, listFolder) != absent {
+				inFolder = in.note(in.files, filepath.Join(folder, "package.json"), hashFile) != absent || inFolder
 			}
 		}
 	}
+	return inFolder
 }
 
 func (in *inputs) above(dir string) {
 	for _, folder := range ancestors(dir) {
-		in.note(in.Files, filepath.Join(folder, "package.json"), hashFile)
+		in.note(in.files, filepath.Join(folder, "package.json"), hashFile)
 	}
 }
 
@@ -110,7 +114,7 @@ func hashFile(name string) string {
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// listFolder sums up the names in a folder, and where its links lead.
+// listFolder sums up where a folder really is, the names in it, and where its links lead.
 func listFolder(name string) string {
 	if info, err := statIfAllowed(name); err != nil || !info.IsDir() {
 		return absent
@@ -120,8 +124,10 @@ func listFolder(name string) string {
 		return absent
 	}
 	var list strings.Builder
+	resolved, _ := filepath.EvalSymlinks(name)
+	list.WriteString(resolved + "\x00")
 	for _, entry := range entries {
-		list.WriteString(entry.Name()+"\x00"+entry.Type().String())
+		list.WriteString(entry.Name() + "\x00" + entry.Type().String())
 		if entry.Type()&os.ModeSymlink != 0 {
 			target, _ := filepath.EvalSymlinks(filepath.Join(name, entry.Name()))
 			list.WriteString(target + "\x00")
@@ -137,32 +143,36 @@ func statIfAllowed(name string) (os.FileInfo, error) {
 	return os.Stat(name)
 }
 
-// record gives the text that unchanged takes.
-func (in *inputs) record(code string) string {
-	if in == nil || strings.Contains(code, "__glob(") { // esbuild matches an import's pattern by itself, in any folder
-		return ""
+// listed is the part of a record that anyone may read.
+type listed struct{ Files, Folders []string }
+
+// record gives the text that fingerprint takes, and what that gives for as long as nothing changes.
+func (in *inputs) record(code string) (list, sum string) {
+	// esbuild matches an import's pattern by itself, in any folder.
+	if in == nil || in.incomplete.Load() || strings.Contains(code, "__glob(") {
+		return "", ""
 	}
-	text, _ := json.Marshal(in) // strings always encode
-	return string(text)
+	names := listed{slices.Sorted(maps.Keys(in.files)), slices.Sorted(maps.Keys(in.folders))}
+	text, _ := json.Marshal(names) // strings always encode
+	return string(text), names.sum(func(name string) string { return in.files[name] }, func(name string) string { return in.folders[name] })
 }
 
-// unchanged reports whether all that a record names is still as it was.
-func unchanged(record string) bool {
-	var in inputs
-	if json.Unmarshal([]byte(record), &in) != nil {
-		return false
-	}
-	foldersMatch := make(chan bool)
-	go func() { foldersMatch <- matches(in.Folders, listFolder) }()
-	filesMatch := matches(in.Files, hashFile)
-	return <-foldersMatch && filesMatch
+// fingerprint looks again at all that a record lists.
+func fingerprint(list string) string {
+	var names listed
+	_ = json.Unmarshal([]byte(list), &names) // a damaged one then has another fingerprint
+	return names.sum(hashFile, listFolder)
 }
 
-func matches(record map[string]string, look func(string) string) bool {
-	for name, state := range record {
-		if look(name) != state {
-			return false
+func (l listed) sum(file, folder func(name string) string) string {
+	states := func(names []string, look func(string) string) string {
+		var all strings.Builder
+		for _, name := range names {
+			all.WriteString(name + "\x00" + look(name) + "\x00")
 		}
+		return digest(all.String())
 	}
-	return true
+	folders := make(chan string)
+	go func() { folders <- states(l.Folders, folder) }()
+	return states(l.Files, file) + <-folders
 }

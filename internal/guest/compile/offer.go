@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	builtin.Offer("compile", func() builtin.Functions { return builtin.Functions{"unchanged": unchanged} })
+	builtin.Offer("compile", func() builtin.Functions { return builtin.Functions{"fingerprint": fingerprint} })
 	embedded.OfferCompiler(compileJSON)
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -83,7 +84,7 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		specifier = fromURLPath(u.Path)
 	}
 	shown := specifier
-	b.inputs.sought(specifier, dir, b.Packages)
+	inFolder := b.inputs.sought(specifier, dir, b.Packages)
 	if isPath(specifier) {
 		if dir != args.ResolveDir && !filepath.IsAbs(specifier) {
 			specifier = filepath.Join(dir, specifier)
@@ -101,6 +102,12 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	})
 	switch {
 	case len(found.Errors) > 0 || found.External, found.Namespace == "file" && found.Path != b.script && outOfBounds(found.Path):
+		if inFolder {
+			b.inputs.incomplete.Store(true)
+		}
+		if why := b.unresolved(shown, dir); !b.Native && !b.CodeMode && isBuiltin(specifier) && importsRegardless(args) {
+			return shim(why, "module.exports = __hutch.lacking("+quote(why)+")"), nil
+		}
 		return refuse(b.unresolved(shown, dir), args.Kind)
 	case b.Native && !b.isPlugin() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
@@ -110,11 +117,25 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	return api.OnResolveResult{}, nil
 }
 
+// importsRegardless reports whether a package imports a module as it loads, with no way to do without. Most that take
+// fs or http so need it for only a part of what they offer. A require that may stand in a try must throw instead.
+func importsRegardless(args api.OnResolveArgs) bool {
+	if !inPackage(args.Importer) || args.Kind != api.ResolveJSRequireCall {
+		return inPackage(args.Importer) && args.Kind == api.ResolveJSImportStatement
+	}
+	source, _ := readFile(args.Importer)
+	unindented := `(?m)^(const|let|var) [^=;\n]+= *(\w+\()?require\(["']` + regexp.QuoteMeta(args.Path) + `["']\)`
+	return regexp.MustCompile(unindented).MatchString(source)
+}
+
 // globalsSource gives a module that makes globals of the exports of Request.GlobalModules.
 func (b *build) globalsSource() string {
 	var source strings.Builder
+	source.WriteString(`function offer({ default: _, ...named }) {
+		for (const [name, value] of Object.entries(named)) Object.defineProperty(globalThis, name, { value, writable: true, configurable: true })
+	}`)
 	for i, name := range b.GlobalModules {
-		fmt.Fprintf(&source, "import * as m%d from %s; { const { default: _, ...named } = m%[1]d; Object.assign(globalThis, named) }\n", i, quote(name))
+		fmt.Fprintf(&source, "import * as m%d from %s; offer(m%[1]d)\n", i, quote(name))
 	}
 	return source.String()
 }

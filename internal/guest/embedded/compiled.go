@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/binary"
-	"errors"
 	"os"
 	"slices"
 
@@ -15,36 +14,26 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
-// A compiledScript is what a guest gives its host to keep. Only this very build reads it again, in a sandbox.
-type compiledScript struct {
-	inputs   []byte // the compiler's record of the files that it read
-	bundle   []byte // the bundle's JSON, without its code
-	bytecode []byte
+// What a guest gives its host to keep is join(inputs, join(bundle, bytecode)): the compiler's list of what it read, the
+// bundle's JSON without its code, and the engine's part. Given a secret, the inner pair is sealed with it. Only this very
+// build reads it again, in a sandbox.
+
+func join(first, second []byte) []byte {
+	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(first))), first, second)
 }
 
-func (c *compiledScript) parts() []*[]byte { return []*[]byte{&c.inputs, &c.bundle, &c.bytecode} }
-
-func (c *compiledScript) encode() (data []byte) {
-	for _, part := range c.parts() {
-		data = append(binary.BigEndian.AppendUint32(data, uint32(len(*part))), *part...)
+// split undoes join. Of anything else it gives nothing.
+func split(data []byte) (first, second []byte) {
+	if len(data) < 4 || int(binary.BigEndian.Uint32(data)) > len(data)-4 {
+		return nil, nil
 	}
-	return data
-}
-
-func (c *compiledScript) decode(data []byte) error {
-	for _, part := range c.parts() {
-		if len(data) < 4 || int(binary.BigEndian.Uint32(data)) > len(data)-4 {
-			return errors.New("the compiled script is damaged")
-		}
-		end := 4 + int(binary.BigEndian.Uint32(data))
-		*part, data = data[4:end], data[end:]
-	}
-	return nil
+	end := 4 + int(binary.BigEndian.Uint32(data))
+	return data[4:end], data[end:]
 }
 
 // compiledNatives returns the functions of Natives whose names start with "compiled".
 func (h *host) compiledNatives() []native {
-	var script compiledScript
+	var taken, bundle []byte
 	return []native{
 		{"compiledTake", func(size, _ value) value {
 			notify(wire.MethodTake, "null")
@@ -52,38 +41,53 @@ func (h *host) compiledNatives() []native {
 			if err != nil {
 				os.Exit(0) // the host has gone
 			}
-			err = script.decode(data)
-			return h.result(string(script.inputs), err)
+			var inputs []byte
+			inputs, taken = split(data)
+			return h.newString(string(inputs))
 		}},
-		{"compiledMake", func(unit, file value) value {
-			text := func(name string) string {
-				member := h.get(unit, name)
-				defer h.free(member)
-				return h.string(member)
+		{"compiledLoad", func(secret, _ value) value {
+			data := taken
+			taken = nil
+			if secret := h.string(secret); secret != "" {
+				data, _ = sealer(secret).Open(data[:0], nil, data, nil)
 			}
-			script = compiledScript{inputs: []byte(text("inputs")), bundle: []byte(text("bundle"))}
-			compiled := h.eval(text("code"), h.string(file), qjs.MJS_EVAL_TYPE_GLOBAL|qjs.MJS_EVAL_FLAG_COMPILE_ONLY)
-			if isException(compiled) {
-				return compiled
+			text, bytecode := split(data)
+			if len(bytecode) == 0 {
+				return undefined
 			}
-			// The source stays in, or a function's toString would differ from one run to the next.
-			if script.bytecode, _ = h.write(compiled); script.bytecode != nil {
-				give(script.encode())
-			}
-			script.bytecode = nil
-			return qjs.XJS_EvalFunction(h.tls, h.ctx, compiled)
+			endTrade()
+			bundle = bytes.Clone(text) // the rest is freed for the script's use
+			return h.evalBytecode(bytecode)
 		}},
+		{"compiledBundle", func(_, _ value) value { return h.newString(string(bundle)) }},
+		{"compiledMake", h.makeCompiled},
 		{"compiledEnd", func(_, _ value) value {
-			notify(wire.MethodKeep, "null")
+			endTrade()
 			return undefined
 		}},
-		{"compiledLoad", func(_, _ value) value {
-			loaded := h.evalBytecode(script.bytecode)
-			script = compiledScript{bundle: bytes.Clone(script.bundle)} // the rest is freed for the script's use
-			return loaded
-		}},
-		{"compiledBundle", func(_, _ value) value { return h.newString(string(script.bundle)) }},
 	}
+}
+
+func (h *host) makeCompiled(script, file value) value {
+	member := func(name string) string {
+		v := h.get(script, name)
+		defer h.free(v)
+		return h.string(v)
+	}
+	compiled := h.eval(member("code"), h.string(file), qjs.MJS_EVAL_TYPE_GLOBAL|qjs.MJS_EVAL_FLAG_COMPILE_ONLY)
+	if isException(compiled) {
+		return compiled
+	}
+	// The source stays in, or a function's toString would differ from one run to the next.
+	if bytecode, err := h.write(compiled); err == nil {
+		data := join([]byte(member("bundle")), bytecode)
+		if secret := member("secret"); secret != "" {
+			data = sealer(secret).Seal(nil, nil, data, nil)
+		}
+		give(join([]byte(member("inputs")), data))
+	}
+	endTrade()
+	return qjs.XJS_EvalFunction(h.tls, h.ctx, compiled)
 }
 
 // give sends the host compiled bytes, unless they are too many.
@@ -95,6 +99,8 @@ func give(data []byte) {
 		notify(wire.MethodKeep, `"`+base64.StdEncoding.EncodeToString(piece)+`"`)
 	}
 }
+
+func endTrade() { notify(wire.MethodKeep, "null") }
 
 func notify(method, params string) {
 	writeAll(wire.Descriptor, `{"jsonrpc":"2.0","method":"`+method+`","params":`+params+"}\n")

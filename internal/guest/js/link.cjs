@@ -5,13 +5,14 @@
 const compileError = (failure) => new (require("./failure.cjs").CompileError)(failure);
 
 /**
- * @param {RunRequest} request
+ * @param {RunRequest} run
  * @param {Platform} platform
  * @param {Bridge} bridge
  * @param {Map<string, Unit>} units
  * @returns {Promise<Program>}
  */
-module.exports = ({ source, file, dir, atHome, modules, globalModules, packages, codeMode, compiled }, platform, bridge, units) => {
+module.exports = (run, platform, bridge, units) => {
+  const { source, file, dir, atHome, modules, globalModules, packages, codeMode, compiled } = run;
   const { loader, terms } = platform;
   const home = atHome ? dir : undefined;
   const cwd = platform.cwd();
@@ -58,7 +59,7 @@ module.exports = ({ source, file, dir, atHome, modules, globalModules, packages,
    * Has a script or an import compiled, and parsed by the engine.
    * @param {object} what
    * @param {string} name
-   * @param {(unit: Unit, name: string) => Function} evaluate
+   * @param {(unit: Required<Unit>) => Function} evaluate
    */
   async function build(what, name, evaluate = ({ code }) => platform.evaluate(code, name)) {
     const request = { ...what, modules, packages, home, terms, native: Boolean(loader), codeMode: Boolean(codeMode) };
@@ -71,7 +72,7 @@ module.exports = ({ source, file, dir, atHome, modules, globalModules, packages,
     const unit = { code: `${prefix}${bundle.code}\n})`, shift: prefix.length, bundle };
     units.set(name, unit);
     try {
-      return { start: evaluate(unit, name), preloads: bundle.preload };
+      return { start: evaluate(unit), preloads: bundle.preload };
     } catch (error) {
       // The engine checks a few things that the compiler doesn't, such as regular expressions.
       const { message, stack } = /** @type {Error} */ (error);
@@ -82,11 +83,11 @@ module.exports = ({ source, file, dir, atHome, modules, globalModules, packages,
   /** Builds the script, unless the host has that done. */
   async function buildScript() {
     const name = bundleName();
-    const what = { source, file, dir: cwd, globalModules, track: compiled?.fresh };
+    const what = { source, file, dir: cwd, globalModules, track: compiled?.fresh, check: compiled?.check };
     if (!compiled?.keep && !compiled?.size) return build(what, name);
     const { take, keep } = require("./compiled.cjs");
-    const taken = take(compiled);
-    if (!taken) return build(what, name, keep);
+    const taken = take(run);
+    if (!taken) return build(what, name, (unit) => keep(run, unit, name));
     units.set(name, taken.unit);
     return { start: taken.start };
   }
@@ -102,6 +103,7 @@ module.exports = ({ source, file, dir, atHome, modules, globalModules, packages,
     const linkage = {
       require: nativeRequire,
       nodeModule: (name) => platform.nodeModule?.(name),
+      lacking: (why) => require("./node/lacking.cjs")(why),
       preloaded: (path) => preloaded.get(path)?.(),
       missing(why) {
         throw missing(why);

@@ -67,7 +67,7 @@ module.exports = (platform) => {
     const plain = !typed && !request.globalModules && !source.includes("import") && !source.includes("require");
     const code = `${BODY}${source}\n} : 0`;
     if (plain && compiled?.check) {
-      if (parses(code, file)) return { body: async () => null };
+      if (!request.modules && parses(code, file)) return { body: async () => null };
     } else if (plain && !compiled) {
       try {
         units.set(file, { code, shift: BODY.length });

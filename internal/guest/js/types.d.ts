@@ -133,6 +133,7 @@ interface Bundle {
   checkpoints: { line: number; offset: number; base: number[] }[];
   sources: { file: string; shift: number; library: boolean }[];
   inputs?: string;
+  fingerprint?: string;
   problem?: Failure;
 }
 
@@ -145,6 +146,7 @@ interface Linkage {
   nodeModule(name: string): unknown;
   preloaded(file: string): unknown;
   missing(why: string): never;
+  lacking(why: string): unknown;
 }
 
 /** Code that the engine was given, by which positions are traced back. */
@@ -219,11 +221,12 @@ interface Natives {
   domainToASCII(domain: string): string;
   /** Takes the host's compiled script, and gives its record of inputs. */
   compiledTake(size: number): string;
-  /** These give the function that was taken, and the text that was kept beside it. */
-  compiledLoad(): Function;
+  /** Ends the trade and gives the function that was taken, unless that was sealed with another secret. */
+  compiledLoad(secret: string): Function | undefined;
+  /** Gives the text that was kept beside it. */
   compiledBundle(): string;
-  /** Is evaluate, and also sends the host all that it is given. */
-  compiledMake(script: { code: string; inputs: string; bundle: string }, file: string): Function;
+  /** Is evaluate, and also sends the host all that it is given, and ends the trade. */
+  compiledMake(script: { code: string; inputs: string; secret: string; bundle: string }, file: string): Function;
   /** Tells the host to hear no more of compiled scripts. */
   compiledEnd(): void;
   /** These four are the methods of embedded.Fetcher. The first gives the exchange's id. */
@@ -240,7 +243,7 @@ interface Natives {
 
 /** The sets of package builtin, by name. A declaration file beside the modules that use a set adds it here. */
 interface Builtins {
-  compile: { unchanged(inputs: string): boolean };
+  compile: { fingerprint(inputs: string): string };
 }
 
 /** In scope in the modules of the embedded runtime. */

@@ -15,18 +15,24 @@ import (
 
 // guardCache keeps the cache of compiled scripts read-only. If a guest could make that folder, it is made first.
 func guardCache(facts *plan.Facts) {
-	if len(facts.Write) == 0 {
+	writable := slices.Clone(facts.Write)
+	if facts.KeptHome.Name != "" {
+		writable = append(writable, facts.KeptHome)
+	}
+	if len(writable) == 0 {
 		return
 	}
 	for _, name := range codecache.Dirs() {
-		if couldMake(name, facts.Write) {
+		inReach := canChange(filepath.Dir(name), writable)
+		if inReach {
 			_ = os.MkdirAll(name, 0o700) // what this user can't make, neither can a guest
 		}
 		dir, err := Resolve(name)
-		if err != nil {
-			continue
+		target, _ := os.Readlink(name)
+		if err != nil || target != "" && !inReach {
+			continue // a link, which anyone could have put there, is never used as the cache
 		}
-		if slices.ContainsFunc(facts.Write, func(grant plan.Path) bool { return plan.Overlap(grant.Name, dir.Name) }) || len(dir.Via) > 0 {
+		if len(dir.Via) > 0 || slices.ContainsFunc(writable, func(grant plan.Path) bool { return plan.Overlap(grant.Name, dir.Name) }) {
 			facts.Guards = append(facts.Guards, dir)
 		}
 		facts.Write = slices.DeleteFunc(facts.Write, func(grant plan.Path) bool {
@@ -41,11 +47,11 @@ func guardCache(facts *plan.Facts) {
 	}
 }
 
-// couldMake reports whether name is missing, and the nearest folder above it lies in one of the grants.
-func couldMake(name string, grants []plan.Path) bool {
-	for dir := name; ; dir = filepath.Dir(dir) {
+// canChange reports whether dir, or if it is missing the nearest folder above it, lies in one of the grants.
+func canChange(dir string, grants []plan.Path) bool {
+	for ; ; dir = filepath.Dir(dir) {
 		if found, err := Resolve(dir); err == nil || dir == "/" {
-			return dir != name && slices.ContainsFunc(grants, func(grant plan.Path) bool { return plan.Within(found.Name, grant.Name) })
+			return slices.ContainsFunc(grants, func(grant plan.Path) bool { return plan.Within(found.Name, grant.Name) })
 		}
 	}
 }

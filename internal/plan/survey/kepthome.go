@@ -10,6 +10,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
 )
 
 // keptHome is the directory of files.home, which may be yet to be made.
@@ -57,6 +58,11 @@ func (g *Grants) resolveHome() error {
 		return homeError(given, errors.New("not a directory"))
 	}
 	g.Real.Files.Home, g.home.ceiling = g.home.name(), g.home.name()
+	for dir := g.home.name(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if slices.Contains(codecache.Dirs(), dir) || IsCache(dir) {
+			return homeError(given, fmt.Errorf("%s holds compiled scripts, which later runs trust", dir))
+		}
+	}
 	return nil
 }
 

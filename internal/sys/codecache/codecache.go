@@ -5,10 +5,8 @@ package codecache
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,18 +63,15 @@ func (c *Cache) file(key []byte) (name string, ok bool) {
 	return filepath.Join(c.dir, hex.EncodeToString(sum[:])+suffix), true
 }
 
-// Get gives what was put under a key, or nil.
+// Get gives what was put under a key, or nil. The guest finds out whether it is damaged.
 func (c *Cache) Get(key []byte) []byte {
 	name, ok := c.file(key)
 	if !ok {
 		return nil
 	}
 	data, _ := os.ReadFile(name)
-	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
-		return nil
-	}
 	_ = os.Chtimes(name, time.Time{}, time.Now())
-	return data[crc32.Size:]
+	return data
 }
 
 // Put stores an entry, and removes those that were used longest ago if there are too many.
@@ -90,7 +85,7 @@ func (c *Cache) Put(key, data []byte) {
 	if err != nil {
 		return
 	}
-	_, err = draft.Write(append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
+	_, err = draft.Write(data)
 	if closeErr := draft.Close(); err != nil || closeErr != nil || os.Rename(draft.Name(), name) != nil {
 		_ = os.Remove(draft.Name())
 	}

@@ -14,7 +14,7 @@ import (
 func TestTheLeastUsedEntriesGo(t *testing.T) {
 	cache := &Cache{filepath.Join(t.TempDir(), "cache")}
 	for i, key := range []string{"a", "b", "c", "d"} {
-		cache.Put([]byte(key), make([]byte, 96))
+		cache.Put([]byte(key), make([]byte, 100))
 		name, _ := cache.file([]byte(key))
 		testenv.Check(t, os.Chtimes(name, time.Time{}, time.Unix(int64(i), 0)))
 	}
@@ -34,10 +34,9 @@ func TestTheLeastUsedEntriesGo(t *testing.T) {
 
 func TestWhatCannotBeTrustedIsNotRead(t *testing.T) {
 	key := []byte("key")
-	for name, spoil := range map[string]func(dir, entry string) error{
-		"cut short":        func(_, entry string) error { return os.Truncate(entry, 6) },
-		"others can write": func(dir, _ string) error { return os.Chmod(dir, 0o777) },
-		"a link": func(dir, _ string) error {
+	for name, spoil := range map[string]func(dir string) error{
+		"others can write": func(dir string) error { return os.Chmod(dir, 0o777) },
+		"a link": func(dir string) error {
 			testenv.Check(t, os.Rename(dir, dir+"2"))
 			return os.Symlink(dir+"2", dir)
 		},
@@ -47,8 +46,7 @@ func TestWhatCannotBeTrustedIsNotRead(t *testing.T) {
 		if got := cache.Get(key); string(got) != "bytecode" {
 			t.Fatalf("got %q back", got)
 		}
-		entry, _ := cache.file(key)
-		testenv.Check(t, spoil(cache.dir, entry))
+		testenv.Check(t, spoil(cache.dir))
 		if got := cache.Get(key); got != nil {
 			t.Errorf("%s: got %q", name, got)
 		}
