@@ -37,14 +37,22 @@ natives.defineLazily(globalThis, {
 Object.assign(globalThis, { global: globalThis, self: globalThis, onerror: null, onrejectionhandled: null, onunhandledrejection: null });
 
 /**
- * Replaces methods that ignore the locale in QuickJS. A file exports them under the name of their class.
+ * Gives a class, or its prototype, members that a file exports under the name of that class.
  * @param {Function} type
+ * @param {object} target
  * @param {string} names
  */
-function localize(type, names) {
-  natives.defineLazily(type.prototype, { names, load: (file, name) => require(`./${file}.cjs`)[type.name][name] });
+function extend(type, target, names) {
+  natives.defineLazily(target, { names, load: (file, name) => require(`./${file}.cjs`)[type.name][name] });
 }
 
+extend(Array, Array, "web/language: fromAsync");
+extend(Error, Error, "web/language: captureStackTrace");
+extend(Symbol, Symbol, "web/language: asyncDispose dispose");
+
+// QuickJS has these methods, and ignores the locale.
+/** @type {(type: Function, names: string) => void} */
+const localize = (type, names) => extend(type, type.prototype, names);
 localize(Date, "intl/datemethods: toLocaleDateString toLocaleString toLocaleTimeString");
 localize(Array, "intl/methods: toLocaleString");
 localize(BigInt, "intl/methods: toLocaleString");

@@ -20,6 +20,9 @@ import (
 	"github.com/hutch-sandbox/hutch/script"
 )
 
+// differing says why a package gives another value than on Node. docs/javascript.md counts them.
+var differing = map[string]string{"iconv-lite.js": "its browser build gives a Uint8Array, and no Buffer"}
+
 // TestPackages does one real thing with each of the packages of .ci/packages, which must give the value that it gives on Node.
 func TestPackages(t *testing.T) {
 	if testing.Short() {
@@ -51,8 +54,9 @@ func TestPackages(t *testing.T) {
 				}
 				return res.Value
 			}
-			if want, got := value(script.Node), value(script.Embedded); !bytes.Equal(got, want) || string(want) == "null" {
-				t.Errorf("got %s\nand on node %s", got, want)
+			want, got := value(script.Node), value(script.Embedded)
+			if why := differing[filepath.Base(file)]; bytes.Equal(got, want) != (why == "") || string(want) == "null" {
+				t.Errorf("got %s\nand on node %s\nknown difference: %q", got, want, why)
 			}
 		})
 	}
