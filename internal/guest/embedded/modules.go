@@ -16,9 +16,9 @@ import (
 
 //go:generate go test -run TestBytecodeIsCurrent -update
 
-// precompiled holds the bytecode of the modules that nearly every run, or a fetch,
-// loads, since parsing them would take longer than running them. It is only a cache:
-// an entry made from other source, or by another engine, is passed over.
+// precompiled holds the bytecode of the guest's modules, since parsing them would take longer than
+// running them. It is only a cache: an entry made from other source, or by another engine,
+// is passed over.
 //
 //go:embed bytecode
 var precompiled embed.FS

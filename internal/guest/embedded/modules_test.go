@@ -5,8 +5,8 @@ package embedded
 import (
 	"bytes"
 	"flag"
+	"io/fs"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/internal/testenv"
@@ -16,9 +16,14 @@ var update = flag.Bool("update", false, "rewrite the files in bytecode")
 
 // TestBytecodeIsCurrent shows that the committed bytecode is exactly what its source compiles to.
 func TestBytecodeIsCurrent(t *testing.T) {
-	names := []string{"embedded.cjs", "globals.cjs", "bridge.cjs", "run.cjs", "plugin.cjs"}
-	for name := range strings.FieldsSeq("process console fetch exchange request response headers body stream octets encoding events url host percent timers") {
-		names = append(names, "web/"+name+".cjs")
+	var names []string
+	for _, pattern := range []string{"*.cjs", "*/*.cjs", "*/*/*.cjs"} {
+		found, err := fs.Glob(os.DirFS("../js"), pattern)
+		testenv.Check(t, err)
+		names = append(names, found...)
+	}
+	if *update {
+		testenv.Check(t, os.RemoveAll("bytecode"), os.Mkdir("bytecode", 0o755))
 	}
 	for _, name := range names {
 		m, err := findModule(name)
