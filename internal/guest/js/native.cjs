@@ -57,7 +57,9 @@ const restorers = ways.flatMap(([owner, name]) => {
   const original = Object.getOwnPropertyDescriptor(owner, name);
   if (!original) return [];
   const get = () => (track(), Reflect.get(owner, name));
-  Object.defineProperty(owner, name, { get, set: (value) => void (track(), Reflect.set(owner, name, value)) });
+  /** @param {unknown} value */
+  const set = (value) => void (track(), Reflect.set(owner, name, value));
+  Object.defineProperty(owner, name, { get, set });
   // The script may have removed or redefined it by then.
   return () => Object.getOwnPropertyDescriptor(owner, name)?.get === get && Reflect.defineProperty(owner, name, original);
 });
