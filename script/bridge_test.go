@@ -40,7 +40,7 @@ func TestWhatAScriptLeavesRunningIsKilled(t *testing.T) {
 	each(t, allRuntimes[1:], func(t *testing.T, rt guest.Runtime) {
 		s := sources{
 			js: `require("node:child_process").spawn("sleep", ["100"], { detached: true, stdio: "inherit" })
-				process.on("exit", () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100e3))`,
+				process.on("exit", () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100e3)); return null`,
 			python: "import os, subprocess, time\nsubprocess.Popen(['sleep', '100'], start_new_session=True)\nos._exit = lambda _: time.sleep(100)",
 			shell:  "sleep 100 &",
 		}.on(rt)

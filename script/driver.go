@@ -95,6 +95,7 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 				return d.handler(ctx, req)
 			}
 			if req.Method == wire.MethodTurn && req.Notification && d.turns.add(req.Params) {
+				stream.Allow(turnSize)
 				return nil, nil
 			}
 			stop(errStray)
@@ -124,13 +125,13 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 }
 
 // allowance gives the most bytes that an honest guest sends without waiting for an answer: its value,
-// which chunks may double; an error; its sources, escaped twice, for the compiler; what it has compiled; or its console's turns.
+// which chunks may double; an error; its sources, escaped twice, for the compiler; or what it has compiled.
 func (d *driver) allowance() int64 {
 	sources := len(d.request.Source)
 	for _, source := range d.request.Modules {
 		sources += len(source)
 	}
-	allowance := 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered + 64*int64(d.request.Turns)
+	allowance := 2*d.maxValue + bridge.MaxFrame + 8*int64(sources) + d.unanswered
 	if compiled := d.request.Compiled; compiled != nil && compiled.Keep {
 		allowance += wire.MaxCompiled * 3 / 2
 	}

@@ -10,6 +10,9 @@ import (
 // maxTurns is how often a guest may report that its console went from one stream to the other.
 const maxTurns = 50_000
 
+// turnSize is at least the size in bytes of such a report.
+const turnSize = 64
+
 // maxLines is how many lines a Result's Console lists one by one.
 const maxLines = 100_000
 

@@ -36,3 +36,6 @@ func (m *Meter) Write(p []byte) (int, error) {
 
 // Reset starts the count anew, as a write does.
 func (m *Meter) Reset() { m.unheard.Store(0) }
+
+// Allow takes so many bytes off the count.
+func (m *Meter) Allow(bytes int64) { m.unheard.Add(-bytes) }

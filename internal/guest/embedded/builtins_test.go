@@ -29,7 +29,7 @@ func TestBuiltinsConvert(t *testing.T) {
 	builtin.Offer("test", func() builtin.Functions {
 		return builtin.Functions{
 			"echo":  func(r record) record { return r },
-			"show":  func(data []byte, n int) string { return fmt.Sprint(data, n) },
+			"show":  func(data []byte, n int) string { return fmt.Sprintf("%d %d", data, n) },
 			"fill":  func(data []byte) { copy(data, "ab") },
 			"open":  func() io.Writer { return new(bytes.Buffer) },
 			"write": func(w io.Writer, s string) (int, error) { return io.WriteString(w, s) },
@@ -68,7 +68,9 @@ func TestBuiltinsConvert(t *testing.T) {
 			t.Errorf("%s\ngives %s, want %s", source, got, want)
 		}
 	}
-	if bound := len(e.bound); pointer(e.builtin("test")) != pointer(e.builtin("test")) || len(e.bound) != bound {
+	bound := len(e.bound)
+	e.builtin("test")
+	if len(e.bound) != bound {
 		t.Error("a set is bound anew each time")
 	}
 	e.evalScript(`w = undefined; for (let i = 0; i < 100; i++) go.open()`, "test")

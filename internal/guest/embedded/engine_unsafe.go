@@ -285,32 +285,6 @@ func (e *engine) evalModule(code, file string) value {
 	return started
 }
 
-// drain runs microtasks until there are none. It then throws the reason of the
-// oldest rejection that nothing handles, if there is one.
-func (e *engine) drain() value {
-	for {
-		status := qjs.XJS_ExecutePendingJob(e.tls, e.rt, e.scratch)
-		if status < 0 {
-			return exception
-		}
-		if status == 0 {
-			break
-		}
-	}
-	var oldest rejection
-	for _, r := range e.rejected {
-		if oldest.order == 0 || r.order < oldest.order {
-			oldest = r
-		}
-	}
-	if oldest.order == 0 {
-		return undefined
-	}
-	delete(e.rejected, pointer(oldest.promise))
-	defer e.free(oldest.promise)
-	return qjs.XJS_Throw(e.tls, e.ctx, qjs.XJS_PromiseResult(e.tls, e.ctx, oldest.promise))
-}
-
 // start calls main with an object that holds natives, and returns what it threw.
 func (e *engine) start(main value, natives []native) error {
 	e.functions = natives

@@ -63,7 +63,7 @@ const platform = {
   onOutOfMemory: natives.onOutOfMemory,
   pending: () => ({
     timers: modules["web/timers.cjs"]?.exports.loop.referenced.once ?? 0,
-    fetches: Number(modules["web/exchange.cjs"]?.exports.isAwaited() ?? 0),
+    fetches: modules["web/exchange.cjs"]?.exports.countAwaited() ?? 0,
   }),
   releaseIntervals: () => void (intervalsHold = false),
   exitCode: () => modules["web/process.cjs"]?.exports.process.exitCode,
@@ -102,7 +102,7 @@ for (let timersFirst = false; ; timersFirst = !timersFirst) {
       load("./web/uncaught.cjs").rejection(rejection);
     } else if (afterTurn.length > 0) {
       afterTurn.shift()?.();
-    } else if (!expectingHost && !timers?.holds(intervalsHold) && !exchanges?.isAwaited()) {
+    } else if (!expectingHost && !timers?.holds(intervalsHold) && !exchanges?.countAwaited()) {
       guest.idle();
     } else if (wait === 0 && timersFirst) {
       timers.runNext();

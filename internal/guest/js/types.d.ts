@@ -195,8 +195,6 @@ interface Natives {
   evaluate(code: string, file: string): any;
   /** Starts a module that imports nothing; gives undefined if it doesn't parse. */
   evaluateModule(code: string, file: string): { done: Promise<void>; exports: Record<string, unknown> } | undefined;
-  /** Runs microtasks, then throws the reason of an unhandled rejection, if any. */
-  drain(): void;
   module(name: string): (natives: Natives, module: object, require: (name: string) => any) => void;
   compile(request: string): string;
   /** Gives a set of Go's functions; see package builtin. */

@@ -1,4 +1,4 @@
-// One request and its response, as package fetch makes them. The event loop calls isAwaited and runNext.
+// One request and its response, as package fetch makes them. The event loop calls countAwaited and runNext.
 "use strict";
 
 const { encode, view } = require("./octets.cjs");
@@ -127,7 +127,7 @@ class Exchange {
 
 module.exports = {
   Exchange,
-  isAwaited: () => awaited > 0,
+  countAwaited: () => awaited,
   runNext() {
     const event = natives.fetchEvent();
     if (event) active.get(event.id)?.receive(event);
