@@ -21,6 +21,31 @@ var python = []Case{
 		Source: "import functools as f\n@f.cache\n@(lambda g: lambda: [g()])\ndef main(): return 1\nmain()\nprint(main.cache_info().misses)",
 	},
 	{Name: "a decorated main with no parameter", Source: "import functools as f\ndef main(): return 1\nmain = f.cache(main)", Context: `{}`, Value: `1`},
+	{
+		Name: "it runs main from a list", Stdout: "x\n", Value: `1`,
+		Source: "import asyncio\nasync def main(): return print('x') or 1\njobs = [main]\nasyncio.run(jobs[0]())",
+	},
+	{Name: "it looks main up", Source: "def main(n): return print('x') or n\nglobals()['ma' + 'in'](1)", Stdout: "x\n", Value: `1`},
+	{Name: "main is a default", Source: "if True:\n  def main(): print('x')\ndef run(f=main): f()\nrun()", Stdout: "x\n"},
+	{Name: "a decorator calls main", Source: "@(lambda f: f() and f)\ndef main(): return print('x') or 1", Stdout: "x\n", Value: `1`},
+	{Name: "the outermost call counts", Source: "def main(n):\n  if not n: return 1\n  main(0)\n[main][0](1)"},
+	{
+		Name: "main stays itself", Value: `[true,true,true,"doc",["c"]]`,
+		Source: "import inspect, pickle\nasync def main(c):\n  'doc'\n  return [*seen, main.__doc__, list(locals())]\n" +
+			"seen = [inspect.iscoroutinefunction(main), pickle.loads(pickle.dumps(main)) is main, (lambda f: f is main)(main)]",
+	},
+	{Name: "main is a generator", Source: "def main(): yield 'x'\nprint(*main())", Stdout: "x\n"},
+	{
+		Name: "main is an async generator", Stdout: "x\n",
+		Source: "import asyncio\nasync def main():\n  yield 'x'\n  return\nasync def f(g):\n  async for x in g(): print(x)\nasyncio.run(f(main))",
+	},
+	{Name: "main is assigned", Source: "main = lambda n: print('x') or n\nmain(1)", Stdout: "x\n", Value: `1`},
+	{
+		Name: "main is imported", Source: "from lib import *\nmain(1)", Stdout: "x\n", Value: `1`,
+		Modules: map[string]string{"lib": "def main(n): return print('x') or n"},
+	},
+	{Name: "a method named main", Source: "class A:\n  def main(self): return 2\ndef main(): return 1\nA().main()", Value: `1`},
+	{Name: "main fails when called from a list", File: "a.py", Source: "def main(): return [1, §int('x')]\n[main][0]()", Kind: wire.KindException},
 	{Name: "another main", Source: "def main(): return 1\ndef f(main): main()\nf(int)", Value: `1`},
 	{
 		Name: "its own call of main fails", File: "a.py", Source: "def main(): §raise KeyError\nmain()", Kind: wire.KindException,

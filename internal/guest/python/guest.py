@@ -227,12 +227,12 @@ class Run:
             return self._call(module.__dict__.get("main"))
         watch = load("watch").Watch(module, self._observe)
         try:
-            self._sources.execute(module, source, file, watch.parse)
+            self._sources.execute(module, source, file, load("watch").parse)
         except SystemExit as error:
-            if not watch.returned or error.code not in (None, 0):  # sys.exit(main()) is a way to succeed
+            if not watch.returned() or error.code not in (None, 0):  # sys.exit(main()) is a way to succeed
                 raise
-        watch.finish(self._await)
-        return watch.value if watch.called else self._call(module.__dict__.get("main"))
+        called, value = watch.finish(self._await)
+        return value if called else self._call(module.__dict__.get("main"))
 
     def _check(self) -> None:
         helpers = {f"helper:{name}": source for name, source in self._request.get("modules", {}).items()}
@@ -323,7 +323,7 @@ class Run:
         return str(self._request["terms"]["readDir"]).replace("{}", str(folder))
 
     def _fail(self, kind: str, message: str, **data: object) -> NoReturn:
-        error = {"code": -32000, "message": message[:MAX_MESSAGE], "data": {"kind": kind, **data}}
+        error = {"code": -32000, "message": clip(message, MAX_MESSAGE), "data": {"kind": kind, **data}}
         self._finish(self._bridge.encode(id=self._id, error=error), 1)
 
     def _finish(self, text: str, status: int) -> NoReturn:
@@ -333,8 +333,15 @@ class Run:
 
 
 def may_call_main(source: str) -> bool:
-    """Tell cheaply whether a script names main more often than its definition does."""
-    return source.count("main") - source.count("__main__") > 1
+    """Tell cheaply whether a script can reach its main: by name, with a decorator, or through its namespace."""
+    if source.count("main") > source.count("__main__") + source.count("def main"):
+        return True
+    return "def main" in source and any(way in source for way in ("@", "globals", "locals", "vars(", "sys.modules"))
+
+
+def clip(text: str, limit: int) -> str:
+    """Shorten text to limit characters. The host needs the mark, to mask a secret that the cut runs through."""
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def takes_argument(function: object) -> bool:
@@ -359,7 +366,7 @@ def code_and_status(error: BaseException) -> dict[str, object]:
     found: dict[str, object] = {}
     code = None if isinstance(error, SystemExit) else attribute("code")
     if isinstance(code, str) or isinstance(code, int) and code.bit_length() <= 64:
-        found["code"] = str(code)[:MAX_CODE]
+        found["code"] = clip(str(code), MAX_CODE)
     for status in map(attribute, ("status_code", "status")):
         if isinstance(status, int) and status.bit_length() < 32:
             found["status"] = status
