@@ -66,7 +66,7 @@ func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutc
 func (d *driver) annotate(res *hutch.Result, secretEnv []string) {
 	hide := mask.ForEnv(secretEnv).String
 	for i, call := range res.Calls { // a tool's error may quote its arguments
-		res.Calls[i].Error = hide(call.Error)
+		res.Calls[i].Code, res.Calls[i].Error = hide(call.Code), hide(call.Error)
 	}
 	if failure, ok := errors.AsType[*guest.Error](d.err); ok && res.Error != nil && res.Error.Code == hutch.ScriptError {
 		f := failure.Failure
@@ -92,7 +92,7 @@ func Eval[T any](ctx context.Context, runner *hutch.Runner, s Script) (T, *hutch
 	}
 	if err := json.Unmarshal(res.Value, &value); err != nil {
 		res.OK, res.ExitCode = false, 1
-		res.Error = &hutch.Error{Code: hutch.ScriptError, Message: misfit(err)}
+		res.Error = &hutch.Error{Code: hutch.ScriptError, Message: mask.ForEnv(s.SecretEnv).String(misfit(err))}
 		return zero, res, res.Error
 	}
 	return value, res, nil
@@ -102,13 +102,14 @@ func Eval[T any](ctx context.Context, runner *hutch.Runner, s Script) (T, *hutch
 func misfit(err error) string {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {
-		return fmt.Sprintf("the script's value is not what the host expects: %.1000s", err)
+		return "the script's value is not what the host expects: " + advice.Clip(err.Error(), 1000)
 	}
 	where := "value"
 	if mismatch.Field != "" {
 		where += "." + mismatch.Field
 	}
-	return fmt.Sprintf("the script's value is not what the host expects: %s has %.100s in place of %v", where, mismatch.Value, mismatch.Type)
+	found := advice.Clip(mismatch.Value, 100)
+	return fmt.Sprintf("the script's value is not what the host expects: %s has %s in place of %v", where, found, mismatch.Type)
 }
 
 // cure gives the cure, if there is one, for a runtime that could not be executed.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
@@ -169,4 +170,38 @@ error = ValueError("bad " + key); error.code = key; raise error`,
 			t.Errorf("got %s", all)
 		}
 	})
+}
+
+func TestAShortenedErrorShowsNoStartOfASecret(t *testing.T) {
+	t.Parallel()
+	// Copies of the value fill every text, so each cut falls in one. The wide ones pass the host's limits in bytes.
+	long := sources{
+		js: `const text = context + process.env.KEY.repeat(3000)
+			throw Object.assign(new Error(text, { cause: text }), { name: text, code: text })`,
+		python: `import os
+text = context + os.environ["KEY"] * 3000
+raise type(text, (Exception,), {"code": text})(text)`,
+	}
+	each(t, withValue, func(t *testing.T, rt guest.Runtime) {
+		runner := newRunner(t, policy.Default())
+		// After "xxxxxxxxxxxxxxxxxxxxxxxxx", the 4,095th unit of UTF-16 is the first half of a key.
+		for _, padding := range []string{"", "xxxxxxxxxxxxxxxxxxxxxxxxx", strings.Repeat("é", 4080)} {
+			s := long.on(rt)
+			s.Context, s.SecretEnv = padding, []string{"KEY=correct-horse🔑-battery-st"}
+			res := run(t, runner, s)
+			wantError(t, res, hutch.ScriptError, 1, "…")
+			if all, _ := json.Marshal(res); strings.Contains(string(all), "corr") {
+				t.Errorf("after %d bytes: %.80s", len(padding), all[bytes.Index(all, []byte("corr")):])
+			}
+		}
+	})
+}
+
+func TestAValueThatDoesNotFitShowsNoSecretInItsError(t *testing.T) {
+	t.Parallel()
+	s := script.Script{Source: `return process.env.KEY.repeat(100)`, SecretEnv: []string{"KEY=correct-horse-battery"}}
+	_, _, err := script.Eval[time.Time](t.Context(), newRunner(t, policy.Default()), s)
+	if err == nil || strings.Contains(err.Error(), "corr") || !strings.Contains(err.Error(), "***") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -44,16 +44,22 @@ function findNotJSON(value, path, ancestors) {
 }
 
 /**
+ * Shortens text between whole characters. The host needs the mark, to mask a secret that the cut runs through.
+ * @type {(text: string, limit: number) => string}
+ */
+const clip = (text, limit) => (text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`);
+
+/**
  * Gives the name and the message of anything that can be thrown.
  * @param {any} thrown
  * @returns {{ name?: string, message: string }}
  */
 function headline(thrown) {
   if (typeof thrown?.message === "string") {
-    return { name: typeof thrown.name === "string" ? thrown.name : undefined, message: thrown.message.slice(0, MAX_MESSAGE) };
+    return { name: typeof thrown.name === "string" ? thrown.name : undefined, message: clip(thrown.message, MAX_MESSAGE) };
   }
   const text = typeof thrown === "object" ? JSON.stringify(thrown) : String(thrown);
-  return { message: text.slice(0, MAX_MESSAGE) };
+  return { message: clip(text, MAX_MESSAGE) };
 }
 
 /**
@@ -66,7 +72,7 @@ function identify(thrown) {
     const { code, status, statusCode } = thrown;
     const isUnset = code === 0 && !Object.hasOwn(thrown, "code"); // as in a DOMException of a newer kind
     return {
-      code: typeof code === "string" || (Number.isFinite(code) && !isUnset) ? `${code}`.slice(0, MAX_CODE) : undefined,
+      code: typeof code === "string" || (Number.isFinite(code) && !isUnset) ? clip(`${code}`, MAX_CODE) : undefined,
       status: [status, statusCode].find((n) => Number.isInteger(n) && Math.abs(n) < 2 ** 31),
     };
   } catch {

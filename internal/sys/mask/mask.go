@@ -93,13 +93,22 @@ func encodings(value string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return len(text) < MinEncoded })
 }
 
-// String masks a whole text.
+// String masks a whole text. Parts of it may have been shortened already, so [MinLength] bytes or more of the start of
+// a value are masked too where "…" or "..." follows them. Whatever shortens text ahead of a Masker must leave such a mark.
 func (m *Masker) String(text string) string {
 	if m == nil {
 		return text
 	}
 	s := scanner{texts: m.texts}
-	s.scan([]byte(text))
+	data, scanned := []byte(text), 0
+	for i := range text {
+		if strings.HasPrefix(text[i:], "…") || strings.HasPrefix(text[i:], "...") {
+			s.scan(data[scanned:i])
+			s.cut()
+			scanned = i
+		}
+	}
+	s.scan(data[scanned:])
 	return string(s.release(nil, 0))
 }
 

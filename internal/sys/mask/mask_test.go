@@ -92,6 +92,21 @@ func TestACutHidesTheStartOfAValue(t *testing.T) {
 	}
 }
 
+func TestAValueThatWasCutShortIsMasked(t *testing.T) {
+	m := New("correct.horse/battery")
+	for text, want := range map[string]string{
+		"a correct.ho…\n  at b corr…":  "a ***…\n  at b ***…",
+		"('correct....')":              "('***...')",
+		"correct.horse%2Fb…":           "***…",
+		"correct.horse/battery…":       "***…",
+		"cor… correct me… and correct": "cor… correct me… and correct",
+	} {
+		if got := m.String(text); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
 // slowly masks by searching at each offset.
 func slowly(texts []string, text string) string {
 	var out []byte

@@ -108,6 +108,13 @@ func (s *scanner) cover(found span) {
 // open gives how many of the last bytes may be the start of a text.
 func (s *scanner) open() int { return min(int(s.texts.states[s.at].open), len(s.held)) }
 
+// cut masks an end of [MinLength] bytes or more that may be the start of a text.
+func (s *scanner) cut() {
+	if len(s.held) > 0 && s.texts.states[s.at].open >= MinLength {
+		s.cover(span{start: len(s.held) - s.open(), end: len(s.held)})
+	}
+}
+
 // release appends to out all but the last keep bytes, masked.
 func (s *scanner) release(out []byte, keep int) []byte {
 	limit, done, left := len(s.held)-keep, 0, s.spans[:0]

@@ -77,9 +77,7 @@ func (w *Writer) Close() error {
 // of one is masked.
 func (w *Writer) Cut() error {
 	w.mu.Lock()
-	if s := &w.scanner; len(s.held) > 0 && !w.holdsLittle() {
-		s.cover(span{start: 0, end: len(s.held)})
-	}
+	w.scanner.cut()
 	w.mu.Unlock()
 	return w.Close()
 }
