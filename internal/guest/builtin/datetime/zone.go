@@ -6,6 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // for Windows, and for a sandbox that has no zone files
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
@@ -51,7 +52,7 @@ func loadZone(asked string) (*zone, error) {
 		name = all.keyOfRowWith("zones", asked)
 	}
 	if !strings.Contains(name, "/") && name != "UTC" || all.own("zones", name) == "" {
-		return nil, builtin.Errorf("RangeError", "Invalid time zone specified: %.100s", asked)
+		return nil, builtin.Errorf("RangeError", "Invalid time zone specified: %s", advice.Clip(asked, 100))
 	}
 	rulesOf := all.keyOfRowWith("shared rules", name)
 	if rulesOf == "" {
