@@ -122,13 +122,13 @@ func TestAPackageMayImportWhatItDoesNotUse(t *testing.T) {
 		"node_modules/old/index.js": `const fs = require("fs");
 			let http; try { http = require("http") } catch {}
 			module.exports = { sum: (a, b) => a + b + typeof http, read: () => fs.promises.readFile("a") }`,
-		"node_modules/new/index.js": `import { EOL } from "node:os"; import { Agent } from "https"; class Mine extends Agent {}
-			export const one = 1, line = () => "a" + EOL, agent = () => new Mine()`,
+		"node_modules/new/index.js": `import { isMainThread } from "node:worker_threads"; import { Agent } from "https"; class Mine extends Agent {}
+			export const one = 1, line = () => "a" + isMainThread, agent = () => new Mine()`,
 	})
 	runner := newRunner(t, policy.Default())
 	const imports = `import old from "old"; import { one, line, agent } from "new"; export default `
 	wantValue(t, run(t, runner, script.Script{Packages: dir, Source: imports + "old.sum(one, 2)"}), `"3undefined"`)
-	for use, module := range map[string]string{"old.read()": "fs", "line()": "node:os", "agent()": "https"} {
+	for use, module := range map[string]string{"old.read()": "fs", "line()": "node:worker_threads", "agent()": "https"} {
 		wantError(t, run(t, runner, script.Script{Packages: dir, Source: imports + use}), hutch.ScriptError, 1, `cannot import "`+module)
 	}
 }

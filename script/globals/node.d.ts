@@ -71,6 +71,15 @@ declare module "node:process" {
   export = same;
 }
 
+declare module "node:os" {
+  const EOL: string;
+  function arch(): string;
+  function endianness(): "BE" | "LE";
+  function platform(): string;
+  function release(): string;
+  function type(): string;
+}
+
 declare module "node:querystring" {
   type Scalar = string | number | bigint | boolean | null | undefined;
   type ParsedUrlQuery = Record<string, string | string[] | undefined>;
@@ -193,6 +202,7 @@ declare module "path" { import same = require("node:path"); export = same; }
 declare module "path/posix" { import same = require("node:path/posix"); export = same; }
 declare module "path/win32" { import same = require("node:path/win32"); export = same; }
 declare module "process" { import same = require("node:process"); export = same; }
+declare module "os" { import same = require("node:os"); export = same; }
 declare module "querystring" { import same = require("node:querystring"); export = same; }
 declare module "stream" { import same = require("node:stream"); export = same; }
 declare module "stream/consumers" { import same = require("node:stream/consumers"); export = same; }

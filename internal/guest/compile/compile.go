@@ -56,6 +56,8 @@ type Bundle struct {
 	// namespace. js/types.d.ts says what else it expects of __hutch.
 	Code   string `json:"code"`
 	IsBody bool   `json:"isBody"`
+	// Prelude must run before Code.
+	Prelude string `json:"prelude,omitempty"`
 	// Preload lists the ES modules that the runtime must import before Code runs.
 	Preload []string `json:"preload,omitempty"`
 	// Mappings is the source map's field of that name.
@@ -242,6 +244,9 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 			_ = json.Unmarshal(file.Contents, &sourceMap) // with no map, errors only lose their positions
 		}
 	}
+	if !b.Native && readsLastMatch(out.Code) {
+		out.Prelude = "__hutch.keepMatches();"
+	}
 	out.Inputs, out.Fingerprint = b.inputs.record(out.Code)
 	out.Mappings, out.Checkpoints = sourceMap.Mappings, checkpoints(sourceMap.Mappings)
 	for _, name := range sourceMap.Sources {
@@ -251,6 +256,13 @@ func (b *build) bundle(files []api.OutputFile) Bundle {
 		out.Sources = append(out.Sources, b.source(name))
 	}
 	return out
+}
+
+// readsLastMatch reports whether code may read RegExp.$1 or its kin, which QuickJS lacks.
+func readsLastMatch(code string) bool {
+	return slices.ContainsFunc([]string{".$", ".last", ".leftContext", ".rightContext", ".input", `["$`}, func(member string) bool {
+		return strings.Contains(code, "RegExp"+member)
+	})
 }
 
 // source describes a file, given esbuild's name for it.

@@ -14,15 +14,15 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 )
 
-// What a guest gives its host to keep is join(inputs, join(bundle, bytecode)): the compiler's list of what it read, the
-// bundle's JSON without its code, and the engine's part. Given a secret, the inner pair is sealed with it. Only this very
-// build reads it again, in a sandbox.
+// What a guest gives its host to keep has three parts: the compiler's list of what it read, the bundle's JSON without
+// its code, and the bytecode. Given a secret, the last two are sealed with it. Only this very build reads it again, in a sandbox.
 
-func join(first, second []byte) []byte {
-	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(first))), first, second)
+// sized gives a part that others follow.
+func sized(part string) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(part))), part...)
 }
 
-// split undoes join. Of anything else it gives nothing.
+// split gives the sized part that data starts with, and the rest. Of anything else it gives nothing.
 func split(data []byte) (first, second []byte) {
 	if len(data) < 4 || int(binary.BigEndian.Uint32(data)) > len(data)-4 {
 		return nil, nil
@@ -74,29 +74,39 @@ func (h *host) makeCompiled(script, file value) value {
 		defer h.free(v)
 		return h.string(v)
 	}
-	compiled := h.eval(member("code"), h.string(file), qjs.MJS_EVAL_TYPE_GLOBAL|qjs.MJS_EVAL_FLAG_COMPILE_ONLY)
+	code := member("code")
+	size := len(code)
+	compiled := h.eval(code, h.string(file), qjs.MJS_EVAL_TYPE_GLOBAL|qjs.MJS_EVAL_FLAG_COMPILE_ONLY)
 	if isException(compiled) {
 		return compiled
 	}
-	// The source stays in, or a function's toString would differ from one run to the next.
-	if bytecode, err := h.write(compiled); err == nil {
-		data := join([]byte(member("bundle")), bytecode)
-		if secret := member("secret"); secret != "" {
-			data = sealer(secret).Seal(nil, nil, data, nil)
-		}
-		give(join([]byte(member("inputs")), data))
+	// Keeping a script must not be what ends it at the limit on memory.
+	if h.memory == 0 || uint64(size)*keepingCost < h.memory {
+		h.give(compiled, member("inputs"), member("bundle"), member("secret"))
+		release(size)
 	}
 	endTrade()
 	return qjs.XJS_EvalFunction(h.tls, h.ctx, compiled)
 }
 
-// give sends the host compiled bytes, unless they are too many.
-func give(data []byte) {
-	if len(data) > wire.MaxCompiled {
+// keepingCost is about how many times its code's size a script has in memory while its bytecode is being written.
+const keepingCost = 48
+
+// give sends the host a compiled script, unless that is too large.
+func (h *host) give(compiled value, inputs, bundle, secret string) {
+	// The source stays in, or a function's toString would differ from one run to the next.
+	data, err := h.appendBytecode(sized(bundle), compiled)
+	if secret != "" {
+		data = sealer(secret).Seal(data[:0], nil, data, nil)
+	}
+	head := sized(inputs)
+	if err != nil || len(head)+len(data) > wire.MaxCompiled {
 		return
 	}
-	for piece := range slices.Chunk(data, 512<<10) {
-		notify(wire.MethodKeep, `"`+base64.StdEncoding.EncodeToString(piece)+`"`)
+	for _, part := range [][]byte{head, data} {
+		for piece := range slices.Chunk(part, 96<<10) {
+			notify(wire.MethodKeep, `"`+base64.StdEncoding.EncodeToString(piece)+`"`)
+		}
 	}
 }
 

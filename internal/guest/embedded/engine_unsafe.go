@@ -3,10 +3,10 @@
 package embedded
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"modernc.org/libc"
@@ -240,17 +240,18 @@ func (e *engine) bytecode(code, file string) ([]byte, error) {
 		return nil, e.caught()
 	}
 	defer e.free(script)
-	return e.write(script)
+	return e.appendBytecode(nil, script)
 }
 
-// write gives the bytecode of a script that has been compiled.
-func (e *engine) write(script value) ([]byte, error) {
+// appendBytecode adds the bytecode of a script that has been compiled to data, and leaves room for a little more.
+func (e *engine) appendBytecode(data []byte, script value) ([]byte, error) {
 	p := qjs.XJS_WriteObject(e.tls, e.ctx, e.scratch, script, qjs.MJS_WRITE_OBJ_BYTECODE)
 	if p == 0 {
 		return nil, e.caught()
 	}
 	defer qjs.Xjs_free(e.tls, e.ctx, p)
-	return bytes.Clone(unsafe.Slice(at[byte](p), *at[uint64](e.scratch))), nil
+	bytecode := unsafe.Slice(at[byte](p), *at[uint64](e.scratch))
+	return append(slices.Grow(data, len(bytecode)+64), bytecode...), nil
 }
 
 // evalBytecode runs what bytecode gave. QuickJS doesn't verify it.

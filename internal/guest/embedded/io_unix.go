@@ -21,6 +21,12 @@ import (
 // platform is Node's name for the system.
 const platform = runtime.GOOS
 
+func kernelRelease() (string, error) {
+	var system unix.Utsname
+	err := unix.Uname(&system)
+	return unix.ByteSliceToString(system.Release[:]), err
+}
+
 func chdir(name string) error { return os.Chdir(name) }
 
 // The guest has one thread of its own, and makes its system calls directly:

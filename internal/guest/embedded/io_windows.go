@@ -4,10 +4,13 @@ package embedded
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"math"
 	"os"
 	"time"
+
+	"golang.org/x/sys/windows"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/windows/handover"
@@ -15,6 +18,11 @@ import (
 
 // platform is Node's name for the system.
 const platform = "win32"
+
+func kernelRelease() (string, error) {
+	version := windows.RtlGetVersion()
+	return fmt.Sprintf("%d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber), nil
+}
 
 // outputs holds the files that stand for descriptors.
 var outputs = map[int]*os.File{1: os.Stdout, 2: os.Stderr}

@@ -46,10 +46,11 @@ func serve(memoryArg string) error {
 		// The rest is for Go, and for what the allocator holds but hasn't handed out.
 		heap = max(memory*7/8, 24*mib) - 16*mib
 		slots = min(max(memory/(16<<10), 1000), slots)
+		debug.SetMemoryLimit(int64(memory * 3 / 4)) // the collector would otherwise let esbuild's heap double
 	}
 	debug.SetMaxStack(256 * mib) // esbuild recurses as deeply as its input nests
 
-	h := new(host)
+	h := &host{memory: memory}
 	if err := h.input.open(); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -19,6 +20,8 @@ import (
 type host struct {
 	*engine
 	input lineReader
+	// memory is the run's limit in bytes, or 0.
+	memory uint64
 	// lastWords is written to the bridge if the heap fills up.
 	lastWords string
 }
@@ -39,7 +42,11 @@ func (h *host) natives() []native {
 			}
 			return module
 		}},
-		{"compile", func(request, _ value) value { return h.result(compiler()(h.string(request))) }},
+		{"compile", func(request, _ value) value {
+			bundle, err := compiler()(h.string(request))
+			release(len(bundle))
+			return h.result(bundle, err)
+		}},
 		{"builtin", func(name, _ value) value {
 			compiler() // lets the initialisers run
 			return h.builtin(h.string(name))
@@ -59,6 +66,7 @@ func (h *host) natives() []native {
 			return undefined
 		}},
 		{"environ", func(_, _ value) value { return h.newString(strings.Join(os.Environ(), "\x00")) }},
+		{"release", func(_, _ value) value { return h.result(kernelRelease()) }},
 		{"platform", func(_, _ value) value { return h.newString(platform) }},
 		{"arch", func(_, _ value) value { return h.newString(strings.Replace(runtime.GOARCH, "amd64", "x64", 1)) }},
 		{"pid", func(_, _ value) value { return h.newNumber(float64(os.Getpid())) }},
@@ -80,6 +88,14 @@ func (h *host) natives() []native {
 			profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 			return h.result(profile.ToASCII(h.string(domain)))
 		}},
+	}
+}
+
+// release gives the system back what Go has used for code of some size. The engine's heap can't use that, and both count
+// against the run's limit.
+func release(codeSize int) {
+	if codeSize > 256<<10 {
+		debug.FreeOSMemory()
 	}
 }
 

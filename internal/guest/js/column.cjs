@@ -67,6 +67,8 @@ function settle(lines, { line, column }, engine, unbound) {
  * @param {number} column
  */
 function calleeAt(text, column) {
+  const constructed = /^new ([\w$.]+)/.exec(text.slice(column - 1, column - 1 + WINDOW))?.[1];
+  if (constructed) return constructed;
   const name = /^[\w$]+(?=\s*\()/.exec(text.slice(column - 1, column - 1 + WINDOW))?.[0];
   const owner = /(?:[\w$]+\??\.)*$/.exec(text.slice(Math.max(column - 1 - WINDOW, 0), column - 1))?.[0];
   return name && owner + name;

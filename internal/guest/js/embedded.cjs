@@ -60,6 +60,7 @@ const platform = {
   evaluateModule: natives.evaluateModule,
   compile: (request) => parse(natives.compile(stringify(request))),
   nodeModule: (name) => load(`./node/${name}.cjs`),
+  keepMatches: () => load("./web/matches.cjs"),
   onOutOfMemory: natives.onOutOfMemory,
   pending: () => ({
     timers: modules["web/timers.cjs"]?.exports.loop.referenced.once ?? 0,

@@ -10,6 +10,8 @@ const MAX_CODE = 128;
 // What the other runtimes have and the embedded one doesn't. These globals stay
 // undefined, so that packages can test for them.
 const LACKING = new Set(["CloseEvent", "EventSource", "PerformanceObserver", "WebAssembly", "WebSocket", "Worker"]);
+// A package that wants these has given its browser build, and has another for Node.
+const OF_BROWSERS = new Set(["DOMParser", "XMLHttpRequest", "document", "window"]);
 
 /** A script, or something it imports, couldn't be compiled. */
 class CompileError extends Error {
@@ -118,13 +120,14 @@ function explain(kind, thrown, units, platform) {
     message = message.replace(/^'(.+)' is not defined$/, "$1 is not defined");
     const global = message.replace(/ is not defined$/, "");
     if (engine === "quickjs" && LACKING.has(global)) message += `: the embedded runtime lacks it; ${terms?.useNode}`;
+    if (engine === "quickjs" && OF_BROWSERS.has(global)) message += `: if a package's browser build needs it, ${terms?.useNode}`;
     if (global === "module" || global === "exports") {
       message += terms?.plugin ? "; give the hooks with export default" : "; give the script's value with return or export default";
     }
   }
   const trace = frames(thrown, units, engine);
   if (message === "not a function" && trace[0]?.callee) message = `${trace[0].callee} is ${message}`; // QuickJS doesn't say what
-  if (engine === "quickjs" && /^(process|performance)\.[\w.]+ is not a function$/.test(message)) {
+  if (engine === "quickjs" && /^(Intl|process|performance)\.[\w.]+ is not a function$/.test(message)) {
     message += `: the embedded runtime lacks it; ${terms?.useNode}`;
   }
   if (kind === "exit" && typeof thrown !== "string") {

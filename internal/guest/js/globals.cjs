@@ -47,7 +47,7 @@ function extend(type, target, names) {
 }
 
 extend(Array, Array, "web/language: fromAsync");
-extend(Error, Error, "web/language: captureStackTrace");
+extend(Error, Error, "web/callsites: captureStackTrace");
 extend(Symbol, Symbol, "web/language: asyncDispose dispose");
 
 // QuickJS has these methods, and ignores the locale.

@@ -23,7 +23,7 @@ const (
 var files embed.FS
 
 // nodeModules lists those of Node's modules that the embedded runtime has. Each is a file in node.
-const nodeModules = "assert assert/strict buffer crypto events path path/posix path/win32 process querystring stream" +
+const nodeModules = "assert assert/strict buffer crypto events os path path/posix path/win32 process querystring stream" +
 	" stream/consumers stream/promises stream/web string_decoder timers timers/promises url util util/types zlib"
 
 // NodeModule gives the name, without "node:", of a module of Node's that the embedded runtime has.

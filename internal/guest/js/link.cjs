@@ -68,7 +68,7 @@ module.exports = (run, platform, bridge, units) => {
     if (bundle.problem) throw compileError(bundle.problem);
 
     // A module is strict. A bare body, like any function's, has to ask.
-    const prefix = `(async function (__hutch, require) {${bundle.isBody ? "" : '"use strict";'}`;
+    const prefix = `(async function (__hutch, require) {${bundle.isBody ? "" : '"use strict";'}${bundle.prelude ?? ""}`;
     const unit = { code: `${prefix}${bundle.code}\n})`, shift: prefix.length, bundle };
     units.set(name, unit);
     try {
@@ -103,6 +103,7 @@ module.exports = (run, platform, bridge, units) => {
     const linkage = {
       require: nativeRequire,
       nodeModule: (name) => platform.nodeModule?.(name),
+      keepMatches: () => platform.keepMatches?.(),
       lacking: (why) => require("./node/lacking.cjs")(why),
       preloaded: (path) => preloaded.get(path)?.(),
       missing(why) {

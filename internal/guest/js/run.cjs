@@ -69,6 +69,7 @@ module.exports = (platform) => {
     if (plain && compiled?.check) {
       if (!request.modules && parses(code, file)) return { body: async () => null };
     } else if (plain && !compiled) {
+      if (source.includes("RegExp.") || source.includes("RegExp[")) platform.keepMatches?.();
       try {
         units.set(file, { code, shift: BODY.length });
         return { body: platform.evaluate(code, file) };

@@ -23,6 +23,8 @@ interface Platform {
   compile?(request: object): Bundle;
   /** Gives the embedded runtime's version of a module of Node's, by its name without "node:". */
   nodeModule?(name: string): unknown;
+  /** Gives the embedded runtime RegExp.$1 and its kin. */
+  keepMatches?(): void;
   /** Sets a line for the bridge, to be sent if the heap fills up. */
   onOutOfMemory?(line: string): void;
   /** The runtime's own loader, which the embedded runtime lacks. */
@@ -128,6 +130,7 @@ interface Failure {
 interface Bundle {
   code: string;
   isBody: boolean;
+  prelude?: string;
   preload?: string[];
   mappings: string;
   checkpoints: { line: number; offset: number; base: number[] }[];
@@ -147,6 +150,7 @@ interface Linkage {
   preloaded(file: string): unknown;
   missing(why: string): never;
   lacking(why: string): unknown;
+  keepMatches(): void;
 }
 
 /** Code that the engine was given, by which positions are traced back. */
@@ -209,6 +213,8 @@ interface Natives {
   /** The guest sets this to the variables of its run. */
   addedEnv?: Record<string, string>;
   platform(): string;
+  /** The kernel's version. */
+  release(): string;
   chdir(dir: string): void;
   cwd(): string;
   now(): number;

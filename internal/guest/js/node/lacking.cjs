@@ -15,9 +15,11 @@ module.exports = (why) => {
     construct: refuse,
     get(target, name) {
       if (name === Symbol.toPrimitive) return refuse;
-      const asked = typeof name === "symbol" || name === "then" || name === "__esModule" || Object.hasOwn(target, name);
+      const asked = typeof name === "symbol" || name === "then" || Object.hasOwn(target, name);
       return asked ? Reflect.get(target, name) : new Proxy(function () {}, handler);
     },
   };
-  return Object.create(new Proxy({}, handler));
+  // It says yes to __esModule too, so that compiled TypeScript takes it as it is, and copies no keys.
+  const standIn = Object.create(new Proxy({}, handler));
+  return Object.defineProperty(standIn, "default", { value: standIn });
 };

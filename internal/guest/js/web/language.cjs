@@ -19,19 +19,6 @@ module.exports = {
     },
   },
 
-  Error: {
-    /**
-     * Gives an object a stack that starts below a function, or else at the caller.
-     * @param {object} target
-     * @param {Function} [above]
-     */
-    captureStackTrace(target, above) {
-      const frames = `${new Error().stack}`.split("\n").slice(1);
-      const skipped = above?.name ? frames.findIndex((frame) => frame.startsWith(`    at ${above.name} (`)) + 1 : 0;
-      Object.defineProperty(target, "stack", { value: frames.slice(skipped).join("\n"), writable: true, configurable: true });
-    },
-  },
-
   // The compiler's code for "using" knows these.
   Symbol: { asyncDispose: Symbol.for("Symbol.asyncDispose"), dispose: Symbol.for("Symbol.dispose") },
 };

@@ -20,3 +20,12 @@ function refuse() {
 }
 see("captureStackTrace", () => [/at (\w+)/.exec(refuse().stack)[1], Object.keys(refuse())]);
 see("the symbols of using", () => [typeof Symbol.dispose, typeof Symbol.asyncDispose]);
+see("the head of a captured stack", () => refuse().stack.split("\n")[0]);
+see("prepareStackTrace", function site() {
+  const [target, before] = [{}, Error.prepareStackTrace];
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.captureStackTrace(target);
+  const [first] = target.stack;
+  Error.prepareStackTrace = before;
+  return [first.getFunctionName(), typeof first.getFileName(), first.getLineNumber() > 0, first.isNative()];
+});
