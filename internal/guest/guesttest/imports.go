@@ -16,7 +16,7 @@ var packages = map[string]string{
 	"packages/node_modules/portable/package.json": `{"browser":{"./a.js":false,"./b.js":false,"files":false,"fs":false}}`,
 	"packages/node_modules/portable/index.js":     `module.exports = [require("./a"), require("./b.js"), require("files"), require("fs")]`,
 	"packages/node_modules/portable/a.js":         `require("net")`,
-	"packages/node_modules/portable/b.js":         "require('os')\n//# sourceMappingURL=b.js.map",
+	"packages/node_modules/portable/b.js":         "require('net')\n//# sourceMappingURL=b.js.map",
 	"packages/node_modules/files/index.js":        `module.exports = require("fs").readFileSync(__dirname + "/data.txt", "utf8")`,
 	"packages/node_modules/files/data.txt":        `beside`,
 }

@@ -6,7 +6,7 @@ const { exec } = RegExp.prototype;
 let last;
 
 // The other methods all go through this one, once it has been replaced.
-RegExp.prototype.exec = function (text) {
+RegExp.prototype.exec = function (/** @type {string} */ text) {
   const match = exec.call(this, text);
   last = match ?? last;
   return match;
