@@ -70,12 +70,9 @@ func TestZoneOfVariable(t *testing.T) {
 	for tz, want := range map[string]string{
 		"": "UTC", "UTC0": "UTC", ":Asia/Tokyo": "Asia/Tokyo", "/usr/share/zoneinfo/posix/US/Pacific": "America/Los_Angeles",
 	} {
-		if z, err := zoneOfVariable(tz); err != nil || z.name != want {
-			t.Errorf("TZ=%s: got %v, %v; want %s", tz, z, err, want)
+		if z := zoneOfVariable(tz); z.name != want {
+			t.Errorf("TZ=%s: got %v; want %s", tz, z, want)
 		}
-	}
-	if _, err := zoneOfVariable("JST-9"); err == nil {
-		t.Error("a rule was taken for a name")
 	}
 }
 

@@ -15,34 +15,52 @@ const localFile = "/etc/localtime"
 var local struct {
 	once sync.Once
 	zone *zone
-	err  error
 }
 
-// defaultZone gives the zone that TZ names, or else the system's.
-func defaultZone() (*zone, error) {
+// defaultZone gives the zone that TZ describes, or else the system's. TZ comes from the host, so no value of it is an error.
+func defaultZone() *zone {
 	local.once.Do(func() {
 		if tz, ok := os.LookupEnv("TZ"); ok {
-			local.zone, local.err = zoneOfVariable(tz)
+			local.zone = zoneOfVariable(tz)
 		} else {
 			local.zone = systemZone()
 		}
 	})
-	return local.zone, local.err
+	return local.zone
 }
 
-func zoneOfVariable(tz string) (*zone, error) {
+func zoneOfVariable(tz string) *zone {
 	name := strings.TrimPrefix(tz, ":")
 	switch name {
 	case "", "UTC0":
-		return findZone("UTC")
+		return &zone{name: "UTC", rules: time.UTC}
 	case localFile:
-		return systemZone(), nil
+		z := *systemZone()
+		z.goesByOffset = z.name == ""
+		return &z
 	}
-	z, err := findZone(nameInPath(name))
+	if z, err := findZone(nameInPath(name)); err == nil {
+		return z
+	}
+	if strings.Contains(name, "/") && !strings.Contains(name, ",") {
+		return &zone{rules: time.Local, goesByOffset: true} // package time reads the file, if there is one
+	}
+	return &zone{rules: posixRules(name), goesByOffset: true}
+}
+
+// posixRules reads a rule such as JST-9 or CET-1CEST,M3.5.0,M10.5.0/3, and gives UTC for other text.
+// Package time reads one only at the end of a zone file (RFC 8536), so this makes a file that has nothing else.
+func posixRules(rule string) *time.Location {
+	const (
+		counts = "\x00\x00\x00\x01" + "\x00\x00\x00\x04" // one kind of time, and four bytes of names
+		utc    = "\x00\x00\x00\x00\x00\x00" + "UTC\x00"
+	)
+	block := "TZif2" + strings.Repeat("\x00", 31) + counts + utc
+	rules, err := time.LoadLocationFromTZData("", []byte(block+block+"\n"+rule+"\n"))
 	if err != nil {
-		return nil, lacking("the time zone %.100q, which TZ makes the default: it takes names such as Europe/Paris", tz)
+		return time.UTC
 	}
-	return z, nil
+	return rules
 }
 
 // nameInPath gives Europe/Paris for /usr/share/zoneinfo/Europe/Paris, and leaves a name as it is.
@@ -100,12 +118,8 @@ type period struct {
 }
 
 // localPeriod gives the default zone's period that has a time in it. It may be empty, but its offset is right.
-func localPeriod(ms int64) (period, error) {
-	z, err := defaultZone()
-	if err != nil {
-		return period{}, err
-	}
-	t := time.UnixMilli(ms).In(z.rules)
+func localPeriod(ms int64) period {
+	t := time.UnixMilli(ms).In(defaultZone().rules)
 	_, offset := t.Zone()
 	start, end := t.ZoneBounds()
 	const never = 1 << 53
@@ -116,18 +130,21 @@ func localPeriod(ms int64) (period, error) {
 	if !end.IsZero() {
 		p.End = end.UnixMilli()
 	}
-	return p, nil
+	return p
 }
 
 // localName gives what Date's toString puts in brackets, or "" if that isn't known. As on Node, it is always one of
 // today's two names, and a time outside 1970 to 2038 takes that of the same day in a recent year with the same calendar.
 func localName(locale string, ms int64) string {
 	t, err := loadLocale(locale)
-	z, _ := defaultZone()
-	if err != nil || z == nil || z.name == "" {
+	z := defaultZone()
+	if err != nil || z.name == "" && !z.goesByOffset {
 		return ""
 	}
 	at := time.UnixMilli(ms).UTC()
+	if z.goesByOffset {
+		return t.offsetName(z.readingAt(at).offset, "zzzz")
+	}
 	if at.Unix() < 0 || at.Unix() > math.MaxInt32 {
 		for year := 2035; ; year-- {
 			if like := at.AddDate(year-at.Year(), 0, 0); like.Weekday() == at.Weekday() && like.YearDay() == at.YearDay() {

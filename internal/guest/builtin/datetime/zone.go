@@ -15,6 +15,8 @@ type zone struct {
 	name    string // empty if the system doesn't tell
 	rules   *time.Location
 	history []membership
+	// goesByOffset is for a zone that TZ gives without a name. Node calls that GMT+9 or the like.
+	goesByOffset bool
 }
 
 // A membership lasts until the next one.
@@ -29,7 +31,7 @@ var zones sync.Map
 // findZone takes a name or an alias in any case, and "" for the sandbox's zone.
 func findZone(name string) (*zone, error) {
 	if name == "" {
-		return defaultZone()
+		return defaultZone(), nil
 	}
 	key := lowerASCII(name)
 	if found, ok := zones.Load(key); ok {

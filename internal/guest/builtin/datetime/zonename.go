@@ -16,7 +16,7 @@ const (
 // zoneName gives a name by its field: z is specific (EST), v is generic (ET) and O is an offset (GMT-5). Four letters make it long.
 func (t *table) zoneName(z *zone, at time.Time, f field) (string, error) {
 	now := z.readingAt(at)
-	if f[0] == 'O' {
+	if f[0] == 'O' || z.goesByOffset {
 		return t.offsetName(now.offset, f), nil
 	}
 	if z.name == "" {

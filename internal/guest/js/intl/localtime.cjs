@@ -143,11 +143,6 @@ function localConstructor(EngineDate) {
  * @param {DateConstructor} EngineDate
  */
 function localize(EngineDate) {
-  try {
-    offsetAt(0);
-  } catch {
-    return EngineDate; // TZ is a rule such as JST-9, which only the engine reads
-  }
   /** @type {Record<string, Function>} */
   const own = {};
   for (const name of Object.getOwnPropertyNames(EngineDate.prototype)) {
