@@ -60,11 +60,15 @@ function newState(locales, given) {
   // Node leaves these two keywords in the locale even if an option overrides them.
   const numeric = booleanOption(options, "numeric");
   const caseFirst = stringOption(options, "caseFirst", CASE_ORDERS);
-  const { locale, data, keywords, isDefault } = resolveLocale(requested, {
+  const relevant = {
     co: { name: "collation", values: ["phonebk"], option: collation },
     kn: { name: "numeric order", values: ["true", "false"] },
     kf: { name: "case order", values: CASE_ORDERS },
-  });
+  };
+  let chosen = resolveLocale(requested, relevant);
+  // We lack the order of pinyin, and the host's language must not break a script that names none.
+  if (chosen.isDefault && chosen.data === "zh") chosen = resolveLocale(["en-US"], relevant);
+  const { locale, data, keywords, isDefault } = chosen;
   if (keywords.co && (data !== "de" || usage === "search")) throw inexact(`the collation "${keywords.co}" except for sorting German`);
   const resolved = {
     // Node names the locale that has the rules.

@@ -1,8 +1,10 @@
 package collation
 
 import (
+	"cmp"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/japanese"
@@ -12,23 +14,31 @@ import (
 // The Han characters that have a place: those of the first Unicode.
 const firstHan, lastHan = 0x4E00, 0x9FA5
 
-// hanStep leaves room after each Han character for those that han.txt moves there.
-const hanStep = 256
+// hanPlace leaves room after each Han character for those that han.txt puts there, and before them all for kanjiPlaces.
+func hanPlace(c rune) int { return int(c-0x4000) * 512 }
 
 var movedHan = sync.OnceValue(func() map[rune]int {
 	places := map[rune]int{}
-	for _, tokens := range lines("han") {
+	for kind, tokens := range lines("han") {
+		step := 1
+		if kind == "moved" {
+			step = 4 // a rare character may follow a moved one
+		}
 		for _, token := range tokens {
 			before, moved, _ := strings.Cut(token, "<")
-			place := int(literal(before)[0]) * hanStep
+			place := cmp.Or(places[literal(before)[0]], hanPlace(literal(before)[0]))
 			for c := range characters(moved) {
-				place++
+				place += step
 				places[c] = place
 			}
 		}
 	}
 	return places
 })
+
+func isPlacedHan(c rune) bool {
+	return c >= firstHan && c <= lastHan || unicode.Is(unicode.Unified_Ideograph, c) && movedHan()[c] != 0
+}
 
 // kanjiPlaces has the kanji of JIS X 0208, which Japanese sorts in that order, before all other Han characters.
 var kanjiPlaces = sync.OnceValue(func() map[rune]int {
@@ -53,11 +63,10 @@ func (r *rules) hanWeight(c rune) weight {
 			return han.at(place)
 		}
 	}
-	if place, ok := movedHan()[c]; ok {
-		return han.at(place)
-	}
-	return han.at(int(c) * hanStep)
+	return rootHanWeight(c)
 }
+
+func rootHanWeight(c rune) weight { return han.at(cmp.Or(movedHan()[c], hanPlace(c))) }
 
 const (
 	smallKana, largeKana = "ぁぃぅぇぉっゃゅょゎゕゖ", "あいうえおつやゆよわかけ"
@@ -104,4 +113,13 @@ func (r *rules) appendLengthMark(out []element, before []rune) []element {
 		}
 	}
 	return r.appendRune(out, 'ー')
+}
+
+// appendRepeatMark appends ゝ or ヽ as Japanese sorts it: as the kana before it, if that is of the mark's syllabary.
+func (r *rules) appendRepeatMark(out []element, mark rune, before []rune) []element {
+	composed, _ := utf8.DecodeLastRuneInString(norm.NFC.String(string(before[max(len(before)-2, 0):])))
+	if !isKana(composed) && (composed < 'ヷ' || composed > 'ヺ') || (mark == 'ゝ') != (composed < 'ァ') {
+		return r.appendRune(out, 'ゝ')
+	}
+	return append(out, element{letter: r.spell([]rune{composed})[0].letter, accent: unaccented, variant: repeatMark})
 }

@@ -148,7 +148,10 @@ func (c *Collator) compareLetters() (int, error) {
 		var x, y element
 		x, a = nextLetter(a)
 		y, b = nextLetter(b)
-		if x.unplaced != y.unplaced && !groupsDecide(x, y) {
+		if x.unplaced != y.unplaced {
+			if order := c.rules.compareUnplaced(x, y); order != 0 {
+				return order, nil
+			}
 			what := fmt.Sprintf("%#U", cmp.Or(x.unplaced, y.unplaced))
 			return 0, builtin.Errorf("RangeError", "the embedded runtime lacks the place of %s in the sort order of %q; %s",
 				what, c.options.Language, c.options.UseNode)
@@ -167,13 +170,6 @@ func nextLetter(elements []element) (element, []element) {
 		}
 	}
 	return element{}, nil
-}
-
-// groupsDecide says whether two elements, of which one is unplaced, are sure to be in the order of their groups.
-func groupsDecide(x, y element) bool {
-	isScript := func(g group) bool { return g == scripts || g == kana || g == bopomofo } // unlisted scripts lie among these
-	g, h := x.letter.group(), y.letter.group()
-	return g != h && g != unknown && h != unknown && (!isScript(g) || !isScript(h))
 }
 
 // compareLevel compares the weights that a function gives, leaving out zeros.

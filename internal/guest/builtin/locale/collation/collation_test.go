@@ -13,14 +13,13 @@ func TestAnUnplacedCharacterIsAnErrorOnlyIfItDecides(t *testing.T) {
 		order                 int
 		lacks                 string
 	}{
-		{language: "en", a: "ກ", b: "ຂ", lacks: "U+0E81"},
-		{language: "en", a: "ກ", b: "z", order: 1},
-		{language: "en", a: "ກa", b: "ກb", order: -1},
+		{language: "en", a: "ᠠ", b: "ᠡ", lacks: "U+1820"},
+		{language: "en", a: "ᠠ", b: "z", order: 1},
+		{language: "en", a: "ᠠa", b: "ᠠb", order: -1},
 		{language: "en", a: "a⨀", b: "b", order: -1},
 		{language: "en", a: "a⨀", b: "a", lacks: "U+2A00"},
-		{language: "en", a: "中", b: "𠮷", lacks: "U+20BB7"},
+		{language: "en", a: "口", b: "𠮶", lacks: "U+20BB6"},
 		{language: "en", usage: "search", a: "ا", b: "ب", lacks: "U+0627"},
-		{language: "ja", a: "すゝ", b: "すす", lacks: "U+309D"},
 		{language: "zh", a: "王", b: "李", lacks: "U+738B"},
 		{language: "zh", a: "王", b: "a", order: -1},
 	} {

@@ -66,6 +66,7 @@ const (
 	_
 	lengthMark
 	smallHiragana
+	repeatMark
 	hiragana
 	smallKatakana
 	smallNarrow

@@ -24,6 +24,8 @@ type rules struct {
 	sequences map[rune]map[string][]element
 	// ascii has the letters of those characters, for the short path.
 	ascii [utf8.RuneSelf]weight
+	// scriptStarts is made when an unplaced letter first needs it.
+	scriptStarts func() []scriptStart
 }
 
 // Those from F0001 on are accents in the tables, and private use in a text.
@@ -51,6 +53,7 @@ func rulesFor(o Options) *rules {
 		name: key.name, isSearch: key.isSearch,
 		singles: make(map[rune][]element, 7000), forms: map[rune]variant{}, sequences: map[rune]map[string][]element{},
 	}
+	r.scriptStarts = sync.OnceValue(r.findScriptStarts)
 	r.read("root")
 	r.read(key.name)
 	for c := range r.ascii {
@@ -160,12 +163,9 @@ func (r *rules) setExactly(letter []rune, elements []element) {
 // spell gives the elements of a text in the tables.
 func (r *rules) spell(text []rune) []element {
 	text = []rune(norm.NFD.String(string(text)))
-	if elements := r.sequences[text[0]][string(text)]; elements != nil {
-		return slices.Clone(elements)
-	}
 	var elements []element
-	for _, c := range text {
-		elements = r.appendRune(elements, c)
+	for len(text) > 0 {
+		elements, text = r.appendLongest(elements, text)
 	}
 	return elements
 }

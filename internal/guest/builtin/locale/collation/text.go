@@ -21,7 +21,9 @@ func (c *Collator) appendElements(out []element, text string) []element {
 			out, rest = append(out, unplaced(first)), rest[1:]
 		case c.rules.name == "ja" && first == 'ー':
 			out, rest = c.rules.appendLengthMark(out, c.runes[:len(c.runes)-len(rest)]), rest[1:]
-		case isThaiPrefix(first) && len(rest) > 1 && rest[1] >= 'ก' && rest[1] <= 'ฮ':
+		case c.rules.name == "ja" && (first == 'ゝ' || first == 'ヽ'):
+			out, rest = c.rules.appendRepeatMark(out, first, c.runes[:len(c.runes)-len(rest)]), rest[1:]
+		case len(rest) > 1 && sortsAfter(first, rest[1]):
 			out, rest = c.rules.appendRune(c.rules.appendRune(out, rest[1]), first), rest[2:]
 		default:
 			out, rest = c.rules.appendLongest(out, rest)
@@ -46,12 +48,18 @@ func appendDecomposed(out []rune, text string) []rune {
 	return out
 }
 
-// isThaiPrefix says whether a vowel is written before the consonant that it sorts after.
-func isThaiPrefix(c rune) bool { return c >= 'เ' && c <= 'ไ' }
+// sortsAfter says whether a Thai or Lao vowel is written before a consonant that it sorts after.
+func sortsAfter(vowel, next rune) bool {
+	if vowel >= 'ເ' && vowel <= 'ໄ' {
+		return next >= 'ກ' && next <= 'ຮ' || next >= 'ໜ' && next <= 'ໟ'
+	}
+	return vowel >= 'เ' && vowel <= 'ไ' && next >= 'ก' && next <= 'ฮ'
+}
 
 func isSearchedOtherwise(c rune) bool {
 	const tatweel = 0x640
-	return c == tatweel || c >= 0x590 && !unicode.IsDigit(c) && unicode.In(c, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Hangul)
+	return c == tatweel || c >= 0x590 && !unicode.IsDigit(c) &&
+		unicode.In(c, unicode.Arabic, unicode.Hebrew, unicode.Thai, unicode.Lao, unicode.Hangul)
 }
 
 // appendLongest appends the elements of the first character, or of the longest sequence that it starts, and gives the rest.
@@ -107,7 +115,7 @@ func (r *rules) appendRune(out []element, c rune) []element {
 	switch {
 	case unicode.IsDigit(c):
 		return append(out, r.singles['0'+digitValue(c)]...)
-	case c >= firstHan && c <= lastHan && r.name != "zh":
+	case r.name != "zh" && isPlacedHan(c):
 		return append(out, letterAt(r.hanWeight(c)))
 	case unicode.In(c, unicode.Co, unicode.Cs):
 		return append(out, letterAt(private.at(int(c))))
@@ -130,20 +138,6 @@ func (r *rules) appendForm(out []element, c rune, v variant) []element {
 		}
 	}
 	return out
-}
-
-// unplaced gives the element of a character that the tables lack, with its group if that is sure.
-func unplaced(c rune) element {
-	g := unknown
-	switch {
-	case unicode.Is(unicode.Unified_Ideograph, c):
-		g = han
-	case unicode.Is(unicode.Lo, c) && !decomposes(c) && !unicode.In(c, unicode.Common, unicode.Latin, unicode.Cyrillic, unicode.Han):
-		g = scripts
-	}
-	e := letterAt(g.at(0))
-	e.unplaced = c
-	return e
 }
 
 // digitValue relies on Unicode keeping each script's ten digits together, from zero up.
