@@ -44,6 +44,7 @@ var kept = []string{
 	reexec.Module + "/policy",
 	reexec.Module + "/remote/wire",
 	"github.com/andybalholm/brotli/...",
+	"github.com/clipperhouse/uax29/v2/graphemes",
 	"github.com/dustin/go-humanize",
 	"github.com/evanw/esbuild/...",
 	"github.com/google/uuid",

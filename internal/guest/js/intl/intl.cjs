@@ -20,6 +20,7 @@ for (const [name, file] of Object.entries({
   RelativeTimeFormat: "relative",
   ListFormat: "list",
   Locale: "locale",
+  Segmenter: "segmenter",
 })) {
   defineProperty(Intl, name, {
     configurable: true,

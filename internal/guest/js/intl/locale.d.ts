@@ -20,11 +20,15 @@ interface Builtins {
     /** Formats the decimal text, or the number if that is empty. */
     formatNumber(format: LocaleHandle, number: number, exact: string): string;
     numberParts(format: LocaleHandle, number: number, exact: string): { type: string; value: string }[];
+    /** Takes a language, or pt-PT. */
+    hasPlurals(language: string): boolean;
     pluralRules(options: object): LocaleHandle;
     selectPlural(rules: LocaleHandle, number: number): string;
     pluralForms(rules: LocaleHandle): string[];
     formatList(options: object, items: string[]): string;
     listParts(options: object, items: string[]): { type: string; value: string }[];
+    /** Gives 32-bit offsets. */
+    graphemeEnds(text: string): Uint8Array;
     collator(options: object): LocaleHandle;
     compare(collator: LocaleHandle, a: string, b: string): number;
     /** Gives "" for a text that only compare can handle. */

@@ -114,16 +114,8 @@ function firstLocale(requested) {
   return undefined;
 }
 
-/**
- * Gives those of the locales that are exact. It is the static method of every constructor.
- * @param {unknown} locales
- * @param {unknown} [options]
- */
-function supportedLocalesOf(locales, options = undefined) {
-  const requested = canonicalLocales(locales);
-  readMatcher(coerceOptions(options));
-  return requested.filter((text) => EXACT[text] ?? EXACT[tags().baseName(tags().parseTag(text))]);
-}
+/** @param {string} text */
+const isExact = (text) => Boolean(EXACT[text] ?? EXACT[tags().baseName(tags().parseTag(text))]);
 
 /**
  * For the older constructors, which take any value but null as options.
@@ -208,8 +200,15 @@ const numberingSystem = (options) => ({ name: "numbering system", values: ["latn
 /**
  * Gives a constructor its supportedLocalesOf, and its prototype its Symbol.toStringTag.
  * @param {Function} constructor
+ * @param {(tag: string) => boolean} [supports]
  */
-function asService(constructor) {
+function asService(constructor, supports = isExact) {
+  /** @type {(locales: unknown, options?: unknown) => string[]} */
+  const supportedLocalesOf = (locales, options = undefined) => {
+    const requested = canonicalLocales(locales);
+    readMatcher(coerceOptions(options));
+    return requested.filter(supports);
+  };
   Reflect.defineProperty(constructor, "supportedLocalesOf", { value: supportedLocalesOf, writable: true, configurable: true });
   Reflect.defineProperty(constructor.prototype, Symbol.toStringTag, { value: `Intl.${constructor.name}`, configurable: true });
 }
@@ -221,6 +220,7 @@ module.exports = {
   coerceOptions,
   inRange,
   inexact,
+  isNoLanguage,
   keywordOption,
   numberOption,
   numberingSystem,
@@ -228,5 +228,4 @@ module.exports = {
   readMatcher,
   resolveLocale,
   stringOption,
-  supportedLocalesOf,
 };
