@@ -24,7 +24,7 @@ type Functions map[string]any
 
 var offered = map[string]func() Functions{}
 
-// Offer is for a package's initialiser. The function is called when a script first needs the set.
+// Offer is for the initialiser of package compile, which names every set. The function is called when a script first needs the set.
 func Offer(name string, functions func() Functions) { offered[name] = functions }
 
 // Find gives the set that was offered under a name.

@@ -10,17 +10,16 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
-func init() {
-	builtin.Offer("compress", func() builtin.Functions {
-		return builtin.Functions{
-			"encoder": newEncoder,
-			"decoder": newDecoder,
-			"step":    coder.step,
-			"close":   coder.close,
-			"tune":    (*encoder).tune,
-			"crc32":   func(data []byte, sum uint32) uint32 { return crc32.Update(sum, crc32.IEEETable, data) },
-		}
-	})
+// Functions gives the set "compress".
+func Functions() builtin.Functions {
+	return builtin.Functions{
+		"encoder": newEncoder,
+		"decoder": newDecoder,
+		"step":    coder.step,
+		"close":   coder.close,
+		"tune":    (*encoder).tune,
+		"crc32":   func(data []byte, sum uint32) uint32 { return crc32.Update(sum, crc32.IEEETable, data) },
+	}
 }
 
 // A format is a kind of compressed data.

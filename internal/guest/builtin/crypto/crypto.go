@@ -13,9 +13,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
-func init() { builtin.Offer("crypto", functions) }
-
-func functions() builtin.Functions {
+// Functions gives the set "crypto".
+func Functions() builtin.Functions {
 	return builtin.Functions{
 		"equal": func(a, b []byte) bool { return subtle.ConstantTimeCompare(a, b) == 1 },
 

@@ -10,18 +10,17 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
-func init() {
-	builtin.Offer("datetime", func() builtin.Functions {
-		return builtin.Functions{
-			"compile":  compile,
-			"format":   (*formatter).format,
-			"parts":    (*formatter).parts,
-			"relative": relative,
+// Functions gives the set "datetime".
+func Functions() builtin.Functions {
+	return builtin.Functions{
+		"compile":  compile,
+		"format":   (*formatter).format,
+		"parts":    (*formatter).parts,
+		"relative": relative,
 
-			"localPeriod": localPeriod,
-			"localName":   localName,
-		}
-	})
+		"localPeriod": localPeriod,
+		"localName":   localName,
+	}
 }
 
 // lacking reports something that Node has and the tables don't. JavaScript knows it by its code, and completes the sentence.

@@ -9,25 +9,24 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin/locale/collation"
 )
 
-func init() {
-	builtin.Offer("locale", func() builtin.Functions {
-		return builtin.Functions{
-			"currencyDigits": currencyDigits,
-			"numberFormat":   newNumberFormat,
-			"formatNumber":   (*numberFormat).format,
-			"numberParts":    (*numberFormat).parts,
-			"hasPlurals":     hasPlurals,
-			"pluralRules":    newPluralRules,
-			"selectPlural":   (*pluralRules).choose,
-			"pluralForms":    (*pluralRules).categories,
-			"formatList":     formatList,
-			"listParts":      listParts,
-			"graphemeEnds":   graphemeEnds,
-			"collator":       collation.New,
-			"compare":        (*collation.Collator).Compare,
-			"sortKey":        (*collation.Collator).Key,
-		}
-	})
+// Functions gives the set "locale".
+func Functions() builtin.Functions {
+	return builtin.Functions{
+		"currencyDigits": currencyDigits,
+		"numberFormat":   newNumberFormat,
+		"formatNumber":   (*numberFormat).format,
+		"numberParts":    (*numberFormat).parts,
+		"hasPlurals":     hasPlurals,
+		"pluralRules":    newPluralRules,
+		"selectPlural":   (*pluralRules).choose,
+		"pluralForms":    (*pluralRules).categories,
+		"formatList":     formatList,
+		"listParts":      listParts,
+		"graphemeEnds":   graphemeEnds,
+		"collator":       collation.New,
+		"compare":        (*collation.Collator).Compare,
+		"sortKey":        (*collation.Collator).Key,
+	}
 }
 
 // lacks makes the error for what can't be given exactly. useNode is the run's advice on how to get it.

@@ -10,18 +10,16 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
-// The set "bytes" does the work of Node's Buffer that goes byte by byte.
-func init() {
-	builtin.Offer("bytes", func() builtin.Functions {
-		return builtin.Functions{
-			"decode":  decodeBuffer,
-			"encode":  encodeBuffer,
-			"compare": bytes.Compare,
-			"search":  searchBytes,
-			"swap":    swapBytes,
-			"width":   columns,
-		}
-	})
+// BytesFunctions gives the set "bytes", the work of Node's Buffer that goes byte by byte.
+func BytesFunctions() builtin.Functions {
+	return builtin.Functions{
+		"decode":  decodeBuffer,
+		"encode":  encodeBuffer,
+		"compare": bytes.Compare,
+		"search":  searchBytes,
+		"swap":    swapBytes,
+		"width":   columns,
+	}
 }
 
 // A byteSearch says where a match may start: at a multiple of Step, and at From or past it in the search's direction.

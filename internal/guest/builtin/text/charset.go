@@ -12,10 +12,9 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
 )
 
-func init() {
-	builtin.Offer("charset", func() builtin.Functions {
-		return builtin.Functions{"nameOf": charsetName, "decode": decodeCharset, "domainToUnicode": domainToUnicode}
-	})
+// CharsetFunctions gives the set "charset".
+func CharsetFunctions() builtin.Functions {
+	return builtin.Functions{"nameOf": charsetName, "decode": decodeCharset, "domainToUnicode": domainToUnicode}
 }
 
 func domainToUnicode(domain string) string {
