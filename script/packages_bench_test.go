@@ -66,7 +66,7 @@ func BenchmarkBytes(b *testing.B) {
 					return time.Duration(ms * float64(time.Millisecond)), err
 				}
 			}
-			testenv.CompareRates(b, pause, 10, "MiB/s", on(script.Embedded), on(script.Node))
+			testenv.CompareRates(b, pause, 10, "MiB", on(script.Embedded), on(script.Node))
 		})
 	}
 }
