@@ -27,6 +27,9 @@ jobs:
         with:
           go-version-file: go.mod
           cache: false # root does the building
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20.20.2 # the embedded runtime is compared with it
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -105,10 +105,11 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 		if inFolder {
 			b.inputs.incomplete.Store(true)
 		}
-		if why := b.unresolved(shown, dir); !b.Native && !b.CodeMode && isBuiltin(specifier) && importsRegardless(args) {
+		why := b.unresolved(shown, dir)
+		if !b.Native && !b.CodeMode && isBuiltin(specifier) && importsRegardless(args) {
 			return shim(why, "module.exports = __hutch.lacking("+quote(why)+")"), nil
 		}
-		return refuse(b.unresolved(shown, dir), args.Kind)
+		return refuse(why, args.Kind)
 	case b.Native && !b.isPlugin() && inPackage(found.Path) && !isPath(specifier):
 		return b.nativeShim(found.Path, args.Kind), nil
 	case specifier != args.Path:

@@ -12,7 +12,7 @@ import (
 
 func TestConsole(t *testing.T) {
 	t.Parallel()
-	testenv.Program(t, string(script.Node))
+	requirePeer(t, script.Node)
 	source, err := os.ReadFile("testdata/console.js")
 	testenv.Check(t, err)
 	runner := newRunner(t)

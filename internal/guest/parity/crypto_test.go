@@ -14,7 +14,7 @@ import (
 
 // Keys, signatures and ciphertexts that differ in each run can't be compared, so each runtime checks the other's.
 func TestCryptoInteroperates(t *testing.T) {
-	testenv.Program(t, string(script.Node))
+	requirePeer(t, script.Node)
 	source, err := os.ReadFile("testdata/crypto/interop/exchange.js")
 	testenv.Check(t, err)
 	runner := newRunner(t)

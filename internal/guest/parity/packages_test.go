@@ -28,6 +28,7 @@ func TestPackages(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it bundles every package")
 	}
+	requirePeer(t, script.Node)
 	packages := testenv.Packages(t)
 	server := httptest.NewServer(http.HandlerFunc(echo))
 	t.Cleanup(server.Close)

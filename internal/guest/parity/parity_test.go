@@ -4,9 +4,11 @@ package parity
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
@@ -52,6 +54,20 @@ func newRunner(t *testing.T) *hutch.Runner {
 	return runner
 }
 
+var nodeVersion = sync.OnceValue(func() string {
+	version, _ := exec.Command("node", "-p", `process.version + " with ICU " + process.versions.icu`).Output()
+	return strings.TrimSpace(string(version))
+})
+
+// requirePeer needs the Node that the embedded runtime follows, since others print and format differently.
+func requirePeer(t *testing.T, peer script.Runtime) {
+	t.Helper()
+	testenv.Program(t, string(peer))
+	if peer == script.Node && (!strings.HasPrefix(nodeVersion(), "v20.") || !strings.Contains(nodeVersion(), "ICU 78.")) {
+		testenv.Lacks(t, "Node 20 with ICU 78, such as 20.20.2; PATH has %s", nodeVersion())
+	}
+}
+
 // compare runs a script on the embedded runtime and on its peer, and reports where they differ.
 func compare(t *testing.T, runner *hutch.Runner, s script.Script) {
 	peer := script.Node
@@ -63,7 +79,7 @@ func compare(t *testing.T, runner *hutch.Runner, s script.Script) {
 			s.Env = append(s.Env, match[2])
 		}
 	}
-	testenv.Program(t, string(peer))
+	requirePeer(t, peer)
 	want, got := observe(t, runner, s, peer), observe(t, runner, s, script.Embedded)
 	if len(want) == 0 || len(got) != len(want) {
 		t.Fatalf("%d observations, and %d on %s", len(got), len(want), peer)

@@ -15,7 +15,7 @@ var crossing string
 
 func TestZlibCrosses(t *testing.T) {
 	t.Parallel()
-	testenv.Program(t, string(script.Node))
+	requirePeer(t, script.Node)
 	runner := newRunner(t)
 	for from, to := range map[script.Runtime]script.Runtime{script.Embedded: script.Node, script.Node: script.Embedded} {
 		packed, _, err := script.Eval[[]string](t.Context(), runner, script.Script{Source: crossing, Runtime: from})
