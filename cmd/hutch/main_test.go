@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,10 @@ import (
 func TestMain(m *testing.M) {
 	// Otherwise every successful exit of a binary built with -race takes a second.
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
+	// This is also hutch's own start in a transcript, which may have chosen a cache.
+	if err := os.Setenv("HUTCH_CACHE", cmp.Or(os.Getenv("HUTCH_CACHE"), "off")); err != nil {
 		panic(err)
 	}
 	testscript.Main(m, map[string]func(){"hutch": main})
@@ -46,7 +51,6 @@ func transcripts(t *testing.T, dir string) {
 			env.Values[scriptT{}] = env.T()
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("PATH", searchPath())
-			env.Setenv("HUTCH_CACHE", "off")
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"needs": needs, "status": status, "field": field},

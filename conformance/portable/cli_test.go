@@ -2,6 +2,7 @@ package portable
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,10 +16,12 @@ func TestCLI(t *testing.T) {
 		"my check.ts": `import twice from "./twice"; export default (n: number) => twice(n)`,
 		"twice.ts":    `export default (n: number) => 2 * n`,
 	})
+	cache := "HUTCH_CACHE=" + filepath.Join(t.TempDir(), "cache")
 	hutch := func(args ...string) (stdout, stderr string, status int) {
 		var out, complaint strings.Builder
 		cmd := exec.CommandContext(t.Context(), binary, args...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &complaint
+		cmd.Env = append(cmd.Environ(), cache)
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			t.Fatal(err)
 		}
@@ -34,6 +37,9 @@ func TestCLI(t *testing.T) {
 	}{
 		{[]string{"script", "-e", "console.log('hi'); return context.a + 1", "--context", `{"a": 41}`}, "42\n", "hi\n", 0},
 		{[]string{"script", "--read", ".", "my check.ts", "--context", "21"}, "42\n", "", 0},
+		{[]string{"script", "--read", ".", "my check.ts", "--context", "4"}, "8\n", "", 0}, // from the cache
+		{[]string{"script", "-e", `return [require("crypto").hash("md5", ""), new Date(0).toLocaleString("de", { timeZone: "Asia/Tokyo" })]`},
+			`["d41d8cd98f00b204e9800998ecf8427e","1.1.1970, 09:00:00"]`, "", 0},
 		{[]string{"script", "my check.ts"}, "", "grant it with --read ", 1},
 		{[]string{"script", "--max-calls", "1", "-e", "return [typeof tools, typeof fetch]"}, `["object","undefined"]`, "", 0},
 		{[]string{"script", "--time", "500ms", "-e", "for (;;);"}, "", "--time", 124},
