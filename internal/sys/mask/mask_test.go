@@ -71,6 +71,7 @@ func TestOnlyTheStartOfAValueIsHeld(t *testing.T) {
 			out.Reset()
 			_, _ = io.WriteString(w, step.write)
 			atOnce := out.String()
+			_, _ = w.Write(nil) // orders that read before the timer's write
 			time.Sleep(time.Minute)
 			synctest.Wait()
 			if atOnce != step.atOnce || out.String() != step.atOnce+step.later {
