@@ -43,6 +43,7 @@ func TestACutShowsNoPartOfASecretVariable(t *testing.T) {
 }
 
 func TestSecretVariablesAreMaskedInErrorsAndDenials(t *testing.T) {
+	long(t) // and the emulated machines have no getent
 	t.Parallel()
 	runner := newRunner(t, policy.Default())
 	malformed := command(t, runner, "true")
