@@ -105,6 +105,7 @@ func TestRunCode(t *testing.T) {
 		"return await test.refuse().catch(e => e.code)":              {`"value":"tool_error"`},
 		"console.error('before'); await test.refuse()":               {`"script_error"`, "refused outright", "before"},
 		"async function main() { await sleep(1); return 1 }; main()": {"return await main()"},
+		"[1, 2].forEach(async () => await sleep(9000)); return 1":    {`"value":1`, "was dropped: 2 timers"},
 		"return (":                  {`"script_error"`},
 		"for (;;) await test.pid()": {`"call_limit"`, "the trace leaves out"},
 		"return await art.draw({})": {"1 images were left out"},
