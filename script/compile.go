@@ -11,7 +11,6 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/sys/codecache"
 )
 
 // Compiled is a script that has been checked, for [Script.Compiled]. It may serve many runs at once.
@@ -78,8 +77,8 @@ func (d *driver) offer(bytes []byte) {
 }
 
 // useCache offers the guest what the CLI's cache has for its request, and gives the function that stores what is new.
-func (d *driver) useCache(cache *codecache.Cache) (store func()) {
-	req := d.request
+func (d *driver) useCache() (store func()) {
+	cache, req := d.cache, d.request
 	if cache == nil || req.Compiled != nil || d.runtime != guest.Embedded || !guest.NeedsCompiler(req) {
 		return func() {}
 	}

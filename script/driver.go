@@ -83,7 +83,8 @@ func (d *driver) Drive(ctx context.Context, process launch.Process) {
 	if process.Output > 0 {
 		d.maxValue = min(process.Output, maxValue)
 	}
-	defer d.useCache(d.cache)()
+	store := d.useCache()
+	defer store()
 
 	counted := budget.Counted{ReadWriteCloser: process.Bridge, Context: ctx, In: valueCopies, Out: requestCopies}
 	stream := bridge.NewMeter(counted, d.allowance(), func() { stop(errFlood) })

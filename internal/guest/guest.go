@@ -58,10 +58,12 @@ func Attach(stream io.ReadWriteCloser, cfg Config) *Guest {
 			return nil, nil
 		case req.Method == wire.MethodCompile && !req.Notification:
 			return g.compiler.compile(ctx, req.Params)
-		case cfg.Trade != nil && req.Notification && (req.Method == wire.MethodTake || req.Method == wire.MethodKeep) &&
-			!errors.Is(cfg.Trade.serve(stream, req), errTrade):
-			return nil, nil
-		case cfg.Handler != nil:
+		case cfg.Trade != nil && req.Notification && (req.Method == wire.MethodTake || req.Method == wire.MethodKeep):
+			if err := cfg.Trade.serve(stream, req); !errors.Is(err, errTrade) {
+				return nil, nil
+			}
+		}
+		if cfg.Handler != nil {
 			return cfg.Handler(ctx, req)
 		}
 		return nil, bridge.MethodNotFound(req.Method)

@@ -51,15 +51,12 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		if err != nil {
 			return api.OnLoadResult{}, err
 		}
-		source, err = readFile(file)
-		if err == nil {
-			b.inputs.read(file, source)
-		}
-		if errors.Is(err, os.ErrNotExist) {
+		if source, err = readFile(file); errors.Is(err, os.ErrNotExist) {
 			return api.OnLoadResult{}, nil // only what is left out of browsers resolves without existing
 		} else if err != nil {
 			return api.OnLoadResult{}, err
 		}
+		b.inputs.read(file, source)
 		switch filepath.Ext(file) {
 		case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
 		case ".json":

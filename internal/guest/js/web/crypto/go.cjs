@@ -1,6 +1,8 @@
 // Go's set of functions, and the little else that crypto.subtle and node:crypto share.
 "use strict";
 
+const { concat } = require("../octets.cjs");
+
 /** The code of an error about what Node has and this runtime lacks. */
 const UNSUPPORTED = "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM";
 
@@ -40,20 +42,6 @@ function view(value) {
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   const isBuffer = value instanceof ArrayBuffer || (typeof SharedArrayBuffer === "function" && value instanceof SharedArrayBuffer);
   return isBuffer ? new Uint8Array(value) : undefined;
-}
-
-/**
- * @param {Uint8Array[]} parts
- * @returns {Octets}
- */
-function concat(parts) {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 /**
