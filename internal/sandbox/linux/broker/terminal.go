@@ -79,6 +79,9 @@ func (all *terminals) add(flags int) (int, error) {
 	if all.slaves == nil {
 		all.slaves = map[string]int{}
 	}
+	if earlier, reused := all.slaves[name]; reused { // the guest has closed that pty just now
+		fds.CloseAll(earlier)
+	}
 	all.slaves[name] = slave
 	return master, nil
 }
