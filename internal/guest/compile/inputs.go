@@ -57,7 +57,7 @@ func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 		}
 		for _, folder := range ancestors(filepath.Join(modules, specifier)) {
 			if beneath(folder, modules) && in.note(in.folders, folder, listFolder) != absent {
-				inFolder = in.note(in.files, filepath.Join(folder, "package.json"), hashFile) != absent || inFolder
+				inFolder = in.manifest(folder) || inFolder
 			}
 		}
 	}
@@ -66,8 +66,50 @@ func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 
 func (in *inputs) above(dir string) {
 	for _, folder := range ancestors(dir) {
-		in.note(in.files, filepath.Join(folder, "package.json"), hashFile)
+		in.manifest(folder)
 	}
+}
+
+// manifest records a folder's package.json, and reports whether there is one. An entry point that it names may be missing,
+// and another file then stands in, so the folders of those are recorded too.
+func (in *inputs) manifest(folder string) bool {
+	name := filepath.Join(folder, "package.json")
+	var entries []string
+	state := in.note(in.files, name, func(string) string {
+		state := hashFile(name)
+		if state != absent {
+			entries = entryPoints(name)
+		}
+		return state
+	})
+	for _, entry := range entries {
+		entry = filepath.Join(folder, entry)
+		in.note(in.folders, entry, listFolder)
+		in.note(in.folders, filepath.Dir(entry), listFolder)
+	}
+	return state != absent
+}
+
+// entryPoints gives the paths in those fields of a manifest that are passed over if nothing is there.
+func entryPoints(manifest string) (paths []string) {
+	var fields struct{ Main, Module, Browser any }
+	text, _ := readFile(manifest)
+	_ = json.Unmarshal([]byte(text), &fields) // esbuild reports a damaged one
+	replaced, _ := fields.Browser.(map[string]any)
+	for _, field := range slices.AppendSeq([]any{fields.Main, fields.Module, fields.Browser}, maps.Values(replaced)) {
+		if path, ok := field.(string); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// namesOwnPackage reports whether an import from dir goes by the imports or exports of the package that dir is in.
+func namesOwnPackage(specifier, dir string) bool {
+	var own struct{ Name string }
+	_, text := nearestManifest(filepath.Join(dir, "any"))
+	_ = json.Unmarshal([]byte(text), &own)
+	return strings.HasPrefix(specifier, "#") || own.Name != "" && strings.HasPrefix(specifier+"/", own.Name+"/")
 }
 
 // ancestors lists dir, and the folders above it.

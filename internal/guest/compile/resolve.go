@@ -102,7 +102,7 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	})
 	switch {
 	case len(found.Errors) > 0 || found.External, found.Namespace == "file" && found.Path != b.script && outOfBounds(found.Path):
-		if inFolder {
+		if inFolder || b.inputs != nil && namesOwnPackage(specifier, dir) {
 			b.inputs.incomplete.Store(true)
 		}
 		why := b.unresolved(shown, dir)
