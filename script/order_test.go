@@ -54,6 +54,18 @@ raise ValueError()`,
 	})
 }
 
+func TestTheOrderSurvivesASecretOfManyLines(t *testing.T) {
+	t.Parallel()
+	s := script.Script{
+		Source:    `console.log(process.env.KEY); console.error("e1"); console.log("o2"); console.error("e2")`,
+		SecretEnv: []string{"KEY=-----BEGIN-----\nc2VjcmV0\n==\n-----END-----"},
+	}
+	want := strings.Repeat("stdout ***\n", 4) + "stderr e1\nstdout o2\nstderr e2\n"
+	if got := transcript(run(t, newRunner(t, policy.Default()), s)); got != want {
+		t.Errorf("the console is\n%s", got)
+	}
+}
+
 func TestTheOrderSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	pol := policy.Default()

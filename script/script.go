@@ -46,7 +46,7 @@ type Script struct {
 	Env []string
 
 	// SecretEnv is like Env, and its values are masked in the console and in errors, as in [hutch.Cmd]. The script's
-	// value is not masked.
+	// value is not masked. CodeMode passes neither kind of variable, and still masks these.
 	SecretEnv []string
 
 	// Dir is the working directory, as in [hutch.Cmd].

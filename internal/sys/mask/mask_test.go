@@ -36,7 +36,7 @@ func TestSpellingsAreMasked(t *testing.T) {
 		fmt.Sprintf("%x", value):                                   "***",
 		base64.StdEncoding.EncodeToString([]byte(value)):           "***",
 		base64.StdEncoding.EncodeToString([]byte("user:" + value)): "dXNlcjp***0=",
-		key:                          "***\r\n",
+		key:                          "***\n***\n***\n***\r\n",
 		"> MIIEvQIBADANBgkq\n> AB\n": "> ***\n> AB\n",
 		"abc 123 1234 k3y/+":         "abc 123 *** k3y/+",
 	} {

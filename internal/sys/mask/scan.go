@@ -1,5 +1,7 @@
 package mask
 
+import "bytes"
+
 // An automaton finds many texts at once, by the method of Aho and Corasick. Its time is linear whatever a guest prints,
 // which matters because no limit of the guest's counts it.
 type automaton struct {
@@ -73,7 +75,8 @@ func (a *automaton) next(at int32, b byte) int32 {
 	return a.first[b]
 }
 
-// A scanner masks a stream. Texts that overlap become one [Stars].
+// A scanner masks a stream. Texts that overlap become one [Stars] on each of their lines: line breaks stay, since the
+// order of a script's console is kept by counting them.
 type scanner struct {
 	texts *automaton
 	at    int32
@@ -123,7 +126,11 @@ func (s *scanner) release(out []byte, keep int) []byte {
 			if !each.shown {
 				out = append(append(out, s.held[done:max(done, each.start)]...), Stars...)
 			}
-			each.shown, done = true, min(each.end, limit)
+			start, end := max(done, each.start), min(each.end, limit)
+			for range bytes.Count(s.held[min(start, end):end], []byte("\n")) {
+				out = append(out, "\n"+Stars...)
+			}
+			each.shown, done = true, end
 		}
 		if each.end > limit {
 			left = append(left, span{each.start - limit, each.end - limit, each.shown})
