@@ -97,7 +97,7 @@ class Watch:
         """Complete the calls left in a thread or never awaited. Tell if there was any call, and the last result."""
         threading, main = sys.modules.get("threading"), self._globals.get("main")
         for thread in threading.enumerate() if threading and main is not None else ():
-            if getattr(thread, "_target", None) is main:
+            if any(getattr(thread, name, None) is main for name in ("_target", "function")):  # of a Thread, of a Timer
                 thread.join()
         for coroutine in self._coroutines[:]:
             import inspect
