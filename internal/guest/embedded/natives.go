@@ -52,6 +52,7 @@ func (h *host) natives() []native {
 			return h.builtin(h.string(name))
 		}},
 		{"peek", h.peek},
+		{"callerFile", h.callerFile},
 		{"read", h.read},
 		{"write", func(fd, text value) value {
 			writeAll(int(h.number(fd)), strings.ToValidUTF8(h.string(text), "\uFFFD"))

@@ -19,3 +19,15 @@ func (e *engine) peek(v, _ value) value {
 	}
 	return undefined
 }
+
+// callerFile names the file whose code called the calling function, perhaps by way of the engine's own functions.
+func (e *engine) callerFile(_, _ value) value {
+	const nearest, furthest = 2, 10 // level 0 is this function, and 1 the one that asks
+	for level := int32(nearest); level <= furthest; level++ {
+		if file := qjs.XJS_GetScriptOrModuleName(e.tls, e.ctx, level); file != qjs.MJS_ATOM_NULL {
+			defer qjs.XJS_FreeAtom(e.tls, e.ctx, file)
+			return qjs.XJS_AtomToString(e.tls, e.ctx, file)
+		}
+	}
+	return e.newString("")
+}

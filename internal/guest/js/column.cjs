@@ -69,8 +69,10 @@ function settle(lines, { line, column }, engine, unbound) {
 function calleeAt(text, column) {
   const constructed = /^new ([\w$.]+)/.exec(text.slice(column - 1, column - 1 + WINDOW))?.[1];
   if (constructed) return constructed;
+  const before = text.slice(Math.max(column - 1 - WINDOW, 0), column - 1);
+  if (text[column - 1] === "(") return /\(0, ?([\w$.]+)\)$/.exec(before)?.[1]; // how a bundle calls what was imported by name
   const name = /^[\w$]+(?=\s*\()/.exec(text.slice(column - 1, column - 1 + WINDOW))?.[0];
-  const owner = /(?:[\w$]+\??\.)*$/.exec(text.slice(Math.max(column - 1 - WINDOW, 0), column - 1))?.[0];
+  const owner = /(?:[\w$]+\??\.)*$/.exec(before)?.[0];
   return name && owner + name;
 }
 

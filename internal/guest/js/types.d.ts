@@ -208,6 +208,8 @@ interface Natives {
   write(fd: number, text: string): void;
   onOutOfMemory(line: string): void;
   exit(status: number): void;
+  /** Names the file whose code called the calling function, or gives "". */
+  callerFile(): string;
   /** NAME=VALUE entries, with NUL between them. */
   environ(): string;
   /** The guest sets this to the variables of its run. */

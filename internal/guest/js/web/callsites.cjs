@@ -29,19 +29,42 @@ function callSite(frame) {
 }
 
 /**
- * Gives an object a stack that starts below a function, or else at the caller.
+ * Says whether a line of a stack is a frame of the script or of a package, and not the runtime's own.
+ * @param {string} frame
+ */
+const isScripts = (frame) => frame !== "" && !/\(native\)|hutch:\S+\.cjs/.test(frame);
+
+/** @type {(error: any, frames: string[]) => unknown} */
+function prepareStack(error, frames) {
+  const prepare = Reflect.get(Error, "prepareStackTrace");
+  if (typeof prepare === "function") return prepare(error, /** @type {any} */ (frames.map(callSite)));
+  return [Error.prototype.toString.call(error), ...frames.filter(isScripts)].join("\n");
+}
+
+/**
+ * Gives an object a stack that starts below a function, or else at the caller. As in V8 it is put together when it is first
+ * read, since packages set an error's name and message after this call.
  * @param {object} target
  * @param {Function} [above]
  */
 function captureStackTrace(target, above) {
   const all = `${new Error().stack}`.split("\n").slice(1).filter(Boolean);
   const frames = all.slice(above?.name ? all.findIndex((frame) => frame.startsWith(`    at ${above.name} (`)) + 1 : 0);
-  const prepare = Reflect.get(Error, "prepareStackTrace");
-  const value =
-    typeof prepare === "function"
-      ? prepare(/** @type {Error} */ (target), /** @type {any} */ (frames.map(callSite)))
-      : [Error.prototype.toString.call(target), ...frames].join("\n");
-  Object.defineProperty(target, "stack", { value, writable: true, configurable: true });
+  /** @type {{ stack: unknown } | undefined} */
+  let known;
+  Object.defineProperty(target, "stack", {
+    get() {
+      if (!known) {
+        known = { stack: undefined }; // for a getter of the message that reads the stack
+        known.stack = prepareStack(target, frames);
+      }
+      return known.stack;
+    },
+    set(stack) {
+      known = { stack };
+    },
+    configurable: true,
+  });
 }
 
-module.exports = { Error: { captureStackTrace } };
+module.exports = { Error: { captureStackTrace }, isScripts };

@@ -5,10 +5,16 @@ const { exec } = RegExp.prototype;
 /** @type {RegExpExecArray | undefined} */
 let last;
 
+/**
+ * In Node, Date, URL and the like leave the last match alone. Here they are written in JavaScript.
+ * @param {string} file
+ */
+const isRuntimes = (file) => file.startsWith("hutch:") && file.endsWith(".cjs");
+
 // The other methods all go through this one, once it has been replaced.
 RegExp.prototype.exec = function (/** @type {string} */ text) {
   const match = exec.call(this, text);
-  last = match ?? last;
+  if (match && !isRuntimes(natives.callerFile())) last = match;
   return match;
 };
 

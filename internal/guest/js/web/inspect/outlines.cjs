@@ -72,7 +72,7 @@ function functionLabel(value) {
 function stackOf(error) {
   const stack = typeof error.stack === "string" ? error.stack : "";
   if (stack && !stack.startsWith("    at ")) return stack.trimEnd();
-  const lines = stack.split("\n", 10 * MAX_FRAMES).filter((line) => line && !/\(native\)|hutch:\S+\.cjs/.test(line));
+  const lines = stack.split("\n", 10 * MAX_FRAMES).filter(require("../callsites.cjs").isScripts);
   const kept = lines.filter((line, i) => i < MAX_FRAMES || !line.startsWith("    at ")); // a script may have added a cause
   return [Error.prototype.toString.call(error), ...kept].join("\n");
 }

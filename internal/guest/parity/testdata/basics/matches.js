@@ -10,3 +10,17 @@ for (const [name, match] of Object.entries({
 })) {
   see(name, () => [match(), names.map((each) => RegExp[each])]);
 }
+
+for (const [name, use] of Object.entries({
+  "a date": () => new Date(new Date("2024-01-02 03:04").toString()),
+  "a URL": () => new URL("https://example.com:8080/a b?c=d#e").searchParams.get("c"),
+  "a locale": () => [(1234.5).toLocaleString("de-DE"), new Date(0).toLocaleDateString("en-GB")],
+  "a buffer": () => Buffer.from("aGk-_", "base64url").toString("hex"),
+})) {
+  see(`${name} leaves the last match alone`, () => {
+    use(); // Node matches as it loads its own modules
+    /(\S+) (\S+)/.test("one two");
+    use();
+    return [RegExp.$1, RegExp.$2];
+  });
+}
