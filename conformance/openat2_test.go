@@ -71,7 +71,11 @@ func TestRootLandlockOpenat2(t *testing.T) {
 }
 
 func openat2IsFaithful(t *testing.T) {
-	for _, args := range [][]string{{"random", "800"}, {"malformed"}} {
+	calls := "800"
+	if testing.Short() {
+		calls = "200"
+	}
+	for _, args := range [][]string{{"random", calls}, {"malformed"}} {
 		want := outside(t, probeIn(tree(t, openTree), args...)...)
 		for _, mention := range strings.Fields("ok EXDEV ELOOP ENOENT ENOTDIR EEXIST EINVAL EBADF") {
 			if args[0] == "random" && !strings.Contains(want, " "+mention+"\n") {

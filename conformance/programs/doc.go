@@ -20,7 +20,7 @@
 //	         what differs in the Landlock tier: "works" with no hint, another hint's flag, or "fails: " and words of its hint
 //	traits   any of these words:
 //
-//	stateful      the task leaves something that its next run uses, so it is also run inside first
+//	stateful      the task leaves something that its next run uses, so it is also run inside first, except with -short
 //	noisy         stderr is not compared
 //	dials-out     the program looks for its maker's servers, so outside it runs in a network without an uplink
 //	outside-home  the project is beside the home, and not in it

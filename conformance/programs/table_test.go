@@ -40,7 +40,7 @@ func TestStockPrograms(t *testing.T) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			try(t, r, outside, inside, outside)
-			if r.stateful {
+			if r.stateful && !testing.Short() {
 				try(t, r, inside, outside)
 			}
 		})
