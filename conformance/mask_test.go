@@ -30,7 +30,7 @@ func TestSecretVariablesAreMasked(t *testing.T) {
 		cmd.Stdout = &streamed
 		res := run(t, cmd)
 		wantEqual(t, "stdout", strings.TrimSpace(streamed.String()), "***\n***\n21 Corre")
-		wantEqual(t, "stderr", res.Stderr, "***\n")
+		wantEqual(t, "stderr", res.Stderr, "***\n***\n")
 		wantNote(t, res.Sandbox, "the value of PIN is not masked")
 	}
 }
