@@ -20,6 +20,7 @@ import (
 type inputs struct {
 	mu             sync.Mutex
 	files, folders map[string]string
+	manifests      sync.Map // those whose entry points are on record
 	// incomplete says that an import failed in a package or folder that is there, and so for a reason not on record.
 	incomplete atomic.Bool
 }
@@ -46,6 +47,7 @@ func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 		}
 		in.note(in.folders, filepath.Dir(specifier), listFolder)
 		in.above(specifier)
+		in.imported(specifier)
 		return in.note(in.folders, specifier, listFolder) != absent
 	}
 	in.above(dir)
@@ -57,7 +59,7 @@ func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 		}
 		for _, folder := range ancestors(filepath.Join(modules, specifier)) {
 			if beneath(folder, modules) && in.note(in.folders, folder, listFolder) != absent {
-				inFolder = in.manifest(folder) || inFolder
+				inFolder = in.imported(folder) || inFolder
 			}
 		}
 	}
@@ -66,50 +68,26 @@ func (in *inputs) sought(specifier, dir, packages string) (inFolder bool) {
 
 func (in *inputs) above(dir string) {
 	for _, folder := range ancestors(dir) {
-		in.manifest(folder)
+		in.note(in.files, filepath.Join(folder, "package.json"), hashFile)
 	}
 }
 
-// manifest records a folder's package.json, and reports whether there is one. An entry point that it names may be missing,
-// and another file then stands in, so the folders of those are recorded too.
-func (in *inputs) manifest(folder string) bool {
+// imported records the manifest of a folder that an import names, and reports whether there is one. An entry point may be
+// missing, and another file then stands in, so the folders of those are recorded too.
+func (in *inputs) imported(folder string) bool {
 	name := filepath.Join(folder, "package.json")
-	var entries []string
-	state := in.note(in.files, name, func(string) string {
-		state := hashFile(name)
-		if state != absent {
-			entries = entryPoints(name)
-		}
-		return state
-	})
-	for _, entry := range entries {
-		entry = filepath.Join(folder, entry)
-		in.note(in.folders, entry, listFolder)
-		in.note(in.folders, filepath.Dir(entry), listFolder)
+	if in.note(in.files, name, hashFile) == absent {
+		return false
 	}
-	return state != absent
-}
-
-// entryPoints gives the paths in those fields of a manifest that are passed over if nothing is there.
-func entryPoints(manifest string) (paths []string) {
-	var fields struct{ Main, Module, Browser any }
-	text, _ := readFile(manifest)
-	_ = json.Unmarshal([]byte(text), &fields) // esbuild reports a damaged one
-	replaced, _ := fields.Browser.(map[string]any)
-	for _, field := range slices.AppendSeq([]any{fields.Main, fields.Module, fields.Browser}, maps.Values(replaced)) {
-		if path, ok := field.(string); ok {
-			paths = append(paths, path)
+	if _, known := in.manifests.LoadOrStore(name, true); !known {
+		text, _ := readFile(name)
+		for _, entry := range parseManifest(text).entryPoints() {
+			entry = filepath.Join(folder, entry)
+			in.note(in.folders, entry, listFolder)
+			in.note(in.folders, filepath.Dir(entry), listFolder)
 		}
 	}
-	return paths
-}
-
-// namesOwnPackage reports whether an import from dir goes by the imports or exports of the package that dir is in.
-func namesOwnPackage(specifier, dir string) bool {
-	var own struct{ Name string }
-	_, text := nearestManifest(filepath.Join(dir, "any"))
-	_ = json.Unmarshal([]byte(text), &own)
-	return strings.HasPrefix(specifier, "#") || own.Name != "" && strings.HasPrefix(specifier+"/", own.Name+"/")
+	return true
 }
 
 // ancestors lists dir, and the folders above it.

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -92,11 +91,10 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 // it to false. esbuild knows, but doesn't tell a plugin.
 func leftOutOfBrowsers(file string) bool {
 	dir, text := nearestManifest(file)
-	var manifest struct{ Browser map[string]any }
-	if !strings.Contains(text, `"browser"`) || json.Unmarshal([]byte(text), &manifest) != nil {
+	if !strings.Contains(text, `"browser"`) {
 		return false
 	}
-	for name, replacement := range manifest.Browser {
+	for name, replacement := range parseManifest(text).replaced() {
 		name = filepath.Join(dir, name)
 		if replacement == false && (file == name || file == name+".js" || file == filepath.Join(name, "index.js")) {
 			return true

@@ -1,11 +1,9 @@
 package compile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -102,7 +100,7 @@ func (b *build) resolve(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnR
 	})
 	switch {
 	case len(found.Errors) > 0 || found.External, found.Namespace == "file" && found.Path != b.script && outOfBounds(found.Path):
-		if inFolder || b.inputs != nil && namesOwnPackage(specifier, dir) {
+		if inFolder || b.inputs != nil && goesByOwnManifest(specifier, dir) {
 			b.inputs.incomplete.Store(true)
 		}
 		why := b.unresolved(shown, dir)
@@ -168,24 +166,4 @@ func requireShim(specifier string) api.OnResolveResult {
 func shim(name, source string) api.OnResolveResult {
 	// esbuild reads meaning into a name's extension, so this has none.
 	return api.OnResolveResult{Path: name + ".shim", Namespace: namespaceShim, PluginData: source}
-}
-
-// isESModule applies Node's rule: the extension, or else the nearest package.json.
-func isESModule(file string) bool {
-	if ext := filepath.Ext(file); ext != ".js" {
-		return ext == ".mjs"
-	}
-	_, text := nearestManifest(file)
-	var manifest struct{ Type string }
-	return json.Unmarshal([]byte(text), &manifest) == nil && manifest.Type == "module"
-}
-
-// nearestManifest returns the package.json that governs a file, or nothing.
-func nearestManifest(file string) (dir, text string) {
-	for dir = filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if text, err := readFile(filepath.Join(dir, "package.json")); !errors.Is(err, os.ErrNotExist) {
-			return dir, text
-		}
-	}
-	return "", ""
 }

@@ -12,8 +12,6 @@ const MAX_CODE = 128;
 const LACKING = new Set(["CloseEvent", "EventSource", "PerformanceObserver", "WebAssembly", "WebSocket", "Worker"]);
 // A package that wants these has given its browser build, and has another for Node.
 const OF_BROWSERS = new Set(["DOMParser", "XMLHttpRequest", "document", "window"]);
-// A call of something that the embedded runtime has only in part. A bundle has names of its own for an imported module.
-const IN_PART = /^(Intl|performance|process|(import_(node_)?)?os\d*)\.[\w.]+ is not a function$/;
 
 /** A script, or something it imports, couldn't be compiled. */
 class CompileError extends Error {
@@ -129,7 +127,7 @@ function explain(kind, thrown, units, platform) {
   }
   const trace = frames(thrown, units, engine);
   if (message === "not a function" && trace[0]?.callee) message = `${trace[0].callee} is ${message}`; // QuickJS doesn't say what
-  if (engine === "quickjs" && IN_PART.test(message)) {
+  if (engine === "quickjs" && /^(Intl|process|performance)\.[\w.]+ is not a function$/.test(message)) {
     message += `: the embedded runtime lacks it; ${terms?.useNode}`;
   }
   if (kind === "exit" && typeof thrown !== "string") {
