@@ -97,7 +97,9 @@ class Watch:
         """Complete the calls left in a thread or never awaited. Tell if there was any call, and the last result."""
         threading, main = sys.modules.get("threading"), self._globals.get("main")
         for thread in threading.enumerate() if threading and main is not None else ():
-            if any(getattr(thread, name, None) is main for name in ("_target", "function")):  # of a Thread, of a Timer
+            # A main that sets a timer for its next call would never be done.
+            is_first_call = getattr(thread, "function", None) is main and not (thread.daemon or self._globals[CALLED])
+            if is_first_call or getattr(thread, "_target", None) is main:
                 thread.join()
         for coroutine in self._coroutines[:]:
             import inspect
