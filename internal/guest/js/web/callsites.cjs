@@ -50,18 +50,22 @@ function prepareStack(error, frames) {
 function captureStackTrace(target, above) {
   const all = `${new Error().stack}`.split("\n").slice(1).filter(Boolean);
   const frames = all.slice(above?.name ? all.findIndex((frame) => frame.startsWith(`    at ${above.name} (`)) + 1 : 0);
-  /** @type {{ stack: unknown } | undefined} */
-  let known;
+  /** @type {unknown} */
+  let stack;
+  let isPreparing = false; // a getter of the message may read the stack
   Object.defineProperty(target, "stack", {
     get() {
-      if (!known) {
-        known = { stack: undefined }; // for a getter of the message that reads the stack
-        known.stack = prepareStack(target, frames);
+      if (isPreparing) return undefined;
+      isPreparing = true;
+      try {
+        return (stack ??= prepareStack(target, frames));
+      } finally {
+        isPreparing = false;
       }
-      return known.stack;
     },
-    set(stack) {
-      known = { stack };
+    set(value) {
+      const isInherited = !Object.hasOwn(this, "stack");
+      Reflect.defineProperty(this, "stack", { value, writable: true, configurable: true, enumerable: isInherited });
     },
     configurable: true,
   });

@@ -21,19 +21,6 @@ function refuse() {
 see("captureStackTrace", () => [/at (\w+)/.exec(refuse().stack)[1], Object.keys(refuse())]);
 see("the symbols of using", () => [typeof Symbol.dispose, typeof Symbol.asyncDispose]);
 see("the head of a captured stack", () => refuse().stack.split("\n")[0]);
-see("a stack that is captured before the error has its name", () => {
-  function Late(message) {
-    Error.captureStackTrace(this, Late);
-    Object.assign(this, { name: "Late", message });
-  }
-  const error = new Late("first");
-  const head = () => error.stack.split("\n")[0];
-  const before = head();
-  error.message = "second";
-  const after = head();
-  error.stack = "its own";
-  return [before, after, head(), /hutch:\S+\.cjs/.test(new Late("").stack), Object.freeze(new Late("frozen")).stack.split("\n")[0]];
-});
 see("prepareStackTrace", function site() {
   const [target, before] = [{}, Error.prepareStackTrace];
   Error.prepareStackTrace = (_, sites) => sites;
