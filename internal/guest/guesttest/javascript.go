@@ -81,6 +81,10 @@ var failures = []Case{
 	{Name: "a test for a part of os", Only: onlyEmbedded, Source: `return require("os").availableParallelism?.() ?? 1`, Value: `1`},
 	{Name: "a part of os", Only: onlyEmbedded, Source: `import os from "os"; os.§cpus()`, Kind: wire.KindException, Message: "lacks most of node:os"},
 	{Name: "no such import", Only: onlyEmbedded, Source: `import { nope } from "node:os"; §nope()`, Kind: wire.KindException, Message: "nope is not a function"},
+	{
+		Name: "it awaits one digest after another", Value: `32`,
+		Source: `let d = new Uint8Array(8); for (let i = 0; i < 50; i++) d = await crypto.subtle.digest("SHA-256", d); return d.byteLength`,
+	},
 	{Name: "no function for a built-in", Only: onlyEmbedded, Source: `[1].§map(5)`, Kind: wire.KindException, Stack: []string{"TypeError: not a function"}},
 	{Name: "types in a JavaScript file", File: "a.js", Source: "let n§: number", Kind: wire.KindSyntax},
 	{Name: "bad regular expression", Source: "return /a{2,1}/", Kind: wire.KindSyntax},

@@ -53,6 +53,7 @@ let tracker;
 let intervalsHold = true;
 /** @type {[object, string][]} */
 const ways = [[globalThis, "setTimeout"], [globalThis, "setInterval"], [globalThis, "fetch"], [process, "getBuiltinModule"]];
+if (isBun) ways.push([globalThis, "crypto"]);
 const restorers = ways.flatMap(([owner, name]) => {
   const original = Object.getOwnPropertyDescriptor(owner, name);
   if (!original) return [];

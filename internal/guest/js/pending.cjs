@@ -24,6 +24,22 @@ function intercept(owner, name, around) {
   owner[name] = new Proxy(owner[name], { apply: (original, self, args) => around(() => Reflect.apply(original, self, args)) });
 }
 
+// Bun's loop does not always wait for Web Crypto, and the script would then seem to await what can never settle.
+if ("bun" in process.versions) {
+  const { setInterval, clearInterval } = timersModule;
+  /** @param {() => Promise<unknown>} start */
+  const holdingLoop = async (start) => {
+    const hold = setInterval(() => {}, 60_000);
+    try {
+      return await start();
+    } finally {
+      clearInterval(hold);
+    }
+  };
+  const methods = Object.getPrototypeOf(globalThis.crypto?.subtle ?? {}); // a script may have removed it
+  for (const name of Object.keys(methods)) intercept(methods, name, holdingLoop);
+}
+
 /** @param {any} timer */
 function release(timer) {
   timer.unref();
