@@ -123,10 +123,10 @@ func (s *scanner) release(out []byte, keep int) []byte {
 	limit, done, left := len(s.held)-keep, 0, s.spans[:0]
 	for _, each := range s.spans {
 		if each.start <= limit { // no later text can start before it
-			if !each.shown {
-				out = append(append(out, s.held[done:max(done, each.start)]...), Stars...)
-			}
 			start, end := max(done, each.start), min(each.end, limit)
+			if !each.shown {
+				out = append(append(out, s.held[done:start]...), Stars...)
+			}
 			for range bytes.Count(s.held[min(start, end):end], []byte("\n")) {
 				out = append(out, "\n"+Stars...)
 			}
