@@ -16,6 +16,7 @@ var python = []Case{
 	{Name: "it hands main to a thread", Source: "import threading as t\ndef main(): return print('x') or 1\nt.Thread(target=main).start()", Stdout: "x\n", Value: `1`},
 	{Name: "it hands main to a timer", Source: "import threading as t\ndef main(): return print('x') or 1\nt.Timer(0.05, main).start()", Stdout: "x\n", Value: `1`},
 	{Name: "main times its next call", Source: "import threading as t\ndef main():\n  next = t.Timer(600, main); next.daemon = True; next.start()\n  return 1\nmain()", Value: `1`},
+	{Name: "main times its next call, with no daemon", Source: "import threading as t\ndef main(): return t.Timer(600, main).start() or 1\nmain()", Value: `1`},
 	{Name: "it catches main's failure", Source: "def main(): print('x'); 1 / 0\ntry: main()\nexcept Exception: pass", Stdout: "x\n"},
 	{Name: "main recurses", Source: "def main(n): return n and 1 + main(n - 1)\ndef start(): main(900)\nstart()", Value: `900`},
 	{
