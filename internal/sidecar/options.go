@@ -1,0 +1,51 @@
+package sidecar
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
+)
+
+type tenantKey struct{}
+
+// withTenant gives the context by which the client's functions for policies and secrets learn whom a run is for.
+func withTenant(ctx context.Context, tenant string) context.Context {
+	return context.WithValue(ctx, tenantKey{}, tenant)
+}
+
+func tenantOf(ctx context.Context) protocol.Tenant {
+	tenant, _ := ctx.Value(tenantKey{}).(string)
+	return protocol.Tenant{Tenant: tenant}
+}
+
+// sessionOptions translates all of a sandbox's options but the tenant, which goes in its context.
+func (s *server) sessionOptions(given protocol.SandboxOptions, events *outbox) hutch.SessionOptions {
+	options := hutch.SessionOptions{Narrow: given.Narrow, Secrets: given.Secrets}
+	if given.Ask != 0 {
+		options.Ask = func(ctx context.Context, question hutch.NetworkDecision) bool {
+			yes, err := invoke(ctx, s, given.Ask, protocol.NetworkDecision(question))
+			return yes && err == nil
+		}
+	}
+	if given.Observe != 0 {
+		options.Observe = func(decision hutch.NetworkDecision) {
+			offer(events, given.Observe, protocol.NetworkDecision(decision))
+		}
+	}
+	return options
+}
+
+// environment gives variables as NAME=VALUE entries.
+func environment(variables map[string]string) (entries []string, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if name == "" || strings.Contains(name, "=") {
+			return nil, invalid("%q cannot be the name of a variable", name)
+		}
+		entries = append(entries, name+"="+variables[name])
+	}
+	return entries, nil
+}

@@ -1,0 +1,3 @@
+package sidecar
+
+func (s *server) addScriptMethods() {}

@@ -1,0 +1,103 @@
+// Package sidecar serves the whole library to a program in another language, over the bridge. It is what
+// `hutch sidecar` runs, and what the SDKs talk to. docs/sidecar.md specifies it, and package protocol has its messages.
+package sidecar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
+)
+
+const (
+	// maxRequests is far above a Runner's capacity, so that a flood of runs gets the Runner's own answer.
+	maxRequests = 1 << 16
+	// envelopeDepth is room for the message around a value.
+	envelopeDepth = 32
+)
+
+// server is the sidecar of one client.
+type server struct {
+	// ctx ends with the connection. It is for what outlasts the request that made it.
+	ctx     context.Context
+	client  *bridge.Conn
+	started chan struct{} // closed once ctx and client are set
+	methods map[string]method
+	handles handles
+
+	opening sync.Mutex
+	runner  atomic.Pointer[hutch.Runner] // nil until the client has opened
+}
+
+// Serve serves the client on stream until it hangs up or ctx is done, and then removes all that it had made.
+// The error is nil unless the client broke the protocol.
+func Serve(ctx context.Context, stream io.ReadWriteCloser) error {
+	s := &server{started: make(chan struct{}), methods: map[string]method{}}
+	s.addMethods()
+	lifetime, end := context.WithCancel(ctx)
+	s.ctx = lifetime
+	s.client = bridge.New(lifetime, stream, s.handle, bridge.Limits{
+		Message:  protocol.MaxMessage,
+		Depth:    protocol.MaxDepth + envelopeDepth,
+		Requests: maxRequests,
+	})
+	close(s.started)
+
+	<-s.client.Done()
+	err := s.client.Err()
+	end()
+	s.handles.closeAll()
+	if runner := s.runner.Load(); runner != nil {
+		_ = runner.Close()
+	}
+	if errors.Is(err, bridge.ErrClosed) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (s *server) addMethods() {
+	add(s, protocol.Close, s.close)
+	s.addRunnerMethods()
+	s.addScriptMethods()
+	s.addPluginMethods()
+	s.addJobMethods()
+}
+
+// A method decodes its parameters, and does its work.
+type method func(ctx context.Context, params json.RawMessage) (any, error)
+
+// add has the server answer name with serve, whose types must be those that the protocol declares.
+func add[Params, Result any](s *server, name protocol.Method[Params, Result], serve func(context.Context, Params) (Result, error)) {
+	s.methods[string(name)] = func(ctx context.Context, text json.RawMessage) (any, error) {
+		var params Params
+		if err := decode(text, &params); err != nil {
+			return nil, invalid("%w", err)
+		}
+		return serve(ctx, params)
+	}
+}
+
+func (s *server) handle(ctx context.Context, request bridge.Request) (any, error) {
+	<-s.started
+	serve := s.methods[request.Method]
+	switch {
+	case request.Notification: // it would be served on the reader's goroutine, and hold up every other call
+		return nil, nil
+	case serve == nil:
+		return nil, bridge.MethodNotFound(request.Method)
+	case s.runner.Load() == nil && request.Method != string(protocol.Open):
+		return nil, answerFor(invalid("the first request must be %s", protocol.Open))
+	}
+	result, err := serve(ctx, request.Params)
+	if err != nil {
+		return nil, answerFor(err)
+	}
+	return result, nil
+}
