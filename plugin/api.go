@@ -12,6 +12,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
 
 // API is the table of what plugins may call. Join tables with slices.Concat.
@@ -58,6 +59,7 @@ type Range struct {
 const (
 	maxMethods = 1024
 	maxParams  = 16
+	maxArgs    = 256 // in one call of a method that declares no parameters
 )
 
 // A method is a Method that has been checked.
@@ -67,7 +69,8 @@ type method struct {
 	instance reflect.Type // nil if it takes none
 	params   []reflect.Type
 	required int
-	result   reflect.Type // nil if it gives none
+	result   reflect.Type  // nil if it gives none
+	linked   *linkedMethod // if not nil, it stands for the function and its types
 }
 
 // isDefault says whether m gives way to an application's method of the same name. Package resource marks some so.
@@ -112,6 +115,9 @@ func (m Method) compile() (*method, error) {
 		return nil, fmt.Errorf("a capability's name has 1 to %d letters, digits, dots, colons, hyphens and underscores", maxName)
 	}
 	c := &method{Method: m, function: reflect.ValueOf(m.Func)}
+	if linked, ok := m.Func.(*pluginlink.Func); ok {
+		return c, c.link(linked)
+	}
 	misshapen := fmt.Errorf("its Func is a %T; it must be func([instance,] context.Context, args...) ([result,] error)", m.Func)
 	if c.function.Kind() != reflect.Func || c.function.IsNil() {
 		return nil, misshapen
@@ -152,6 +158,9 @@ func isIdentifier(name string) bool {
 
 // invoke decodes args, and calls the method on the instance that suits it.
 func (m *method) invoke(ctx context.Context, instances []any, args []json.RawMessage) (any, error) {
+	if m.linked != nil {
+		return m.invokeLinked(ctx, args)
+	}
 	var in []reflect.Value
 	if m.instance != nil {
 		i := slices.IndexFunc(instances, func(v any) bool { return v != nil && reflect.TypeOf(v).AssignableTo(m.instance) })

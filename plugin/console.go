@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
 
 const (
@@ -43,6 +44,7 @@ func printable(text string) string {
 // start of each call, or in each minute.
 type console struct {
 	logger *slog.Logger
+	divert func(pluginlink.Line) // if not nil, it gets the lines in place of the logger
 	budget int64
 	spent  atomic.Int64
 
@@ -57,7 +59,7 @@ func newConsole(logger *slog.Logger, lines int) *console {
 func (c *console) renew() { c.spent.Store(0) }
 
 // print reports whether the line was within the budget.
-func (c *console) print(level slog.Level, stream, text string, more ...any) bool {
+func (c *console) print(stream string, line Log) bool {
 	c.mu.Lock()
 	if time.Since(c.renewed) >= consoleWindow {
 		c.renewed = time.Now()
@@ -65,9 +67,13 @@ func (c *console) print(level slog.Level, stream, text string, more ...any) bool
 	}
 	c.mu.Unlock()
 	spent := c.spent.Add(1)
-	if spent <= c.budget {
-		c.logger.Log(context.Background(), level, "plugin output", append([]any{"stream", stream, "text", printable(text)}, more...)...)
-	} else if spent == c.budget+1 {
+	switch {
+	case spent <= c.budget && c.divert != nil:
+		c.divert(line.linked())
+	case spent <= c.budget:
+		attributes := append([]any{"stream", stream, "text", printable(line.Text)}, line.attributes()...)
+		c.logger.Log(context.Background(), line.Level, "plugin output", attributes...)
+	case spent == c.budget+1:
 		c.logger.Warn("plugin output dropped", "limit", c.budget)
 	}
 	return spent <= c.budget
@@ -102,7 +108,7 @@ func (s *stream) Write(data []byte) (int, error) {
 func (s *stream) print() bool {
 	text := string(s.line)
 	s.line = s.line[:0]
-	return s.console.print(slog.LevelInfo, s.name, text)
+	return s.console.print(s.name, Log{Level: slog.LevelInfo, Text: text})
 }
 
 func (s *stream) flush() {

@@ -31,18 +31,8 @@ func (a API) Declarations() (string, error) {
 		out.WriteString(indent + "readonly " + contextName + ": any;\n")
 	}
 	for _, m := range methods {
-		var params []string
-		for i, param := range m.params {
-			colon := ": "
-			if i >= m.required {
-				colon, param = "?: ", param.Elem()
-			}
-			params = append(params, m.Params[i]+colon+types.Type(indent, m.Name, schemaOf(param)))
-		}
-		result, needs := "void", ""
-		if m.result != nil {
-			result = types.Type(indent, m.Name, schemaOf(m.result))
-		}
+		params, result := m.signature(&types, indent)
+		needs := ""
 		if m.Capability != "" {
 			needs = `Needs "` + m.Capability + `": true in the manifest's permissions.`
 		}
@@ -50,6 +40,24 @@ func (a API) Declarations() (string, error) {
 		out.WriteString(indent + m.Name + "(" + strings.Join(params, ", ") + "): Promise<" + result + ">;\n")
 	}
 	return strings.TrimSuffix(preamble, "}\n") + out.String() + "}\n" + types.Aliases(), nil
+}
+
+// signature gives the method's parameters and its result in TypeScript.
+func (m *method) signature(types *toolschema.Types, indent string) (params []string, result string) {
+	if m.linked != nil {
+		return m.linkedSignature(types, indent)
+	}
+	for i, param := range m.params {
+		colon := ": "
+		if i >= m.required {
+			colon, param = "?: ", param.Elem()
+		}
+		params = append(params, m.Params[i]+colon+types.Type(indent, m.Name, schemaOf(param)))
+	}
+	if m.result == nil {
+		return params, "void"
+	}
+	return params, types.Type(indent, m.Name, schemaOf(m.result))
 }
 
 // schemaOf gives the JSON Schema of a type, or nil.

@@ -12,6 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
 
 // The limits of one log's fields. The size of one field, as JSON, is at most maxLine.
@@ -44,10 +45,14 @@ func (proc *process) log(line wire.Log) {
 	switch {
 	case c == nil:
 		entry.Fields, entry.Cut = boundFields(line.Fields)
-		proc.console.print(entry.Level, "late", line.Text, entry.attributes()...)
+		proc.console.print("late", Log{Level: entry.Level, Text: line.Text, Fields: entry.Fields, Cut: entry.Cut})
 	case count <= proc.limits.Logs:
 		entry.Hook = c.hook
 		entry.Fields, entry.Cut = boundFields(line.Fields)
+		if divert := proc.console.divert; divert != nil {
+			divert(entry.linked())
+			return
+		}
 		attributes := append([]any{"hook", printable(c.hook), "text", printable(line.Text)}, entry.attributes()...)
 		p.logger.Log(c.ctx, entry.Level, "plugin log", attributes...)
 		if p.host.config.LogEvents {
@@ -101,6 +106,10 @@ func boundFields(fields []byte) (kept json.RawMessage, cut bool) {
 		return nil, cut
 	}
 	return json.RawMessage("{" + string(bytes.Join(members, []byte(","))) + "}"), cut
+}
+
+func (l Log) linked() pluginlink.Line {
+	return pluginlink.Line{Hook: l.Hook, Level: l.Level, Text: advice.Clip(l.Text, maxLine), Fields: l.Fields}
 }
 
 // attributes gives the fields to slog. They have a group of their own, so none can pass for one of the host's.

@@ -14,6 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
 
 // Plugin is a loaded plugin. It outlives its processes, which it starts, replaces and retires.
@@ -22,6 +23,7 @@ type Plugin struct {
 	host      *Host
 	dir       string
 	options   Options
+	link      pluginlink.Hooks
 	logger    *slog.Logger
 	life      context.Context // ends when it is unloaded
 	end       context.CancelCauseFunc
@@ -45,7 +47,7 @@ type Plugin struct {
 
 func newPlugin(ctx context.Context, h *Host, who identity, dir string, options Options) *Plugin {
 	p := &Plugin{
-		identity: who, host: h, dir: dir, options: options, logger: who.sign(h.config.Logger),
+		identity: who, host: h, dir: dir, options: options, link: pluginlink.From(ctx), logger: who.sign(h.config.Logger),
 		reloading: make(chan struct{}, 1), live: map[*process]bool{},
 	}
 	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -246,6 +248,9 @@ func (p *Plugin) degradation() *Error {
 }
 
 func (p *Plugin) emit(kind EventKind, err error) {
+	if p.link.Event != nil {
+		p.link.Event(string(kind), err)
+	}
 	p.host.events.add(Event{Plugin: p.id, Tenant: p.tenant, Kind: kind, Err: err})
 }
 

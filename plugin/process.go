@@ -64,6 +64,7 @@ func (p *Plugin) start(v *version) *process {
 		plugin: p, version: v, limits: p.options.Limits, console: newConsole(p.logger, p.options.Limits.Logs),
 		ready: make(chan struct{}), done: make(chan struct{}), calls: map[int64]*call{},
 	}
+	proc.console.divert = p.link.Line
 	proc.life, proc.stop = context.WithCancelCause(p.life)
 	p.live[proc] = true
 	p.processes.Go(func() {

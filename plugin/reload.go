@@ -37,7 +37,7 @@ func (p *Plugin) interruption(stops int) *Error {
 }
 
 func (p *Plugin) replace(ctx context.Context, stops int) error {
-	v, err := p.readVersion()
+	v, err := p.readVersion(ctx)
 	if err != nil {
 		return err
 	}

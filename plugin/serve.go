@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,12 +45,25 @@ func (proc *process) serve(_ context.Context, request bridge.Request) (any, erro
 	return nil, bridge.MethodNotFound(request.Method)
 }
 
+// arguments are those of an API call, up to one too many. Very many small ones would cost the host far more than their text.
+type arguments []json.RawMessage
+
+func (a *arguments) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' && string(text) != "null" {
+		return errors.New("not an array")
+	}
+	*a = nil
+	for _, arg := range bridge.Elements(bytes.Clone(text), min(len(text)/2, maxArgs+1)) {
+		*a = append(*a, arg)
+	}
+	return nil
+}
+
 func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 	var request struct {
-		Call   int64  `json:"call"`
-		Method string `json:"method"`
-		// In a slice, very many small arguments would cost the host far more than their text.
-		Args [maxParams + 1]json.RawMessage `json:"args"`
+		Call   int64     `json:"call"`
+		Method string    `json:"method"`
+		Args   arguments `json:"args"`
 	}
 	if len(params) > maxArguments {
 		return nil, thrownAs(failure(Limit, "the arguments of an API call have at most %d bytes, as JSON", maxArguments))
@@ -61,8 +75,7 @@ func (proc *process) serveAPI(params json.RawMessage) (any, error) {
 	if refused != nil {
 		return nil, tooLate(refused)
 	}
-	args := slices.DeleteFunc(request.Args[:], func(arg json.RawMessage) bool { return arg == nil })
-	result, err := proc.invoke(c, request.Method, args)
+	result, err := proc.invoke(c, request.Method, request.Args)
 	if err == nil && proc.limits.overflows(result) {
 		err = failure(Limit, "the result of api.%s is larger than %s as JSON; ask for less", request.Method, units.FormatSize(int64(proc.limits.message())))
 	}

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -35,7 +36,7 @@ type version struct {
 }
 
 // readVersion reads what is in the plugin's folder now.
-func (p *Plugin) readVersion() (*version, error) {
+func (p *Plugin) readVersion(ctx context.Context) (*version, error) {
 	v := &version{read: time.Now()}
 	dir, err := filepath.EvalSymlinks(p.dir) // a link may be switched to a new version
 	if err != nil {
@@ -52,9 +53,12 @@ func (p *Plugin) readVersion() (*version, error) {
 		return nil, failure(Policy, `%s: "runtime": the application does not allow %s; choose one of %s`, filepath.Join(dir, manifestName), m.Runtime, strings.Join(config.Runtimes, ", "))
 	}
 	for _, capability := range slices.Sorted(maps.Keys(m.Permissions)) {
-		if m.Permissions[capability] && (p.options.Grant == nil || p.options.Grant(capability)) {
+		if m.Permissions[capability] && p.grants(ctx, capability) {
 			v.granted = append(v.granted, capability)
 		}
+	}
+	if ctx.Err() != nil { // that may be why something was not granted
+		return nil, p.attribute(canceled(ctx))
 	}
 	v.load = wire.Load{File: filepath.Join(dir, m.Main), Roots: []string{dir}, Methods: p.host.names, MaxResult: int64(p.options.Limits.Result)}
 	v.load.Terms = wire.Terms{UseNode: useNode, Memory: advice.PluginMemory.String()}
@@ -73,6 +77,13 @@ func (p *Plugin) readVersion() (*version, error) {
 		}
 	}
 	return v, nil
+}
+
+func (p *Plugin) grants(ctx context.Context, capability string) bool {
+	if p.link.Grant != nil {
+		return p.link.Grant(ctx, capability)
+	}
+	return p.options.Grant == nil || p.options.Grant(capability)
 }
 
 func readSource(dir, name string) (string, error) {

@@ -79,6 +79,8 @@ const Compile Method[CompileParams, CompileOutcome] = "script.compile"
 // CompileParams are a script, and the sandbox in which its imports are read.
 type CompileParams struct {
 	ScriptSource
+	// CodeMode says that it is to run in code mode, where it may import less. It runs only as it was compiled.
+	CodeMode bool `json:"codeMode,omitempty"`
 	SandboxOptions
 	// Dir is the working directory, by its name inside the sandbox.
 	Dir string `json:"dir,omitempty"`

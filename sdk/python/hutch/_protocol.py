@@ -547,6 +547,8 @@ class CompileParams(TypedDict, total=False):
     allows it, for that host and port until the sandbox ends."""
     observe: int
     """Observe is told of each decision on the network."""
+    codeMode: bool
+    """CodeMode says that it is to run in code mode, where it may import less. It runs only as it was compiled."""
     dir: str
     """Dir is the working directory, by its name inside the sandbox."""
 

@@ -393,6 +393,8 @@ export interface SandboxOptions extends Tenant {
 
 /** CompileParams are a script, and the sandbox in which its imports are read. */
 export interface CompileParams extends ScriptSource, SandboxOptions {
+  /** CodeMode says that it is to run in code mode, where it may import less. It runs only as it was compiled. */
+  codeMode?: boolean | undefined;
   /** Dir is the working directory, by its name inside the sandbox. */
   dir?: string | undefined;
 }
