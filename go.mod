@@ -2,6 +2,9 @@ module github.com/hutch-sandbox/hutch
 
 go 1.26.0
 
+// Some npm packages bring Go files.
+ignore node_modules
+
 require (
 	github.com/VictoriaMetrics/metrics v1.45.0
 	github.com/agnivade/levenshtein v1.2.2

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,14 +20,7 @@ const pause = 50 * time.Millisecond
 
 // nodeInBubblewrap is what a script's start is compared with.
 func nodeInBubblewrap(b *testing.B) func() error {
-	node, err := filepath.EvalSymlinks(testenv.Program(b, "node"))
-	testenv.Check(b, err)
-	argv := []string{node, "-e", "1"}
-	home := filepath.Dir(filepath.Dir(node))
-	if !strings.HasPrefix(node, "/usr/") {
-		argv = append([]string{"--ro-bind", home, home}, argv...)
-	}
-	return testenv.Bubblewrap(b, argv...)
+	return testenv.Bubblewrap(b, testenv.IdleNode(b)...)
 }
 
 func library(b *testing.B, pool int, s script.Script) func() error {

@@ -48,14 +48,20 @@ func MinimalEnvironment(t testing.TB, programs ...string) {
 	}
 }
 
-// behindShim gives a program's path. For node, that is the binary that a version manager's script would start.
+// behindShim gives a program's path. For node and python3, that is the binary that a version manager's script would start.
 func behindShim(t testing.TB, name string) string {
 	t.Helper()
 	path := Program(t, name)
-	if name != "node" {
+	var ask []string
+	switch name {
+	case "node":
+		ask = []string{"--print", "process.execPath"}
+	case "python3":
+		ask = []string{"-c", "import sys; print(sys.executable)"}
+	default:
 		return path
 	}
-	printed, err := exec.Command(path, "--print", "process.execPath").Output()
+	printed, err := exec.Command(path, ask...).Output()
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -81,10 +87,30 @@ func Command(t testing.TB, dir, program string, args ...string) func() error {
 // and only /usr, /proc, /dev and /tmp in it.
 func Bubblewrap(t testing.TB, argv ...string) func() error {
 	t.Helper()
-	return Command(t, "", "bwrap", append([]string{
+	line := InBubblewrap(t, argv...)
+	return Command(t, "", line[0], line[1:]...)
+}
+
+// InBubblewrap gives the command line of [Bubblewrap].
+func InBubblewrap(t testing.TB, argv ...string) []string {
+	t.Helper()
+	return append([]string{
+		Program(t, "bwrap"),
 		"--unshare-all", "--ro-bind", "/usr", "/usr", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
 		"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
-	}, argv...)...)
+	}, argv...)
+}
+
+// IdleNode gives the arguments with which bubblewrap starts a node that does nothing: the peer of a script's start.
+func IdleNode(t testing.TB) []string {
+	t.Helper()
+	node, err := filepath.EvalSymlinks(Program(t, "node"))
+	Check(t, err)
+	if strings.HasPrefix(node, "/usr/") {
+		return []string{node, "-e", "1"}
+	}
+	home := filepath.Dir(filepath.Dir(node))
+	return []string{"--ro-bind", home, home, node, "-e", "1"}
 }
 
 // A Turn does a benchmark's work once, and says how long it took.
@@ -131,7 +157,13 @@ func Turns(b *testing.B, pause time.Duration, sides ...Turn) [][]time.Duration {
 // Compare times ours and the peer's by [Turns], and reports medians, p99 and the medians' ratio.
 func Compare(b *testing.B, pause time.Duration, ours, peers func() error) {
 	b.Helper()
-	times := Turns(b, pause, Timed(ours), Timed(peers))
+	CompareTurns(b, pause, Timed(ours), Timed(peers))
+}
+
+// CompareTurns is Compare for sides that time themselves.
+func CompareTurns(b *testing.B, pause time.Duration, ours, peers Turn) {
+	b.Helper()
+	times := Turns(b, pause, ours, peers)
 	for i, who := range []string{"", "peer-"} {
 		b.ReportMetric(Percentile(times[i], 50), who+"ms")
 		b.ReportMetric(Percentile(times[i], 99), who+"p99-ms")

@@ -49,6 +49,9 @@ func TestTheRuleKnowsWhatIsUnchecked(t *testing.T) {
 func TestNoTestCanHarmItsHost(t *testing.T) {
 	module, tests := os.DirFS(InTree(t, ".")), 0
 	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Name() == "node_modules" || entry.Name() == ".venv") && entry.IsDir() {
+			return fs.SkipDir // others' packages, some of which bring Go files
+		}
 		if err != nil || filepath.Ext(name) != ".go" || filepath.ToSlash(filepath.Dir(name)) == "internal/testenv" {
 			return err
 		}
