@@ -25,7 +25,9 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
-	advice.UseFlags()
+	if len(os.Args) < 2 || os.Args[1] != "sidecar" { // whose users write policies, as Go callers do
+		advice.UseFlags()
+	}
 	err := rootCommand().Execute()
 	headstart.Undo()
 	status := exitStatus(0)
@@ -78,14 +80,14 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		hasResult := cmd.Name() == "run" || cmd.Name() == "script"
 		return refuse(fmt.Errorf("%w; see %s --help", err, cmd.CommandPath()), hasResult && slices.Contains(own, "--json"))
 	})
-	// Making every command's flags takes a third of a millisecond, which these two should not wait for.
+	// Making every command's flags takes a third of a millisecond, which these should not wait for.
 	if len(os.Args) > 1 {
-		if only, ok := map[string]func() *cobra.Command{"run": runCommand, "script": scriptCommand}[os.Args[1]]; ok {
+		if only, ok := map[string]func() *cobra.Command{"run": runCommand, "script": scriptCommand, "sidecar": sidecarCommand}[os.Args[1]]; ok {
 			root.AddCommand(only())
 			return root
 		}
 	}
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), withLogin(mcpCommand()), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
-		execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand())
+		execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand(), sidecarCommand())
 	return root
 }

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -75,7 +74,7 @@ func lookUp[T any](h *handles, handle protocol.Handle, kind string) (thing T, er
 	defer h.mu.Unlock()
 	entry, open := h.held[handle]
 	if !open && handle > 0 && handle <= h.last {
-		return thing, fail(protocol.Closed, errors.New("the "+kind+" is closed"))
+		return thing, errClosed(kind)
 	}
 	thing, ok := entry.thing.(T)
 	if !ok {

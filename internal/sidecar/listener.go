@@ -3,6 +3,9 @@ package sidecar
 import (
 	"sync"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 )
 
@@ -14,9 +17,15 @@ type outbox struct {
 	server *server
 
 	mu      sync.Mutex
-	waiting []protocol.Invoke
-	sent    chan struct{} // closed when nothing waits; nil while nothing is being sent
-	dropped int
+	waiting []letter
+	sending bool
+	dropped int // since the last flush
+}
+
+// A letter is an event, or the place that a flush waits for.
+type letter struct {
+	event   protocol.Invoke
+	reached chan struct{}
 }
 
 func (s *server) newOutbox() *outbox { return &outbox{server: s} }
@@ -32,7 +41,7 @@ func post[Event any](o *outbox, listener protocol.Listener[Event], event Event) 
 func offer[Event any](o *outbox, listener protocol.Listener[Event], event Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.waiting) >= maxWaitingEvents {
+	if listener != 0 && len(o.waiting) >= maxWaitingEvents {
 		o.dropped++
 		return
 	}
@@ -43,9 +52,9 @@ func (o *outbox) queue(listener int64, event any) {
 	if listener == 0 {
 		return
 	}
-	o.waiting = append(o.waiting, protocol.Invoke{Func: listener, Argument: event})
-	if o.sent == nil {
-		o.sent = make(chan struct{})
+	o.waiting = append(o.waiting, letter{event: protocol.Invoke{Func: listener, Argument: event}})
+	if !o.sending {
+		o.sending = true
 		go o.send()
 	}
 }
@@ -54,27 +63,42 @@ func (o *outbox) send() {
 	for {
 		o.mu.Lock()
 		if len(o.waiting) == 0 {
-			close(o.sent)
-			o.sent, o.waiting = nil, nil
+			o.sending, o.waiting = false, nil
 			o.mu.Unlock()
 			return
 		}
-		event := o.waiting[0]
-		o.waiting[0], o.waiting = protocol.Invoke{}, o.waiting[1:]
+		next := o.waiting[0]
+		o.waiting[0], o.waiting = letter{}, o.waiting[1:]
 		o.mu.Unlock()
+		if next.reached != nil {
+			close(next.reached)
+			continue
+		}
 		// This fails only once the client has gone.
-		_ = o.server.client.Notify(o.server.ctx, protocol.MethodInvoke, event)
+		_ = o.server.client.Notify(o.server.ctx, protocol.MethodInvoke, next.event)
 	}
 }
 
 // flush waits until the events so far have their place in the stream, so that an answer comes after them.
-// It gives how many were dropped.
+// It gives how many were dropped since the last flush.
 func (o *outbox) flush() (dropped int) {
 	o.mu.Lock()
-	sent, dropped := o.sent, o.dropped
-	o.mu.Unlock()
-	if sent != nil {
-		<-sent
+	dropped, o.dropped = o.dropped, 0
+	if !o.sending {
+		o.mu.Unlock()
+		return dropped
 	}
+	reached := make(chan struct{})
+	o.waiting = append(o.waiting, letter{reached: reached})
+	o.mu.Unlock()
+	<-reached
 	return dropped
+}
+
+// flushInto is flush at the end of a run, whose report tells of what was dropped.
+func (o *outbox) flushInto(report *result.Report) {
+	if dropped := o.flush(); dropped > 0 {
+		result.AddNotes(report, advice.Remarkf(plan.Network,
+			"observe missed %d decisions: they came while %d others were waiting to be read", dropped, maxWaitingEvents))
+	}
 }

@@ -30,6 +30,7 @@ type server struct {
 	started chan struct{} // closed once ctx and client are set
 	methods map[string]method
 	handles handles
+	serving sync.RWMutex // each request holds it for reading
 
 	opening sync.Mutex
 	runner  atomic.Pointer[hutch.Runner] // nil until the client has opened
@@ -53,6 +54,8 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser) error {
 	err := s.client.Err()
 	end()
 	s.handles.closeAll()
+	s.serving.Lock() // each request removes what it was making
+	defer s.serving.Unlock()
 	if runner := s.runner.Load(); runner != nil {
 		_ = runner.Close()
 	}
@@ -92,8 +95,17 @@ func (s *server) handle(ctx context.Context, request bridge.Request) (any, error
 		return nil, nil
 	case serve == nil:
 		return nil, bridge.MethodNotFound(request.Method)
-	case s.runner.Load() == nil && request.Method != string(protocol.Open):
+	case request.Method == string(protocol.Open):
+		if err := checkVersion(request.Params); err != nil {
+			return nil, answerFor(err)
+		}
+	case s.runner.Load() == nil:
 		return nil, answerFor(invalid("the first request must be %s", protocol.Open))
+	}
+	s.serving.RLock()
+	defer s.serving.RUnlock()
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
 	}
 	result, err := serve(ctx, request.Params)
 	if err != nil {

@@ -2,7 +2,11 @@
 
 package sig
 
-import "syscall"
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // The signals.
 const (
@@ -15,3 +19,6 @@ const (
 	WINCH = syscall.SIGWINCH
 	SYS   = syscall.SIGSYS
 )
+
+// Named gives the signal with a name such as SIGTERM, or 0.
+func Named(name string) syscall.Signal { return unix.SignalNum(name) }

@@ -13,3 +13,10 @@ const (
 	WINCH syscall.Signal = 28
 	SYS   syscall.Signal = 31
 )
+
+// Named gives the signal with a name such as SIGTERM, or 0.
+func Named(name string) syscall.Signal {
+	return map[string]syscall.Signal{
+		"SIGHUP": syscall.SIGHUP, "SIGINT": syscall.SIGINT, "SIGQUIT": syscall.SIGQUIT, "SIGKILL": syscall.SIGKILL, "SIGTERM": syscall.SIGTERM,
+	}[name]
+}
