@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -66,11 +65,8 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 				return errors.New("the input is larger than 8MiB; put it in the workspace")
 			}
 		}
-		if request.ID == "" { // so that the request can be repeated
-			request.ID = strings.ToLower(rand.Text()[:12])
-		}
-		var s server
-		job, err := ask(cmd.Context(), &s, func(c *api.Client) (api.Exec, error) { return c.Submit(cmd.Context(), request, 0) })
+		s := newServer()
+		job, err := s.Submit(cmd.Context(), request)
 		if err != nil {
 			return err
 		}
@@ -84,7 +80,7 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 			_, err := fmt.Println(job.ID)
 			return err
 		}
-		return s.await(cmd.Context(), job.ID, *asJSON)
+		return await(cmd.Context(), s, job.ID, *asJSON)
 	}
 	return cmd
 }

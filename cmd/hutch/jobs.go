@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/signal"
 	"strconv"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/client"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -39,37 +38,21 @@ machine died or could not be made, and 137 if it ran out of memory or was cancel
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the job's state as JSON, in place of its output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return new(server).await(cmd.Context(), args[0], *asJSON)
+		return await(cmd.Context(), newServer(), args[0], *asJSON)
 	}
 	return cmd
 }
 
-// read prints a job's output, and gives its state.
-func (s *server) read(ctx context.Context, id string, stream api.Stream) (api.Exec, error) {
-	for told := false; ; told = true {
-		job, err := ask(ctx, s, func(c *api.Client) (api.Exec, error) { return c.Read(ctx, id, &stream) })
-		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusTooManyRequests {
-			return job, err
-		} else if !told {
-			say("waiting to read %s: %v", id, err)
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-		}
-	}
-}
-
 // await sees a job to its end, and gives its exit status.
-func (s *server) await(ctx context.Context, id string, asJSON bool) error {
+func await(ctx context.Context, s client.Server, id string, asJSON bool) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	stream := api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: true}
 	if asJSON {
-		stream = api.Stream{Follow: true, After: 1 << 62}
+		stream = api.Stream{Follow: true, After: client.NoOutput}
 	}
-	go explainWait(ctx, id)
-	job, err := s.read(ctx, id, stream)
+	go explainWait(ctx, s, id)
+	job, err := s.Read(ctx, id, stream)
 	if ctx.Err() != nil {
 		say("the job goes on; see `hutch wait %s` and `hutch cancel %[1]s`", id)
 		return exitStatus(130)
@@ -108,10 +91,10 @@ func (s *server) await(ctx context.Context, id string, asJSON bool) error {
 }
 
 // explainWait says why a job has not started, if that takes long.
-func explainWait(ctx context.Context, id string) {
+func explainWait(ctx context.Context, s client.Server, id string) {
 	for said := ""; ; {
 		time.Sleep(5 * time.Second)
-		c, err := locate()
+		c, err := s.Locate()
 		if err != nil {
 			return
 		}
@@ -130,7 +113,7 @@ func logsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "logs [-f] ID", Short: "Print a job's output so far", Long: "Print a job's output so far." + serverHelp, Args: oneID}
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the job has finished")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, err := new(server).read(cmd.Context(), args[0], api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: *follow})
+		_, err := newServer().Read(cmd.Context(), args[0], api.Stream{Stdout: os.Stdout, Stderr: os.Stderr, Follow: *follow})
 		return err
 	}
 	return cmd
@@ -141,7 +124,7 @@ func cancelCommand() *cobra.Command {
 		Use: "cancel ID", Short: "Kill a job", Long: "Kill all of a job's processes, and wait until they are dead." + serverHelp, Args: oneID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			job, err := ask(ctx, new(server), func(c *api.Client) (api.Exec, error) { return c.Cancel(ctx, args[0], 30*time.Second) })
+			job, err := client.Ask(ctx, newServer(), func(c *api.Client) (api.Exec, error) { return c.Cancel(ctx, args[0], 30*time.Second) })
 			if err == nil && job.FinishedAt.IsZero() {
 				say("the cancel is stored, but the job's machine has not answered yet")
 			} else if err == nil && job.Result != nil && !job.Result.Canceled {
@@ -157,8 +140,7 @@ func rmCommand() *cobra.Command {
 		Use: "rm ID", Short: "Delete a finished job and its output", Args: oneID,
 		Long: "Delete a finished job and its output, before the server's retention would. Its id can then be used again." + serverHelp,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := ask(cmd.Context(), new(server), func(c *api.Client) (struct{}, error) { return struct{}{}, c.DeleteExec(cmd.Context(), args[0]) })
-			return err
+			return newServer().Delete(cmd.Context(), args[0])
 		},
 	}
 }
@@ -194,11 +176,11 @@ func psCommand() *cobra.Command {
 
 // listJobs gives one page of all jobs, or every page, and then the older ones that have not finished.
 func listJobs(ctx context.Context, all bool) ([]api.Exec, error) {
-	var s server
+	s := newServer()
 	jobs, seen := []api.Exec{}, map[string]bool{}
 	for _, state := range []string{"", "queued", "running"} {
 		for cursor := ""; ; {
-			page, err := ask(ctx, &s, func(c *api.Client) (api.Page[api.Exec], error) { return c.Execs(ctx, state, cursor) })
+			page, err := client.Ask(ctx, s, func(c *api.Client) (api.Page[api.Exec], error) { return c.Execs(ctx, state, cursor) })
 			if err != nil {
 				return nil, err
 			}

@@ -34,6 +34,8 @@ type server struct {
 
 	opening sync.Mutex
 	runner  atomic.Pointer[hutch.Runner] // nil until the client has opened
+
+	jobServers sync.Map // by the URL that the client gave, so that one which has answered is waited for
 }
 
 // Serve serves the client on stream until it hangs up or ctx is done, and then removes all that it had made.

@@ -15,11 +15,17 @@ type AtServer struct {
 	Server JobServer `json:"server,omitzero"`
 }
 
+// At gives the server.
+func (a AtServer) At() JobServer { return a.Server }
+
 // Named is a job or a machine of hutchd's.
 type Named struct {
 	AtServer
 	ID string `json:"id"`
 }
+
+// Name gives the id.
+func (n Named) Name() string { return n.ID }
 
 // SubmitJob has a command run, once, and answers when the request is stored. One that has no id is given one.
 const SubmitJob Method[SubmitParams, api.Exec] = "jobs.submit"
