@@ -10,7 +10,7 @@ rmSync("dist", { recursive: true, force: true });
 
 const { options, fileNames } = ts.parseJsonConfigFileContent(JSON.parse(readFileSync("tsconfig.json", "utf8")), ts.sys, ".");
 // Checking the types is the job of `npm run lint`, and would double the time.
-const { diagnostics } = ts.createProgram(fileNames, { ...options, noCheck: true }).emit();
+const { diagnostics } = ts.createProgram(fileNames, { ...options, noCheck: true, types: [] }).emit();
 if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
 
 mkdirSync("dist/bundler");

@@ -34,6 +34,7 @@ export class Child {
 
   #process: ChildProcess | undefined;
   #holds = 0;
+  #referenced = true;
   #timer: NodeJS.Timeout | undefined;
   #over = false;
   #settle: (ending: Ending) => void = ignore;
@@ -69,15 +70,23 @@ export class Child {
 
   /** Keeps the parent alive, until as many calls of release. */
   hold(): void {
-    if (this.#holds++ !== 0 || this.#over) return;
-    this.#process?.ref();
-    (this.#process?.stdout as Referenced | null)?.ref?.();
+    this.#holds++;
+    this.#reference();
   }
 
   release(): void {
-    if (--this.#holds > 0 || this.#over) return;
-    this.#process?.unref();
-    (this.#process?.stdout as Referenced | null)?.unref?.();
+    this.#holds--;
+    this.#reference();
+  }
+
+  /** Bun counts the calls of ref and unref, so each is made only for a change. */
+  #reference(): void {
+    const wanted = this.#holds > 0;
+    if (wanted === this.#referenced || this.#over) return;
+    this.#referenced = wanted;
+    const change = wanted ? "ref" : "unref";
+    this.#process?.[change]();
+    (this.#process?.stdout as Referenced | null)?.[change]?.();
   }
 
   /** Has the process exit, by the end of its input, and kills it if it does not. */

@@ -1,0 +1,3 @@
+limits:
+  time: 5s
+  memory: 256MiB
