@@ -1,0 +1,1 @@
+"""What both twins do, written once: each operation is a coroutine that waits through its client's Runtime."""

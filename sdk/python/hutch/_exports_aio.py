@@ -1,0 +1,19 @@
+"""What the package exports of the asyncio twin."""
+
+from ._aio.handle import AsyncHutch, open_async
+from ._aio.held import AsyncCompiled, AsyncPlugin, AsyncSession, AsyncToolset
+from ._aio.jobs import AsyncJobs, AsyncMachines
+from ._aio.process import AsyncInput, AsyncProcess
+
+__all__ = [
+    "AsyncCompiled",
+    "AsyncHutch",
+    "AsyncInput",
+    "AsyncJobs",
+    "AsyncMachines",
+    "AsyncPlugin",
+    "AsyncProcess",
+    "AsyncSession",
+    "AsyncToolset",
+    "open_async",
+]
