@@ -163,7 +163,7 @@ func (r *Runner) admit(ctx context.Context) *Error {
 	}
 	defer r.queued.Add(-1)
 	if r.queued.Add(1) > int64(r.maxQueued) {
-		return failure(Overloaded, "%d sandboxes are in use and %d runs are waiting; try again later, or raise WithCapacity", r.live, r.maxQueued)
+		return failure(Overloaded, "%d sandboxes are in use and %d runs are waiting; try again later, or raise %v", r.live, r.maxQueued, advice.Capacity)
 	}
 	select {
 	case r.slots <- struct{}{}:

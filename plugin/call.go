@@ -81,7 +81,7 @@ func (proc *process) call(ctx context.Context, request wire.Hook, instances []an
 }
 
 func (proc *process) tooLarge(c *call) *Error {
-	return failure(Limit, "the value of %s is larger than %v; raise Limits.Result", c.hook, proc.limits.Result)
+	return failure(Limit, "the value of %s is larger than %v; raise %v", c.hook, proc.limits.Result, advice.PluginResult)
 }
 
 // refusal reads a hook's error. It keeps the code only if the host has given that code to this call.
@@ -157,7 +157,7 @@ func (proc *process) watch() {
 		proc.watchdog = time.AfterFunc(next, proc.watch)
 		return
 	}
-	first.verdict = failure(Timeout, "%s showed no activity for %s; log its progress, or raise Limits.Watchdog", first.hook, units.FormatDuration(limits.Watchdog))
+	first.verdict = failure(Timeout, "%s showed no activity for %s; log its progress, or raise %v", first.hook, units.FormatDuration(limits.Watchdog), advice.PluginWatchdog)
 	if time.Since(first.began) >= limits.Call {
 		first.verdict = failure(Timeout, "%s ran longer than %s; %v", first.hook, units.FormatDuration(limits.Call), advice.Raise(advice.PluginTime))
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
@@ -80,7 +81,7 @@ func (p *Plugin) start(v *version) *process {
 // run runs the sandbox to its end, and gives the Runner's error.
 func (proc *process) run() (err error) {
 	proc.loadTimer = time.AfterFunc(proc.limits.Load, func() {
-		proc.stop(failure(Timeout, "it did not load within %s; do slow work in a hook, or raise Limits.Load", units.FormatDuration(proc.limits.Load)))
+		proc.stop(failure(Timeout, "it did not load within %s; do slow work in a hook, or raise %v", units.FormatDuration(proc.limits.Load), advice.PluginLoad))
 	})
 	defer proc.loadTimer.Stop()
 	if err := guest.Supported(guest.Runtime(proc.version.manifest.Runtime)); err != nil {
@@ -213,8 +214,8 @@ func (proc *process) judge(err error) (verdict *Error, blame bool) {
 		case !ok:
 			return failure(Unloaded, "%w", cause), false
 		case verdict.Code == Timeout && proc.meter == nil:
-			return failure(Timeout, "it did not load within %s: it got no sandbox in that time; if the Runner is full, raise hutch.WithCapacity, or free places with Options.Lazy and Limits.Idle",
-				units.FormatDuration(proc.limits.Load)), false
+			return failure(Timeout, "it did not load within %s: it got no sandbox in that time; if the Runner is full, raise %v, or free places with %v",
+				units.FormatDuration(proc.limits.Load), advice.Capacity, advice.PluginRest), false
 		default:
 			return verdict, verdict.Code != Unloaded && verdict.Code != Stopped && proc.meter != nil
 		}

@@ -117,7 +117,7 @@ func (proc *process) admit(number int64) (*call, *Error) {
 	}
 	c.apiCalls++
 	if c.apiCalls > proc.limits.APICalls && c.verdict == nil {
-		c.verdict = failure(Limit, "%s made more than %d API calls; raise Limits.APICalls", c.hook, proc.limits.APICalls)
+		c.verdict = failure(Limit, "%s made more than %d API calls; raise %v", c.hook, proc.limits.APICalls, advice.PluginAPICalls)
 		c.end(c.verdict)
 		return nil, c.verdict
 	}
