@@ -120,6 +120,9 @@ func (s toolset) unknown(namespace, fullName string) *ToolError {
 	return refusal(codeUnknown, "there is no tool %s", fullName)
 }
 
+// validators serves all runs, since compiling a schema can take a tenth of a warm one.
+var validators toolschema.Cache
+
 // validate checks arguments. A schema is compiled when first needed, since a run calls few of many tools.
 func (t *offered) validate(args any) *ToolError {
 	if len(t.Input) == 0 {
@@ -128,11 +131,11 @@ func (t *offered) validate(args any) *ToolError {
 	switch {
 	case t.validator != nil || t.unusable != nil:
 	case t.ChecksInput:
-		t.validator = toolschema.CompileLenient(t.Input)
+		t.validator = validators.CompileLenient(t.Input)
 	default:
-		t.validator, t.unusable = toolschema.Compile(t.Input)
+		t.validator, t.unusable = validators.Compile(t.Input)
 	}
-	const cure = "if the tool checks its own arguments, the host can set its ChecksInput"
+	cure := advice.Cure{Text: "if the tool checks its own arguments, the host can set its {}", Setting: advice.ChecksInput}
 	if t.unusable != nil {
 		return refusal(codeFailed, "%s cannot be called, for the host cannot use its schema: %v; %s", t.fullName, t.unusable, cure)
 	}

@@ -57,6 +57,8 @@ func (c *compiler) pattern(source string) (p *pattern, err error) {
 		c.compileCommon(p)
 	} else if p.re, err = regexp.Compile(source); err != nil {
 		return nil, err
+	} else if tree, err := syntax.Parse(source, syntax.Perl); err == nil {
+		c.patternSize += instructions(tree)
 	}
 	c.patterns[source] = p
 	return p, nil

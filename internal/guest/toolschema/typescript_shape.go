@@ -38,6 +38,13 @@ func (d *document) object(schema map[string]any, indent string, depth int) strin
 	if schema["patternProperties"] != nil {
 		extra = true
 	}
+	if names := d.namesAllowed(schema); len(properties) == 0 && len(names) > 0 && extra != false {
+		properties = map[string]any{}
+		for _, name := range names {
+			properties[name] = extra
+		}
+		extra = false
+	}
 	required := d.required(schema)
 	switch {
 	case len(properties) == 1 && properties[BytesKey] != nil:
@@ -78,6 +85,21 @@ func (d *document) object(schema map[string]any, indent string, depth int) strin
 		return "{ " + strings.Join(short, "; ") + " }"
 	}
 	return "{\n" + long.String() + indent + "}"
+}
+
+// namesAllowed gives the only names that an object may have, if its propertyNames lists them. zod and pydantic write
+// a record with an enum for its keys so.
+func (d *document) namesAllowed(schema map[string]any) (names []string) {
+	for _, part := range d.related(schema["propertyNames"], "allOf") {
+		for _, value := range list(part["enum"]) {
+			name, ok := value.(string)
+			if !ok {
+				return nil
+			}
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // required gives the names that an object must have.

@@ -22,6 +22,8 @@ type Validator struct {
 	root    *node
 	lenient bool
 	limits  allowance // for one check
+
+	patternSize int
 }
 
 // Compile reads a schema whose only check this is. It may be of any draft from 3 to 2020-12, and a keyword
@@ -34,9 +36,9 @@ func Compile(text []byte) (*Validator, error) {
 		return nil, err
 	}
 	if !c.hasReferences { // so no part of the schema meets a part of the value twice
-		return &Validator{root: root, limits: allowance{math.MaxInt, math.MaxInt}}, nil
+		return &Validator{root: root, limits: allowance{math.MaxInt, math.MaxInt}, patternSize: c.patternSize}, nil
 	}
-	return &Validator{root: root, limits: allowance{maxSteps, maxWork}}, nil
+	return &Validator{root: root, limits: allowance{maxSteps, maxWork}, patternSize: c.patternSize}, nil
 }
 
 // CompileLenient reads a schema that somebody else's validator has the last word on. The result refuses a
@@ -48,7 +50,7 @@ func CompileLenient(text []byte) *Validator {
 	if err != nil {
 		root = &node{rules: []rule{visit.giveUp}}
 	}
-	return &Validator{root: root, lenient: true, limits: allowance{maxSteps, maxLenientWork}}
+	return &Validator{root: root, lenient: true, limits: allowance{maxSteps, maxLenientWork}, patternSize: c.patternSize}
 }
 
 // Check validates a value from [Parse].
