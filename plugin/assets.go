@@ -1,9 +1,11 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 	"github.com/hutch-sandbox/hutch/plugin/internal/vault"
 )
 
@@ -94,27 +96,24 @@ func (h *Host) openVault(who identity) (*vault.Vault, error) {
 // keepVaultsApart refuses a load from folder that would show a plugin the vaults of tenants, because they lie in
 // a plugin's folder, all of which it can read. Where there are no tenants, vaults may lie there.
 func (h *Host) keepVaultsApart(p *Plugin, folder string) *Error {
-	dir := h.config.Vault.Dir
-	if dir == "" {
-		return nil
+	refuse := func(clash pluginlink.Place) *Error {
+		return failure(Invalid, "the vaults in %s lie inside %s, where that plugin could read every tenant's; keep them elsewhere", clash.Vaults, clash.Folder)
 	}
-	refuse := func(holder string) *Error {
-		return failure(Invalid, "the vaults in %s lie inside %s, where that plugin could read every tenant's; keep them elsewhere", dir, holder)
+	place := pluginlink.Place{Folder: folder, Vaults: h.config.Vault.Dir}
+	if place.Vaults != "" && vault.Inside(place.Vaults, folder) && (p.tenant != "" || vault.HasTenants(place.Vaults)) {
+		return refuse(place)
 	}
-	inside := vault.Inside(dir, folder)
-	if inside && (p.tenant != "" || vault.HasTenants(dir)) {
-		return refuse(folder)
+	if p.tenant == "" {
+		place.Vaults = ""
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, other := range h.plugins {
-		if other.holdsVaults && p.tenant != "" {
-			return refuse(other.dir)
-		}
-		if inside && other.tenant != "" {
-			return refuse(folder)
-		}
+	if clash, ok := p.site().Enter(p, place, vault.Inside); !ok {
+		return refuse(clash)
 	}
-	p.holdsVaults = p.holdsVaults || inside
+	if p.life.Err() != nil { // a reload has outlasted the unload, and will start nothing
+		p.processes.Wait()
+		p.site().Leave(p)
+	}
 	return nil
 }
+
+func (p *Plugin) site() *pluginlink.Site { return cmp.Or(p.link.Site, &p.host.site) }

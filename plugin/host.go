@@ -25,6 +25,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
+	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
 
 // Config sets up a [Host]. Its zero value is usable.
@@ -74,6 +75,7 @@ type Host struct {
 	events  events
 
 	folders folders
+	site    pluginlink.Site
 
 	mu      sync.Mutex
 	plugins map[identity]*Plugin // from the start of the load to the end of the last process

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/pluginlink"
 )
@@ -33,9 +34,13 @@ func (m *method) link(f *pluginlink.Func) error {
 		if param.Schema == nil {
 			continue
 		}
+		if f.ChecksInput {
+			m.linked.validators[i] = toolschema.CompileLenient(param.Schema)
+			continue
+		}
 		validator, err := toolschema.Compile(param.Schema)
 		if err != nil {
-			return fmt.Errorf("the schema of %s cannot be enforced: %w", param.Name, err)
+			return fmt.Errorf("the schema of %s cannot be enforced: %w; if the method checks its own arguments, set its %v", param.Name, err, advice.ChecksInput)
 		}
 		m.linked.validators[i] = validator
 	}

@@ -30,8 +30,6 @@ type Plugin struct {
 	reloading chan struct{} // holds a token during a reload
 	processes sync.WaitGroup
 
-	holdsVaults bool // the vaults lie in its folder; the Host's lock guards this
-
 	mu            sync.Mutex
 	version       *version          // nil until the first load has succeeded
 	current       *process          // serves new calls; nil if there is none
@@ -181,6 +179,7 @@ func (p *Plugin) Unload() {
 	}
 	p.mu.Unlock()
 	p.processes.Wait()
+	p.site().Leave(p)
 	p.host.remove(p)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/scriptlink"
 	"github.com/hutch-sandbox/hutch/internal/sys/stopwatch"
 )
 
@@ -74,6 +75,7 @@ func (d *dispatcher) start(ctx context.Context, attach func(Image) error) (end f
 	ctx, cancel := context.WithCancel(ctx)
 	d.ctx = context.WithValue(ctx, toolRunKey{}, toolRun{ceiling: cmp.Or(d.mode.Ceiling, Destructive), attach: attach, clock: d.clock})
 	d.slots = make(chan struct{}, d.mode.Budget.Concurrent)
+	scriptlink.Started(d.ctx)
 	return func() {
 		cancel()
 		d.ledger.close()

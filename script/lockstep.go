@@ -100,6 +100,9 @@ func (l *lockstep) receiveCall(params []byte) {
 	}
 	l.goLive()
 	l.vet(t)
+	if l.isOver() { // its Classify may have been cut short, which must not become the call's effect for good
+		return
+	}
 	if t.refused == nil {
 		entry.Effect, entry.Kind = string(t.Effect), t.Kind
 	}

@@ -12,6 +12,8 @@ import (
 type Func struct {
 	// Params, unless nil, are all the arguments that it takes.
 	Params []Param
+	// ChecksInput has only those parts of their schemas enforced that every validator reads alike.
+	ChecksInput bool
 	// Result is a JSON Schema for the declarations, or nil.
 	Result json.RawMessage
 	Call   func(ctx context.Context, args []json.RawMessage) (json.RawMessage, error)
@@ -42,6 +44,8 @@ type Hooks struct {
 	Event func(kind string, err error)
 	// Line gets the plugin's words in place of the Logger. It must not block.
 	Line func(Line)
+	// Site is shared by the Hosts of an application that has one for each plugin.
+	Site *Site
 }
 
 type hooksKey struct{}

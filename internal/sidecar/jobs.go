@@ -38,7 +38,9 @@ func (s *server) addJobMethods() {
 		return protocol.None{}, at.DeleteMachine(ctx, params.ID)
 	})
 	addRemote(s, protocol.ListMachines, func(ctx context.Context, at hutchd.Server, params protocol.ListParams) (protocol.MachinePage, error) {
-		page, err := hutchd.Ask(ctx, at, func(c *api.Client) (api.Page[api.Machine], error) { return c.Machines(ctx, params.State, params.Cursor) })
+		page, err := hutchd.Ask(ctx, at, func(c *api.Client) (api.Page[api.Machine], error) {
+			return c.Machines(ctx, params.State, params.Cursor)
+		})
 		return protocol.MachinePage(page), err
 	})
 	addRemote(s, protocol.Upload, s.upload)

@@ -14,7 +14,10 @@ import (
 )
 
 func (s *server) addPluginMethods() {
-	add(s, protocol.LoadPlugin, s.loadPlugin)
+	site := new(pluginlink.Site)
+	add(s, protocol.LoadPlugin, func(ctx context.Context, params protocol.PluginParams) (protocol.PluginLoaded, error) {
+		return s.loadPlugin(ctx, params, site)
+	})
 	add(s, protocol.CallPlugin, s.callPlugin)
 	add(s, protocol.PluginState, s.pluginState)
 	add(s, protocol.ReloadPlugin, s.reloadPlugin)
@@ -26,11 +29,11 @@ func (s *server) addPluginMethods() {
 // A hostedPlugin is a plugin with a Host of its own, since each load brings its own API.
 type hostedPlugin struct {
 	*plugin.Plugin
-	api    protocol.PluginAPI
-	events *outbox
+	api  protocol.PluginAPI
+	news pluginNews
 }
 
-func (s *server) loadPlugin(ctx context.Context, params protocol.PluginParams) (loaded protocol.PluginLoaded, _ error) {
+func (s *server) loadPlugin(ctx context.Context, params protocol.PluginParams, site *pluginlink.Site) (loaded protocol.PluginLoaded, _ error) {
 	config, err := s.pluginConfig(params)
 	if err != nil {
 		return loaded, err
@@ -41,8 +44,8 @@ func (s *server) loadPlugin(ctx context.Context, params protocol.PluginParams) (
 		return loaded, err
 	}
 	news := pluginNews{s.newOutbox(), manifest.ID, params.Tenant, params.OnEvent, params.OnLog}
-	defer news.events.flush()
-	hooks := pluginlink.Hooks{Event: news.event}
+	defer news.flush()
+	hooks := pluginlink.Hooks{Event: news.event, Site: site}
 	if params.OnLog != 0 {
 		hooks.Line, config.Logger = news.line, news.logger()
 	}
@@ -65,11 +68,11 @@ func (s *server) loadPlugin(ctx context.Context, params protocol.PluginParams) (
 		watching.Go(func() { p.Watch(life) })
 	}
 	loaded.Status = statusOf(p)
-	loaded.Handle = s.handles.add(&hostedPlugin{p, params.PluginAPI, news.events}, func() {
+	loaded.Handle = s.handles.add(&hostedPlugin{p, params.PluginAPI, news}, func() {
 		p.Unload()
 		end()
 		watching.Wait()
-		news.events.flush()
+		news.flush()
 	})
 	return loaded, nil
 }
@@ -141,7 +144,7 @@ func (s *server) callPlugin(ctx context.Context, params protocol.PluginCallParam
 		defer func() { _ = folder.Close() }()
 		instances = append(instances, folder)
 	}
-	defer p.events.flush()
+	defer p.news.flush()
 	value, err := p.Call(ctx, params.Hook, params.Input, instances...)
 	return value, pluginError(err)
 }
@@ -163,7 +166,7 @@ func (s *server) reloadPlugin(ctx context.Context, params protocol.Held) (protoc
 	if err != nil {
 		return protocol.PluginStatus{}, err
 	}
-	defer p.events.flush()
+	defer p.news.flush()
 	if err := p.Reload(ctx); err != nil {
 		return protocol.PluginStatus{}, pluginError(err)
 	}
@@ -174,7 +177,7 @@ func (s *server) stopPlugin(_ context.Context, params protocol.Held) (protocol.N
 	p, err := s.pluginOf(params)
 	if err == nil {
 		p.Stop()
-		p.events.flush()
+		p.news.flush()
 	}
 	return protocol.None{}, err
 }

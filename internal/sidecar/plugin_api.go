@@ -17,7 +17,7 @@ type apiFunc = protocol.Func[protocol.APICall, protocol.Value]
 // apiOf gives the table whose methods call the client's.
 func (s *server) apiOf(given protocol.PluginAPI) (api plugin.API) {
 	for _, m := range given.API {
-		f := &pluginlink.Func{Result: unlessNull(m.Result), Call: s.apiMethod(m.Name, m.Call)}
+		f := &pluginlink.Func{ChecksInput: m.ChecksInput, Result: unlessNull(m.Result), Call: s.apiMethod(m.Name, m.Call)}
 		if m.Params != nil {
 			f.Params = make([]pluginlink.Param, len(m.Params))
 		}

@@ -29,6 +29,14 @@ func (n pluginNews) line(line pluginlink.Line) {
 	})
 }
 
+// flush waits until the news so far comes before any answer.
+func (n pluginNews) flush() {
+	if dropped := n.events.flush(); dropped > 0 {
+		n.logger().Warn("plugin logs dropped", "unread", dropped)
+		n.events.flush()
+	}
+}
+
 // logger passes on the host's own warnings about the plugin, such as that its logs are being dropped.
 func (n pluginNews) logger() *slog.Logger { return slog.New(warningHandler{n}) }
 

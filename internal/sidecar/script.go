@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/scriptlink"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 	"github.com/hutch-sandbox/hutch/script"
 )
@@ -20,7 +21,8 @@ func (s *server) addScriptMethods() {
 }
 
 func (s *server) runScript(ctx context.Context, params protocol.ScriptParams) (*hutch.Result, error) {
-	ctx = withTenant(ctx, params.Tenant.Tenant)
+	ctx, streams := s.newStreams(withTenant(ctx, params.Tenant.Tenant))
+	defer streams.close()
 	program, err := programOf(params.ScriptSource)
 	if err != nil {
 		return nil, err
@@ -44,11 +46,12 @@ func (s *server) runScript(ctx context.Context, params protocol.ScriptParams) (*
 	}
 	events := s.newOutbox()
 	program.Context, program.Dir, program.SessionOptions = params.Context, params.Dir, s.sessionOptions(params.SandboxOptions, events)
-	program.Stdout, program.Stderr = s.writer(ctx, params.Stdout), s.writer(ctx, params.Stderr)
+	program.Stdout, program.Stderr = streams.writer(params.Stdout), streams.writer(params.Stderr)
 
 	if params.CodeMode != nil || params.Functions != nil {
 		run := s.newToolRun(ctx, events)
 		defer run.end()
+		ctx = scriptlink.OnStart(ctx, run.start)
 		if program.CodeMode, err = run.codeMode(params.CodeMode); err != nil {
 			return nil, err
 		}
@@ -57,7 +60,7 @@ func (s *server) runScript(ctx context.Context, params protocol.ScriptParams) (*
 		}
 	}
 	res, _ := script.Run(ctx, s.runner.Load(), program) // the Result has the error
-	events.flush()
+	events.flushInto(&res.Sandbox)
 	return res, nil
 }
 
@@ -70,12 +73,12 @@ func (s *server) compile(ctx context.Context, params protocol.CompileParams) (ou
 		program.CodeMode = new(script.CodeMode)
 	}
 	events := s.newOutbox()
-	defer events.flush()
 	program.Dir, program.SessionOptions = params.Dir, s.sessionOptions(params.SandboxOptions, events)
 	compiled, res, err := script.Compile(withTenant(ctx, params.Tenant.Tenant), s.runner.Load(), program)
 	if err == nil {
 		outcome.Handle = s.handles.add(compiled, nil)
 	}
+	events.flushInto(&res.Sandbox)
 	outcome.Result = res
 	return outcome, nil
 }

@@ -19,8 +19,8 @@ type toolRun struct {
 	handle protocol.Handle
 
 	mu     sync.Mutex
-	tools  context.Context // some call's: package script knows the run by it. It is nil before the first and after the end
-	clocks map[protocol.Handle]bool
+	tools  context.Context // package script knows the run by it; nil until the script has started
+	clocks []protocol.Handle
 }
 
 func (s *server) newToolRun(ctx context.Context, events *outbox) *toolRun {
@@ -29,14 +29,28 @@ func (s *server) newToolRun(ctx context.Context, events *outbox) *toolRun {
 	return r
 }
 
+func (r *toolRun) start(tools context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tools = tools
+}
+
+// context gives the context of the run's tools, which is not done yet.
+func (r *toolRun) context() (context.Context, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tools == nil || r.tools.Err() != nil {
+		return nil, errClosed("run")
+	}
+	return r.tools, nil
+}
+
 // end releases the run's handle, and those of the clocks that its tools left stopped.
 func (r *toolRun) end() {
 	r.server.handles.close(r.handle)
 	r.mu.Lock()
-	clocks := r.clocks
-	r.tools, r.clocks = nil, nil
-	r.mu.Unlock()
-	for clock := range clocks {
+	defer r.mu.Unlock()
+	for _, clock := range r.clocks {
 		r.server.handles.close(clock)
 	}
 }
@@ -52,7 +66,11 @@ func (r *toolRun) bind(given protocol.Tool) (script.Tool, error) {
 	}
 	if given.Classify != 0 {
 		tool.Classify = func(args json.RawMessage) (script.Effect, string) {
-			class, err := invoke(r.ctx, r.server, given.Classify, args)
+			ctx, err := r.context()
+			if err != nil {
+				return script.Destructive, ""
+			}
+			class, err := askDuring(ctx, r, given.Classify, args)
 			if err != nil {
 				return script.Destructive, ""
 			}
@@ -82,11 +100,6 @@ func (r *toolRun) authorizer(authorize protocol.Func[protocol.Authorization, pro
 
 // askDuring invokes a function of the client's for the call whose context is ctx, and gives its failure as a tool's.
 func askDuring[Argument, Result any](ctx context.Context, r *toolRun, f protocol.Func[Argument, Result], argument Argument) (Result, error) {
-	r.mu.Lock()
-	if ctx.Err() == nil { // so the run has not ended
-		r.tools = ctx
-	}
-	r.mu.Unlock()
 	result, err := invoke(ctx, r.server, f, argument)
 	if err == nil {
 		return result, nil
@@ -107,19 +120,16 @@ func askDuring[Argument, Result any](ctx context.Context, r *toolRun, f protocol
 	return result, &script.ToolError{Code: failed.Code, Message: failed.Error()}
 }
 
-var errNoCall = errors.New("the run is closed")
-
 func (s *server) attach(_ context.Context, params protocol.AttachParams) (none protocol.None, _ error) {
 	r, err := lookUp[*toolRun](&s.handles, params.Run, "run")
 	if err != nil {
 		return none, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.tools == nil {
-		return none, fail(protocol.Closed, errNoCall)
+	tools, err := r.context()
+	if err != nil {
+		return none, err
 	}
-	err = script.Attach(r.tools, script.Image(params.Image))
+	err = script.Attach(tools, script.Image(params.Image))
 	if refused, ok := errors.AsType[*script.ToolError](err); ok {
 		return none, &failure{err, protocol.Failure{Code: refused.Code}}
 	}
@@ -133,13 +143,10 @@ func (s *server) stopClock(_ context.Context, params protocol.StopClockParams) (
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tools == nil {
-		return clock, fail(protocol.Closed, errNoCall)
-	}
-	if r.clocks == nil {
-		r.clocks = map[protocol.Handle]bool{}
+	if r.tools == nil || r.tools.Err() != nil { // under the lock, or end could miss this clock
+		return clock, errClosed("run")
 	}
 	clock.Handle = s.handles.add(nil, script.StopClock(r.tools))
-	r.clocks[clock.Handle] = true
+	r.clocks = append(r.clocks, clock.Handle)
 	return clock, nil
 }

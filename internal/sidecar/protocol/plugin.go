@@ -57,6 +57,9 @@ type APIMethod struct {
 	Description string `json:"description,omitempty"`
 	// Params, if given, are all the arguments that it takes. They are checked before it is called.
 	Params []APIParam `json:"params,omitzero"`
+	// ChecksInput says that the method checks its arguments itself, so parts of their schemas that hutch cannot
+	// enforce are no error.
+	ChecksInput bool `json:"checksInput,omitempty"`
 	// Result is a JSON Schema, for the declarations.
 	Result json.RawMessage `json:"result,omitempty"`
 	// Call does the work. Without it, each call of a hook must bring its own.
@@ -67,8 +70,9 @@ type APIMethod struct {
 type APIParam struct {
 	Name string `json:"name"`
 	// Schema is a JSON Schema.
-	Schema   json.RawMessage `json:"schema,omitempty"`
-	Optional bool            `json:"optional,omitempty"`
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Optional lets it be left out, or be null, which is what undefined becomes.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // APICall is one call of a method. All but its arguments is the host's own record.
@@ -151,7 +155,7 @@ type PluginFailure struct {
 type PluginLog struct {
 	Plugin string `json:"plugin"`
 	Tenant string `json:"tenant"`
-	// Hook is empty for a line that was printed.
+	// Hook is empty for a line that was printed, and for a warning of the host's, such as that logs were dropped.
 	Hook   string `json:"hook"`
 	Level  string `json:"level" enum:"info,warn,error"`
 	Text   string `json:"text"`

@@ -1008,6 +1008,7 @@ class APIParam(_APIParam, total=False):
     schema: Json
     """Schema is a JSON Schema."""
     optional: bool
+    """Optional lets it be left out, or be null, which is what undefined becomes."""
 
 
 class _APIMethod(TypedDict):
@@ -1022,6 +1023,9 @@ class APIMethod(_APIMethod, total=False):
     """Description is for the declarations."""
     params: Sequence[APIParam]
     """Params, if given, are all the arguments that it takes. They are checked before it is called."""
+    checksInput: bool
+    """ChecksInput says that the method checks its arguments itself, so parts of their schemas that hutch cannot
+    enforce are no error."""
     result: Json
     """Result is a JSON Schema, for the declarations."""
     call: int
@@ -1210,7 +1214,7 @@ class PluginLog:
     plugin: str
     tenant: str
     hook: str
-    """Hook is empty for a line that was printed."""
+    """Hook is empty for a line that was printed, and for a warning of the host's, such as that logs were dropped."""
     level: Literal["info", "warn", "error"]
     text: str
     fields: Json

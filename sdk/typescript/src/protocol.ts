@@ -710,6 +710,7 @@ export interface APIParam {
   name: string;
   /** Schema is a JSON Schema. */
   schema?: Json | undefined;
+  /** Optional lets it be left out, or be null, which is what undefined becomes. */
   optional?: boolean | undefined;
 }
 
@@ -722,6 +723,11 @@ export interface APIMethod {
   description?: string | undefined;
   /** Params, if given, are all the arguments that it takes. They are checked before it is called. */
   params?: ReadonlyArray<APIParam> | undefined;
+  /**
+   * ChecksInput says that the method checks its arguments itself, so parts of their schemas that hutch cannot
+   * enforce are no error.
+   */
+  checksInput?: boolean | undefined;
   /** Result is a JSON Schema, for the declarations. */
   result?: Json | undefined;
   /** Call does the work. Without it, each call of a hook must bring its own. */
@@ -851,7 +857,7 @@ export interface PluginEvent {
 export interface PluginLog {
   plugin: string;
   tenant: string;
-  /** Hook is empty for a line that was printed. */
+  /** Hook is empty for a line that was printed, and for a warning of the host's, such as that logs were dropped. */
   hook: string;
   level: "info" | "warn" | "error";
   text: string;
