@@ -49,7 +49,8 @@ func TestASuspendedRunGoesOnByItsDecisions(t *testing.T) {
 	params.CodeMode.Authorize = function(c, func(context.Context, protocol.Authorization) (protocol.Verdict, error) { return protocol.Suspend, nil })
 	params.Journal = store.open(c)
 	res := mustCall(c, protocol.RunScript, params)
-	if wantEnding(t, res, hutch.Suspended, ""); len(res.Pending) != 2 || string(res.Pending[0].Arguments) != `{"to":"é"}` || calls.Load() != 0 {
+	wantEnding(t, res, hutch.Suspended, "")
+	if len(res.Pending) != 2 || string(res.Pending[0].Arguments) != `{"to":"é"}` || calls.Load() != 0 {
 		t.Fatalf("after %d calls, pending are %+v", calls.Load(), res.Pending)
 	}
 	params.Decisions = []protocol.Decision{{Seq: 1, Action: "approve"}, {Seq: 2, Action: "refuse", Reason: "twice"}}
@@ -73,7 +74,8 @@ func TestNoToolRunsThatTheJournalLacks(t *testing.T) {
 		}
 		return none, nil
 	})}
-	if wantEnding(t, mustCall(c, protocol.RunScript, params), hutch.JournalFailed, "the database is down"); calls.Load() != 0 {
+	wantEnding(t, mustCall(c, protocol.RunScript, params), hutch.JournalFailed, "the database is down")
+	if calls.Load() != 0 {
 		t.Error("the tool ran")
 	}
 }
@@ -124,7 +126,8 @@ func TestAnInterruptedWriteIsInDoubtAndAReadIsMadeAgain(t *testing.T) {
 				test.decision.Seq = 1
 				params.Decisions = []protocol.Decision{test.decision}
 			}
-			if wantValue(t, mustCall(second, protocol.RunScript, params), test.want); calls.Load() != test.calls {
+			wantValue(t, mustCall(second, protocol.RunScript, params), test.want)
+			if calls.Load() != test.calls {
 				t.Errorf("the tool ran %d times, want %d", calls.Load(), test.calls)
 			}
 		})

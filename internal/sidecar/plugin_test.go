@@ -236,7 +236,8 @@ func TestLoadsThatShareAVaultShareItsQuota(t *testing.T) {
 		}()
 	}
 	got := []string{<-outcomes, <-outcomes}
-	if slices.Sort(got); !slices.Equal(got, []string{"false true", "true false"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{"false true", "true false"}) {
 		t.Errorf("want one download, and one at the limit: %q", got)
 	}
 }

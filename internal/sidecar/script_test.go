@@ -108,7 +108,8 @@ func TestACompiledScriptRunsUntilItIsClosed(t *testing.T) {
 	t.Parallel()
 	c := openClient(t, protocol.OpenParams{})
 	broken := mustCall(c, protocol.Compile, protocol.CompileParams{ScriptSource: protocol.ScriptSource{Source: "return (", Language: "javascript"}})
-	if wantEnding(t, broken.Result, hutch.ScriptError, ""); broken.Handle != 0 {
+	wantEnding(t, broken.Result, hutch.ScriptError, "")
+	if broken.Handle != 0 {
 		t.Error("a mistake gave a handle")
 	}
 

@@ -35,7 +35,7 @@ func (r *toolRun) start(tools context.Context) {
 	r.tools = tools
 }
 
-// context gives the context of the run's tools, which is not done yet.
+// context gives the context of the run's tools, unless the run has ended.
 func (r *toolRun) context() (context.Context, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -25,8 +25,12 @@ func (s *server) connectMCP(ctx context.Context, params protocol.MCPParams) (con
 	} else if params.Servers == nil {
 		return connected, invalid("name the MCP servers, or a file that lists them")
 	}
-	for _, server := range params.Servers {
-		servers = append(servers, mcpServerOf(server))
+	for _, given := range params.Servers {
+		server, err := mcpServerOf(given)
+		if err != nil {
+			return connected, invalid("the server %.128q: %w", given.Name, err)
+		}
+		servers = append(servers, server)
 	}
 	client, err := mcp.Connect(ctx, servers...)
 	if ctx.Err() != nil || err != nil && !params.Partial {
@@ -54,12 +58,18 @@ func messagesOf(err error) []string {
 	return messages
 }
 
-func mcpServerOf(s protocol.MCPServer) mcp.Server {
-	return mcp.Server{
-		Name: s.Name, Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir, Policy: s.Policy,
+func mcpServerOf(s protocol.MCPServer) (mcp.Server, error) {
+	server := mcp.Server{
+		Name: s.Name, Command: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir,
 		URL: s.URL, Headers: s.Headers, SSE: s.SSE, Include: s.Include, Exclude: s.Exclude,
 		Timeout: time.Duration(s.Timeout), StartTimeout: time.Duration(s.StartTimeout),
 	}
+	if unlessNull(s.Policy) == nil {
+		return server, nil
+	}
+	confinement, err := layPolicy(protocol.PolicySource{Base: "roomy", Policy: s.Policy}) // as in a file
+	server.Policy = &confinement
+	return server, err
 }
 
 func (s *server) openBrowser(_ context.Context, params protocol.BrowserParams) (protocol.Held, error) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // addTextTool gives server a tool that answers with text.
@@ -108,6 +109,18 @@ func TestOnlyPartialGoesOnWithoutAServer(t *testing.T) {
 	mustCall(c, protocol.Close, servers.Held)
 }
 
+func TestAServersPolicyIsLaidOverTheRoomyOne(t *testing.T) {
+	server, err := mcpServerOf(protocol.MCPServer{Policy: json.RawMessage(`{"limits": {"processes": 7}}`)})
+	want := policy.Roomy().Limits
+	want.Processes = 7
+	if err != nil || server.Policy.Limits != want {
+		t.Errorf("got %+v, %v", server.Policy, err)
+	}
+	if _, err := mcpServerOf(protocol.MCPServer{Policy: json.RawMessage(`{"limit": {}}`)}); err == nil {
+		t.Error("a misspelt key was accepted")
+	}
+}
+
 func TestABrowserServesUntilItsHandleIsClosed(t *testing.T) {
 	chromium := testenv.Program(t, "chromium")
 	t.Parallel()
@@ -124,7 +137,8 @@ func TestABrowserServesUntilItsHandleIsClosed(t *testing.T) {
 	params.Context = protocol.Value(strconv.Quote(site.URL))
 	var picture protocol.Image
 	params.CodeMode.Image = listener(c, func(image protocol.Image) { picture = image })
-	if wantValue(t, mustCall(c, protocol.RunScript, params), `"Shop"`); !bytes.HasPrefix(picture.Data, []byte("\x89PNG")) {
+	wantValue(t, mustCall(c, protocol.RunScript, params), `"Shop"`)
+	if !bytes.HasPrefix(picture.Data, []byte("\x89PNG")) {
 		t.Errorf("the screenshot is %s: %.20q", picture.MIMEType, picture.Data)
 	}
 	isRunning := func() bool {
@@ -136,7 +150,8 @@ func TestABrowserServesUntilItsHandleIsClosed(t *testing.T) {
 		return false
 	}
 	before := isRunning()
-	if mustCall(c, protocol.Close, b); !before || isRunning() {
+	mustCall(c, protocol.Close, b)
+	if !before || isRunning() {
 		t.Errorf("Chromium ran before the close: %v, and after it: %v", before, isRunning())
 	}
 }

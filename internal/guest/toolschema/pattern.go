@@ -48,20 +48,28 @@ func (c *compiler) patternRule(operand any) (rule, error) {
 	}, err
 }
 
-func (c *compiler) pattern(source string) (p *pattern, err error) {
-	if p = c.patterns[source]; p != nil {
+func (c *compiler) pattern(source string) (*pattern, error) {
+	if p := c.patterns[source]; p != nil {
 		return p, nil
 	}
-	p = &pattern{source: source}
+	p := &pattern{source: source}
 	if c.lenient {
 		c.compileCommon(p)
-	} else if p.re, err = regexp.Compile(source); err != nil {
+	} else if err := c.compileOwn(p); err != nil {
 		return nil, err
-	} else if tree, err := syntax.Parse(source, syntax.Perl); err == nil {
-		c.patternSize += instructions(tree)
 	}
 	c.patterns[source] = p
 	return p, nil
+}
+
+func (c *compiler) compileOwn(p *pattern) error {
+	tree, err := syntax.Parse(p.source, syntax.Perl)
+	if err != nil {
+		return err
+	}
+	c.patternSize += instructions(tree)
+	p.re, err = regexp.Compile(p.source)
+	return err
 }
 
 func (c *compiler) compileCommon(p *pattern) {

@@ -1,6 +1,6 @@
 package protocol
 
-import "github.com/hutch-sandbox/hutch/policy"
+import "encoding/json"
 
 // ConnectMCP starts or dials MCP servers, whose tools a script can then call.
 const ConnectMCP Method[MCPParams, MCPConnected] = "mcp.connect"
@@ -24,8 +24,9 @@ type MCPServer struct {
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Dir     string            `json:"dir,omitempty"`
-	// Policy runs the command in a sandbox. Its limits hold for the server's whole life.
-	Policy  *policy.Policy    `json:"policy,omitempty"`
+	// Policy runs the command in a sandbox. It is laid over the base roomy, since its limits hold for the server's
+	// whole life.
+	Policy  json.RawMessage   `json:"policy,omitempty" as:"Policy"`
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	// SSE says that the url speaks the older HTTP+SSE transport.

@@ -775,7 +775,8 @@ class MCPServer(_MCPServer, total=False):
     env: Mapping[str, str]
     dir: str
     policy: Policy
-    """Policy runs the command in a sandbox. Its limits hold for the server's whole life."""
+    """Policy runs the command in a sandbox. It is laid over the base roomy, since its limits hold for the server's
+    whole life."""
     url: str
     headers: Mapping[str, str]
     sse: bool

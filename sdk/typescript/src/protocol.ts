@@ -521,7 +521,10 @@ export interface MCPServer {
   args?: ReadonlyArray<string> | undefined;
   env?: Record<string, string> | undefined;
   dir?: string | undefined;
-  /** Policy runs the command in a sandbox. Its limits hold for the server's whole life. */
+  /**
+   * Policy runs the command in a sandbox. It is laid over the base roomy, since its limits hold for the server's
+   * whole life.
+   */
   policy?: Policy | undefined;
   url?: string | undefined;
   headers?: Record<string, string> | undefined;
