@@ -40,7 +40,7 @@ func newClient(t testing.TB) *client {
 	fromServer, toClient, errOut := os.Pipe()
 	testenv.Check(t, errIn, errOut)
 	served := make(chan error, 1)
-	go func() { served <- Serve(context.Background(), pipes{fromClient, toClient}) }()
+	go func() { served <- Serve(context.Background(), streamOver(fromClient, toClient)) }()
 	t.Cleanup(func() { testenv.Check(t, <-served) })
 	return clientOn(t, pipes{fromServer, toServer})
 }

@@ -6,9 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
@@ -20,6 +22,8 @@ const (
 	maxRequests = 1 << 16
 	// envelopeDepth is room for the message around a value.
 	envelopeDepth = 32
+	// lastPatience bounds the end, since the parent may no longer be there to kill a sidecar that is stuck.
+	lastPatience = 20 * time.Second
 )
 
 // server is the sidecar of one client.
@@ -39,7 +43,7 @@ type server struct {
 }
 
 // Serve serves the client on stream until it hangs up or ctx is done, and then removes all that it had made.
-// The error is nil unless the client broke the protocol.
+// The error is nil unless the client broke the protocol, or something could not be removed in time.
 func Serve(ctx context.Context, stream io.ReadWriteCloser) error {
 	s := &server{started: make(chan struct{}), methods: map[string]method{}}
 	s.addMethods()
@@ -55,16 +59,29 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser) error {
 	<-s.client.Done()
 	err := s.client.Err()
 	end()
+	removed := make(chan struct{})
+	go func() {
+		defer close(removed)
+		s.removeAll()
+	}()
+	select {
+	case <-removed:
+	case <-time.After(lastPatience):
+		return fmt.Errorf("the sidecar's work has not ended after %v, so it exits without waiting", lastPatience)
+	}
+	if errors.Is(err, bridge.ErrClosed) || ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (s *server) removeAll() {
 	s.handles.closeAll()
 	s.serving.Lock() // each request removes what it was making
 	defer s.serving.Unlock()
 	if runner := s.runner.Load(); runner != nil {
 		_ = runner.Close()
 	}
-	if errors.Is(err, bridge.ErrClosed) || ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 func (s *server) addMethods() {
@@ -112,6 +129,9 @@ func (s *server) handle(ctx context.Context, request bridge.Request) (any, error
 	result, err := serve(ctx, request.Params)
 	if err != nil {
 		return nil, answerFor(err)
+	}
+	if res, ok := result.(*hutch.Result); ok {
+		fit(res, protocol.MaxMessage-bridge.MaxFrame) // which is room for the rest of the message
 	}
 	return result, nil
 }

@@ -25,5 +25,5 @@ func TakeStdio() (io.ReadWriteCloser, error) {
 	if err := errors.Join(errIn, errOut, errNull, unix.Dup2(null, 0), unix.Dup2(2, 1)); err != nil {
 		return nil, err
 	}
-	return pipes{fds.Pollable(in, "stdin"), fds.Pollable(out, "stdout")}, nil
+	return streamOver(os.NewFile(uintptr(in), "stdin"), os.NewFile(uintptr(out), "stdout")), nil
 }

@@ -15,7 +15,7 @@ func TakeStdio() (io.ReadWriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken := pipes{os.Stdin, os.Stdout}
+	taken := streamOver(os.Stdin, os.Stdout)
 	os.Stdin, os.Stdout = null, os.Stderr
 	return taken, errors.Join(
 		windows.SetHandleInformation(windows.Stdin, windows.HANDLE_FLAG_INHERIT, 0),
@@ -24,3 +24,5 @@ func TakeStdio() (io.ReadWriteCloser, error) {
 		windows.SetStdHandle(windows.STD_OUTPUT_HANDLE, windows.Stderr),
 	)
 }
+
+func streamOver(in, out *os.File) io.ReadWriteCloser { return pipes{in, out} }

@@ -5,18 +5,21 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // A Conn is one end of a bridge. Its methods are safe for concurrent use.
 type Conn struct {
 	stream  io.ReadWriteCloser
+	direct  Direct // stream, or nil
 	handler Handler
 	limits  Limits
 
 	reader   *reader
-	seq      int64 // counts the messages read
+	seq      int64 // counts the requests and notifications read
 	shortcut shortcut
 
 	ctx     context.Context // its cause is why the connection ended
@@ -27,7 +30,8 @@ type Conn struct {
 
 	mu          sync.Mutex
 	lastID      int64
-	calls       map[string]chan message       // this end's calls, by id
+	calls       map[string]call               // this end's, by id
+	answered    time.Time                     // when the last of them was, on a Direct stream
 	serving     map[string]context.CancelFunc // the peer's unanswered requests, by id
 	servingSize int                           // their total size
 	refusals    int                           // refused requests whose answers are not yet written
@@ -43,9 +47,10 @@ func New(ctx context.Context, stream io.ReadWriteCloser, handler Handler, limits
 		limits:  limits.withDefaults(),
 		drained: make(chan struct{}),
 		turn:    make(chan struct{}, 1),
-		calls:   map[string]chan message{},
+		calls:   map[string]call{},
 		serving: map[string]context.CancelFunc{},
 	}
+	c.direct, _ = stream.(Direct)
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	context.AfterFunc(c.ctx, c.closeStream)
 	c.reader, c.shortcut.read = newReader(stream, c.limits), c.read
@@ -61,12 +66,16 @@ func (c *Conn) Call(ctx context.Context, method string, params any) (json.RawMes
 	c.mu.Lock()
 	c.lastID++
 	id := strconv.FormatInt(c.lastID, 10)
-	c.calls[id] = answer
+	brisk := c.direct != nil && time.Since(c.answered) < briskGap
+	c.calls[id] = call{answer, brisk}
 	c.mu.Unlock()
-	defer c.takeCall(id)
+	defer c.forget(id)
 
 	if err := c.send(ctx, []byte(id), method, params); err != nil {
 		return nil, err
+	}
+	if c.direct != nil {
+		c.readOwn(id, brisk)
 	}
 	var m message
 	select {
@@ -126,6 +135,12 @@ func (c *Conn) send(ctx context.Context, id []byte, method string, params any) e
 	if err := c.awaitTurn(ctx); err != nil {
 		return err
 	}
+	if c.direct != nil && len(line) <= MaxFrame {
+		if line = line[c.direct.TryWrite(line):]; len(line) == 0 {
+			<-c.turn
+			return nil
+		}
+	}
 	// Half a message can't be taken back, so the write outlives a canceled caller.
 	go c.write(line)
 	return nil
@@ -157,13 +172,10 @@ func (c *Conn) write(line []byte) {
 	<-c.turn
 }
 
-// takeCall removes a call, and returns where its answer goes, or nil.
-func (c *Conn) takeCall(id string) chan<- message {
+func (c *Conn) forget(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	answer := c.calls[id]
 	delete(c.calls, id)
-	return answer
 }
 
 // read dispatches messages until the connection ends, or another goroutine has
@@ -173,12 +185,18 @@ func (c *Conn) read() {
 	for c.ctx.Err() == nil {
 		var serve func()
 		m, err := c.reader.next()
-		if err == nil {
+		if err == nil && m.method != "" {
 			serve, err = c.dispatch(m)
 		}
 		switch {
 		case err != nil:
 			c.cancel(err)
+		case m.method == "":
+			if !c.deliver(m) {
+				return
+			}
+			// The caller would otherwise wait for another thread to wake, while this one reads on.
+			runtime.Gosched()
 		case serve == nil:
 		case !c.shortcut.quick.Load() || !c.servingOne():
 			go c.shortcut.timed(serve)

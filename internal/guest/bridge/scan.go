@@ -31,10 +31,26 @@ func (n *nesting) step(c byte) {
 	}
 }
 
+// plain gives how many bytes at the start of text cannot change the state, as far as that is quick to tell. It looks only
+// so far ahead, or text with many escapes would take quadratic time.
+func (n *nesting) plain(text []byte) int {
+	if !n.inString || n.escaped {
+		return 0
+	}
+	text = text[:min(len(text), 256)]
+	if i := bytes.IndexByte(text, '"'); i >= 0 {
+		text = text[:i]
+	}
+	if i := bytes.IndexByte(text, '\\'); i >= 0 {
+		return i
+	}
+	return len(text)
+}
+
 // within consumes text, and reports whether the depth stayed at or below limit.
 func (n *nesting) within(text []byte, limit int) bool {
-	for _, c := range text {
-		n.step(c)
+	for i := 0; i < len(text); i += 1 + n.plain(text[i+1:]) {
+		n.step(text[i])
 		if n.depth > limit {
 			return false
 		}
@@ -53,7 +69,8 @@ func Members(object []byte) iter.Seq2[string, []byte] {
 		}
 		var n nesting
 		start, colon := 1, 0
-		for i, c := range object {
+		for i := 0; i < len(object); i += 1 + n.plain(object[i+1:]) {
+			c := object[i]
 			if n.depth == 1 && !n.inString {
 				switch {
 				case c == ':':

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 )
 
 // A Request is a call or a notification from the peer.
@@ -29,19 +28,12 @@ type Request struct {
 // and nothing is read meanwhile: their handler must not wait for the peer.
 type Handler func(ctx context.Context, req Request) (any, error)
 
-// dispatch acts on one message. For a request it returns the function that
-// serves it. An error ends the connection.
+// dispatch acts on a request or a notification. For a request it returns the
+// function that serves it. An error ends the connection.
 func (c *Conn) dispatch(m message) (serve func(), err error) {
 	c.seq++
 	req := Request{Method: m.method, Params: m.params, Seq: c.seq, Notification: m.id == nil}
 	switch {
-	case m.method == "":
-		// An answer that nobody awaits belongs to a canceled call.
-		if answer := c.takeCall(string(m.id)); answer != nil {
-			answer <- m
-			// The caller would otherwise wait for another thread to wake, while this one reads on.
-			runtime.Gosched()
-		}
 	case !req.Notification:
 		if c.limits.Admit != nil {
 			req.Ticket = c.limits.Admit(req)
@@ -132,6 +124,9 @@ func (c *Conn) answer(id string, result any, failure error, release func()) {
 	release()
 	c.mu.Unlock()
 	c.write(line)
+	if c.direct != nil {
+		c.shortcut.endSeries() // the peer's next request follows
+	}
 }
 
 func (c *Conn) encodeAnswer(id string, result any, failure error) (line []byte, err error) {

@@ -24,10 +24,19 @@ type shortcut struct {
 	quick atomic.Bool // the last request was
 
 	mu       sync.Mutex
-	latest   int64 // counts the requests that took the shortcut
-	busy     bool  // the latest still holds up reading
+	latest   int64   // counts the times that reading was left off
+	absent   absence // why nobody reads now
 	watching bool
 }
+
+// An absence is a reason to leave off reading.
+type absence int
+
+const (
+	present    absence = iota
+	forRequest         // the reader is serving one
+	forCall            // the next call of a series will read its own answer; see [Direct]
+)
 
 // timed serves a request, and notes whether that was quick.
 func (s *shortcut) timed(serve func()) {
@@ -38,24 +47,47 @@ func (s *shortcut) timed(serve func()) {
 
 // take serves a request, and reports whether the caller is still the reader.
 func (s *shortcut) take(serve func()) bool {
-	s.mu.Lock()
-	s.latest++
-	mine := s.latest
-	s.busy = true
-	if !s.watching {
-		s.watch()
-	}
-	s.mu.Unlock()
-
+	mine := s.leave(forRequest)
 	s.timed(serve)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.latest != mine || !s.busy {
+	if s.latest != mine || s.absent == present {
 		return false
 	}
-	s.busy = false
+	s.absent = present
 	return true
+}
+
+// leave leaves off reading, until somebody claims it or the watcher takes over.
+func (s *shortcut) leave(why absence) (number int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latest++
+	s.absent = why
+	if !s.watching {
+		s.watch()
+	}
+	return s.latest
+}
+
+// claim makes the caller the reader, if nobody is.
+func (s *shortcut) claim() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	vacant := s.absent != present
+	s.absent = present
+	return vacant
+}
+
+// endSeries goes on reading, if that was left to the next call.
+func (s *shortcut) endSeries() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.absent == forCall {
+		s.absent = present
+		go s.read()
+	}
 }
 
 // watch looks again after a while. The caller holds the lock.
@@ -64,9 +96,9 @@ func (s *shortcut) watch() {
 	seen := s.latest
 	time.AfterFunc(watchEvery, func() {
 		s.mu.Lock()
-		stuck := s.latest == seen && s.busy
+		stuck := s.latest == seen && s.absent != present
 		if s.latest == seen {
-			s.watching, s.busy = false, false
+			s.watching, s.absent = false, present
 		} else {
 			s.watch()
 		}
