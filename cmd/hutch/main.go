@@ -25,7 +25,9 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
-	if len(os.Args) < 2 || os.Args[1] != "sidecar" { // whose users write policies, as Go callers do
+	if len(os.Args) > 1 && os.Args[1] == "sidecar" {
+		advice.UseOptions()
+	} else {
 		advice.UseFlags()
 	}
 	err := rootCommand().Execute()
