@@ -111,7 +111,7 @@ def _with_text_keys(members: dict[Any, Any]) -> dict[str, Any]:
     copy = {key if type(key) is str else _text_key(key): member for key, member in members.items()}
     if len(copy) < len(members):
         raise _Unfit("has two keys that are the same as text")
-    if len(copy) == 1 and _BYTES in copy:
+    if len(copy) == 1 and isinstance(copy.get(_BYTES), str):
         raise _Unfit(f"has the one key {_BYTES}, which is reserved for binary data: give bytes")
     return copy
 

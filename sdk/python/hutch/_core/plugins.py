@@ -29,7 +29,9 @@ class Method(TypedDict, total=False):
     description: str
     """Is for the declarations. The default is the function's docstring."""
     params: Sequence[wire.APIParam]
-    """All the arguments that it takes. They are checked before it is called."""
+    """All the arguments that it takes, which are checked before it is called. A schema must be a JSON Schema."""
+    checksInput: bool
+    """Says that it checks its arguments itself, so parts of their schemas that hutch cannot enforce are no error."""
     result: Schema
     """Is for the declarations."""
 

@@ -45,15 +45,14 @@ class Resource:
             making = self._making
             if self._closed or making is None:
                 raise HutchError("closed", f"the {self.kind} is closed")
-            if making.connection is not user.connection or making.answer.error is not None:
+            if making.connection is not user.connection or (making.answer.done and not _handle_of(making)):
                 making = self._make_again(making, user)
         # Others may wait for it too, so a cancel ends only this wait.
         if not await user.runtime.wait(making.answer, cancel=cancel):
             raise CanceledEarly
-        made = making.answer.result()
-        if not made.get("handle"):
+        making.answer.result()
+        if not (handle := _handle_of(making)):
             raise HutchError("lost", f"the {self.kind} ended with its sidecar, and could not be made again")
-        handle: int = made["handle"]
         return handle
 
     async def heard(self) -> None:
@@ -93,14 +92,18 @@ class Resource:
             self._finalizer.detach()
 
 
+def _handle_of(answered: Scope) -> int:
+    """Gives the handle that a request made, or zero."""
+    return 0 if answered.answer.error else answered.answer.result().get("handle", 0)
+
+
 def _discard(scope: Scope) -> Promise:
     """Closes what the scope's request has made or will yet make, and gives what is settled after that."""
     discarded = Promise()
     discarded.then(scope.release)
 
     def close() -> None:
-        handle = None if scope.answer.error else scope.answer.result().get("handle")
-        if handle:
+        if handle := _handle_of(scope):
             scope.connection.ask("close", {"handle": handle}).then(discarded.resolve)
         else:
             discarded.resolve()

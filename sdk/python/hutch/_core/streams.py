@@ -11,7 +11,7 @@ from typing import Any
 
 from .._errors import invalid
 from .._link.invocation import CURRENT, Function
-from .._link.runtime import awaited
+from .._link.runtime import awaited, is_awaitable
 from .._link.scope import Scope
 from .._values import to_base64
 
@@ -63,16 +63,13 @@ def _taker(sink: Any, name: str, *, has_loop: bool) -> Callable[[bytes], object]
         if not has_loop:
             raise invalid(f"{name} belongs to an event loop: use hutch.open_async")
         return write_and_drain
-    if not isinstance(sink, io.IOBase):
-        write: Callable[[bytes], object] = sink.write
-        return write
     return _file_taker(sink)
 
 
-def _file_taker(file: Any) -> Callable[[bytes], None]:
+def _file_taker(file: Any) -> Callable[[bytes], object]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
-    def take(data: bytes) -> None:
+    def take(data: bytes) -> object:
         if isinstance(file, io.TextIOBase):
             file.write(decoder.decode(data))
         elif isinstance(file, io.RawIOBase):
@@ -81,9 +78,9 @@ def _file_taker(file: Any) -> Callable[[bytes], None]:
                 if written is None:
                     raise BlockingIOError("the file is full, and set not to block")
                 data = data[written:]
-        else:
-            file.write(data)
-        file.flush()
+        elif is_awaitable(writing := file.write(data)):
+            return writing
+        return file.flush() if hasattr(file, "flush") else None
 
     return take
 
@@ -108,7 +105,7 @@ def _giver(source: Any, name: str, *, has_loop: bool) -> Callable[[], object]:
     """Gives a function for the next piece, which is empty only at the end."""
     if isinstance(source, WHOLE):
         source = [bytes_of(source)]
-    if hasattr(source, "__aiter__") and not has_loop:
+    if hasattr(source, "__aiter__") and not hasattr(source, "__iter__") and not has_loop:
         raise invalid(f"{name} belongs to an event loop: use hutch.open_async")
     if isinstance(source, io.TextIOWrapper) and not source.seekable():
         raise invalid(f"{name} is a pipe or a terminal in text mode: give its .buffer")
@@ -117,7 +114,7 @@ def _giver(source: Any, name: str, *, has_loop: bool) -> Callable[[], object]:
     if hasattr(source, "read"):
         read = source.read1 if isinstance(source, (io.BufferedReader, io.BufferedRWPair)) else source.read
         return lambda: read(PIECE)
-    if hasattr(source, "__aiter__"):
+    if hasattr(source, "__aiter__") and has_loop:
         return _async_giver(source)
     if not hasattr(source, "__iter__") or isinstance(source, dict):
         raise invalid(

@@ -102,10 +102,9 @@ class Tool(Generic[P, R]):
             private.update(call.keywords)
             call = call.func
         schema = self._declaration.get("input")
-        listed = set(schema.get("properties", ())) if isinstance(schema, dict) else set()
-        listed.update(getattr(self._model, "model_fields", ()))
-        complete = isinstance(schema, dict) and not any(keyword in schema for keyword in _COMBINERS)
-        complete = complete and "properties" in (schema or ())
+        schema = schema if isinstance(schema, dict) else {}
+        listed = {*schema.get("properties", ()), *getattr(self._model, "model_fields", ())}
+        complete = "properties" in schema and not any(keyword in schema for keyword in _COMBINERS)
         for name, parameter in _parameters(self._call).items():
             if parameter.default is not parameter.empty and name not in listed and (complete or name[0] == "_"):
                 private.add(name)

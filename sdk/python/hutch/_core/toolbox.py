@@ -34,7 +34,7 @@ class BaseToolset(Held):
         """What an operator should know of the servers."""
 
 
-Namespaces: TypeAlias = Mapping[str, Mapping[str, Callable[..., object]]]
+Namespaces: TypeAlias = Mapping[str, Mapping[str, object]]  # mypy infers no more of a dict of different functions
 Tools: TypeAlias = Namespaces | BaseToolset | Sequence[Namespaces | BaseToolset]
 """Functions by namespace and name, a toolset, or a list of those."""
 

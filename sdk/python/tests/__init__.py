@@ -1,0 +1,1 @@
+"""Run `python -m unittest` in the folder above, with HUTCH_BIN set."""
