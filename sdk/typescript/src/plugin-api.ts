@@ -23,8 +23,14 @@ export type ApiParam = Adapted<wire.APIParam, { schema: Schema }>;
 /** A method, and what hutch is to know of it. */
 export type ApiMethod = Adapted<Omit<wire.APIMethod, "name">, { params: readonly ApiParam[]; result: Schema; call: ApiFunction }>;
 
+/** Every function has a `call` of its own, which would leave the arguments of a described method's without a type. */
+interface BareMethod {
+  (this: Caller, ...args: Unchecked[]): unknown;
+  call: ApiFunction;
+}
+
 /** Methods by name, or an instance of a class, whose methods keep it as their `this`. */
-export type Api<Method = ApiFunction | ApiMethod> = Readonly<Record<string, Method>> | object;
+export type Api<Method = BareMethod | ApiMethod> = Readonly<Record<string, Method>> | object;
 
 /** What a plugin may call. */
 export type ApiOptions = Adapted<wire.PluginAPI, { api: Api }>;
@@ -42,15 +48,16 @@ export class ApiTable {
   constructor(api: Api = {}) {
     for (const [name, member] of methodsOf(api)) {
       const method: ApiMethod = typeof member === "function" ? { call: member as ApiFunction } : checkObject(`the method ${name}`, member as ApiMethod);
-      const { params, result, call, ...rest } = method;
+      const { params, result, call, checksInput, ...rest } = method;
       checkFunction(`call of the method ${name}`, call);
-      if (params !== undefined && !Array.isArray(params as unknown)) throw invalid(`params of the method ${name} must be an array of { name, schema }`);
+      if (params !== undefined && typeof params?.map !== "function") throw invalid(`params of the method ${name} must be an array of { name, schema }`);
+      const parsers = (params ?? []).map((param) => paramParser(name, param));
       const own = {
         name,
+        checksInput: checksInput ?? (parsers.some(Boolean) || undefined),
         params: params?.map((param) => ({ ...param, schema: jsonSchemaOf(`the schema of ${name}'s ${param.name}`, param.schema, "input") })),
         result: jsonSchemaOf(`the result of ${name}`, result, "output"),
       };
-      const parsers = (params ?? []).map((param) => paramParser(name, param));
       this.#methods.set(name, { params: withRest(own, rest), call, parsers: parsers.some(Boolean) ? parsers : [] });
     }
   }

@@ -27,8 +27,14 @@ export interface Tool<Args = Unchecked> extends Omit<wire.Tool, "namespace" | "n
   call: ToolFunction<Args>;
 }
 
+/** Every function has a `call` of its own, which would leave the arguments of a described tool's without a type. */
+interface BareTool {
+  (args: Unchecked, context: ToolContext): unknown;
+  call: ToolFunction;
+}
+
 /** Tools by name, or an instance of a class whose methods are the tools. */
-export type Namespace = Readonly<Record<string, ToolFunction | Tool>> | object;
+export type Namespace = Readonly<Record<string, BareTool | Tool>> | object;
 
 /** The tools that tool() has seen. Among an instance's fields, no other object is taken for one. */
 const declared = new WeakSet<object>();
