@@ -28,6 +28,8 @@ export class HutchError extends Error implements ErrorDetails {
   constructor(code: string, message: string, { cause, ...details }: ErrorDetails = {}) {
     super(message, cause === undefined ? undefined : { cause });
     this.code = code;
+    // Bun gives each error the line and the column at which it was made.
+    for (const name of ["line", "column"]) Reflect.deleteProperty(this, name);
     Object.assign(this, Object.fromEntries(Object.entries(details).filter(([, detail]) => detail !== undefined)));
   }
 }

@@ -41,6 +41,9 @@ export function zodOptions(side: Side): object {
     const flagged = [...(bag?.patterns ?? [])].some(({ flags }) => /[ims]/.test(flags));
     if (flagged) for (const keyword of ["pattern", "allOf"]) delete jsonSchema[keyword];
     if (def?.coerce && side === "input" && "type" in jsonSchema) jsonSchema.type = [...new Set([jsonSchema.type, "string", "number", "boolean"].flat())];
+    // These bounds of every integer would only clutter a prompt.
+    if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     if (bag?.Class === Uint8Array) Object.assign(jsonSchema, BYTES);
   };
   return { unrepresentable: "any", override };

@@ -103,6 +103,12 @@ test("no option is dropped, and misuse harms no other call", async ({ open }) =>
   assert.ok((await bystander.result).ok);
 });
 
+test("an error has a place only if the sidecar gave one", async ({ open }) => {
+  const h = await open();
+  const { line, column } = { ...(await h.render("\n{{ a | b }}").catch((error) => error)) };
+  assert.deepEqual([line, column, new PluginError("X", "x").line], [2, 8, undefined]);
+});
+
 test("nothing is left in the registry, however a call ends", async () => {
   const client = new Client({ binary: findBinary(), cwd: undefined, env: process.env }, () => ({ protocol: VERSION, base: "roomy" }));
   const h = new Hutch(client);

@@ -63,6 +63,7 @@ test("other libraries' schemas are converted once, or refused with the cure", as
   const h = await open();
   const declare = (input) => h.declarations({ t: { f: { input, call() {} } } });
   assert.match(await declare(mini.object({ ids: mini.array(mini.number()), q: mini.optional(mini.string()) })), /ids: number\[\][^]*q\?: string/);
+  assert.doesNotMatch(await declare(z.object({ n: z.int() })), /@m(in|ax)imum/);
   let conversions = 0;
   const standard = { vendor: "other", validate: (value) => ({ value }) };
   const schema = { "~standard": { ...standard, jsonSchema: { input: () => (conversions++, { type: "object" }) } } };
