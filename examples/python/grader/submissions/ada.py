@@ -1,0 +1,5 @@
+import statistics
+
+
+def main(numbers: list[int]) -> float:
+    return statistics.median(numbers)
