@@ -132,6 +132,10 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: actions/setup-python@v6
+        with:
+          python-version: '3.10'
+          pip-install: setuptools wheel
       - name: Without the package, AppArmor denies namespaces
         run: |
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=1
@@ -159,6 +163,10 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: stable
+      - uses: actions/setup-python@v6
+        with:
+          python-version: '3.10'
+          pip-install: setuptools wheel
       - name: Link every target
         run: .ci/release v0.0.0-ci
       - name: Known vulnerabilities
