@@ -1,0 +1,38 @@
+"""Usage: blocks.py ts|python FOLDER PAGE...
+
+Makes a program of each of the pages' blocks in that language: FOLDER/PAGE_LINE, with a main file and the expected.txt
+that its comments give. Each starts as a copy of sdk/testdata/project.
+"""
+
+import re
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[2] / "sdk/testdata/project"
+BLOCK = re.compile(r"^( *)(`{3,})(\w*)[^\n]*\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
+PRINTED = re.compile(r"(?://|#) → ?(.*)")
+MAIN = {"ts": "main.ts", "typescript": "main.ts", "python": "main.py", "py": "main.py"}
+
+
+def extract(page: Path, main: str, folder: Path) -> int:
+    """Gives the number of blocks."""
+    text = page.read_text(encoding="utf-8")
+    blocks = [block for block in BLOCK.finditer(text) if MAIN.get(block[3]) == main]
+    for block in blocks:
+        line = text.count("\n", 0, block.start()) + 1
+        program = folder / f"{page.stem}_{line}"
+        source = textwrap.dedent(block[4])
+        shutil.copytree(PROJECT, program, symlinks=True)
+        # The blank lines give an error the number of the page's line.
+        (program / main).write_text("\n" * line + source, encoding="utf-8")
+        (program / "expected.txt").write_text("\n".join(PRINTED.findall(source)), encoding="utf-8")
+    return len(blocks)
+
+
+if __name__ == "__main__":
+    language, folder, *pages = sys.argv[1:]
+    for page in pages:
+        if extract(Path(page), MAIN[language], Path(folder)) == 0:
+            sys.exit(f"{page} has no {language} block")
