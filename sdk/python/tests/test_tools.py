@@ -7,6 +7,7 @@ import os
 import threading
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import hutch
 from hutch._link.runtime import awaited
@@ -235,6 +236,24 @@ class Async(Blocking):
 
         WHO.set("me")
         await self.check({"where": where}, [("where", {}, [True, "me"])])
+
+    @mock.patch("hutch._link.lending._PAUSE_SECONDS", 0.05)  # so that the loop reads even on a slow machine
+    async def test_a_loop_that_reads_may_be_blocked_or_lose_the_sidecar(self) -> None:
+        h = await self.open()
+
+        async def step(then: str = "") -> None:
+            if then == "block":
+                hutch.current_call().attach(b"png", "image/png")  # only a thread can read the answer
+            if then == "kill":
+                h._client._opening.connection.child.kill()
+
+        source = "for (let i = 0; i < 9; i++) await t.step(); await t.step({then: context}); return t.plain()"
+        run = partial(h.script, source=source, tools={"t": {"step": step, "plain": threading.get_ident}})
+        for then in ("", "block"):
+            result = await run(context=then, on_image=lambda _: None)
+            self.assertNotIn(result.value, (None, threading.get_ident()), result.error)
+        with self.fails("lost", "signal 9" if os.name == "posix" else ""):
+            await run(context="kill")
 
     async def test_a_journal_that_opens_after_a_cancel_is_closed(self) -> None:
         h = await self.open()

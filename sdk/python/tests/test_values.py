@@ -32,7 +32,10 @@ def random_value(chance: random.Random, depth: int) -> Any:
 
 
 def read(data: bytes) -> Any:
-    return frames.Reader(cast("io.RawIOBase", io.BytesIO(data))).next()
+    reader = frames.Reader(cast("io.RawIOBase", io.BytesIO(data)))
+    while (message := reader.next()) is None:
+        reader.fill()
+    return message
 
 
 def nested(depth: int) -> Any:

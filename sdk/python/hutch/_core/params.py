@@ -1,6 +1,5 @@
 """Turns keyword options into the parameters of a request."""
 
-import difflib
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -22,6 +21,8 @@ def given(options: Mapping[str, Any], shape: Any) -> Params:
     known = shape.__annotations__
     for name in options:
         if name not in known:
+            import difflib
+
             near = difflib.get_close_matches(str(name), known, n=1)
             cure = f"did you mean {near[0]}?" if near else f"the options are {', '.join(sorted(known))}"
             raise invalid(f"there is no option {name}: {cure}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from inspect import iscoroutinefunction
 from typing import Any, TypeAlias, TypedDict, get_args
 
 from .. import _protocol as wire
@@ -213,7 +214,11 @@ def _method(given_call: object, name: str) -> Function:
                 raise PluginError("INVALID", f"the arguments do not fit {name}: {fault}") from None
             raise
 
-    return Function(begin, lambda value: plain(value, "the method's result"), coded=PluginError, described=True)
+    return Function(begin, _result, coded=PluginError, described=True, on_loop=iscoroutinefunction(call))
+
+
+def _result(value: object) -> object:
+    return plain(value, "the method's result")
 
 
 async def read_manifest(client: Client, folder: Path, manifest_fields: Sequence[str]) -> wire.Manifest:

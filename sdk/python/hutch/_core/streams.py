@@ -7,11 +7,11 @@ import os
 import select
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from .._errors import invalid
 from .._link.invocation import CURRENT, Function
-from .._link.runtime import awaited, is_awaitable
+from .._link.runtime import is_awaitable
 from .._link.scope import Scope
 from .._values import to_base64
 
@@ -43,14 +43,12 @@ def writer(scope: Scope, sink: Any, name: str) -> int:
     """Registers a function or a file as a Writer. If it raises, the request is canceled and raises the same."""
     if isinstance(sink, Function):
         return scope.function(sink)
-    take = _taker(sink, name, has_loop=scope.runtime.has_loop)
-    return scope.function(Function(lambda piece: take(data_of(piece)), fatal=True))
+    take = _taker(sink, name, has_loop=scope.runtime.loop is not None)
+    on_loop = hasattr(sink, "drain") or not hasattr(sink, "write")
+    return scope.function(Function(lambda piece: take(data_of(piece)), on_loop=on_loop, fatal=True))
 
 
 def _taker(sink: Any, name: str, *, has_loop: bool) -> Callable[[bytes], object]:
-    async def call_on_loop(data: bytes) -> None:
-        await awaited(sink(data))
-
     async def write_and_drain(data: bytes) -> None:
         sink.write(data)
         await sink.drain()
@@ -58,7 +56,7 @@ def _taker(sink: Any, name: str, *, has_loop: bool) -> Callable[[bytes], object]
     if not hasattr(sink, "write"):
         if not callable(sink):
             raise invalid(f"{name} must be a function or a file, and is of the type {type(sink).__name__}")
-        return call_on_loop if has_loop else sink
+        return cast("Callable[[bytes], object]", sink)
     if hasattr(sink, "drain"):
         if not has_loop:
             raise invalid(f"{name} belongs to an event loop: use hutch.open_async")
@@ -89,7 +87,7 @@ def reader(scope: Scope, source: Any, name: str) -> int:
     """Registers data, a file or an iterable as a Reader. If it raises, the request is canceled and raises the same."""
     if isinstance(source, Function):
         return scope.function(source)
-    give = _giver(source, name, has_loop=scope.runtime.has_loop)
+    give = _giver(source, name, has_loop=scope.runtime.loop is not None)
     rest = memoryview(b"")
 
     def finish(data: object) -> object:

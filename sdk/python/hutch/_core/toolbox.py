@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from .. import _protocol as wire
@@ -85,7 +86,7 @@ async def tool_list(client: Client, scope: Scope, tools: Tools, cancel: Cancel |
 
 
 def _register(scope: Scope, tool: Tool[..., object]) -> Params:
-    call = Function(tool._invoke, _result, coded=ToolError, described=True)
+    call = Function(tool._invoke, _result, coded=ToolError, described=True, on_loop=iscoroutinefunction(tool._call))
     params = tool._declaration | {"call": scope.function(call)}
     if (classify := tool._classify) is not None:
         params["classify"] = scope.function(Function(lambda data: classify(**tool._keywords(data)), classification_of))
@@ -102,6 +103,7 @@ def rule_params(scope: Scope, rules: Params) -> Params:
     if "authorize" in data:
         authorize = function(data.pop("authorize"), "authorize")
         ask = Function(lambda call: authorize(_authorization(call)), _verdict, coded=ToolError, described=True)
+        ask.on_loop = iscoroutinefunction(authorize)
         params["authorize"] = scope.function(ask)
     if "trace" in data:
         params["trace"] = listener(scope, data.pop("trace"), "trace", wire.Call.from_json)

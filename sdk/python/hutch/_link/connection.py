@@ -8,6 +8,7 @@ from .._errors import HutchError
 from . import frames
 from .child import Child, Launch
 from .frames import Message
+from .lending import Lending
 from .outbox import Outbox
 from .promise import Promise
 from .workers import Job, Shortcut, Workers, start_thread
@@ -42,6 +43,7 @@ class Connection:
         self._failure = ("lost", "the hutch sidecar has ended")
         self._reader = frames.Reader(self.child.stdout)
         self._shortcut = Shortcut(self.workers, self._read)
+        self.lending = Lending(self.child.stdout, self._read_ready)
         self.outbox = Outbox(self.child.stdin)
         try:
             start_thread(self._read, "reader")
@@ -106,9 +108,17 @@ class Connection:
         """Says whether this thread is still the reader. As a function of its own, it keeps no message alive."""
         message = self._reader.next()
         if message is None:
-            raise EOFError
+            self.lending.lend()
+            self._reader.fill()
+            return True
         job = self._dispatch(message)
         return job is None or self._shortcut.do(job)
+
+    def _read_ready(self) -> None:
+        self._reader.fill()
+        while (message := self._reader.next()) is not None:
+            if job := self._dispatch(message):
+                self.workers.submit(job)
 
     def _dispatch(self, message: Message) -> Job | None:
         method, number = message.get("method"), message.get("id")

@@ -45,7 +45,7 @@ class Events:
     def _start(self) -> None:
         context = self._context.copy()
         context.run(_LISTENING.set, self)
-        if not self._runtime.has_loop:
+        if not self._runtime.loop:
             self._deliver_here(context)
             return
         try:

@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,21 +48,36 @@ def frames_of(line: bytes) -> Iterator[bytes]:
 
 
 class Reader:
-    """Reads messages, on one thread at a time."""
+    """Reads messages, on one thread at a time. It raises ValueError for what is not the protocol."""
 
     def __init__(self, pipe: io.RawIOBase) -> None:
-        self._lines = io.BufferedReader(pipe, _READ_SIZE)
+        self._pipe = pipe
+        self._lines: deque[bytes] = deque()
+        self._unfinished = bytearray()
         self._chunks: list[str] = []
 
+    def fill(self) -> None:
+        """Reads the pipe once, or raises EOFError."""
+        data = self._pipe.read(_READ_SIZE)
+        if data is None:  # uvloop has been watching it
+            os.set_blocking(self._pipe.fileno(), True)
+            return
+        if not data:
+            raise EOFError
+        *lines, rest = data.split(b"\n")
+        if lines and self._unfinished:
+            lines[0] = b"".join((self._unfinished, lines[0]))
+            self._unfinished.clear()
+        self._lines += lines
+        self._unfinished += rest
+        if len(self._unfinished) > _MAX_FRAME:
+            raise ValueError("a line is too long")
+
     def next(self) -> Message | None:
-        """Gives None at the end, and raises ValueError for what is not the protocol."""
-        while True:
-            line = self._lines.readline(_MAX_FRAME + 2)
-            if not line.endswith(b"\n"):
-                if len(line) > _MAX_FRAME:
-                    raise ValueError("a line is too long")
-                return None
-            if line.isspace():
+        """Gives the next of the messages that have been read whole."""
+        while self._lines:
+            line = self._lines.popleft()
+            if not line or line.isspace():
                 continue
             message = _decode(line.decode())
             if message.get("method") != "$/chunk":
@@ -69,6 +86,7 @@ class Reader:
             if message["params"].get("last"):
                 text, self._chunks = "".join(self._chunks), []
                 return _decode(text)
+        return None
 
 
 def _decode(text: str) -> Message:

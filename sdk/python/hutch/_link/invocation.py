@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import HutchError, ToolError
 from .promise import Promise
-from .runtime import is_awaitable
+from .runtime import awaited, is_awaitable
 
 if TYPE_CHECKING:
     import asyncio
@@ -35,6 +35,8 @@ class Function:
     """The exception whose code is passed on."""
     described: bool = False
     """The argument is the sidecar's own record of who calls."""
+    on_loop: bool = False
+    """begin does not block, so it is called on the event loop if there is one."""
     fatal: bool = False
     """An exception cancels the request, whose caller gets it."""
 
@@ -79,10 +81,17 @@ class Invocation:
             if type(value) is Promise:
                 value.then(lambda: self._fail(value.error) if value.error else self._answer(value.result()))
             elif is_awaitable(value):
-                self.scope.runtime.start(self._await(value), context)
+                self.scope.runtime.start(self._await(lambda: value), context)
             else:
                 context.run(self._answer, value)
         except BaseException as error:
+            self._fail(error)
+
+    def start(self) -> None:
+        """Calls the function on the event loop."""
+        try:
+            self.scope.runtime.start(self._await(lambda: awaited(self._begin())), self.scope.context.copy())
+        except RuntimeError as error:
             self._fail(error)
 
     def _begin(self) -> object:
@@ -91,17 +100,17 @@ class Invocation:
         CURRENT.set(self)
         return self.function.begin(self.argument)
 
-    async def _await(self, awaitable: Awaitable[object]) -> None:
+    async def _await(self, begin: Callable[[], Awaitable[object]]) -> None:
         import asyncio
 
         self._task = task = asyncio.current_task()
         if self._canceled and task:
             task.cancel()
         try:
-            value = await awaitable
+            value = await begin()
         except BaseException as error:
             self._fail(error)
-            if self.scope.runtime.has_loop and isinstance(error, (KeyboardInterrupt, GeneratorExit)):
+            if self.scope.runtime.loop and isinstance(error, (KeyboardInterrupt, GeneratorExit)):
                 raise
         else:
             self._answer(value)

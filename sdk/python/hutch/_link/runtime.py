@@ -9,9 +9,12 @@ import threading
 import time
 from collections.abc import Awaitable, Coroutine
 from contextvars import Context
-from typing import Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from .promise import Promise
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 T = TypeVar("T")
 
@@ -30,7 +33,7 @@ class Cancel(Protocol):
 
 class Runtime(Protocol):
     @property
-    def has_loop(self) -> bool: ...
+    def loop(self) -> "AbstractEventLoop | None": ...
 
     async def wait(self, promise: Promise, timeout: float | None = None, cancel: Cancel | None = None) -> bool:
         """Waits until promise is settled, the time is up or cancel is set, and says whether it is settled."""
@@ -40,7 +43,7 @@ class Runtime(Protocol):
 
 
 class Blocking:
-    has_loop = False
+    loop = None
 
     async def wait(self, promise: Promise, timeout: float | None = None, cancel: Cancel | None = None) -> bool:
         if promise.done:

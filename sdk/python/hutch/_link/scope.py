@@ -42,7 +42,13 @@ class Scope:
         def handle(number: int | None, argument: Any) -> Job | None:
             return None if number is None else Invocation(self, function, number, argument).run
 
-        return self.handler(handle)
+        def handle_on_loop(number: int | None, argument: Any) -> None:
+            if number is not None and loop is not None:
+                Invocation(self, function, number, argument).start()
+                self.connection.lending.note_call(loop)
+
+        loop = self.runtime.loop
+        return self.handler(handle_on_loop if loop and function.on_loop else handle)
 
     def listener(self, hear: Callable[[Any], object]) -> int:
         events = self.events = self.events or Events(self.runtime, self.context)
