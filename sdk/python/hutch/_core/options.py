@@ -80,14 +80,18 @@ class SessionOptions(SandboxOptions, total=False):
     """At the limit on memory or processes, ends only the command that asked for more than was left."""
 
 
-class OutputOptions(CancelOptions, total=False):
+class SinkOptions(TypedDict, total=False):
     stdout: Sink | None
     """A function or a file that gets the exact bytes as they are written, in place of the Result."""
     stderr: Sink | None
     """Is like stdout."""
 
 
-class ProcessOptions(OutputOptions, total=False):
+class OutputOptions(SinkOptions, CancelOptions, total=False):
+    """The options of a wait for a job."""
+
+
+class ProcessOptions(SinkOptions, total=False):
     env: Mapping[str, str] | None
     """Is laid over the policy's environment. The host's is never inherited."""
     secret_env: Mapping[str, str] | None
@@ -96,12 +100,16 @@ class ProcessOptions(OutputOptions, total=False):
     """Where it starts, by its name inside the sandbox."""
 
 
-class CommandOptions(ProcessOptions, total=False):
+class InputOptions(ProcessOptions, total=False):
     stdin: Source | None
     """Text, bytes, a file, or an iterable of pieces."""
 
 
-class RunOptions(CommandOptions, SandboxOptions, total=False):
+class CommandOptions(InputOptions, CancelOptions, total=False):
+    """The options of a command in a session."""
+
+
+class RunOptions(InputOptions, SandboxOptions, total=False):
     """The options of a command that has a sandbox of its own."""
 
 
