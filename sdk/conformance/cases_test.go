@@ -53,22 +53,24 @@ func TestCases(t *testing.T) {
 	} {
 		t.Run(language.name, func(t *testing.T) {
 			t.Parallel()
-			stage := newStage(t)
-			runner := language.start(t, language.name)
+			p := performance{stage: newStage(t), language: language.name}
+			p.runner = language.start(t, language.name)
 			for _, c := range table {
 				t.Run(c.name, func(t *testing.T) {
-					p := performance{T: t, stage: stage, language: language.name, runner: runner, dir: readableDir(t), heard: map[string][]any{}}
+					p.T, p.dir, p.heard = t, readableDir(t), map[string][]any{}
 					defer p.end()
 					for _, step := range c.steps {
 						p.perform(step)
 					}
 				})
 			}
+			p.T, p.spent = t, true
+			p.end()
 		})
 	}
 }
 
-// A performance is one case in one language.
+// A performance is the table in one language, at its current case.
 type performance struct {
 	*testing.T
 	stage    *stage
@@ -76,6 +78,7 @@ type performance struct {
 	runner   runner
 	dir      string
 	opened   bool
+	spent    bool             // the case has left something in what is open, so the next must not have that
 	heard    map[string][]any // and not yet checked
 }
 
@@ -109,6 +112,7 @@ func (p *performance) perform(node *yaml.Node) {
 		if !p.opened && call != "open" {
 			p.check(node.Line, p.do("open", object{}), nil)
 		}
+		p.spent = p.spent || !slices.Contains([]string{"run", "script", "compile", "declarations", "render", "applyTemplates"}, call)
 		p.check(node.Line, p.do(call, params), step)
 	}
 }
@@ -164,8 +168,10 @@ func (p *performance) take(name string) any {
 }
 
 func (p *performance) end() {
-	if p.opened {
-		p.check(0, p.do("close", nil), nil)
+	if p.opened && (p.spent || p.Failed()) {
+		closed := p.do("close", nil)
+		p.opened, p.spent = false, false
+		p.check(0, closed, nil)
 	}
 }
 

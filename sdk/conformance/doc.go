@@ -13,7 +13,7 @@
 // A runner makes that call through its language's public API, and reports. It never sees what is expected. There are six:
 // go; node, bun and deno, from testdata/runner/runner.ts; and python and asyncio, from runner.py there.
 //
-// Each case begins with a fresh "open: {}", unless it opens first. A step such as "session.run" goes to the latest of
+// A case that does not open first has "open: {}", which it may share with others. A step such as "session.run" goes to the latest of
 // that kind. Four steps are the test's own: "needs" and "only" skip the rest, "files" writes into <dir>, and "restartHutchd"
 // kills the server and does not wait for the next. Words such as <dir> are replaced; see [stage].
 //

@@ -46,6 +46,7 @@ an approval is for one program:
     gives: {value: refunded}
 
 a journal in a store of one's own:
+  - open: {}
   - script: {<<: *refund, journal: null, store: {}}
     gives: *suspended
     heard: {journal: [opened, closed]}
@@ -54,6 +55,7 @@ a journal in a store of one's own:
     heard: {journal: [opened, closed], bank.order: [{}], bank.refund: [{cents: 900}]}
 
 no call is made that the store has not taken:
+  - open: {}
   - script: {<<: *refund, journal: null, store: {throws: {message: the disk is full}}}
     gives: {error: {code: journal_failed, message: !like the disk is full}}
     heard: {journal: [opened, closed], bank.order: []}

@@ -35,10 +35,10 @@ streamed output is exact, and is not kept:
     gives: {ok: true, stdout: "", stderr: ""}
     heard: {stdout: 00ffc3, stderr: "80"}
 
-megabytes in and out:
-  - run: {args: [cat], stdin: {$hex: !repeat [00ff0a7f80c3e9, 200000]}, stdout: {}}
+more than a mebibyte in and out:
+  - run: {args: [cat], stdin: {$hex: !repeat [00ff0a7f80c3e9, 160000]}, stdout: {}}
     gives: {ok: true}
-    heard: {stdout: !repeat [00ff0a7f80c3e9, 200000]}
+    heard: {stdout: !repeat [00ff0a7f80c3e9, 160000]}
 
 kept output that is not UTF-8 is still text:
   - run: {args: [printf, 'a\377b']}

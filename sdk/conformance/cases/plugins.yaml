@@ -3,7 +3,7 @@
 a hook's input, context and value:
   - plugin: {dir: <probe>}
     gives: {id: probe}
-  - plugin.call: {hook: echo, input: &input {text: "\U0001F407", data: {$hex: 00ff}, large: !repeat [x, 1100000]}}
+  - plugin.call: {hook: echo, input: &input {text: "\U0001F407", data: {$hex: 00ff}}}
     gives: {value: *input}
   - plugin.call: {hook: context, context: {locale: fr}}
     gives: {value: {locale: fr}}

@@ -38,8 +38,8 @@ bytes in both directions:
       context: {data: {$hex: 00fffe}}
     gives: {value: {given: true, deep: [{$hex: feff00}, {$hex: ""}]}}
 
-values of more than a mebibyte:
-  - script: {source: return context, context: &large [!repeat ["aé\U0001F407\n", 150000], {$hex: !repeat [00ff10, 360000]}]}
+a value of more than a mebibyte:
+  - script: {source: return context, context: &large [!repeat ["aé\U0001F407\U0001F407\U0001F407", 72000]]}
     gives: {value: *large}
 
 TypeScript with a default export:

@@ -18,8 +18,8 @@ arguments and results are unchanged:
 a result of more than a mebibyte:
   - script:
       source: "return (await t.read()).length"
-      tools: {t: {read: {call: {gives: {$hex: !repeat [00ff, 600000]}}}}}
-    gives: {value: 1200000}
+      tools: {t: {read: {call: {gives: {$hex: !repeat [00ff, 550000]}}}}}
+    gives: {value: 1100000}
 
 many calls at once:
   - script:

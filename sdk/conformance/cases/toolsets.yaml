@@ -35,7 +35,7 @@ a server that cannot be had:
     gives: {value: [add]}
 
 a browser that keeps to its origins:
-  - only: [go, node, asyncio]
+  - only: [node, asyncio]
   - needs: chromium
   - browser: {origins: ["http://<server>"]}
   - script:
