@@ -53,9 +53,12 @@ func TestCases(t *testing.T) {
 	} {
 		t.Run(language.name, func(t *testing.T) {
 			t.Parallel()
-			p := performance{stage: newStage(t), language: language.name}
+			p := performance{stage: newStage(t)}
 			p.runner = language.start(t, language.name)
 			for _, c := range table {
+				if c.only != nil && !slices.Contains(c.only, language.name) {
+					continue
+				}
 				t.Run(c.name, func(t *testing.T) {
 					p.T, p.dir, p.heard = t, readableDir(t), map[string][]any{}
 					defer p.end()
@@ -73,13 +76,12 @@ func TestCases(t *testing.T) {
 // A performance is the table in one language, at its current case.
 type performance struct {
 	*testing.T
-	stage    *stage
-	language string
-	runner   runner
-	dir      string
-	opened   bool
-	spent    bool             // the case has left something in what is open, so the next must not have that
-	heard    map[string][]any // and not yet checked
+	stage  *stage
+	runner runner
+	dir    string
+	opened bool
+	spent  bool             // the case has left something in what is open, so the next must not have that
+	heard  map[string][]any // and not yet checked
 }
 
 func (p *performance) perform(node *yaml.Node) {
@@ -91,10 +93,6 @@ func (p *performance) perform(node *yaml.Node) {
 		p.Fatalf("line %d: a step makes one call, and this has %v", node.Line, calls)
 	}
 	switch call, params := calls[0], step[calls[0]]; call {
-	case "only":
-		if !slices.Contains(params.([]any), any(p.language)) {
-			p.Skip("the case is for", params)
-		}
 	case "needs":
 		if params != "models" {
 			testenv.Program(p, params.(string))

@@ -14,8 +14,9 @@
 // go; node, bun and deno, from testdata/runner/runner.ts; and python and asyncio, from runner.py there.
 //
 // A case that does not open first has "open: {}", which it may share with others. A step such as "session.run" goes to the latest of
-// that kind. Four steps are the test's own: "needs" and "only" skip the rest, "files" writes into <dir>, and "restartHutchd"
-// kills the server and does not wait for the next. Words such as <dir> are replaced; see [stage].
+// that kind. Four steps are the test's own. "only" comes first, and names the runners that the case is for; "needs" names
+// what the host must have; "files" writes into <dir>; and "restartHutchd" kills that server, and does not wait for the next.
+// The type stage lists the words, such as <dir>, that are replaced.
 //
 //	gives      the call's result
 //	throws     its error: class, code, message and the like
@@ -26,5 +27,5 @@
 // {$hex: 00ff} is the language's own type of bytes. The tags are !like and !unlike REGEXP, !includes [items],
 // !repeat [text, count] and !int.
 //
-// Where a call takes a function, the table describes one; see [canned].
+// Where a call takes a function, the table describes one; the type canned says how.
 package conformance

@@ -22,6 +22,7 @@ type object = map[string]any
 
 type testCase struct {
 	name  string
+	only  []string // the runners that it is for, unless that is all
 	steps []*yaml.Node
 }
 
@@ -36,7 +37,12 @@ func readTable(t *testing.T) (cases []testCase) {
 			t.Fatalf("%s: %v", file.Name(), err)
 		}
 		for pair := range slices.Chunk(document.Content[0].Content, 2) {
-			cases = append(cases, testCase{strings.TrimSuffix(file.Name(), ".yaml") + "/" + pair[0].Value, pair[1].Content})
+			c := testCase{name: strings.TrimSuffix(file.Name(), ".yaml") + "/" + pair[0].Value, steps: pair[1].Content}
+			if first := c.steps[0].Content; first[0].Value == "only" {
+				testenv.Check(t, first[1].Decode(&c.only))
+				c.steps = c.steps[1:]
+			}
+			cases = append(cases, c)
 		}
 	}
 	return cases

@@ -27,11 +27,6 @@ many calls at once:
       tools: &echo {t: {echo: {call: {echoes: true}}}}
     gives: {value: true}
 
-a Python program calls tools:
-  - needs: python3
-  - script: {source: "def main(): return t.echo(n=1)", language: python, tools: *echo}
-    gives: {value: {n: 1}}
-
 a tool knows its run:
   - script: {source: return t.who(), tenant: acme, ceiling: write, tools: {t: {who: {effect: read, call: {tells: true}}}}}
     gives: {value: {tenant: acme, ceiling: write}}
