@@ -1,6 +1,6 @@
 // Builds dist. The runtimes all load the CommonJS files, `import` through import.mjs, so that each class exists once.
 // Bundlers get ES modules, since an ES bundle cannot `require` the runtime's own modules.
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import ts from "typescript";
@@ -9,9 +9,17 @@ process.chdir(dirname(fileURLToPath(import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 
 const { options, fileNames } = ts.parseJsonConfigFileContent(JSON.parse(readFileSync("tsconfig.json", "utf8")), ts.sys, ".");
-// Checking the types is the job of `npm run lint`, and would double the time.
+// Checking the types, and so reading Node's, is the job of `npm run lint`.
 const { diagnostics } = ts.createProgram(fileNames, { ...options, noCheck: true, types: [] }).emit();
 if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
+
+// Only the declarations that the entry leads to are kept. A Set's loop also visits what is added to it.
+const declarations = new Set(["index.d.ts"]);
+for (const file of declarations) {
+  const { importedFiles } = ts.preProcessFile(readFileSync(`dist/${file}`, "utf8"));
+  for (const { fileName } of importedFiles) if (fileName.startsWith("./")) declarations.add(`${basename(fileName, ".js")}.d.ts`);
+}
+for (const file of readdirSync("dist")) if (file.endsWith(".d.ts") && !declarations.has(file)) rmSync(`dist/${file}`);
 
 mkdirSync("dist/bundler");
 writeFileSync("dist/bundler/package.json", '{ "type": "module" }\n');

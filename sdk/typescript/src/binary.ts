@@ -1,6 +1,6 @@
 // Finds the hutch binary.
 import { Buffer } from "node:buffer";
-import { accessSync, closeSync, constants, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import process from "node:process";
@@ -22,7 +22,10 @@ export function findBinary(chosen?: string): string {
 function named(name: string, setting: string): string {
   const found = basename(name) === name ? onPath(name) : resolve(name);
   if (found !== undefined && isProgram(found)) return found;
-  throw new HutchError("binary_missing", `${setting} is ${JSON.stringify(name)}, which is no hutch binary that can be run: ${CURES}`);
+  throw new HutchError(
+    "binary_missing",
+    `${setting} is ${JSON.stringify(name)}, which is no hutch binary that can be run: ${CURES}`,
+  );
 }
 
 function packaged(): string | undefined {
@@ -57,9 +60,10 @@ function onPath(name: string): string | undefined {
 
 function isProgram(file: string): boolean {
   try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
+    const stats = statSync(file);
+    return stats.isFile() && (process.platform === "win32" || (stats.mode & 0o111) !== 0);
+  } catch (error) {
+    if ((error as Error).name === "NotCapable") throw error; // Deno names the flag that it lacks
     return false;
   }
 }
@@ -74,5 +78,6 @@ function isLauncher(file: string): boolean {
   } catch {
     return false; // a script must be readable
   }
-  return /^#![^]*(package hutch-sandbox|hutch-sandbox\/dist\/launcher|^from hutch\b)/m.test(head.toString()) && head[0] === "#".charCodeAt(0);
+  const text = head.toString();
+  return text.startsWith("#!") && /package hutch-sandbox|hutch-sandbox\/dist\/launcher|^from hutch\b/m.test(text);
 }

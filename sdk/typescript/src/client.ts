@@ -41,7 +41,8 @@ export class Client {
   /** Calls send once there is a sidecar that has the scope's handles, which is at once if there is one now. */
   async perform<T>(scope: Scope, signal: AbortSignal | undefined, send: (connection: Connection) => Promise<T>): Promise<T> {
     if (this.#closing) throw new HutchError("closed", "hutch has been closed; call open() for another");
-    if (signal && typeof signal.addEventListener !== "function") throw invalid("signal must be an AbortSignal, such as an AbortController's signal");
+    if (signal && typeof signal.addEventListener !== "function")
+      throw invalid("signal must be an AbortSignal, such as an AbortController's signal");
     if (signal?.aborted) throw new Aborted(signal);
     const stopWatching = signal && watchSignal(signal, () => scope.cancel?.());
     try {

@@ -29,10 +29,19 @@ export interface Command {
  * Runs a command. The last argument may change the request.
  * @internal
  */
-export async function run(client: Client, { args, options, session }: Command, amend?: (params: RunParams, scope: Scope) => void): Promise<Result<null>> {
+export async function run(
+  client: Client,
+  { args, options, session }: Command,
+  amend?: (params: RunParams, scope: Scope) => void,
+): Promise<Result<null>> {
   const { signal, stdin, ...rest } = checkObject("the options", options);
   const build = (scope: Scope): RunParams => {
-    const own = { ...inputParams(scope, stdin), args: checkArgs(args), session: session && scope.use(session), started: undefined };
+    const own = {
+      ...inputParams(scope, stdin),
+      args: checkArgs(args),
+      session: session && scope.use(session),
+      started: undefined,
+    };
     const params = withRest(own, sandboxParams(scope, rest));
     amend?.(params, scope);
     return params;

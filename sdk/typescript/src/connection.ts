@@ -77,7 +77,10 @@ export class Connection {
 
   #hangUp(fault: string): void {
     const code = this.#answered ? "lost" : "version_mismatch";
-    this.#reason = { code, message: `${this.#binary} does not speak this package's protocol (${fault}); use the hutch of the same release` };
+    this.#reason = {
+      code,
+      message: `${this.#binary} does not speak this package's protocol (${fault}); use the hutch of the same release`,
+    };
     this.child.kill();
   }
 
@@ -126,7 +129,8 @@ export class Connection {
     try {
       this.#send({ jsonrpc: "2.0", id, result: encodeResult(await scope.invoke(fn, argument, invocation)) });
     } catch (error) {
-      const data: Failure | undefined = coded && error instanceof coded ? { code: String(error.code), inDoubt: Boolean(error.inDoubt) } : undefined;
+      const data: Failure | undefined =
+        coded && error instanceof coded ? { code: String(error.code), inDoubt: Boolean(error.inDoubt) } : undefined;
       this.#send({ jsonrpc: "2.0", id, error: { code: RPC_FAILED, message: messageOf(error).slice(0, MAX_ERROR_TEXT), data } });
     } finally {
       this.#invocations.delete(id);
@@ -147,14 +151,23 @@ export class Connection {
     if (this.#reason) return new HutchError(this.#reason.code, this.#reason.message);
     if (error) {
       const outOfSomething = ["EAGAIN", "EMFILE", "ENFILE", "ENOMEM"].includes(error.code ?? "");
-      const cure = outOfSomething ? "the system has run out of something" : "check that it is a hutch binary for this system, and that the directory of open() still exists";
-      return new HutchError(outOfSomething ? "lost" : "binary_missing", `cannot start ${this.#binary} (${error.code ?? error.message}): ${cure}`, { cause: error });
+      const cure = outOfSomething
+        ? "the system has run out of something"
+        : "check that it is a hutch binary for this system, and that the directory of open() still exists";
+      return new HutchError(
+        outOfSomething ? "lost" : "binary_missing",
+        `cannot start ${this.#binary} (${error.code ?? error.message}): ${cure}`,
+        { cause: error },
+      );
     }
     if (!this.#answered && !signal) {
       const cure = "it may be a release that has no sidecar command; use the hutch of the same release as this package";
       return new HutchError("version_mismatch", `${this.#binary} exited with status ${status} before it answered: ${cure}`);
     }
     const how = signal ? `was killed by ${signal}` : `exited with status ${status}`;
-    return new HutchError("lost", `the hutch process ${how} during the call, which may have had its effect; the next call starts another`);
+    return new HutchError(
+      "lost",
+      `the hutch process ${how} during the call, which may have had its effect; the next call starts another`,
+    );
   }
 }

@@ -25,7 +25,10 @@ import { connectMCP, openBrowser, type BrowserOptions, type MCPOptions, type MCP
 /** A policy in three layers. A key of a later one replaces the same key of an earlier one. */
 export type PolicySource = Adapted<wire.PolicySource, { policyFile: HostPath }>;
 
-export interface OpenOptions extends Adapted<Omit<wire.OpenParams, "protocol" | "provide" | "policy">, { policyFile: HostPath; secrets: Secrets }> {
+export interface OpenOptions extends Adapted<
+  Omit<wire.OpenParams, "protocol" | "provide" | "policy">,
+  { policyFile: HostPath; secrets: Secrets }
+> {
   /**
    * The ceiling: a run may narrow it, and can never widen it. A function gives each run's, by its tenant. If that fails,
    * the run gets the strictest policy, and its report says so.

@@ -22,11 +22,18 @@ export class Hutchd {
     this.#server = { ...checkObject("the options", server) };
   }
 
-  async call<M extends Method>(method: M, build: (scope: Scope) => Params<M>, options: Abortable | undefined): Promise<Answer<M>> {
+  async call<M extends Method>(
+    method: M,
+    build: (scope: Scope) => Params<M>,
+    options: Abortable | undefined,
+  ): Promise<Answer<M>> {
     return this.#client.call(method, (scope) => withRest({ server: this.#server }, build(scope)), signalOf(options));
   }
 
-  async *list<M extends "jobs.list" | "machines.list">(method: M, options: ListOptions): AsyncGenerator<Answer<M>["items"][number]> {
+  async *list<M extends "jobs.list" | "machines.list">(
+    method: M,
+    options: ListOptions,
+  ): AsyncGenerator<Answer<M>["items"][number]> {
     const { signal, ...rest } = checkObject("the options", options);
     let cursor: string | undefined;
     do {
@@ -62,7 +69,8 @@ export class Jobs {
   /** Waits until a job has finished. The signal ends only the wait. */
   async wait(id: string, options: WaitOptions = {}): Promise<Job> {
     const { signal, stdout, stderr, ...rest } = checkObject("the options", options);
-    const build = (scope: Scope) => withRest({ id, stdout: optionalWriter(scope, "stdout", stdout), stderr: optionalWriter(scope, "stderr", stderr) }, rest);
+    const build = (scope: Scope) =>
+      withRest({ id, stdout: optionalWriter(scope, "stdout", stdout), stderr: optionalWriter(scope, "stderr", stderr) }, rest);
     return this.#hutchd.call("jobs.wait", build, { signal });
   }
 

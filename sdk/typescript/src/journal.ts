@@ -65,7 +65,8 @@ export async function withJournal<T>(
     return {};
   };
   try {
-    if (typeof held?.text !== "string" || typeof held.append !== "function") throw invalid("a journal store's open must give { text, append, close }");
+    if (typeof held?.text !== "string" || typeof held.append !== "function")
+      throw invalid("a journal store's open must give { text, append, close }");
     return await run((scope) => ({ text: held.text, append: scope.func(append) }));
   } finally {
     await appended;

@@ -9,14 +9,17 @@ export type Awaitable<T> = T | PromiseLike<T>;
 
 /** Some members of a message in another form. Each keeps its comment, and a member that has gone is an error. */
 export type Adapted<Message, Forms extends { [Key in keyof Forms]: Key extends keyof Message ? unknown : never }> = {
-  [Key in keyof Message]: Key extends keyof Forms ? Forms[Key] | (undefined extends Message[Key] ? undefined : never) : Message[Key];
+  [Key in keyof Message]: Key extends keyof Forms
+    ? Forms[Key] | (undefined extends Message[Key] ? undefined : never)
+    : Message[Key];
 };
 
 /** A path on the host, or a file: URL. A relative one starts in the working directory at the time of the call. */
 export type HostPath = string | URL;
 
 /** The values of secrets, by name, or a function that gives one. Undefined means that there is none. */
-export type Secrets = Readonly<Record<string, string | undefined>> | ((name: string, tenant: string) => Awaitable<string | null | undefined>);
+export type Secrets =
+  Readonly<Record<string, string | undefined>> | ((name: string, tenant: string) => Awaitable<string | null | undefined>);
 
 export interface Abortable {
   /** Cancels the call, which still waits until its work has stopped. */
@@ -95,14 +98,19 @@ export function question<About>(scope: Scope, name: string, ask: Question<About>
 }
 
 /** @internal */
-export function listener<Event>(scope: Scope, name: string, listen: ((event: Event) => unknown) | undefined): Listener<Event> | undefined {
+export function listener<Event>(
+  scope: Scope,
+  name: string,
+  listen: ((event: Event) => unknown) | undefined,
+): Listener<Event> | undefined {
   return checkFunction(name, listen) ? scope.listener(name, listen) : undefined;
 }
 
 /** @internal */
 export function secretSource(scope: Scope, secrets: Secrets | undefined): Func<SecretQuestion, string | null> | undefined {
   if (secrets === undefined) return undefined;
-  if (typeof secrets === "function") return scope.func(async ({ name, tenant = "" }: SecretQuestion) => (await secrets(name, tenant)) ?? null);
+  if (typeof secrets === "function")
+    return scope.func(async ({ name, tenant = "" }: SecretQuestion) => (await secrets(name, tenant)) ?? null);
   checkObject("secrets", secrets);
   return scope.func(({ name }: SecretQuestion) => (Object.hasOwn(secrets, name) ? (secrets[name] ?? null) : null));
 }

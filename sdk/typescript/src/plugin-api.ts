@@ -47,15 +47,20 @@ export class ApiTable {
 
   constructor(api: Api = {}) {
     for (const [name, member] of methodsOf(api)) {
-      const method: ApiMethod = typeof member === "function" ? { call: member as ApiFunction } : checkObject(`the method ${name}`, member as ApiMethod);
+      const method: ApiMethod =
+        typeof member === "function" ? { call: member as ApiFunction } : checkObject(`the method ${name}`, member as ApiMethod);
       const { params, result, call, checksInput, ...rest } = method;
       checkFunction(`call of the method ${name}`, call);
-      if (params !== undefined && typeof params?.map !== "function") throw invalid(`params of the method ${name} must be an array of { name, schema }`);
+      if (params !== undefined && typeof params?.map !== "function")
+        throw invalid(`params of the method ${name} must be an array of { name, schema }`);
       const parsers = (params ?? []).map((param) => paramParser(name, param));
       const own = {
         name,
         checksInput: checksInput ?? (parsers.some(Boolean) || undefined),
-        params: params?.map((param) => ({ ...param, schema: jsonSchemaOf(`the schema of ${name}'s ${param.name}`, param.schema, "input") })),
+        params: params?.map((param) => ({
+          ...param,
+          schema: jsonSchemaOf(`the schema of ${name}'s ${param.name}`, param.schema, "input"),
+        })),
         result: jsonSchemaOf(`the result of ${name}`, result, "output"),
       };
       this.#methods.set(name, { params: withRest(own, rest), call, parsers: parsers.some(Boolean) ? parsers : [] });
@@ -64,7 +69,10 @@ export class ApiTable {
 
   /** Gives the methods, for a load or for the declarations. */
   declare(scope: Scope): wire.APIMethod[] {
-    return Array.from(this.#methods.values(), ({ params, call, parsers }) => ({ ...params, call: call && serve(scope, call, parsers) }));
+    return Array.from(this.#methods.values(), ({ params, call, parsers }) => ({
+      ...params,
+      call: call && serve(scope, call, parsers),
+    }));
   }
 
   /**
@@ -77,7 +85,9 @@ export class ApiTable {
       // An instance has other methods too. In a plain object one that is unknown is a mistake, for the sidecar to refuse.
       if (checkFunction(`the method ${name}`, call) && (isPlain(own) || calls.has(name))) calls.set(name, call as ApiFunction);
     }
-    return Object.fromEntries([...calls].flatMap(([name, call]) => (call ? [[name, serve(scope, call, this.#methods.get(name)?.parsers ?? [])]] : [])));
+    return Object.fromEntries(
+      [...calls].flatMap(([name, call]) => (call ? [[name, serve(scope, call, this.#methods.get(name)?.parsers ?? [])]] : [])),
+    );
   }
 }
 
@@ -88,10 +98,18 @@ function methodsOf(api: Api): [string, unknown][] {
 }
 
 function paramParser(method: string, { name, schema, optional }: ApiParam): Parser {
-  const parse = parserOf(schema, (faults) => new PluginError("INVALID", `${method}: the argument ${name} is not valid: ${faults}`));
+  const parse = parserOf(
+    schema,
+    (faults) => new PluginError("INVALID", `${method}: the argument ${name} is not valid: ${faults}`),
+  );
   if (!parse || !optional) return parse;
   // One that is left out arrives as null if others follow. It gets the schema's default, if there is one.
-  return (value) => (value === undefined || value === null ? parse(value).catch(() => parse(undefined)).catch(() => undefined) : parse(value));
+  return (value) =>
+    value === undefined || value === null
+      ? parse(value)
+          .catch(() => parse(undefined))
+          .catch(() => undefined)
+      : parse(value);
 }
 
 function serve(scope: Scope, call: ApiFunction, parsers: Parser[]): ApiFunc {

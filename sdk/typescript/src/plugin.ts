@@ -25,7 +25,9 @@ export interface PluginOptions extends Adapted<Omit<wire.PluginParams, "dir">, P
 }
 
 export interface PluginCallOptions
-  extends Adapted<Omit<wire.PluginCallParams, "handle" | "hook" | "input">, { api: Api<ApiFunction>; resource: HostPath }>, Abortable {}
+  extends
+    Adapted<Omit<wire.PluginCallParams, "handle" | "hook" | "input">, { api: Api<ApiFunction>; resource: HostPath }>,
+    Abortable {}
 
 export interface ManifestOptions extends Omit<wire.ManifestParams, "dir">, Abortable {}
 
@@ -66,7 +68,16 @@ export class Plugin implements AsyncDisposable {
   async call<Value = unknown>(hook: string, input?: unknown, options: PluginCallOptions = {}): Promise<Value> {
     const { signal, api, resource, ...rest } = checkObject("the options", options);
     const build = (scope: Scope): wire.PluginCallParams =>
-      withRest({ handle: scope.use(this.#remote), hook, input, api: this.#api.bind(scope, api), resource: optionalPath("resource", resource) }, rest);
+      withRest(
+        {
+          handle: scope.use(this.#remote),
+          hook,
+          input,
+          api: this.#api.bind(scope, api),
+          resource: optionalPath("resource", resource),
+        },
+        rest,
+      );
     return revive(await this.#remote.client.call("plugin.call", build, signal).catch(rethrow)) as Value;
   }
 
@@ -94,7 +105,10 @@ export class Plugin implements AsyncDisposable {
     return this.close();
   }
 
-  async #ask<M extends "plugin.status" | "plugin.reload" | "plugin.stop">(method: M, options?: Abortable): Promise<wire.Methods[M]["result"]> {
+  async #ask<M extends "plugin.status" | "plugin.reload" | "plugin.stop">(
+    method: M,
+    options?: Abortable,
+  ): Promise<wire.Methods[M]["result"]> {
     return this.#remote.client.call(method, (scope) => ({ handle: scope.use(this.#remote) }), signalOf(options)).catch(rethrow);
   }
 }

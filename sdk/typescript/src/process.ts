@@ -36,7 +36,8 @@ export function spawn(client: Client, command: Command): Process {
     ...inlet.methods,
     highWaterMark: HIGH_WATER_MARK,
     destroy(error, done) {
-      if (error) fail(error); // so that a broken input is not taken for a whole one
+      if (error)
+        fail(error); // so that a broken input is not taken for a whole one
       else inlet.end();
       done(error);
     },
@@ -69,7 +70,13 @@ export function spawn(client: Client, command: Command): Process {
     () => finish((stream) => stream.push(null)),
     (error: Error) => finish((stream) => stream.destroy(error)),
   );
-  return { stdin, stdout: outputs.stdout.stream, stderr: outputs.stderr.stream, result, kill: (signal = "SIGTERM") => kill(started, signal) };
+  return {
+    stdin,
+    stdout: outputs.stdout.stream,
+    stderr: outputs.stderr.stream,
+    result,
+    kill: (signal = "SIGTERM") => kill(started, signal),
+  };
 }
 
 function output(): { stream: Readable; outlet: Outlet } {

@@ -83,7 +83,10 @@ export class Remote {
       const answer = await connection.request(this.#method, this.#params);
       if (!answer.handle) {
         const { error } = (answer as CompileOutcome).result;
-        throw new HutchError(error?.code ?? "failed", `the hutch process was lost, and the script no longer compiles: ${error?.message}`);
+        throw new HutchError(
+          error?.code ?? "failed",
+          `the hutch process was lost, and the script no longer compiles: ${error?.message}`,
+        );
       }
       this.handle = answer.handle;
       this.#connection = connection;

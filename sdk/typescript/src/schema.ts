@@ -56,7 +56,9 @@ export function jsonSchemaOf(name: string, schema: Schema | undefined, side: Sid
 
 function convert(name: string, schema: object, { vendor, jsonSchema }: Standard, side: Side): unknown {
   if (!jsonSchema && vendor !== "zod") {
-    throw invalid(`${name} is a schema of ${vendor} that gives no JSON Schema; convert it with that library's toStandardJsonSchema, or pass a JSON Schema`);
+    throw invalid(
+      `${name} is a schema of ${vendor} that gives no JSON Schema; convert it with that library's toStandardJsonSchema, or pass a JSON Schema`,
+    );
   }
   const libraryOptions = vendor === "zod" ? zodOptions(side) : undefined;
   try {
@@ -70,7 +72,10 @@ function convert(name: string, schema: object, { vendor, jsonSchema }: Standard,
  * Gives the function that parses a value by a library's schema, and undefined for a JSON Schema.
  * @internal
  */
-export function parserOf(schema: Schema | undefined, refusal: (faults: string) => Error): ((value: unknown) => Promise<unknown>) | undefined {
+export function parserOf(
+  schema: Schema | undefined,
+  refusal: (faults: string) => Error,
+): ((value: unknown) => Promise<unknown>) | undefined {
   const standard = standardOf(schema);
   if (!standard) return undefined;
   return async (given) => {

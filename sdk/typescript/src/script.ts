@@ -13,7 +13,8 @@ import { toolList, toolbox, type ToolRules, type Tools } from "./toolbox.js";
 /** A script's code. */
 export type ScriptSource = Adapted<wire.ScriptSource, { file: HostPath; packages: HostPath }>;
 
-export interface ScriptOptions extends ScriptSource, SandboxOptions, ProcessOptions, ToolRules, Abortable, Pick<wire.ScriptParams, "context" | "decisions"> {
+export interface ScriptOptions
+  extends ScriptSource, SandboxOptions, ProcessOptions, ToolRules, Abortable, Pick<wire.ScriptParams, "context" | "decisions"> {
   /** Stands for all of the script's source. */
   compiled?: Compiled | undefined;
   /** Gives the script tools to call, and takes away all else. That is code mode, even with no tool. */
@@ -24,7 +25,12 @@ export interface ScriptOptions extends ScriptSource, SandboxOptions, ProcessOpti
   journal?: HostPath | JournalStore | undefined;
 }
 
-export interface CompileOptions extends ScriptSource, SandboxOptions, Abortable, Omit<wire.CompileParams, keyof wire.ScriptSource | keyof wire.SandboxOptions> {}
+export interface CompileOptions
+  extends
+    ScriptSource,
+    SandboxOptions,
+    Abortable,
+    Omit<wire.CompileParams, keyof wire.ScriptSource | keyof wire.SandboxOptions> {}
 
 export interface Compilation {
   /** It is undefined if the result has an error. */
@@ -46,7 +52,8 @@ export class Compiled implements AsyncDisposable {
   /** @internal */
   static handleIn(client: Client, scope: Scope, compiled: Compiled): wire.Handle {
     if (!(compiled instanceof Compiled)) throw invalid("compiled must be the member of that name in what compile() gave");
-    if (compiled.#remote.client !== client) throw invalid("the compiled script belongs to another open(); compile it with this one");
+    if (compiled.#remote.client !== client)
+      throw invalid("the compiled script belongs to another open(); compile it with this one");
     return scope.use(compiled.#remote);
   }
 
@@ -73,7 +80,8 @@ export async function runScript<Value>(client: Client, options: ScriptOptions): 
 
   const send = (held?: (scope: Scope) => wire.HeldJournal) => {
     const build = (scope: Scope): wire.ScriptParams => {
-      const box = (given: Tools | undefined) => (given === undefined ? undefined : toolbox(client, scope, given, { ...rules, tenant: rest.tenant }));
+      const box = (given: Tools | undefined) =>
+        given === undefined ? undefined : toolbox(client, scope, given, { ...rules, tenant: rest.tenant });
       const own = {
         compiled: compiled === undefined ? undefined : Compiled.handleIn(client, scope, compiled),
         codeMode: box(tools),
@@ -89,14 +97,23 @@ export async function runScript<Value>(client: Client, options: ScriptOptions): 
 }
 
 function sourceParams<Options extends ScriptSource & SandboxOptions>(scope: Scope, { file, packages, ...rest }: Options) {
-  return { ...sandboxParams(scope, rest as SandboxOptions), file: optionalPath("file", file), packages: optionalPath("packages", packages) };
+  return {
+    ...sandboxParams(scope, rest as SandboxOptions),
+    file: optionalPath("file", file),
+    packages: optionalPath("packages", packages),
+  };
 }
 
 /** @internal */
 export async function compile(client: Client, options: CompileOptions): Promise<Compilation> {
   const { signal, ...rest } = checkObject("a script's options", options);
   try {
-    const [remote, { handle, result }] = await Remote.open(client, "script.compile", (scope) => sourceParams(scope, rest), signal);
+    const [remote, { handle, result }] = await Remote.open(
+      client,
+      "script.compile",
+      (scope) => sourceParams(scope, rest),
+      signal,
+    );
     if (!handle) await remote.close();
     return { compiled: handle ? new Compiled(remote) : undefined, result: result as Result<null> };
   } catch (error) {

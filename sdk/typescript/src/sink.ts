@@ -39,7 +39,8 @@ export function optionalWriter(scope: Scope, name: string, sink: Sink | undefine
 }
 
 function streamWriter(scope: Scope, name: string, stream: Writable): (bytes: Buffer) => Promise<void> {
-  if (typeof stream?.write !== "function" || typeof stream.on !== "function") throw invalid(`${name} must be a function or a Writable`);
+  if (typeof stream?.write !== "function" || typeof stream.on !== "function")
+    throw invalid(`${name} must be a function or a Writable`);
   let abandon: (error: Error) => void = ignore;
   scope.defer(
     watchStream(stream, (error) => {

@@ -40,7 +40,10 @@ export function dial(session: Remote, port: number, signal: AbortSignal | undefi
       }),
     });
     session.client.call("session.dial", build, signal).then(
-      () => (connected ? socket.finish() : reject(new HutchError("unreachable", `the connection to port ${port} ended before it began`))),
+      () =>
+        connected
+          ? socket.finish()
+          : reject(new HutchError("unreachable", `the connection to port ${port} ended before it began`)),
       (error: Error) => (connected ? socket.finish(error) : reject(error)),
     );
   });

@@ -63,17 +63,24 @@ export function toolsOf(scope: Scope, facts: RunFacts, namespace: string, member
       tools.push(toolParams(scope, facts, { namespace, name }, member as Tool));
     }
   }
+  if (tools.length === 0 && (!isPlain(members) || Object.values(members).some(Boolean))) {
+    throw invalid(`the namespace ${namespace} has no tool: each must be a function, or have one named call`);
+  }
   return tools;
 }
 
 function meansATool(member: unknown): boolean {
-  return isPlain(member) && ("call" in member || "effect" in member || Object.values(member).some((value) => typeof value === "function"));
+  return (
+    isPlain(member) &&
+    ("call" in member || "effect" in member || Object.values(member).some((value) => typeof value === "function"))
+  );
 }
 
 function toolParams(scope: Scope, facts: RunFacts, names: Pick<wire.Tool, "namespace" | "name">, definition: Tool): wire.Tool {
   const { input, output, classify, call, checksInput, ...rest } = definition;
   const title = `${names.namespace}.${names.name}`;
-  if (typeof call !== "function") throw invalid(`${title} is no tool: it must be a function, or have one named call; namespaces do not nest`);
+  if (typeof call !== "function")
+    throw invalid(`${title} is no tool: it must be a function, or have one named call; namespaces do not nest`);
   const parse = parserOf(input, (faults) => new ToolError("invalid_arguments", `the arguments are not valid: ${faults}`));
 
   const serve = async ({ run, arguments: given }: wire.ToolCall, invocation: Invocation) => {

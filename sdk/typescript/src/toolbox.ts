@@ -19,8 +19,10 @@ export type Tools = ToolGroup | readonly ToolGroup[];
 export type Authorization = Omit<wire.Authorization, "run">;
 
 /** The rules for the tools of a run. */
-export interface ToolRules
-  extends Adapted<Omit<wire.Toolbox, keyof wire.ToolList | "authorize" | "image">, { trace: (call: wire.Call) => unknown }> {
+export interface ToolRules extends Adapted<
+  Omit<wire.Toolbox, keyof wire.ToolList | "authorize" | "image">,
+  { trace: (call: wire.Call) => unknown }
+> {
   /**
    * It is asked before each call that has passed the other checks. Only true allows it, and "suspend" holds it for a
    * person, if the run has a journal. An exception refuses it with that message.
@@ -39,8 +41,9 @@ export function toolList(client: Client, scope: Scope, facts: RunFacts, given: T
       toolsets.push(group.handleIn(client, scope));
     } else if (isPlain(group)) {
       for (const [namespace, members] of Object.entries(group)) {
-        if (members instanceof Toolset) throw invalid(`a toolset has its own namespaces, so put ${namespace} in an array: tools: [${namespace}, { ... }]`);
-        tools.push(toolsOf(scope, facts, namespace, members));
+        if (members instanceof Toolset)
+          throw invalid(`a toolset has its own namespaces, so put ${namespace} in an array: tools: [${namespace}, { ... }]`);
+        if (members !== undefined) tools.push(toolsOf(scope, facts, namespace, members));
       }
     } else {
       throw invalid("tools must be { namespace: { name: tool } }, a toolset that has been awaited, or an array of those");

@@ -49,9 +49,15 @@ export class MCPServers extends Toolset {
 
 /** @internal */
 export async function connectMCP(client: Client, given: HostPath | MCPOptions): Promise<MCPServers> {
-  const options: MCPOptions = typeof given === "string" || given instanceof URL ? { file: given } : checkObject("the options", given);
+  const options: MCPOptions =
+    typeof given === "string" || given instanceof URL ? { file: given } : checkObject("the options", given);
   const { signal, file, ...rest } = options;
-  const [remote, { warnings }] = await Remote.open(client, "mcp.connect", () => ({ ...rest, file: optionalPath("file", file) }), signal);
+  const [remote, { warnings }] = await Remote.open(
+    client,
+    "mcp.connect",
+    () => ({ ...rest, file: optionalPath("file", file) }),
+    signal,
+  );
   return new MCPServers(remote, warnings);
 }
 

@@ -124,7 +124,9 @@ class Encoder {
   }
 
   #place(depth: number): string {
-    const steps = this.#path.slice(0, depth).map((key) => (/^[a-z_$][\w$]*$/i.test(String(key)) ? `.${key}` : `[${JSON.stringify(key)}]`));
+    const steps = this.#path
+      .slice(0, depth)
+      .map((key) => (/^[a-z_$][\w$]*$/i.test(String(key)) ? `.${key}` : `[${JSON.stringify(key)}]`));
     return (this.#root + steps.join("")).replace(/^\./, "");
   }
 }
@@ -156,7 +158,8 @@ export function revive(value: unknown): unknown {
       const member = members[key];
       if (typeof member !== "object" || member === null) continue;
       const bytes = decodeBytes(member as Members);
-      if (bytes) members[key] = bytes; // JSON.parse has made even __proto__ an own property, so no setter runs
+      if (bytes)
+        members[key] = bytes; // JSON.parse has made even __proto__ an own property, so no setter runs
       else waiting.push(member);
     }
   }

@@ -40,7 +40,8 @@ export function zodOptions(side: Side): object {
     const { def, bag } = zodSchema._zod ?? {};
     const flagged = [...(bag?.patterns ?? [])].some(({ flags }) => /[ims]/.test(flags));
     if (flagged) for (const keyword of ["pattern", "allOf"]) delete jsonSchema[keyword];
-    if (def?.coerce && side === "input" && "type" in jsonSchema) jsonSchema.type = [...new Set([jsonSchema.type, "string", "number", "boolean"].flat())];
+    if (def?.coerce && side === "input" && "type" in jsonSchema)
+      jsonSchema.type = [...new Set([jsonSchema.type, "string", "number", "boolean"].flat())];
     // These bounds of every integer would only clutter a prompt.
     if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
@@ -68,7 +69,8 @@ const ANYTHING: Described = { json: {}, required: false };
 function describe(schema: Zod | undefined, side: Side, parents: Definition[]): Described {
   const def = schema?._zod?.def ?? schema?._def;
   if (!def || parents.includes(def)) return ANYTHING;
-  const { json, required } = def.coerce && side === "input" ? ANYTHING : shapeOf(def, side, (part) => describe(part, side, [...parents, def]));
+  const { json, required } =
+    def.coerce && side === "input" ? ANYTHING : shapeOf(def, side, (part) => describe(part, side, [...parents, def]));
   return { json: schema?.description ? { ...json, description: schema.description } : json, required };
 }
 
@@ -85,7 +87,9 @@ function shapeOf(def: Definition, side: Side, inner: (schema: Zod | undefined) =
     case "enum":
     case "nativeenum": {
       const values = Object.values(def.entries ?? def.values ?? [def.value]);
-      return values.every((value) => value === null || ["string", "number", "boolean"].includes(typeof value)) ? required({ enum: values }) : ANYTHING;
+      return values.every((value) => value === null || ["string", "number", "boolean"].includes(typeof value))
+        ? required({ enum: values })
+        : ANYTHING;
     }
     case "array":
       return required({ type: "array", items: inner(def.element ?? (def.type as Zod)).json });
@@ -97,7 +101,11 @@ function shapeOf(def: Definition, side: Side, inner: (schema: Zod | undefined) =
       const shape = typeof def.shape === "function" ? def.shape() : def.shape;
       const members = Object.entries(shape ?? {}).map(([name, member]) => ({ name, ...inner(member) }));
       const properties = Object.fromEntries(members.map(({ name, json }) => [name, json]));
-      return required({ type: "object", properties, required: members.filter((member) => member.required).map(({ name }) => name) });
+      return required({
+        type: "object",
+        properties,
+        required: members.filter((member) => member.required).map(({ name }) => name),
+      });
     }
     case "union":
     case "discriminatedunion": {

@@ -16,7 +16,11 @@ test("a signal that is aborted already starts nothing", async ({ open }) => {
   const plugin = await h.plugin(greeter);
   const signal = AbortSignal.abort();
   const journal = { open: assert.fail };
-  const results = [await h.run(["true"], { signal }), await h.script({ source: "1", tools: {}, journal, signal }), (await h.compile({ source: "1", signal })).result];
+  const results = [
+    await h.run(["true"], { signal }),
+    await h.script({ source: "1", tools: {}, journal, signal }),
+    (await h.compile({ source: "1", signal })).result,
+  ];
   for (const res of results) assert.deepEqual([res.error.code, res.exitCode], ["canceled", 137]);
   await assert.rejects(h.session({ signal }), { name: "HutchError", code: "canceled" });
   await assert.rejects(plugin.call("hi", "", { signal }), (error) => error instanceof PluginError && error.code === "CANCELED");
@@ -51,7 +55,10 @@ test("concurrent calls each get their own answer, from the values that they had 
   const context = { n: 0 };
   const calls = [];
   for (; context.n < 500; context.n++) calls.push(h.render("{{ n }}", context));
-  assert.deepEqual(await Promise.all(calls), calls.map((_, n) => String(n)));
+  assert.deepEqual(
+    await Promise.all(calls),
+    calls.map((_, n) => String(n)),
+  );
 });
 
 test("functions run in their caller's asynchronous context, and may call hutch again", async ({ open }) => {
@@ -59,15 +66,25 @@ test("functions run in their caller's asynchronous context, and may call hutch a
   const storage = new AsyncLocalStorage();
   const name = () => h.render("{{ who }}", { who: storage.getStore() });
   const plugin = await storage.run("the load", () => h.plugin(greeter, { api: { name } }));
-  const both = async () => [(await h.script({ source: "return t.name()", tools: { t: { name } } })).value, await plugin.call("hi", "you")];
-  assert.deepEqual(await Promise.all([storage.run("a", both), storage.run("b", both)]), [["a", "a greets you"], ["b", "b greets you"]]);
+  const both = async () => [
+    (await h.script({ source: "return t.name()", tools: { t: { name } } })).value,
+    await plugin.call("hi", "you"),
+  ];
+  assert.deepEqual(await Promise.all([storage.run("a", both), storage.run("b", both)]), [
+    ["a", "a greets you"],
+    ["b", "b greets you"],
+  ]);
 });
 
 test("a listener that throws is a warning", async ({ open }) => {
   const h = await open();
   const warned = latch();
   process.once("warning", warned.resolve);
-  const res = await h.script({ source: "return t.one()", tools: { t: { one: () => 1 } }, trace: () => Promise.reject(new Error("on purpose")) });
+  const res = await h.script({
+    source: "return t.one()",
+    tools: { t: { one: () => 1 } },
+    trace: () => Promise.reject(new Error("on purpose")),
+  });
   assert.equal(res.value, 1);
   assert.equal((await warned).message, "trace threw: on purpose");
 });
@@ -91,6 +108,7 @@ test("no option is dropped, and misuse harms no other call", async ({ open }) =>
     [/authorize has no effect/, () => h.script({ source, authorize: () => false })],
     [/needs a namespace/, () => h.script({ source, tools: { get() {} } })],
     [/a.b is no tool/, () => h.script({ source, tools: { a: { b: { run() {} } } } })],
+    [/has no tool/, () => h.script({ source, tools: { a: { b: { description: "b" } } } })],
     [/efect/, () => h.script({ source, tools: { a: { b: { efect: "read", call() {} } } } })],
     [/awaited/, () => h.script({ source, tools: Promise.resolve({}) })],
     [/grant must be/, () => h.plugin(greeter, { grant: "notes" })],
@@ -110,7 +128,10 @@ test("an error has a place only if the sidecar gave one", async ({ open }) => {
 });
 
 test("nothing is left in the registry, however a call ends", async () => {
-  const client = new Client({ binary: findBinary(), cwd: undefined, env: process.env }, () => ({ protocol: VERSION, base: "roomy" }));
+  const client = new Client({ binary: findBinary(), cwd: undefined, env: process.env }, () => ({
+    protocol: VERSION,
+    base: "roomy",
+  }));
   const h = new Hutch(client);
   try {
     const hooks = { ask() {}, observe() {} };

@@ -58,7 +58,12 @@ test("a lost process fails its calls, and the next makes everything again but a 
   }
   assert.deepEqual([signal.aborted, h.pid], [true, undefined]);
 
-  const again = await Promise.all([plugin.call("hi", "b"), plugin.call("hi", "c"), h.script({ compiled, context: 1 }), h.run(["printenv", "GIVEN"])]);
+  const again = await Promise.all([
+    plugin.call("hi", "b"),
+    plugin.call("hi", "c"),
+    h.script({ compiled, context: 1 }),
+    h.run(["printenv", "GIVEN"]),
+  ]);
   assert.deepEqual([again[0], again[1], again[2].value, again[3].stdout], ["a greets b", "a greets c", 2, "at first\n"]);
   assert.equal(events.filter((kind) => kind === "loaded").length, 2);
   assert.notEqual(h.pid, first);

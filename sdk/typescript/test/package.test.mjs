@@ -31,7 +31,10 @@ test("require, import and a bundle each have one copy, and prefer the platform's
   link(binary, join(project, `node_modules/hutch-sandbox-${process.platform}-${process.arch}/bin/hutch`));
   const bundles = Object.entries({ esm: "out/app.mjs", cjs: "out/app.cjs" }).map(([format, name]) => {
     const outfile = join(project, name);
-    assert.deepEqual(buildSync({ entryPoints: [program], bundle: true, minify: true, platform: "node", format, outfile }).warnings, []);
+    assert.deepEqual(
+      buildSync({ entryPoints: [program], bundle: true, minify: true, platform: "node", format, outfile }).warnings,
+      [],
+    );
     return outfile;
   });
   const env = { ...process.env, HUTCH_BIN: "/no/such" };
@@ -54,7 +57,10 @@ test("the launcher passes over itself on PATH, and gives hutch's status", async 
 
 test("a binary that is missing, old or something else is a clear error", async ({ open, dir }) => {
   const folder = dir();
-  await assert.rejects(open({ binary: join(folder, "none") }), { code: "binary_missing", message: /install hutch-sandbox-.*HUTCH_BIN.*PATH/ });
+  await assert.rejects(open({ binary: join(folder, "none") }), {
+    code: "binary_missing",
+    message: /install hutch-sandbox-.*HUTCH_BIN.*PATH/,
+  });
   const newer = `read line; echo '{"jsonrpc":"2.0","id":1,"result":{"protocol":99,"version":"9"}}'; read line`;
   for (const [index, [script, code, message]] of [
     ["#!/no/such/interpreter", "binary_missing", /cannot start/],

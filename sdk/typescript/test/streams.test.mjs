@@ -121,7 +121,10 @@ test("dial gives a socket for node:http", async ({ open }) => {
 
   const socket = await session.dial(8000);
   const body = "x".repeat(1 << 20);
-  const [response] = await once(request({ method: "POST", port: 8000, timeout: 60_000, createConnection: () => socket }).end(body), "response");
+  const [response] = await once(
+    request({ method: "POST", port: 8000, timeout: 60_000, createConnection: () => socket }).end(body),
+    "response",
+  );
   assert.equal(await text(response), body);
   await until(() => socket.destroyed);
 });

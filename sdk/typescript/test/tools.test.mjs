@@ -36,22 +36,40 @@ test("a namespace may be an instance, or use this", async ({ open }) => {
     },
   };
   const source = "return [Object.keys(store).sort(), Object.keys(plain), await store.get(), await plain.get()]";
-  assert.deepEqual((await h.script({ source, tools: { store: new Store(), plain } })).value, [["described", "get", "inherited"], ["get"], 7, 3]);
+  assert.deepEqual((await h.script({ source, tools: { store: new Store(), plain } })).value, [
+    ["described", "get", "inherited"],
+    ["get"],
+    7,
+    3,
+  ]);
 });
 
 for (const [name, zod] of Object.entries({ "zod 4": z, "zod 3": z3 })) {
   test(`${name} declares a tool's arguments, and parses them`, async ({ open }) => {
     const h = await open();
     const input = zod.object({
-      word: zod.string().regex(/^(?!no)[a-z]+$/i).describe("a word").transform((word) => word.length),
-      times: zod.coerce.number().refine((n) => n < 9).default(2),
+      word: zod
+        .string()
+        .regex(/^(?!no)[a-z]+$/i)
+        .describe("a word")
+        .transform((word) => word.length),
+      times: zod.coerce
+        .number()
+        .refine((n) => n < 9)
+        .default(2),
       mode: zod.enum(["a", "b"]).optional(),
       data: zod.instanceof(Uint8Array).optional(),
     });
     const classified = [];
     const classify = ({ times }) => (classified.push(times), "read");
     const tools = { t: { size: tool({ input, classify, call: ({ word, times, data }) => word * times + (data?.length ?? 0) }) } };
-    const calls = [{ word: "ABC" }, { word: "a", times: "5", data: Uint8Array.of(1) }, { word: "a", times: 9 }, { word: "nope" }, {}];
+    const calls = [
+      { word: "ABC" },
+      { word: "a", times: "5", data: Uint8Array.of(1) },
+      { word: "a", times: 9 },
+      { word: "nope" },
+      {},
+    ];
     const res = await h.script({ source: EACH, context: calls.map((args) => ["size", args]), tools });
     assert.deepEqual(res.value, [6, 6, "invalid_arguments", "invalid_arguments", "invalid_arguments"]);
     assert.deepEqual(classified, [2, 5]);
@@ -62,7 +80,10 @@ for (const [name, zod] of Object.entries({ "zod 4": z, "zod 3": z3 })) {
 test("other libraries' schemas are converted once, or refused with the cure", async ({ open }) => {
   const h = await open();
   const declare = (input) => h.declarations({ t: { f: { input, call() {} } } });
-  assert.match(await declare(mini.object({ ids: mini.array(mini.number()), q: mini.optional(mini.string()) })), /ids: number\[\][^]*q\?: string/);
+  assert.match(
+    await declare(mini.object({ ids: mini.array(mini.number()), q: mini.optional(mini.string()) })),
+    /ids: number\[\][^]*q\?: string/,
+  );
   assert.doesNotMatch(await declare(z.object({ n: z.int() })), /@m(in|ax)imum/);
   let conversions = 0;
   const standard = { vendor: "other", validate: (value) => ({ value }) };
@@ -100,7 +121,12 @@ test("a tool's context can be destructured, and its signal follows the run", asy
     },
     hang: (_, context) => new Promise(() => hanging.resolve(context)),
   };
-  const res = await h.script({ source: "t.hang(); return t.look()", tools: { t }, tenant: "acme", onImage: (got) => images.push(got) });
+  const res = await h.script({
+    source: "t.hang(); return t.look()",
+    tools: { t },
+    tenant: "acme",
+    onImage: (got) => images.push(got),
+  });
   assert.deepEqual([res.value, images, (await hanging).signal.aborted], [["acme", "destructive"], [image], true]);
 });
 
@@ -114,7 +140,12 @@ test("a journal's store is closed after its last append", async ({ open }) => {
     steps.push("append");
   };
   const journal = { open: () => (steps.push("open"), { text, append, close: () => steps.push("close") }) };
-  const script = { source: "return t.pay({ to: Uint8Array.of(1) })", tools: { t: { pay: () => "paid" } }, authorize: () => "suspend", journal };
+  const script = {
+    source: "return t.pay({ to: Uint8Array.of(1) })",
+    tools: { t: { pay: () => "paid" } },
+    authorize: () => "suspend",
+    journal,
+  };
   const { pending } = await h.script(script);
   assert.deepEqual(pending[0].arguments, { to: Uint8Array.of(1) });
   assert.equal((await h.script({ ...script, decisions: [approve(pending[0].seq)] })).value, "paid");
@@ -137,7 +168,11 @@ test("a plugin's methods get their caller, or keep their instance", async ({ ope
     name() {
       return `${this.plugin}/${this.tenant}/${this.hook}/${this.signal.aborted}`;
     },
-    readNote: { capability: "notes", params: [{ name: "sep", schema: z.string().regex(/(?!x)/).default(" "), optional: true }], call: (sep) => `a${sep}b` },
+    readNote: {
+      capability: "notes",
+      params: [{ name: "sep", schema: z.string().regex(/(?!x)/).default(" "), optional: true }],
+      call: (sep) => `a${sep}b`,
+    },
   };
   const plugin = await h.plugin(join(project, "plugins/p"), { api, tenant: "acme", onLog() {} });
   assert.equal(await plugin.call("hi", "b"), "p/acme/hi/false greets b");
@@ -151,5 +186,9 @@ test("a plugin's methods get their caller, or keep their instance", async ({ ope
   }
   assert.equal(await plugin.call("hi", "b", { api: new Request() }), "Ada greets b");
   const name = () => Promise.reject(new PluginError("NO_NAME", "nameless"));
-  await assert.rejects(plugin.call("hi", "b", { api: { name } }), { name: "PluginError", code: "NO_NAME", pluginStack: /main\.js/ });
+  await assert.rejects(plugin.call("hi", "b", { api: { name } }), {
+    name: "PluginError",
+    code: "NO_NAME",
+    pluginStack: /main\.js/,
+  });
 });

@@ -15,8 +15,25 @@ test("what JSON would lose is refused, with its place", () => {
       return 1;
     }
   }
-  const lossy = [NaN, -Infinity, 1n, Symbol(), () => {}, new Map(), new Set(), /x/, Promise.resolve(), new Date(NaN), new Float32Array(1), new Hidden()];
-  for (const value of lossy) assert.throws(() => encodeResult({ list: [0, { "a b": value }] }), { code: "invalid", message: /^result\.list\[1\]\["a b"\] is / });
+  const lossy = [
+    NaN,
+    -Infinity,
+    1n,
+    Symbol(),
+    () => {},
+    new Map(),
+    new Set(),
+    /x/,
+    Promise.resolve(),
+    new Date(NaN),
+    new Float32Array(1),
+    new Hidden(),
+  ];
+  for (const value of lossy)
+    assert.throws(() => encodeResult({ list: [0, { "a b": value }] }), {
+      code: "invalid",
+      message: /^result\.list\[1\]\["a b"\] is /,
+    });
   assert.throws(() => encodeResult(cycle), /result\.a\.b contains itself/);
   assert.throws(() => encodeResult(nested(MAX_DEPTH + 1)), /nested more than/);
 });
@@ -26,10 +43,23 @@ test("all else travels as JSON.stringify has it, and bytes as bytes", () => {
   class Point {
     x = 1;
   }
-  const plain = [shared, shared, new Point(), new Date(0), new URL("http://a/"), { gone: undefined }, [undefined], Object(5), JSON.parse('{"__proto__":1}'), runInNewContext("({a:[]})")];
+  const plain = [
+    shared,
+    shared,
+    new Point(),
+    new Date(0),
+    new URL("http://a/"),
+    { gone: undefined },
+    [undefined],
+    Object(5),
+    JSON.parse('{"__proto__":1}'),
+    runInNewContext("({a:[]})"),
+  ];
   assert.equal(JSON.stringify(encodeResult(plain)), JSON.stringify(plain));
   const bytes = Uint8Array.of(9, 0, 255);
-  const back = revive(JSON.parse(JSON.stringify(encodeResult([bytes.subarray(1), Buffer.from(bytes), bytes.buffer, new TypeError("x")]))));
+  const back = revive(
+    JSON.parse(JSON.stringify(encodeResult([bytes.subarray(1), Buffer.from(bytes), bytes.buffer, new TypeError("x")]))),
+  );
   assert.deepEqual(back, [Uint8Array.of(0, 255), bytes, bytes, { name: "TypeError", message: "x" }]);
 });
 
@@ -61,7 +91,7 @@ test("any message survives its frames, however they are cut", () => {
   const read = [];
   const reader = new FrameReader((message) => read.push(message));
   const stream = Buffer.from(frames.join(""));
-  for (let at = 0; at < stream.length; ) reader.push(stream.subarray(at, (at += 1 + random(random(2) ? 9 : 70_000))));
+  for (let at = 0; at < stream.length;) reader.push(stream.subarray(at, (at += 1 + random(random(2) ? 9 : 70_000))));
   assert.deepEqual(read, messages);
 });
 
@@ -71,6 +101,10 @@ test("the sidecar takes the deepest and the longest that we send", async ({ open
   assert.equal(await h.render("{{ a | length }}", { a: deepest[0] }), "1");
   await assert.rejects(h.render("", [deepest]), { code: "invalid" });
   const long = "😀€".repeat(200_000);
-  const res = await h.script({ source: "return [context, await t.get()]", context: long, tools: { t: { get: () => Uint8Array.of(1) } } });
+  const res = await h.script({
+    source: "return [context, await t.get()]",
+    context: long,
+    tools: { t: { get: () => Uint8Array.of(1) } },
+  });
   assert.deepEqual(res.value, [long, Uint8Array.of(1)]);
 });

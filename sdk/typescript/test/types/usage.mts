@@ -7,7 +7,12 @@ import { open, tool, type Result, type ToolFunction } from "../../src/index.js";
 const store: Record<string, number> = {};
 await using h = await open({ policy: (tenant) => ({ limits: { time: tenant } }), secrets: process.env, pool: 4 });
 
-const res = await h.run(["cat"], { stdin: Readable.from(""), stdout: process.stdout, stderr: (bytes) => bytes.toString("hex"), env: process.env });
+const res = await h.run(["cat"], {
+  stdin: Readable.from(""),
+  stdout: process.stdout,
+  stderr: (bytes) => bytes.toString("hex"),
+  env: process.env,
+});
 // @ts-expect-error -- no such code
 void (res.error?.code === "timeout");
 // @ts-expect-error -- no such limit
