@@ -27,7 +27,11 @@ type call struct {
 // readOwn reads the answer to a call that has been sent, if nobody else is reading and it comes next, soon and whole.
 // Otherwise it sees to it that somebody reads.
 func (c *Conn) readOwn(id string, brisk bool) {
-	if !c.shortcut.claim() {
+	c.mu.Lock()
+	_, unanswered := c.calls[id]
+	claimed := unanswered && c.shortcut.claim()
+	c.mu.Unlock()
+	if !claimed {
 		return
 	}
 	if brisk && c.reader.in.Buffered() == 0 && c.direct.Await() {
