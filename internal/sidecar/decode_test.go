@@ -29,7 +29,7 @@ func TestAMistakeIsNamedAsItWasTyped(t *testing.T) {
 		`{"narrow": {"network": {"alow": []}}}`:               `narrow.network: unknown option "alow"; did you mean "allow"?`,
 		`{"narrow": {"limits": {"Time": "1s"}}}`:              `narrow.limits: unknown option "Time"; did you mean "time"?`,
 		`{"narrow": {"limits": {"open_files": 9}}}`:           `narrow.limits: unknown option "open_files"; did you mean "openFiles"?`,
-		`{"narrow": {"limits": {"time": "soon"}}}`:                 `narrow.limits.time: `,
+		`{"narrow": {"limits": {"time": "soon"}}}`:            `narrow.limits.time: `,
 		`{"narrow": {"limits": {"memory": true}}}`:            `narrow.limits.memory: expected an amount`,
 		`{"narrow": {"secrets": [{"name": "A", "x": true}]}}`: `narrow.secrets[0]: unknown option "x"`,
 	} {

@@ -69,9 +69,12 @@ func TestTheProcessLeavesNothing(t *testing.T) {
 			if err := cmd.Wait(); err != nil && ending != "SIGKILL" {
 				t.Error(err)
 			}
-			testenv.Eventually(t, "its processes and cgroups to go", func() bool {
-				return !slices.ContainsFunc(beneath, func(pid int) bool { return !testenv.Dead(pid) }) && len(testenv.CgroupsOf(pid)) == 0
+			testenv.Eventually(t, "its processes to die", func() bool {
+				return !slices.ContainsFunc(beneath, func(pid int) bool { return !testenv.Dead(pid) })
 			})
+			if left := testenv.CgroupsOf(pid); len(left) > 0 && ending != "SIGKILL" { // after which the next runner sweeps them
+				t.Errorf("it left %v", left)
+			}
 		})
 	}
 }

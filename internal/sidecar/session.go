@@ -2,9 +2,11 @@ package sidecar
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"strconv"
+	"syscall"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
@@ -55,7 +57,9 @@ func (s *server) dial(ctx context.Context, params protocol.DialParams) (none pro
 	defer abort(nil)
 	defer context.AfterFunc(held.life, func() { abort(errClosed("session")) })()
 	conn, err := held.Dial(ctx, "tcp", "localhost:"+strconv.Itoa(params.Port))
-	if err != nil {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return none, fail(protocol.Unreachable, err)
+	} else if err != nil {
 		return none, err
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })

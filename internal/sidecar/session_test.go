@@ -70,7 +70,7 @@ func TestADialPassesEachEndOnItsOwn(t *testing.T) {
 		}),
 	}
 	_, err := call(c, protocol.Dial, dial)
-	wantFailure(t, err, protocol.Failed, "refused")
+	wantFailure(t, err, protocol.Unreachable, "refused")
 
 	listening := make(chan struct{})
 	server := protocol.RunParams{Args: []string{"python3", "-c", `import os, socket

@@ -65,7 +65,7 @@ type NetworkDecision struct {
 	Reason string `json:"reason"`
 }
 
-// Signal sends a signal to a command that runs. It gives false if the command has ended.
+// Signal sends a signal to a command that runs. It gives false once the run has ended.
 const Signal Method[SignalParams, bool] = "signal"
 
 // SignalParams name a command and a signal.

@@ -14,7 +14,7 @@ type Duration time.Duration
 func (d *Duration) UnmarshalJSON(data []byte) error {
 	var text string
 	if json.Unmarshal(data, &text) != nil {
-		text = string(data) // the parser says what a number lacks
+		text = string(data) // a number of seconds
 	}
 	if string(data) == "null" {
 		return nil

@@ -14,7 +14,7 @@ type OpenParams struct {
 	// Protocol is the version that the client speaks.
 	Protocol int `json:"protocol"`
 	PolicySource
-	// Provide gives the ceiling of each run, in place of one for all. If it fails, or its policy is not valid, the
+	// Provide gives the last layer of each run's ceiling, in place of policy. If it fails, or its policy is not valid, the
 	// run gets the strictest policy, and its report says so.
 	Provide Func[Tenant, policy.Policy] `json:"provide,omitempty"`
 	// Secrets gives the value of one of the policy's secrets, if the run does not bring it. Null means that there is none.
