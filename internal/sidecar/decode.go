@@ -129,7 +129,7 @@ func unknownKey(name string, known []string) error {
 	for _, candidate := range known {
 		typed, meant := strings.ToLower(name), strings.ToLower(candidate)
 		if levenshtein.ComputeDistance(typed, meant) <= min(2, len(meant)/3) {
-			return fmt.Errorf("unknown option %q; did you mean %q?", name, candidate) //nolint:revive,staticcheck // a question
+			return fmt.Errorf("unknown option %q; did you mean %q?", name, candidate)
 		}
 	}
 	return fmt.Errorf("unknown option %q; the options here are %s", name, cmp.Or(strings.Join(known, ", "), "none"))

@@ -52,7 +52,7 @@ func invalid(format string, args ...any) error {
 // answerFor gives the form in which a method's error travels.
 func answerFor(err error) *bridge.Error {
 	data := protocol.Failure{Code: string(protocol.Failed)}
-	if known, ok := err.(*failure); ok { //nolint:errorlint // the outermost code counts
+	if known, ok := err.(*failure); ok { // the outermost code counts
 		data = known.Failure
 		data.Code = cmp.Or(data.Code, string(protocol.Failed))
 	} else if refusal, ok := errors.AsType[*result.Error](err); ok {

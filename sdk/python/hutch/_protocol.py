@@ -1379,8 +1379,8 @@ class OpenParams(_OpenParams, total=False):
     policy: Policy
     """Policy is the ceiling: a run may narrow it, and can never widen it."""
     provide: int
-    """Provide gives the ceiling of each run, in place of one for all. If it fails, or its policy is not valid, the
-    run gets the strictest policy, and its report says so."""
+    """Provide gives the last layer of each run's ceiling, in place of policy. If it fails, or its policy is not
+    valid, the run gets the strictest policy, and its report says so."""
     secrets: int
     """Secrets gives the value of one of the policy's secrets, if the run does not bring it. Null means that there
     is none."""

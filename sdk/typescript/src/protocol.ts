@@ -961,8 +961,8 @@ export interface OpenParams extends PolicySource {
   /** Protocol is the version that the client speaks. */
   protocol: number;
   /**
-   * Provide gives the ceiling of each run, in place of one for all. If it fails, or its policy is not valid, the
-   * run gets the strictest policy, and its report says so.
+   * Provide gives the last layer of each run's ceiling, in place of policy. If it fails, or its policy is not
+   * valid, the run gets the strictest policy, and its report says so.
    */
   provide?: Func<Tenant, Policy> | undefined;
   /**
@@ -1313,7 +1313,7 @@ export interface Methods {
   "session.dial": { params: DialParams; result: Empty };
   /** OpenSession starts one sandbox for many commands. A refusal is an error with a run's code. */
   "session.open": { params: SessionParams; result: SessionOpened };
-  /** Signal sends a signal to a command that runs. It gives false if the command has ended. */
+  /** Signal sends a signal to a command that runs. It gives false once the run has ended. */
   "signal": { params: SignalParams; result: boolean };
   /**
    * Apply gives a copy of a configuration, with the fields that a schema marks rendered, and their secrets
