@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from inspect import iscoroutinefunction
-from typing import Any, TypeAlias, TypedDict, get_args
+from typing import Any, TypeAlias, TypedDict
 
 from .. import _protocol as wire
-from .._errors import HutchError, PluginError, invalid
+from .._errors import CanceledEarly, HutchError, PluginError, invalid
 from .._link.invocation import Function
 from .._link.scope import Scope
 from .._values import plain, revive
@@ -17,7 +17,7 @@ from .params import Params, anchor, data_params, function, given, host_path, lis
 from .resource import Resource
 from .tool import docstring_of, misfit
 
-_OWN_CODES = frozenset({*get_args(wire.FailureCode), "lost", "binary_missing"})
+_OWN_CODES = frozenset({"invalid", "closed", "failed", "lost", "binary_missing", "version_mismatch"})
 
 
 class Method(TypedDict, total=False):
@@ -150,9 +150,9 @@ def _as_plugin_errors() -> Iterator[None]:
     try:
         yield
     except HutchError as error:
-        if error.code in _OWN_CODES and error.code != "canceled":
+        if error.code in _OWN_CODES:
             raise
-        failure = PluginError("CANCELED" if error.code == "canceled" else error.code, error.message)
+        failure = PluginError("CANCELED" if isinstance(error, CanceledEarly) else error.code, error.message)
         failure.plugin_stack = error.plugin_stack
         raise failure from None
 

@@ -44,7 +44,8 @@ class Child:
                     env=launch.env,
                 )
             except OSError as error:
-                raise HutchError("binary_missing", f"{launch.binary} cannot be started: {error}") from error
+                code = "binary_missing" if error.filename == launch.binary else "failed"
+                raise HutchError(code, f"{launch.binary} cannot be started: {error}") from error
             self.stdin = cast("io.RawIOBase", self._process.stdin)
             self.stdout = cast("io.RawIOBase", self._process.stdout)
             _children.add(self)
