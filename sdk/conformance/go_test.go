@@ -71,6 +71,8 @@ func thrown(err error) object {
 		described["code"], described["field"], described["line"], described["column"] = "bad_template", e.Field, e.Line, e.Column
 	} else if e, ok := errors.AsType[*api.Error](err); ok {
 		described["code"], described["status"] = "refused", e.Status
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		described["code"] = "unreachable"
 	}
 	return described
 }

@@ -51,7 +51,7 @@ dialling a server in a session:
   - needs: python3
   - session: {}
   - session.dial: {port: 8123, send: early}
-    throws: {message: !like refused}
+    throws: {code: unreachable, message: !like refused}
   - session.spawn:
       args:
         - python3
