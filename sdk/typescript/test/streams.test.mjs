@@ -112,7 +112,7 @@ test("dial gives a socket for node:http", async ({ open }) => {
   if (/no loopback/.test(await session.dial(8001).catch(String))) return; // as in a default container
   const source = `require("http").createServer((q, a) => q.pipe(a)).listen(8000, "127.0.0.1", () => console.log("up"))`;
   await once(session.spawn(["node", "-e", source]).stdout, "data");
-  await assert.rejects(session.dial(8001), /connection refused/);
+  await assert.rejects(session.dial(8001), { code: "unreachable" });
 
   const raw = await session.dial(8000);
   raw.write("POST / HTTP/1.0\r\nContent-Length: 4\r\n\r\nping");
