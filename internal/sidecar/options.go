@@ -42,8 +42,8 @@ func (s *server) sessionOptions(given protocol.SandboxOptions, events *outbox) h
 // environment gives variables as NAME=VALUE entries.
 func environment(variables map[string]string) (entries []string, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if name == "" || strings.Contains(name, "=") {
-			return nil, invalid("%q cannot be the name of a variable", name)
+		if start, _, joined := strings.Cut(name, "="); name == "" || joined { // the rest may be a secret
+			return nil, invalid("%.64q: the name of a variable cannot be empty or hold a =", start)
 		}
 		entries = append(entries, name+"="+variables[name])
 	}

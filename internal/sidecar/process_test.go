@@ -18,8 +18,8 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// startSidecar starts the real binary, in a process group of its own, on sockets as Node does or on pipes as Python does.
-func startSidecar(t *testing.T, transport string) (*client, *exec.Cmd) {
+// startSidecar starts the real binary, on sockets as Node does or on pipes as Python does.
+func startSidecar(t *testing.T, transport string, attributes *syscall.SysProcAttr) (*client, *exec.Cmd) {
 	channel := func() (r, w *os.File) {
 		r, w, err := os.Pipe()
 		testenv.Check(t, err)
@@ -35,7 +35,7 @@ func startSidecar(t *testing.T, transport string) (*client, *exec.Cmd) {
 	stdin, toServer := channel()
 	fromServer, stdout := channel()
 	cmd := exec.Command(testenv.Binary(t, "hutch"), "sidecar")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdin, stdout, t.Output(), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = stdin, stdout, t.Output(), attributes
 	testenv.Check(t, cmd.Start(), stdin.Close(), stdout.Close())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	c := clientOn(t, pipes{fromServer, toServer})
@@ -46,8 +46,11 @@ func startSidecar(t *testing.T, transport string) (*client, *exec.Cmd) {
 func TestTheProcessLeavesNothing(t *testing.T) {
 	for ending, transport := range map[string]string{"end of file": "pipes", "SIGTERM": "sockets", "SIGKILL": "pipes"} {
 		t.Run(ending, func(t *testing.T) {
-			c, cmd := startSidecar(t, transport)
+			c, cmd := startSidecar(t, transport, nil)
 			pid := cmd.Process.Pid
+			if group, _ := syscall.Getpgid(pid); group != pid {
+				t.Error("it is still in its parent's process group")
+			}
 			mustCall(c, protocol.OpenSession, protocol.SessionParams{})
 			params, blocked := shell("sleep 600 & yes"), make(chan struct{})
 			params.Stdout = sinkOf(c, func([]byte) error {
@@ -80,7 +83,7 @@ func TestTheProcessLeavesNothing(t *testing.T) {
 }
 
 func TestTheProcessKeepsToItsClient(t *testing.T) {
-	c, cmd := startSidecar(t, "sockets")
+	c, cmd := startSidecar(t, "sockets", &syscall.SysProcAttr{Setpgid: true})
 	testenv.Check(t, testenv.SignalGroup(cmd, syscall.SIGINT), testenv.SignalGroup(cmd, syscall.SIGHUP))
 	params := shell("grep SigIgn /proc/self/status; yes")
 	params.Narrow = &policy.Policy{Limits: policy.Limits{Output: 100}}

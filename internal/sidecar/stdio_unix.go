@@ -25,5 +25,6 @@ func TakeStdio() (io.ReadWriteCloser, error) {
 	if err := errors.Join(errIn, errOut, errNull, unix.Dup2(null, 0), unix.Dup2(2, 1)); err != nil {
 		return nil, err
 	}
+	_, _ = unix.SetNonblock(in, false), unix.SetNonblock(out, false) // or os.NewFile gives them to the poller
 	return streamOver(os.NewFile(uintptr(in), "stdin"), os.NewFile(uintptr(out), "stdout")), nil
 }
