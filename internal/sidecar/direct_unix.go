@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/internal/sys/spin"
 )
 
@@ -117,6 +118,7 @@ type end struct {
 }
 
 func newEnd(file *os.File) end {
+	stdio.Enlarge(file, 256<<10) // so that a piece of output passes in one write
 	raw, _ := file.SyscallConn() // it fails only for a nil file
 	_ = raw.Control(func(fd uintptr) {
 		_ = unix.SetNonblock(int(fd), true) // if this fails, so does all else

@@ -97,13 +97,13 @@ func (o *output) pump(r *Relay, w, to io.Writer, exceeded func()) {
 			large := buffers.Get().(*[chunk]byte)
 			defer buffers.Put(large)
 			buffer = large[:]
-			enlarge(o.from, 2*chunk)
+			Enlarge(o.from, 2*chunk)
 		}
 		passed += int64(n)
 		if passed >= splicedPipe && passed-int64(n) < splicedPipe && o.stream != 0 && canSplice(to) {
 			splicing, buffer = true, buffer[:min(len(buffer), tailSize)]
-			enlarge(o.from, splicedPipe) // with less room the three processes take turns, and none overlaps
-			enlarge(to, splicedPipe)
+			Enlarge(o.from, splicedPipe) // with less room the three processes take turns, and none overlaps
+			Enlarge(to, splicedPipe)
 		}
 		if splicing && drained == 0 {
 			o.splice(r, to)

@@ -40,8 +40,8 @@ func canSplice(stream any) (pipe bool) {
 	return pipe
 }
 
-// enlarge grows a pipe, if its user may have that much.
-func enlarge(pipe any, size int) {
+// Enlarge grows a pipe, if its user may have that much.
+func Enlarge(pipe any, size int) {
 	control(pipe, func(fd int) {
 		if now, _ := unix.FcntlInt(uintptr(fd), unix.F_GETPIPE_SZ, 0); now < size {
 			_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, size)

@@ -52,8 +52,10 @@ func (in *input) leaveSource() {
 // Only Linux can move or show a pipe's content without reading it.
 func (*input) lend() bool                { return true }
 func canSplice(any) bool                 { return false }
-func enlarge(any, int)                   {}
 func (*output) splice(*Relay, io.Writer) {}
+
+// Enlarge grows a pipe on Linux, and does nothing here.
+func Enlarge(any, int) {}
 
 // Only on Linux does a guest get a pty. Here a terminal is relayed by pipes, so there is never one of these.
 type terminal struct{}
