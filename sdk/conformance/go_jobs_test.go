@@ -43,6 +43,8 @@ func (g *goRunner) callJobs(ctx context.Context, call string, params any) (any, 
 		return page.Items, err
 	case "machines.create":
 		return g.jobs.CreateMachine(ctx, decode[api.MachineRequest](params), patience)
+	case "machines.get":
+		return g.jobs.Machine(ctx, params.(string), 0)
 	case "machines.upload":
 		p := decode[fileParams](params)
 		return nil, g.jobs.Upload(ctx, p.ID, p.Path, bytes.NewReader(p.Data))

@@ -17,6 +17,7 @@ type pluginParams struct {
 	Dir, Tenant string
 	API         map[string]struct {
 		Capability, Description string
+		Params                  []object // one text, if any
 		Call                    *canned
 	}
 	Resources               bool
@@ -115,7 +116,10 @@ func (g *goRunner) api(p pluginParams) (api plugin.API) {
 			return g.play(ctx, name, cmp.Or(instead[name], given.Call), "", args)
 		}
 		method := plugin.Method{Name: name, Capability: given.Capability, Doc: given.Description, Func: call}
-		if given.Call == nil {
+		if given.Params != nil {
+			method.Params = []string{given.Params[0]["name"].(string)}
+			method.Func = func(ctx context.Context, text string) (any, error) { return call(nil, ctx, new(any(text)), nil) }
+		} else if given.Call == nil {
 			method.Func = func(own ownMethods, ctx context.Context) (any, error) { return call(replacements(own), ctx, nil, nil) }
 		}
 		api = append(api, method)

@@ -32,7 +32,11 @@ a machine keeps files, and an id runs once:
     gives: {exitCode: 0}
   - machines.download: {id: box, path: out}
     gives: {$hex: 00ff}
+  - machines.get: box
+    gives: {state: running}
   - machines.delete: box
+  - machines.get: absent
+    throws: {code: refused, status: 404}
 
 # Go's client makes each request once, and leaves waiting to its caller.
 a client rides out a restart:

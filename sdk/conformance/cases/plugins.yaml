@@ -19,6 +19,16 @@ a method gets the arguments, and knows its caller:
   - plugin.call: {hook: call, input: [who]}
     gives: {value: {plugin: probe, tenant: acme, hook: call}}
 
+a method's arguments are checked before it is called:
+  - plugin: {dir: <probe>, api: {addTag: {params: [{name: tag, schema: {type: string}}], call: {gives: added}}}}
+  - plugin.call: {hook: call, input: [addTag, 5]}
+    throws: {code: INVALID, message: !like tag}
+  - plugin.call: {hook: call, input: [addTag]}
+    throws: {code: INVALID, message: !like tag}
+  - plugin.call: {hook: call, input: [addTag, long]}
+    gives: {value: added}
+    heard: {addTag: [[long]]}
+
 a capability must be declared and granted:
   - plugin:
       dir: <probe>

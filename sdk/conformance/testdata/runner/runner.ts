@@ -90,6 +90,7 @@ const calls: Record<string, (params: never) => unknown> = {
     return all;
   },
   "machines.create": (request: hutch.MachineRequest) => jobs.machines.create(request),
+  "machines.get": (id: string) => jobs.machines.get(id),
   "machines.upload": ({ id, path, data }: { id: string; path: string; data: Uint8Array }) => jobs.machines.upload(id, path, data),
   "machines.download": ({ id, path }: { id: string; path: string }) => jobs.machines.download(id, path),
   "machines.delete": (id: string) => jobs.machines.delete(id),
@@ -105,7 +106,7 @@ function forTable(this: Record<string, unknown>, key: string, value: unknown): u
 }
 
 function describe(error: unknown): object {
-  if (!(error instanceof hutch.HutchError)) return { message: error instanceof Error ? error.stack : String(error) };
+  if (!(error instanceof hutch.HutchError)) return { message: String(error), stack: (error as Error | undefined)?.stack };
   const { code, message, status, field, line, column, pluginStack } = error;
   return { class: error instanceof hutch.PluginError ? "PluginError" : "HutchError", code, message, status, field, line, column, pluginStack };
 }
