@@ -1,7 +1,7 @@
 """Usage: blocks.py ts|python FOLDER PAGE...
 
 Makes a program of each of the pages' blocks in that language: FOLDER/PAGE_LINE, with a main file and the expected.txt
-that its comments give. Each starts as a copy of sdk/testdata/project.
+that its comments give. Each starts as a copy of sdk/testdata/project. A page is named from the top of the repository.
 """
 
 import re
@@ -10,21 +10,21 @@ import sys
 import textwrap
 from pathlib import Path
 
-PROJECT = Path(__file__).parents[2] / "sdk/testdata/project"
+TOP = Path(__file__).parents[2]
 BLOCK = re.compile(r"^( *)(`{3,})(\w*)[^\n]*\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 PRINTED = re.compile(r"(?://|#) → ?(.*)")
 MAIN = {"ts": "main.ts", "typescript": "main.ts", "python": "main.py", "py": "main.py"}
 
 
-def extract(page: Path, main: str, folder: Path) -> int:
+def extract(page: str, main: str, folder: Path) -> int:
     """Gives the number of blocks."""
-    text = page.read_text(encoding="utf-8")
+    text = (TOP / page).read_text(encoding="utf-8")
     blocks = [block for block in BLOCK.finditer(text) if MAIN.get(block[3]) == main]
     for block in blocks:
         line = text.count("\n", 0, block.start()) + 1
-        program = folder / f"{page.stem}_{line}"
+        program = folder / f"{page.removesuffix('.md')}_{line}".replace("/", "_")
         source = textwrap.dedent(block[4])
-        shutil.copytree(PROJECT, program, symlinks=True)
+        shutil.copytree(TOP / "sdk/testdata/project", program, symlinks=True)
         # The blank lines give an error the number of the page's line.
         (program / main).write_text("\n" * line + source, encoding="utf-8")
         (program / "expected.txt").write_text("\n".join(PRINTED.findall(source)), encoding="utf-8")
@@ -34,5 +34,5 @@ def extract(page: Path, main: str, folder: Path) -> int:
 if __name__ == "__main__":
     language, folder, *pages = sys.argv[1:]
     for page in pages:
-        if extract(Path(page), MAIN[language], Path(folder)) == 0:
+        if extract(page, MAIN[language], Path(folder)) == 0:
             sys.exit(f"{page} has no {language} block")
