@@ -78,6 +78,9 @@ var buildRunner = sync.OnceValue(func() error {
 
 // needTypeScript builds the SDK, for use on a runtime.
 func needTypeScript(t *testing.T, runtime string) {
+	if testing.Short() && runtime != "node" {
+		t.Skip("the short form has only Node")
+	}
 	testenv.Program(t, runtime)
 	if exec.Command(testenv.Program(t, "node"), "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)").Run() != nil {
 		testenv.Lacks(t, "Node.js 20 or later")
