@@ -12,7 +12,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 
 // API is the table of what plugins may call. Join tables with slices.Concat.

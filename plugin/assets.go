@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 	"github.com/hutch-sandbox/hutch/plugin/internal/vault"
 )
 

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 
 // A linkedMethod is that of an application in another language, which has schemas in place of Go's types.

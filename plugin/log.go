@@ -12,7 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 
 // The limits of one log's fields. The size of one field, as JSON, is at most maxLine.

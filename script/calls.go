@@ -14,7 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/toolschema"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
-	"github.com/hutch-sandbox/hutch/internal/scriptlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/scriptlink"
 	"github.com/hutch-sandbox/hutch/internal/sys/stopwatch"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"

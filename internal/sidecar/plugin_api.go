@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 	"github.com/hutch-sandbox/hutch/plugin"
 	"github.com/hutch-sandbox/hutch/plugin/resource"

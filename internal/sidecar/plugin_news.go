@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/pluginlink"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 )
 

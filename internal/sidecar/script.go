@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/scriptlink"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/scriptlink"
 	"github.com/hutch-sandbox/hutch/script"
 )
 
