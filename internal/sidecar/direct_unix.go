@@ -16,14 +16,12 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
-	"github.com/hutch-sandbox/hutch/internal/sys/spin"
 )
 
 // directPipes is a stream with a pipe or a socket for each direction. Go's poller wakes a thread whenever the client
 // has read or written, even if nobody waits for that. So it has only a copy of the input, and not during a series of calls.
 type directPipes struct {
 	in, out end
-	spinner spin.Spinner
 	awaited uint
 
 	mu     sync.Mutex
@@ -76,14 +74,14 @@ func (p *directPipes) unpoll() {
 	}
 }
 
-func (p *directPipes) Await() (ready bool) {
+// Await does not spin, since the client and the guest may both need a processor.
+func (p *directPipes) Await() bool {
 	p.unpoll()
 	// Go's monitor preempts a goroutine that has not yielded for 10ms, and then wakes every 20µs for a while.
 	if p.awaited++; p.awaited%32 == 0 {
 		runtime.Gosched()
 	}
-	_ = p.in.raw.Control(func(fd uintptr) { ready = p.spinner.Ready(int(fd)) })
-	return ready || p.in.await(unix.POLLIN, time.Millisecond)
+	return p.in.await(unix.POLLIN, time.Millisecond)
 }
 
 func (p *directPipes) TryWrite(data []byte) int {

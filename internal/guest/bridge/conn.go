@@ -198,7 +198,7 @@ func (c *Conn) read() {
 			// The caller would otherwise wait for another thread to wake, while this one reads on.
 			runtime.Gosched()
 		case serve == nil:
-		case !c.shortcut.quick.Load() || !c.servingOne():
+		case !c.shortcut.suits(c.reader.in.Buffered()) || !c.servingOne():
 			go c.shortcut.timed(serve)
 		case !c.shortcut.take(serve):
 			return

@@ -9,6 +9,9 @@ import (
 const (
 	// quickCall is the most that a request may take for the next to use the shortcut.
 	quickCall = 200 * time.Microsecond
+	// loneCall takes its place while no other message waits. A call that goes on to
+	// another process takes about quickCall, and longer still without the shortcut.
+	loneCall = 600 * time.Microsecond
 	// watchEvery is how often the shortcut is checked. A request that turns out
 	// to be slow holds up reading for at most twice this.
 	watchEvery = time.Millisecond
@@ -20,8 +23,8 @@ const (
 // takes over the reading. Its timer isn't set for each request, because that
 // wakes a thread too.
 type shortcut struct {
-	read  func()      // continues reading, on the watcher's goroutine
-	quick atomic.Bool // the last request was
+	read func()       // continues reading, on the watcher's goroutine
+	took atomic.Int64 // the nanoseconds that the last request did; 0 before the first
 
 	mu       sync.Mutex
 	latest   int64   // counts the times that reading was left off
@@ -38,11 +41,17 @@ const (
 	forCall            // the next call of a series will read its own answer; see [Direct]
 )
 
-// timed serves a request, and notes whether that was quick.
+// suits reports whether the last request was quick enough, given how many bytes wait behind the next.
+func (s *shortcut) suits(waiting int) bool {
+	took := time.Duration(s.took.Load())
+	return took > 0 && (took <= quickCall || took <= loneCall && waiting == 0)
+}
+
+// timed serves a request, and notes how long that took.
 func (s *shortcut) timed(serve func()) {
 	start := time.Now()
 	serve()
-	s.quick.Store(time.Since(start) <= quickCall)
+	s.took.Store(int64(max(time.Since(start), 1)))
 }
 
 // take serves a request, and reports whether the caller is still the reader.
