@@ -130,8 +130,21 @@ func (s *server) handle(ctx context.Context, request bridge.Request) (any, error
 	if err != nil {
 		return nil, answerFor(err)
 	}
-	if res, ok := result.(*hutch.Result); ok {
-		fit(res, protocol.MaxMessage-bridge.MaxFrame) // which is room for the rest of the message
+	return forTransport(result), nil
+}
+
+// forTransport keeps a result whose size a guest has chosen from holding up the messages of other runs.
+func forTransport(result any) any {
+	size := 0
+	switch result := result.(type) {
+	case *hutch.Result:
+		fit(result, protocol.MaxMessage-bridge.MaxFrame) // which is room for the rest of the message
+		size = widestEscape*(len(result.Stdout)+len(result.Stderr)) + len(result.Value)
+	case protocol.Value:
+		size = len(result)
 	}
-	return result, nil
+	if size > bridge.MaxFrame {
+		return bridge.Bulky{Result: result}
+	}
+	return result
 }

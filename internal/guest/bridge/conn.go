@@ -28,6 +28,9 @@ type Conn struct {
 	drained chan struct{} // closed when the reader has stopped
 	turn    chan struct{} // holds a token while a message is being written
 
+	bulky     sync.Mutex // is held while a [Bulky] answer is encoded and written
+	unwritten chunks     // belongs to whoever has the turn
+
 	mu          sync.Mutex
 	lastID      int64
 	calls       map[string]call               // this end's, by id
@@ -135,7 +138,7 @@ func (c *Conn) send(ctx context.Context, id []byte, method string, params any) e
 	if err := c.awaitTurn(ctx); err != nil {
 		return err
 	}
-	if c.direct != nil && len(line) <= MaxFrame {
+	if c.direct != nil && fitsFrame(line) {
 		if line = line[c.direct.TryWrite(line):]; len(line) == 0 {
 			<-c.turn
 			return nil
@@ -168,7 +171,13 @@ func (c *Conn) awaitTurn(ctx context.Context) error {
 // gone. Ending the connection is then left to the reader, which must first see
 // the answers that the peer left behind.
 func (c *Conn) write(line []byte) {
-	_ = writeMessage(c.stream, line)
+	if fitsFrame(line) {
+		_, _ = c.stream.Write(line)
+	} else {
+		c.unwritten.writeAll(c.stream) // of a [Bulky] answer, since two messages' chunks cannot mix
+		c.unwritten = chunksOf(line)
+		c.unwritten.writeAll(c.stream)
+	}
 	<-c.turn
 }
 

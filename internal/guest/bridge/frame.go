@@ -116,31 +116,40 @@ func (r *reader) tooDeep() error {
 	return fmt.Errorf("%w: the limit is %d levels", ErrTooDeep, r.limits.Depth)
 }
 
-// writeMessage writes a line from encodeMessage, in chunks if it is too long.
-func writeMessage(w io.Writer, line []byte) error {
-	if len(line) <= MaxFrame+1 {
-		_, err := w.Write(line)
-		return err
+// fitsFrame reports whether a line from encodeMessage needs no chunks.
+func fitsFrame(line []byte) bool { return len(line) <= MaxFrame+1 }
+
+// chunks are what is left to write of a long message.
+type chunks struct {
+	text  []byte
+	frame []byte // is used again for each
+}
+
+func chunksOf(line []byte) chunks { return chunks{text: line[:len(line)-1]} }
+
+// writeNext writes a chunk. After the last one, or a failure, nothing is left.
+func (c *chunks) writeNext(w io.Writer) {
+	n := min(chunkSize, len(c.text))
+	for n < len(c.text) && !utf8.RuneStart(c.text[n]) {
+		n--
 	}
-	var frame []byte
-	for text := line[:len(line)-1]; len(text) > 0; {
-		n := min(chunkSize, len(text))
-		for n < len(text) && !utf8.RuneStart(text[n]) {
-			n--
+	frame := append(c.frame[:0], `{"jsonrpc":"2.0","method":"`+methodChunk+`","params":{"data":"`...)
+	for _, b := range c.text[:n] {
+		// Compact JSON holds no control characters, so only these need escaping.
+		if b == '"' || b == '\\' {
+			frame = append(frame, '\\')
 		}
-		frame = append(frame[:0], `{"jsonrpc":"2.0","method":"`+methodChunk+`","params":{"data":"`...)
-		for _, c := range text[:n] {
-			// Compact JSON holds no control characters, so only these need escaping.
-			if c == '"' || c == '\\' {
-				frame = append(frame, '\\')
-			}
-			frame = append(frame, c)
-		}
-		text = text[n:]
-		frame = fmt.Appendf(frame, "\",\"last\":%t}}\n", len(text) == 0)
-		if _, err := w.Write(frame); err != nil {
-			return err
-		}
+		frame = append(frame, b)
 	}
-	return nil
+	c.text = c.text[n:]
+	c.frame = fmt.Appendf(frame, "\",\"last\":%t}}\n", len(c.text) == 0)
+	if _, err := w.Write(c.frame); err != nil || len(c.text) == 0 {
+		*c = chunks{}
+	}
+}
+
+func (c *chunks) writeAll(w io.Writer) {
+	for len(c.text) > 0 {
+		c.writeNext(w)
+	}
 }

@@ -28,6 +28,10 @@ type Request struct {
 // and nothing is read meanwhile: their handler must not wait for the peer.
 type Handler func(ctx context.Context, req Request) (any, error)
 
+// Bulky wraps a handler's result that may be long. Other messages are then written
+// while it is encoded, and between its chunks, so that later ones may overtake it.
+type Bulky struct{ Result any }
+
 // dispatch acts on a request or a notification. For a request it returns the
 // function that serves it. An error ends the connection.
 func (c *Conn) dispatch(m message) (serve func(), err error) {
@@ -109,24 +113,56 @@ func (c *Conn) handle(ctx context.Context, req Request) (result any, err error) 
 // answer writes a response. It calls release, under the lock, just before the
 // peer can see the response, so that the peer may reuse the id and the slot.
 // Encoding waits for the turn too: a peer that doesn't read holds up one
-// encoded answer, not one for each request.
+// encoded answer, and one that is [Bulky], not one for each request.
 func (c *Conn) answer(id string, result any, failure error, release func()) {
+	var line []byte
+	bulky, yields := result.(Bulky)
+	if yields {
+		c.bulky.Lock()
+		defer c.bulky.Unlock()
+		line = c.answerLine(id, bulky.Result, failure)
+	}
 	if c.awaitTurn(c.ctx) != nil {
 		return
 	}
+	if !yields {
+		line = c.answerLine(id, result, failure)
+	}
+	c.mu.Lock()
+	release()
+	c.mu.Unlock()
+	if yields && !fitsFrame(line) {
+		c.writeYielding(line)
+	} else {
+		c.write(line)
+	}
+	if c.direct != nil {
+		c.shortcut.endSeries() // the peer's next request follows
+	}
+}
+
+// writeYielding is write for a long message that gives up the turn after each chunk.
+func (c *Conn) writeYielding(line []byte) {
+	c.unwritten = chunksOf(line)
+	for len(c.unwritten.text) > 0 {
+		c.unwritten.writeNext(c.stream)
+		<-c.turn
+		if c.awaitTurn(c.ctx) != nil {
+			return
+		}
+	}
+	<-c.turn
+}
+
+// answerLine encodes a response, or else why that cannot be done.
+func (c *Conn) answerLine(id string, result any, failure error) []byte {
 	line, err := c.encodeAnswer(id, result, failure)
 	if err != nil {
 		// This is short and can be encoded, so it needs no limit and can't fail.
 		line, _ = encodeMessage([]byte(id), "", "error",
 			&Error{Code: CodeInternal, Message: fmt.Sprintf("%.1024s", err)}, MaxFrame)
 	}
-	c.mu.Lock()
-	release()
-	c.mu.Unlock()
-	c.write(line)
-	if c.direct != nil {
-		c.shortcut.endSeries() // the peer's next request follows
-	}
+	return line
 }
 
 func (c *Conn) encodeAnswer(id string, result any, failure error) (line []byte, err error) {
