@@ -7,6 +7,7 @@ import select
 import subprocess
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import hutch
 from hutch._link.runtime import awaited
@@ -99,8 +100,58 @@ class Async(Blocking):
         self.assertTrue((await asyncio.wait_for(h.run(["true"]), PATIENCE)).ok)
 
 
+class Loops(support.Case):
+    def test_a_handle_moves_to_the_next_loop(self) -> None:
+        logs: list[hutch.PluginLog] = []
+
+        async def ceiling(tenant: str) -> hutch.Policy:
+            return {"env": {"set": {"TENANT": tenant}}}
+
+        async def first() -> tuple[hutch.AsyncHutch, hutch.AsyncPlugin]:
+            h = await hutch.open_async(policy=ceiling)
+            return h, await h.plugin(self.plugin_folder("hi: () => console.log('hi')"), on_log=logs.append)
+
+        async def second(h: hutch.AsyncHutch, plugin: hutch.AsyncPlugin) -> str:
+            async with h:
+                await plugin.call("hi")
+                return (await h.run(["printenv", "TENANT"], tenant="acme")).stdout
+
+        with ThreadPoolExecutor(1) as thread:  # this test's own thread has a loop
+            opened = thread.submit(asyncio.run, first()).result()
+            self.assertEqual(thread.submit(asyncio.run, second(*opened)).result(), "acme\n")
+        self.assertEqual([log.text for log in logs], ["hi"])
+
+
 @unix_only
 class Programs(support.Case):
+    def test_finalizers_close_and_never_hang(self) -> None:
+        program = """
+            class Owner:
+                def __init__(self, h):
+                    self.h, self.session = h, h.session()
+                    self.process = self.session.spawn(["cat"])
+                def __del__(self):
+                    try:
+                        self.session.run(["true"])
+                    except hutch.HutchError as error:
+                        print(error.code)
+                    self.process.close()
+                    self.session.close()
+                    if sys.is_finalizing():
+                        self.h.close()
+
+            h = hutch.open(capacity={"live": 1, "queued": 1})
+            owners = [Owner(h)]
+            # The reader's thread drops it, as it would if it happened to collect garbage.
+            connection = h._client._opening.connection
+            answer = type(connection.gone)()
+            answer.then(owners.clear)
+            connection.request(next(connection.numbers), "policy.load", {}, answer)
+            at_exit = Owner(h)  # it waits for the first session's place
+            del connection, answer
+        """
+        self.assertEqual(self.output_of(python(program)), "invalid\ninvalid\n")
+
     def test_interrupts_kill_the_run_and_cut_no_message(self) -> None:
         program = f"""
             import signal, threading

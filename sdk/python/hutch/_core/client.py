@@ -11,6 +11,7 @@ from .._binary import find_binary
 from .._errors import HutchError, invalid
 from .._link.child import GRACE_SECONDS, Launch
 from .._link.connection import Connection
+from .._link.finalizing import cannot_wait, check_can_wait
 from .._link.invocation import Function
 from .._link.runtime import Cancel, Runtime
 from .._link.scope import Scope
@@ -60,6 +61,7 @@ class Client:
 
     async def scope(self) -> Scope:
         """Gives the scope for one request, on a sidecar that has answered `open`."""
+        check_can_wait()
         runtime = self.runtime()
         with self.lock:
             self.check_open()
@@ -67,6 +69,7 @@ class Client:
                 self._start(runtime)
             opening = self._opening
         assert opening is not None
+        opening.follow(runtime)
         await runtime.wait(opening.answer)
         try:
             self._accept(opening.answer.result())
@@ -90,6 +93,10 @@ class Client:
         return policy
 
     async def close(self) -> None:
+        if cannot_wait():
+            self._closed = True
+            self._hang_up()
+            return
         with self.lock:
             self._closed = True
             opening = self._opening

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .._errors import HutchError, invalid
+from .._link.finalizing import cannot_wait
 from .._link.invocation import Function
 from .._link.promise import Promise
 from .._link.runtime import BLOCKING, Cancel, drive
@@ -74,7 +75,9 @@ class Spawned:
             return bool(await scope.request("signal", {"handle": self._started.result(), "signal": name}))
 
     async def close(self) -> None:
-        if not self._scope.connection.child.inherited:
+        if cannot_wait():
+            self.shut(self._scope.cancel)
+        elif not self._scope.connection.child.inherited:
             self._scope.cancel()
             await self._place.client.runtime().wait(self._scope.answer)
 
@@ -88,7 +91,7 @@ class Spawned:
             raise self.loss() or BrokenPipeError("the command has ended, or was given another stdin")
 
     def shut(self, close: Callable[[], None]) -> None:
-        """Closes one of the pipes. A finalizer may call this, while its thread holds any lock."""
+        """Closes a pipe, or the whole. A finalizer may call this, while its thread holds any lock."""
         if not self._scope.answer.done:
             self._scope.connection.outbox.later(close)
 

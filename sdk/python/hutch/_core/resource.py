@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from .._errors import CanceledEarly, HutchError
+from .._link.finalizing import cannot_wait
 from .._link.promise import Promise
 from .._link.runtime import Cancel
 from .._link.scope import Scope
@@ -47,6 +48,7 @@ class Resource:
                 raise HutchError("closed", f"the {self.kind} is closed")
             if making.connection is not user.connection or (making.answer.done and not _handle_of(making)):
                 making = self._make_again(making, user)
+        making.follow(user.runtime)
         # Others may wait for it too, so a cancel ends only this wait.
         if not await user.runtime.wait(making.answer, cancel=cancel):
             raise CanceledEarly
@@ -62,14 +64,20 @@ class Resource:
             await self.client.runtime().wait(backlog, _LISTENER_SECONDS)
 
     async def close(self) -> None:
+        if cannot_wait():
+            self._closed = True
+            if self._finalizer is not None:
+                self._finalizer()
+            return
         with self.client.lock:
             self._closed = True
             scope = self._making
         self._disown()
         if scope is None or not scope.connection.alive:
             return
-        closed = _discard(scope)
-        await self.client.runtime().wait(closed)
+        runtime = self.client.runtime()
+        scope.follow(runtime)
+        await runtime.wait(_discard(scope))
         await self.heard()
 
     def _make_again(self, old: Scope, user: Scope) -> Scope:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from .._errors import HutchError
 from . import frames
 from .child import Child, Launch
+from .finalizing import carrying
 from .frames import Message
 from .lending import Lending
 from .outbox import Outbox
@@ -93,6 +94,7 @@ class Connection:
         self._closed = True
         self.outbox.close()
 
+    @carrying()
     def _read(self) -> None:
         try:
             while self._read_one():

@@ -19,7 +19,7 @@ class Events:
     """Delivers the events of one scope, one at a time and in order: on the loop if there is one, else on a thread."""
 
     def __init__(self, runtime: Runtime, context: Context) -> None:
-        self._runtime = runtime
+        self.runtime = runtime
         self._context = context
         self._lock = threading.Lock()
         self._waiting: deque[tuple[Callable[[Any], object], Any]] = deque()
@@ -45,11 +45,11 @@ class Events:
     def _start(self) -> None:
         context = self._context.copy()
         context.run(_LISTENING.set, self)
-        if not self._runtime.loop:
+        if not self.runtime.loop:
             self._deliver_here(context)
             return
         try:
-            self._runtime.start(self._deliver_on_loop(), context)
+            self.runtime.start(self._deliver_on_loop(), context)
         except RuntimeError:
             _report("an event was dropped")
             while self._next():
@@ -60,7 +60,7 @@ class Events:
             try:
                 outcome = context.run(entry[0], entry[1])
                 if is_awaitable(outcome):
-                    self._runtime.start(_finish(outcome), context)
+                    self.runtime.start(_finish(outcome), context)
             except BaseException:
                 _report("a listener failed")
 

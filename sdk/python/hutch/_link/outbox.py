@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
+from .finalizing import carrying
 from .frames import frames_of
 from .workers import start_thread
 
@@ -44,6 +45,7 @@ class Outbox:
         """Closes the pipe after what has been sent. A finalizer may call this."""
         self.later(self._close)
 
+    @carrying()
     def _work(self) -> None:
         while not self._pipe.closed:
             self._chores.get()()

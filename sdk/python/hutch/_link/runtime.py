@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Coroutine
 from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
+from .finalizing import check_can_wait
 from .promise import Promise
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Blocking:
     async def wait(self, promise: Promise, timeout: float | None = None, cancel: Cancel | None = None) -> bool:
         if promise.done:
             return True
+        check_can_wait()
         settled = threading.Lock()
         settled.acquire()
         wake = settled.release

@@ -38,6 +38,13 @@ class Scope:
     def __exit__(self, *_: object) -> None:
         self.release()
 
+    def follow(self, runtime: Runtime) -> None:
+        """Moves functions that outlast a call to their latest user's event loop, if their own has stopped."""
+        if self.runtime.loop is not None and not self.runtime.loop.is_running():
+            self.runtime = runtime
+            if self.events:
+                self.events.runtime = runtime
+
     def function(self, function: Function) -> int:
         def handle(number: int | None, argument: Any) -> Job | None:
             return None if number is None else Invocation(self, function, number, argument).run
