@@ -8,6 +8,7 @@ import subprocess
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import hutch
 from hutch._link.runtime import awaited
@@ -50,6 +51,20 @@ class Blocking(support.Case):
             await awaited(session.run(["true"]))
         await awaited(session.close())
         self.assertNotIn(h.pid, (first, None))
+
+    async def test_a_restart_does_not_pass_for_a_close(self) -> None:
+        h = await self.open()
+        started, reap = threading.Event(), threading.Event()
+        running = self.background(h.run, FOREVER, stdout=lambda _: started.set())
+        await soon(started)
+        child = h._client._opening.connection.child
+        with mock.patch.object(child, "reap", lambda: reap.wait(PATIENCE) and type(child).reap(child)):
+            child.kill()
+            until(lambda: h.pid is None)
+            await awaited(h.render("another"))
+            reap.set()
+        with self.fails("lost"):
+            await running
 
     async def test_close_fails_calls_in_flight(self) -> None:
         h = await self.open()
@@ -160,7 +175,7 @@ class Programs(support.Case):
             interrupt = lambda *_: signal.pthread_kill(main, signal.SIGINT)
             signal.signal(signal.SIGINT, signal.default_int_handler)
             try:
-                h.run({FOREVER}, stdout=interrupt)
+                h.run({FOREVER}, stdout=lambda _: signal.raise_signal(signal.SIGINT))  # on another thread
             except KeyboardInterrupt:
                 print(h.run(["true"]).ok)
 

@@ -91,7 +91,8 @@ class Connection:
 
     def close(self) -> None:
         """Tells the sidecar to go. A finalizer may call this."""
-        self._closed = True
+        if not self._ended:  # or the calls that its end cut short would say `closed`, and not `lost`
+            self._closed = True
         self.outbox.close()
 
     @carrying()

@@ -4,7 +4,6 @@ Every operation is written once, as a coroutine. Under Blocking it never suspend
 """
 
 import math
-import sys
 import threading
 import time
 from collections.abc import Awaitable, Coroutine
@@ -22,8 +21,8 @@ T = TypeVar("T")
 POLL = 0.01
 """How often, in seconds, a waiting call looks at its Cancel. An Event cannot call anyone back."""
 
-# Ctrl-C does not end a wait for a lock on Windows.
-_LONGEST_WAIT = 0.1 if sys.platform == "win32" else 3600.0
+# Ctrl-C does not end a wait for a lock on Windows, nor anywhere if it comes just before the wait or to another thread.
+_LONGEST_WAIT = 0.1
 
 
 class Cancel(Protocol):
