@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { invalid } from "./errors.js";
 import type { Func, Listener, SecretQuestion } from "./protocol.js";
 import type { Scope } from "./scope.js";
+import { isPlain } from "./values.js";
 
 export type Awaitable<T> = T | PromiseLike<T>;
 
@@ -61,6 +62,18 @@ export function checkObject<T>(name: string, value: T): T {
   if (typeof (value as { then?: unknown }).then === "function") throw invalid(`${name} must not be a promise; await it`);
   if (value instanceof AbortSignal) throw invalid(`${name} must be an object, such as { signal }`);
   return value;
+}
+
+/**
+ * Gives the members of an object that offers functions to a guest. An instance is refused, since nothing at run time tells
+ * its public methods from those that are private or inherited, or from the functions that it was given.
+ * @internal
+ */
+export function offered(name: string, members: object): [name: string, member: unknown][] {
+  if (isPlain(checkObject(name, members))) return Object.entries(members);
+  throw invalid(
+    `${name} is an instance of a class, whose private methods a guest could call too; list those that it may call, as in { get: (args) => store.get(args) }`,
+  );
 }
 
 /** @internal */

@@ -1,12 +1,11 @@
 // The methods that an application offers to plugins.
 import { PluginError, invalid } from "./errors.js";
-import { membersOf } from "./members.js";
-import { checkFunction, checkObject, withRest, type Adapted } from "./options.js";
+import { checkFunction, checkObject, offered, withRest, type Adapted } from "./options.js";
 import type * as wire from "./protocol.js";
 import { jsonSchemaOf, parserOf, type Schema } from "./schema.js";
 import type { Invocation, Scope } from "./scope.js";
 import type { Unchecked } from "./tool.js";
-import { isPlain, revive } from "./values.js";
+import { revive } from "./values.js";
 
 /** Whom a method runs for, by the host's own record. It is the method's `this`. */
 export interface Caller extends Readonly<Omit<wire.APICall, "arguments">> {
@@ -29,7 +28,7 @@ interface BareMethod {
   call: ApiFunction;
 }
 
-/** Methods by name, or an instance of a class, whose methods keep it as their `this`. */
+/** Methods by name, in a plain object. `object` admits one whose type is an interface. */
 export type Api<Method = BareMethod | ApiMethod> = Readonly<Record<string, Method>> | object;
 
 /** What a plugin may call. */
@@ -82,8 +81,7 @@ export class ApiTable {
   bind(scope: Scope, own: Api<ApiFunction> = {}): Record<string, ApiFunc> {
     const calls = new Map(Array.from(this.#methods, ([name, { call }]) => [name, call]));
     for (const [name, call] of methodsOf(own)) {
-      // An instance has other methods too. In a plain object one that is unknown is a mistake, for the sidecar to refuse.
-      if (checkFunction(`the method ${name}`, call) && (isPlain(own) || calls.has(name))) calls.set(name, call as ApiFunction);
+      if (checkFunction(`the method ${name}`, call)) calls.set(name, call as ApiFunction);
     }
     return Object.fromEntries(
       [...calls].flatMap(([name, call]) => (call ? [[name, serve(scope, call, this.#methods.get(name)?.parsers ?? [])]] : [])),
@@ -92,9 +90,7 @@ export class ApiTable {
 }
 
 function methodsOf(api: Api): [string, unknown][] {
-  const members = membersOf(checkObject("api", api));
-  if (isPlain(api)) return members.filter(([, member]) => member !== undefined);
-  return members.flatMap(([name, member]) => (typeof member === "function" ? [[name, member.bind(api)]] : []));
+  return offered("api", api).filter(([, member]) => member !== undefined);
 }
 
 function paramParser(method: string, { name, schema, optional }: ApiParam): Parser {

@@ -1,7 +1,6 @@
 // The application's own tools.
 import { ToolError, invalid } from "./errors.js";
-import { membersOf } from "./members.js";
-import { checkFunction, checkObject, withRest, type Awaitable } from "./options.js";
+import { checkFunction, checkObject, offered, withRest, type Awaitable } from "./options.js";
 import type * as wire from "./protocol.js";
 import { jsonSchemaOf, parserOf, type Schema } from "./schema.js";
 import type { Invocation, Scope } from "./scope.js";
@@ -33,10 +32,10 @@ interface BareTool {
   call: ToolFunction;
 }
 
-/** Tools by name, or an instance of a class whose methods are the tools. */
+/** Tools by name, in a plain object. `object` admits one whose type is an interface. */
 export type Namespace = Readonly<Record<string, BareTool | Tool>> | object;
 
-/** The tools that tool() has seen. Among an instance's fields, no other object is taken for one. */
+/** The tools that tool() has seen. They are never taken for a namespace, or for its state. */
 const declared = new WeakSet<object>();
 
 /** Describes a tool. With a schema of zod's as its input, the arguments of `call` have that type. */
@@ -56,14 +55,14 @@ export function toolsOf(scope: Scope, facts: RunFacts, namespace: string, member
     throw invalid(`the tool ${namespace} needs a namespace, as in tools: { app: { ${namespace} } }`);
   }
   const tools: wire.Tool[] = [];
-  for (const [name, member] of membersOf(checkObject(`the namespace ${namespace}`, members))) {
+  for (const [name, member] of offered(`the namespace ${namespace}`, members)) {
     if (typeof member === "function") {
       tools.push(toolParams(scope, facts, { namespace, name }, { call: (member as ToolFunction).bind(members) }));
-    } else if (declared.has(member as object) || (isPlain(members) && meansATool(member))) {
+    } else if (declared.has(member as object) || meansATool(member)) {
       tools.push(toolParams(scope, facts, { namespace, name }, member as Tool));
     }
   }
-  if (tools.length === 0 && (!isPlain(members) || Object.values(members).some(Boolean))) {
+  if (tools.length === 0 && Object.values(members).some(Boolean)) {
     throw invalid(`the namespace ${namespace} has no tool: each must be a function, or have one named call`);
   }
   return tools;

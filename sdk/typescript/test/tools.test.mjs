@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import { z } from "zod";
 import * as mini from "zod/mini";
@@ -10,38 +9,23 @@ import { latch, project, test } from "./support.mjs";
 /** A script that makes each call of its context, and gives the values or the codes. */
 const EACH = "const out = []; for (const [name, args] of context) out.push(await t[name](args).catch((e) => e.code)); return out";
 
-test("a namespace may be an instance, or use this", async ({ open }) => {
+test("a namespace may use this, and no instance is offered to a guest", async ({ open }) => {
   const h = await open();
-  class Base extends EventEmitter {
-    inherited() {
-      return "base";
-    }
-  }
-  class Store extends Base {
-    #value = 7;
-    client = { call: assert.fail };
-    described = tool({ call: () => "field" });
-    get() {
-      return this.#value;
-    }
-    get lazy() {
-      return assert.fail();
-    }
-    _hidden() {}
-  }
   const plain = {
     state: { n: 3 },
     get() {
       return this.state.n;
     },
   };
-  const source = "return [Object.keys(store).sort(), Object.keys(plain), await store.get(), await plain.get()]";
-  assert.deepEqual((await h.script({ source, tools: { store: new Store(), plain } })).value, [
-    ["described", "get", "inherited"],
-    ["get"],
-    7,
-    3,
-  ]);
+  const source = "return [Object.keys(plain), await plain.get()]";
+  assert.deepEqual((await h.script({ source, tools: { plain } })).value, [["get"], 3]);
+
+  class Store {
+    name() {}
+  }
+  const refusal = { code: "invalid", message: /is an instance of a class.*list those/ };
+  await assert.rejects(h.script({ source, tools: { plain: new Store() } }), refusal);
+  await assert.rejects(h.plugin(join(project, "plugins/p"), { api: new Store() }), refusal);
 });
 
 for (const [name, zod] of Object.entries({ "zod 4": z, "zod 3": z3 })) {
@@ -162,7 +146,7 @@ test("a toolset joins the application's tools, until it is closed", async ({ ope
   await assert.rejects(h.script(script), { code: "closed" });
 });
 
-test("a plugin's methods get their caller, or keep their instance", async ({ open }) => {
+test("a plugin's methods get their caller, and choose their codes", async ({ open }) => {
   const h = await open();
   const api = {
     name() {
@@ -177,14 +161,6 @@ test("a plugin's methods get their caller, or keep their instance", async ({ ope
   const plugin = await h.plugin(join(project, "plugins/p"), { api, tenant: "acme", onLog() {} });
   assert.equal(await plugin.call("hi", "b"), "p/acme/hi/false greets b");
   assert.equal(await plugin.call("count"), 2);
-  class Request {
-    #user = "Ada";
-    name() {
-      return this.#user;
-    }
-    undeclared() {}
-  }
-  assert.equal(await plugin.call("hi", "b", { api: new Request() }), "Ada greets b");
   const name = () => Promise.reject(new PluginError("NO_NAME", "nameless"));
   await assert.rejects(plugin.call("hi", "b", { api: { name } }), {
     name: "PluginError",

@@ -24,17 +24,15 @@ const alone = tool({ call: ({ key }) => store[key] });
 const typed: Record<string, ToolFunction> = { get: ({ key }) => store[key] };
 await h.declarations([{ a: { alone } }, { typed }]);
 
-class Counter {
-  count = 0;
-  add({ n }: { n: number }) {
-    return (this.count += n);
-  }
+interface Counter {
+  add(args: { n: number }): number;
 }
+const counter: Counter = { add: ({ n }) => n };
 const out: Result<number> = await h.script<number>({
   source: "",
   tools: {
     kv: { get: async ({ key }) => store[key], wait: (_, { signal }) => signal.aborted },
-    counter: new Counter(),
+    counter,
     described: {
       inline: { effect: "read", call: ({ key }) => store[key] },
       json: tool({ input: { type: "object" }, call: ({ key }) => store[key] }),
