@@ -44,7 +44,7 @@ export class Client {
     if (signal && typeof signal.addEventListener !== "function")
       throw invalid("signal must be an AbortSignal, such as an AbortController's signal");
     if (signal?.aborted) throw new Aborted(signal);
-    const stopWatching = signal && watchSignal(signal, () => scope.cancel?.());
+    const stopWatching = signal && watchSignal(signal, () => scope.abort());
     try {
       const connection = this.#connection?.child.alive ? this.#connection : this.#start();
       if (this.#opening || !scope.needs.every((remote) => remote.isOn(connection))) {

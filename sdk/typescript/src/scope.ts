@@ -48,6 +48,7 @@ export class Scope {
   readonly #registry: Registry;
   readonly #cleanups: (() => void)[] = [];
   #context: AsyncResource | undefined;
+  #aborted = false;
 
   constructor(registry: Registry) {
     this.#registry = registry;
@@ -86,9 +87,15 @@ export class Scope {
     return this.#context?.runInAsyncScope(fn as (...args: unknown[]) => unknown, undefined, argument, invocation);
   }
 
-  /** Ends the request, and has it throw error. The first one counts. */
+  /** Ends the request, as its signal asks. */
+  abort(): void {
+    this.#aborted = true;
+    this.cancel?.();
+  }
+
+  /** Ends the request, and has it throw error. The first one counts, and none after an abort, which often breaks streams too. */
   fail(error: unknown): void {
-    this.failure ??= { error };
+    if (!this.#aborted) this.failure ??= { error };
     this.cancel?.();
   }
 

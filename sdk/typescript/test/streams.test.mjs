@@ -128,3 +128,15 @@ test("dial gives a socket for node:http", async ({ open }) => {
   assert.equal(await text(response), body);
   await until(() => socket.destroyed);
 });
+
+test("streams that break after an abort leave the run canceled, as when a server's client has gone", async ({ open }) => {
+  const h = await open();
+  const controller = new AbortController();
+  const stdin = new Readable({ read() {} });
+  const stdout = () => {
+    controller.abort();
+    stdin.destroy(new Error("reset"));
+    throw new Error("gone");
+  };
+  assert.equal((await h.run(WAITS, { stdin, stdout, signal: controller.signal })).error.code, "canceled");
+});
