@@ -42,6 +42,11 @@ export class Plugin implements AsyncDisposable {
     this.#remote = remote;
     this.#api = api;
     this.id = id;
+    // As in a reload: another id has another vault, and the grants were not meant for it.
+    remote.verify = ({ status: { manifest } }: wire.PluginLoaded) => {
+      if (manifest.id === id) return;
+      throw new PluginError("INVALID", `the folder of the plugin ${id} now holds ${manifest.id}; close it, and load it anew`);
+    };
   }
 
   /** @internal */

@@ -20,6 +20,8 @@ type Opener = keyof typeof KINDS;
 export class Remote {
   handle: Handle = 0;
   readonly client: Client;
+  /** Throws if what a later sidecar has made is not the same thing. */
+  verify: (answer: never) => void = ignore;
 
   readonly #method: Opener;
   readonly #scope: Scope;
@@ -87,6 +89,12 @@ export class Remote {
           error?.code ?? "failed",
           `the hutch process was lost, and the script no longer compiles: ${error?.message}`,
         );
+      }
+      try {
+        this.verify(answer as never);
+      } catch (error) {
+        await connection.request("close", { handle: answer.handle });
+        throw error;
       }
       this.handle = answer.handle;
       this.#connection = connection;

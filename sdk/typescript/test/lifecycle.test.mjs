@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HutchError } from "../dist/import.mjs";
 import { WAITS, here, isRunning, latch, project, start, test, until } from "./support.mjs";
@@ -87,4 +87,18 @@ test("close waits for the process, fails what is in flight, and may be repeated"
   await session.close();
   await assert.rejects(h.run(["true"]), { code: "closed" });
   assert.equal(h.pid, undefined);
+});
+
+test("after a loss, another plugin in the folder does not take the first one's place", async ({ open, dir }) => {
+  const h = await open();
+  const folder = join(dir(), "p");
+  cpSync(join(project, "plugins/p"), folder, { recursive: true });
+  const plugin = await h.plugin(folder, { api: { name: () => "a" } });
+  const install = (id) => writeFileSync(join(folder, "manifest.json"), JSON.stringify({ id, name: id, version: "2.0.0" }));
+  install("other");
+  process.kill(h.pid, "SIGKILL");
+  await until(() => h.pid === undefined);
+  await assert.rejects(plugin.call("hi", "b"), { name: "PluginError", code: "INVALID", message: /now holds other/ });
+  install("p");
+  assert.equal(await plugin.call("hi", "b"), "a greets b");
 });
