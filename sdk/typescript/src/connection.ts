@@ -106,7 +106,8 @@ export class Connection {
     this.child.release();
     if (!error) return pending.resolve(result as never);
     const { code, stack, ...details } = error.data ?? {};
-    const ofPlugin = pending.method.startsWith("plugin.") && code !== undefined && !NOT_A_PLUGINS.includes(code);
+    // A method of the API may choose one of the sidecar's codes, and only a plugin's failure has a stack.
+    const ofPlugin = pending.method.startsWith("plugin.") && (stack !== undefined || !NOT_A_PLUGINS.includes(code ?? "failed"));
     const Class = ofPlugin ? PluginError : HutchError;
     pending.reject(new Class(code ?? RPC_CODES[error.code] ?? "failed", error.message, { ...details, pluginStack: stack }));
   }

@@ -161,10 +161,10 @@ test("a plugin's methods get their caller, and choose their codes", async ({ ope
   const plugin = await h.plugin(join(project, "plugins/p"), { api, tenant: "acme", onLog() {} });
   assert.equal(await plugin.call("hi", "b"), "p/acme/hi/false greets b");
   assert.equal(await plugin.call("count"), 2);
-  const name = () => Promise.reject(new PluginError("NO_NAME", "nameless"));
+  const name = () => Promise.reject(new PluginError("invalid", "nameless"));
   await assert.rejects(plugin.call("hi", "b", { api: { name } }), {
     name: "PluginError",
-    code: "NO_NAME",
+    code: "invalid",
     pluginStack: /main\.js/,
   });
 });
