@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { invalid } from "./errors.js";
 import type { Func, Listener, SecretQuestion } from "./protocol.js";
 import type { Scope } from "./scope.js";
-import { isPlain } from "./values.js";
+import { hasGetters, isPlain } from "./values.js";
 
 export type Awaitable<T> = T | PromiseLike<T>;
 
@@ -61,6 +61,7 @@ export function checkObject<T>(name: string, value: T): T {
   if (typeof value !== "object" || value === null || Symbol.iterator in value) throw invalid(`${name} must be an object`);
   if (typeof (value as { then?: unknown }).then === "function") throw invalid(`${name} must not be a promise; await it`);
   if (value instanceof AbortSignal) throw invalid(`${name} must be an object, such as { signal }`);
+  if (!isPlain(value) && hasGetters(value)) throw invalid(`${name} must be a plain object, since a class's getters would be lost`);
   return value;
 }
 

@@ -108,8 +108,9 @@ class Encoder {
     if (types.isMap(value)) return this.#refuse("a Map", "convert it with Object.fromEntries()");
     if (types.isSet(value) || types.isTypedArray(value)) return this.#refuse(kindOf(value), "convert it with Array.from()");
     if (types.isPromise(value)) return this.#refuse("a Promise", "await it");
+    if (types.isNativeError(value))
+      return this.#members({ ...value, name: value.name, message: value.message, cause: value.cause });
     if (Object.keys(value).length > 0) return this.#members(value);
-    if (types.isNativeError(value)) return this.#members({ name: value.name, message: value.message, cause: value.cause });
     return hidesContents(value) ? this.#refuse(kindOf(value), "copy what you need into a plain object") : {};
   }
 
@@ -137,7 +138,11 @@ function kindOf(value: object): string {
 
 /** Says whether an object without public fields has contents all the same, as a RegExp or a Response does. */
 function hidesContents(value: object): boolean {
-  if (Symbol.iterator in value || Object.prototype.toString.call(value) !== "[object Object]") return true;
+  return Symbol.iterator in value || Object.prototype.toString.call(value) !== "[object Object]" || hasGetters(value);
+}
+
+/** Says whether an instance has getters, which a copy of its fields would lack. */
+export function hasGetters(value: object): boolean {
   for (let layer = value; Object.getPrototypeOf(layer) !== null; layer = Object.getPrototypeOf(layer) as object) {
     if (Object.values(Object.getOwnPropertyDescriptors(layer)).some((member) => member.get !== undefined)) return true;
   }

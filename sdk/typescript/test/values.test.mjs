@@ -108,3 +108,13 @@ test("the sidecar takes the deepest and the longest that we send", async ({ open
   });
   assert.deepEqual(res.value, [long, Uint8Array.of(1)]);
 });
+
+test("an error keeps its message beside its fields, and no option is lost in a getter", async ({ open }) => {
+  assert.deepEqual(encodeResult(Object.assign(new Error("x"), { code: "E" })), { name: "Error", message: "x", code: "E" });
+  class Options {
+    get narrow() {
+      return { limits: { time: "1s" } };
+    }
+  }
+  await assert.rejects((await open()).run(["true"], new Options()), { code: "invalid", message: /plain object/ });
+});
