@@ -16,6 +16,7 @@ interface Definition {
   type?: Zod | string;
   element?: Zod;
   coerce?: boolean;
+  checks?: { _zod?: { def: { check?: string } } }[];
   shape?: (() => Record<string, Zod>) | Record<string, Zod>;
   innerType?: Zod;
   schema?: Zod;
@@ -40,6 +41,8 @@ export function zodOptions(side: Side): object {
     const { def, bag } = zodSchema._zod ?? {};
     const flagged = [...(bag?.patterns ?? [])].some(({ flags }) => /[ims]/.test(flags));
     if (flagged) for (const keyword of ["pattern", "allOf"]) delete jsonSchema[keyword];
+    const kept = def && side === "input" ? keywordsThatHold(def) : undefined;
+    if (kept) for (const keyword of Object.keys(jsonSchema)) if (!kept.includes(keyword)) delete jsonSchema[keyword];
     if (def?.coerce && side === "input" && "type" in jsonSchema)
       jsonSchema.type = [...new Set([jsonSchema.type, "string", "number", "boolean"].flat())];
     // These bounds of every integer would only clutter a prompt.
@@ -48,6 +51,14 @@ export function zodOptions(side: Side): object {
     if (bag?.Class === Uint8Array) Object.assign(jsonSchema, BYTES);
   };
   return { unrepresentable: "any", override };
+}
+
+/** If a schema changes a value before it checks it, this gives the keywords that are true of the value as it is sent. */
+function keywordsThatHold({ type, in: first, checks = [] }: Definition): string[] | undefined {
+  const annotations = ["title", "description", "default", "examples"];
+  if (type === "catch" || first?._zod?.def.type === "transform") return annotations;
+  const rewritten = type === "string" && checks.some(({ _zod }) => _zod?.def.check === "overwrite"); // as by trim()
+  return rewritten ? [...annotations, "type"] : undefined;
 }
 
 /**

@@ -59,6 +59,19 @@ for (const [name, zod] of Object.entries({ "zod 4": z, "zod 3": z3 })) {
     assert.deepEqual(classified, [2, 5]);
     assert.match(await h.declarations(tools), /a word[^]*word: string[^]*mode\?: "a" \| "b"/);
   });
+
+  test(`what ${name} mends before it checks reaches the tool`, async ({ open }) => {
+    const input = zod.object({
+      mail: zod.string().trim().email().describe("an address").optional(),
+      code: zod.string().toLowerCase().regex(/^[a-z]$/),
+      page: zod.number().catch(1),
+      size: zod.preprocess(Number, zod.number()),
+    });
+    const given = { mail: " a@example.com ", code: "A", page: "x", size: "5" };
+    const context = [given, { ...given, mail: "a" }].map((args) => ["echo", args]);
+    const res = await (await open()).script({ source: EACH, context, tools: { t: { echo: { input, call: (args) => args } } } });
+    assert.deepEqual(res.value, [{ mail: "a@example.com", code: "a", page: 1, size: 5 }, "invalid_arguments"]);
+  });
 }
 
 test("other libraries' schemas are converted once, or refused with the cure", async ({ open }) => {
