@@ -16,12 +16,14 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
+	"github.com/hutch-sandbox/hutch/internal/sys/spin"
 )
 
 // directPipes is a stream with a pipe or a socket for each direction. Go's poller wakes a thread whenever the client
 // has read or written, even if nobody waits for that. So it has only a copy of the input, and not during a series of calls.
 type directPipes struct {
 	in, out end
+	spinner spin.Spinner
 	awaited uint
 
 	mu     sync.Mutex
@@ -30,9 +32,12 @@ type directPipes struct {
 
 var _ bridge.Direct = (*directPipes)(nil)
 
+// quickAnswer is enough for an interpreter to wake, and to call a tool that does next to nothing.
+const quickAnswer = 300 * time.Microsecond
+
 // streamOver takes over two files.
 func streamOver(in, out *os.File) io.ReadWriteCloser {
-	return &directPipes{in: newEnd(in), out: newEnd(out)}
+	return &directPipes{in: newEnd(in), out: newEnd(out), spinner: spin.Spinner{Patience: quickAnswer}}
 }
 
 func (p *directPipes) Read(data []byte) (int, error) {
@@ -75,13 +80,14 @@ func (p *directPipes) unpoll() {
 }
 
 // Await does not spin, since the client and the guest may both need a processor.
-func (p *directPipes) Await() bool {
+func (p *directPipes) Await() (ready bool) {
 	p.unpoll()
 	// Go's monitor preempts a goroutine that has not yielded for 10ms, and then wakes every 20µs for a while.
 	if p.awaited++; p.awaited%32 == 0 {
 		runtime.Gosched()
 	}
-	return p.in.await(unix.POLLIN, time.Millisecond)
+	_ = p.in.raw.Control(func(fd uintptr) { ready = p.spinner.Ready(int(fd)) })
+	return ready || p.in.await(unix.POLLIN, time.Millisecond)
 }
 
 func (p *directPipes) TryWrite(data []byte) int {
