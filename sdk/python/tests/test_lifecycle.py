@@ -25,6 +25,25 @@ class Blocking(support.Case):
         results = await asyncio.gather(*(self.background(h.run, ["cat"], stdin=[str(i)]) for i in range(12)))
         self.assertEqual([result.stdout for result in results], [str(i) for i in range(12)])
 
+    async def test_no_other_plugin_takes_a_lost_ones_place(self) -> None:
+        def closed() -> None:
+            raise hutch.PluginError("closed", "we are closed")
+
+        h = await self.open()
+        folder = self.plugin_folder("hi: async (api) => await api.name()")
+        plugin = await awaited(h.plugin(folder, api={"name": closed}))
+        with self.fails("closed", "we are closed", hutch.PluginError):
+            await awaited(plugin.call("hi"))
+
+        (folder / "manifest.json").write_text('{"id": "other", "name": "O", "version": "1", "permissions": {}}')
+        connection = h._client._opening.connection
+        connection.child.kill()
+        until(lambda: connection.gone.done)
+        with self.fails("INVALID", "now holds other", hutch.PluginError):
+            await awaited(plugin.call("hi"))
+        with self.fails("closed", "the plugin is closed"):
+            await awaited(plugin.call("hi"))
+
     async def test_a_lost_sidecar_is_replaced(self) -> None:
         start = os.getcwd()
         self.addCleanup(os.chdir, start)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from inspect import iscoroutinefunction
 from typing import Any, TypeAlias, TypedDict
 
@@ -116,6 +117,7 @@ class Loaded:
         plugin = cls(client, folder, data)
         with _as_plugin_errors():
             plugin.id = (await plugin.resource.open(cancel))["status"]["manifest"]["id"]
+        plugin.resource.verify = partial(_check_id, plugin.id)
         return plugin
 
     async def call(self, hook: str, hook_input: object, options: Mapping[str, Any]) -> Any:
@@ -150,11 +152,17 @@ def _as_plugin_errors() -> Iterator[None]:
     try:
         yield
     except HutchError as error:
-        if error.code in _OWN_CODES:
+        if error.code in _OWN_CODES and not error.plugin_stack:  # a method may choose any code
             raise
         failure = PluginError("CANCELED" if isinstance(error, CanceledEarly) else error.code, error.message)
         failure.plugin_stack = error.plugin_stack
         raise failure from None
+
+
+def _check_id(first: str, loaded: Params) -> None:
+    """As in a reload: another id has another vault, and the grants were not meant for it."""
+    if (now := loaded["status"]["manifest"]["id"]) != first:
+        raise PluginError("INVALID", f"the folder of the plugin {first} now holds {now}; load it anew")
 
 
 def _granter(capabilities: Any) -> Callable[[str], bool]:

@@ -23,6 +23,8 @@ class Resource:
         """params gives the request that makes it, in this sidecar and each later one. It must not refer to it."""
         self.client = client
         self.kind = kind
+        self.verify: Callable[[Any], None] = lambda _: None
+        """Raises if the result of making it again shows that it is not what it was. It is then closed."""
         self._method = method
         self._params = params
         self._making: Scope | None = None
@@ -52,7 +54,12 @@ class Resource:
         # Others may wait for it too, so a cancel ends only this wait.
         if not await user.runtime.wait(making.answer, cancel=cancel):
             raise CanceledEarly
-        making.answer.result()
+        made = making.answer.result()
+        try:
+            self.verify(made)
+        except HutchError:
+            await self.close()
+            raise
         if not (handle := _handle_of(making)):
             raise HutchError("lost", f"the {self.kind} ended with its sidecar, and could not be made again")
         return handle
