@@ -32,12 +32,9 @@ type directPipes struct {
 
 var _ bridge.Direct = (*directPipes)(nil)
 
-// quickAnswer is enough for an interpreter to wake, and to call a tool that does next to nothing.
-const quickAnswer = 300 * time.Microsecond
-
 // streamOver takes over two files.
 func streamOver(in, out *os.File) io.ReadWriteCloser {
-	return &directPipes{in: newEnd(in), out: newEnd(out), spinner: spin.Spinner{Patience: quickAnswer}}
+	return &directPipes{in: newEnd(in), out: newEnd(out)}
 }
 
 func (p *directPipes) Read(data []byte) (int, error) {

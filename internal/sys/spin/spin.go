@@ -4,30 +4,25 @@
 package spin
 
 import (
-	"cmp"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	// defaultPatience is how long a Spinner looks for input before it gives up.
-	defaultPatience = 80 * time.Microsecond
+	// patience is how long a Spinner looks for input before it gives up. A call to a trivial tool in an SDK takes half of that.
+	patience = 300 * time.Microsecond
 	// maxRest is the most waits for which it rests after that.
 	maxRest = 256
 )
 
 // A Spinner looks for input without going to sleep, since being woken takes longer than a quick peer does.
-// That pays only while the peer is quick and has a processor of its own, so after each miss the Spinner
-// rests for twice as many waits. Its zero value is ready for use, by one goroutine at a time.
-type Spinner struct {
-	// Patience, if not zero, replaces the default, for a peer that is known to take longer.
-	Patience time.Duration
+// Between two looks it offers its processor to others. That pays only while the peer is quick and the machine
+// is not busy, so after each miss the Spinner rests for twice as many waits. Its zero value is ready for use, by
+// one goroutine at a time.
+type Spinner struct{ rest, resting int }
 
-	rest, resting int
-}
-
-// Ready reports whether fd became readable within its patience. If not, the caller should sleep.
+// Ready reports whether fd became readable within a fraction of a millisecond. If not, the caller should sleep.
 func (s *Spinner) Ready(fd int) bool {
 	if s.resting > 0 {
 		s.resting--
@@ -36,7 +31,7 @@ func (s *Spinner) Ready(fd int) bool {
 	fds := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 	for began, tries := time.Now(), 0; ; tries++ {
 		n, _ := unix.Poll(fds[:], 0)
-		switch late := time.Since(began) > cmp.Or(s.Patience, defaultPatience); {
+		switch late := time.Since(began) > patience; {
 		case late: // if there is input, the peer may have had to take this processor to send it
 			s.rest = min(2*s.rest+1, maxRest)
 			s.resting = s.rest
@@ -47,5 +42,6 @@ func (s *Spinner) Ready(fd int) bool {
 		case n > 0:
 			return true
 		}
+		yield()
 	}
 }
