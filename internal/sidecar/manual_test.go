@@ -57,6 +57,7 @@ func TestTheManualsExchangeIsReal(t *testing.T) {
 			checked++
 		}
 	}
+	testenv.Check(t, answers.Err())
 	if checked == 0 {
 		t.Error("the manual has no exchange")
 	}

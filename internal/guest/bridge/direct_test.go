@@ -108,8 +108,11 @@ func TestACallThatReadsItsOwnAnswerKeepsTheLimits(t *testing.T) {
 	} {
 		c, _, theirs := directConn(t, nil, Limits{Depth: 4, Message: 100})
 		go func() {
-			lines := bufio.NewScanner(theirs)
-			for id := 1; lines.Scan(); id++ {
+			lines := bufio.NewReader(theirs)
+			for id := 1; ; id++ {
+				if _, err := lines.ReadString('\n'); err != nil {
+					return
+				}
 				_, _ = io.WriteString(theirs, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":%s}`+"\n", id, map[bool]string{false: "1", true: result}[id == 20]))
 			}
 		}()
