@@ -29,3 +29,9 @@ func invoke[Argument, Result any](ctx context.Context, s *server, f protocol.Fun
 	}
 	return result, nil
 }
+
+// agrees puts a question to a function of the client's. Only true is a yes, and a failure is a no.
+func agrees[Question any](ctx context.Context, s *server, f protocol.Func[Question, bool], question Question) bool {
+	yes, err := invoke(ctx, s, f, question)
+	return yes && err == nil
+}

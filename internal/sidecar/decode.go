@@ -50,6 +50,14 @@ func (e *fieldError) Error() string {
 
 func isNull(text []byte) bool { return string(text) == "null" }
 
+// unlessNull reads JSON that is null as none, as the decoder reads every other field.
+func unlessNull(text json.RawMessage) json.RawMessage {
+	if isNull(text) {
+		return nil
+	}
+	return text
+}
+
 // mismatch never shows the value, which may be a secret.
 func mismatch(field, want string, text []byte) error {
 	kinds := map[byte]string{'{': "an object", '[': "a list", '"': "a string", 't': "a boolean", 'f': "a boolean", 'n': "null"}
@@ -159,10 +167,15 @@ func fieldsOf(t reflect.Type) map[string][]int {
 	return fields
 }
 
+// limitKeys has each key of a policy's limits.
+var limitKeys = sync.OnceValue(func() map[string][]byte {
+	every, _ := policy.Default().Limits.MarshalJSON()
+	return maps.Collect(bridge.Members(every))
+})
+
 // decodeLimits has limits read one key at a time, since they match keys loosely and do not say which is at fault.
 func decodeLimits(field string, text []byte, limits *policy.Limits) error {
-	every, _ := policy.Default().Limits.MarshalJSON()
-	return decodeObject(field, text, maps.Collect(bridge.Members(every)), func(name string, value []byte) error {
+	return decodeObject(field, text, limitKeys(), func(name string, value []byte) error {
 		if bytes.ContainsAny(value[:1], "{[tf") {
 			return mismatch(within(field, name), `an amount, or "unlimited"`, value)
 		}

@@ -27,8 +27,7 @@ func (s *server) sessionOptions(given protocol.SandboxOptions, events *outbox) h
 	options := hutch.SessionOptions{Narrow: given.Narrow, Secrets: given.Secrets}
 	if given.Ask != 0 {
 		options.Ask = func(ctx context.Context, question hutch.NetworkDecision) bool {
-			yes, err := invoke(ctx, s, given.Ask, protocol.NetworkDecision(question))
-			return yes && err == nil
+			return agrees(ctx, s, given.Ask, protocol.NetworkDecision(question))
 		}
 	}
 	if given.Observe != 0 {

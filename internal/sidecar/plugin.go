@@ -83,8 +83,7 @@ func (s *server) granter(life context.Context, grant protocol.Func[protocol.Text
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(life, cancel)()
-		yes, err := invoke(ctx, s, grant, protocol.Text{Text: capability})
-		return yes && err == nil
+		return agrees(ctx, s, grant, protocol.Text{Text: capability})
 	}
 }
 
@@ -114,8 +113,7 @@ func (s *server) pluginConfig(params protocol.PluginParams) (config plugin.Confi
 	}
 	if v.Consent != 0 {
 		config.Vault.Consent = func(ctx context.Context, download plugin.Download) bool {
-			yes, err := invoke(ctx, s, v.Consent, protocol.Download(download))
-			return yes && err == nil
+			return agrees(ctx, s, v.Consent, protocol.Download(download))
 		}
 	}
 	return config, nil

@@ -69,7 +69,7 @@ func (s *server) newRunner(params protocol.OpenParams) (*hutch.Runner, error) {
 	if params.Secrets != 0 {
 		options = append(options, hutch.WithSecrets(s.secretResolver(params.Secrets)))
 	}
-	if params.Provide != 0 && len(params.Policy) > 0 && !isNull(params.Policy) {
+	if params.Provide != 0 && unlessNull(params.Policy) != nil {
 		return nil, errors.New("give one policy or a function that provides them, and not both")
 	}
 	ceiling, err := layPolicy(params.PolicySource)

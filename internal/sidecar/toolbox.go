@@ -71,14 +71,6 @@ func describeTool(tool protocol.Tool) script.Tool {
 	}
 }
 
-// unlessNull reads a schema that is null as none, as the decoder reads every other field.
-func unlessNull(schema protocol.Value) protocol.Value {
-	if string(schema) == "null" {
-		return nil
-	}
-	return schema
-}
-
 func budgetOf(b protocol.Budget) script.Budget {
 	return script.Budget{
 		Time: time.Duration(b.Time), CPU: time.Duration(b.CPU), Memory: b.Memory, Output: b.Output,
