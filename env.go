@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 

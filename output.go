@@ -4,9 +4,9 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 	"github.com/hutch-sandbox/hutch/policy"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/pluginlink"
 )
 

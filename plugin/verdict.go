@@ -6,12 +6,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/reexec/helper"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // death explains the end of a process that the host did not kill for a limit.

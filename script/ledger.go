@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // A ledger keeps the trace of one run, and passes it and the images to the host's callbacks.

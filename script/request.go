@@ -13,13 +13,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/config/jsonsize"
 	"github.com/hutch-sandbox/hutch/internal/config/units"
 	"github.com/hutch-sandbox/hutch/internal/guest"
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
 	"github.com/hutch-sandbox/hutch/internal/guest/language"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // prepare checks s, and gives its runtime and all of its request that does not depend on the sandbox.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/script"
 )
 

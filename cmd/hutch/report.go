@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch"
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 func printJSON(value any) error {

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/embedded"
 	"github.com/hutch-sandbox/hutch/internal/guest/js"
 	"github.com/hutch-sandbox/hutch/internal/guest/wire"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 )
 

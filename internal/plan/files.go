@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // Mount is one step in building the guest's view of the host's files.

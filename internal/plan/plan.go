@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 

@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/policy"
 )

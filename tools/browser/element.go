@@ -4,7 +4,7 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 //go:embed element.js

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 type targetInfo struct{ TargetID, Type, URL, Title string }

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // maxRefs is how many refs are remembered. Beyond it, those of other documents go first.

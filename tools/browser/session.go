@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/egress"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 const (

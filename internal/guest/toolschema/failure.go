@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // The most bytes that a message shows of one value, and after which it lists no more alternatives.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // Member is a directory that is granted without the workspace above it. A tool takes it for a project of its own, and

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // readOnly explains a write that was refused.

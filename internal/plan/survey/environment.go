@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // addEnvironments binds what the project's virtual environments were made from: those in the writable grants, and

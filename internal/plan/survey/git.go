@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // maxDirs bounds the search for repositories beneath one writable grant. It goes breadth first.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey/gitindex"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // A guest can write the index, so there are bounds on reading it.

@@ -3,8 +3,8 @@ package helper
 import (
 	"strings"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // Preempted is for a process in a role that ended without a word to its host. It gives nil unless an initialiser of

@@ -11,7 +11,6 @@ import (
 // depends on. TestKeptIsClosedUnderImports says what to add.
 var kept = []string{
 	reexec.Module,
-	reexec.Module + "/internal/advice",
 	reexec.Module + "/internal/agent/...",
 	reexec.Module + "/internal/config/envrule",
 	reexec.Module + "/internal/config/glob",
@@ -35,7 +34,7 @@ var kept = []string{
 	reexec.Module + "/internal/guest/wire",
 	reexec.Module + "/internal/plan/...",
 	reexec.Module + "/internal/reexec/...",
-	reexec.Module + "/internal/result",
+	reexec.Module + "/internal/result/...",
 	reexec.Module + "/internal/sandbox/...",
 	reexec.Module + "/internal/stdio",
 	reexec.Module + "/internal/sys/...",

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces"
 	"github.com/hutch-sandbox/hutch/policy"

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable/probe"
 	"github.com/hutch-sandbox/hutch/policy"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable/probe"
 	"github.com/hutch-sandbox/hutch/internal/stdio"

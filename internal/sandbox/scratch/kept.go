@@ -3,8 +3,8 @@ package scratch
 import (
 	"slices"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // GrantKeptHome makes the kept home one more writable grant, and gives its name, or "" if the sandbox has none.

@@ -8,8 +8,8 @@ import (
 
 	win "golang.org/x/sys/windows"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/portable/probe"

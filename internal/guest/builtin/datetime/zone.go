@@ -6,8 +6,8 @@ import (
 	"time"
 	_ "time/tzdata" // for Windows, and for a sandbox that has no zone files
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
 	"github.com/hutch-sandbox/hutch/internal/guest/builtin"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 // A zone is a time zone: its offsets, and the families of names that it has gone by.

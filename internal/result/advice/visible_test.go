@@ -3,7 +3,7 @@ package advice_test
 import (
 	"testing"
 
-	"github.com/hutch-sandbox/hutch/internal/advice"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
 )
 
 func TestVisible(t *testing.T) {
