@@ -13,7 +13,7 @@ import (
 
 type (
 	// Result is how a run ended: OK, ExitCode, Stdout, Stderr, Console, Value, Error, OutputTruncated,
-	// KillVerified, Usage, Denials, Calls and Sandbox. Its JSON form is what `hutch run --json` prints.
+	// KillVerified, Usage, Denials, Calls, Changes and Sandbox. Its JSON form is what `hutch run --json` prints.
 	Result = result.Result
 	// ConsoleLine is a line that a script printed: its Stream, stdout or stderr, and its Text.
 	ConsoleLine = result.ConsoleLine
@@ -25,6 +25,10 @@ type (
 	Call = result.Call
 	// PendingCall is a call without which a script cannot go on.
 	PendingCall = result.PendingCall
+	// Change is a difference between a draft and the host's files: a Path and a Kind.
+	Change = result.Change
+	// ChangeKind says what a draft does to a path.
+	ChangeKind = result.ChangeKind
 	// Report states what was in force. If the run was refused, nothing was.
 	Report = result.Report
 	// Layers says which layers are enforced in full.
@@ -49,6 +53,7 @@ const (
 	ProcessLimit       = result.ProcessLimit
 	OutputLimit        = result.OutputLimit
 	CallLimit          = result.CallLimit
+	DraftLimit         = result.DraftLimit
 	SandboxUnavailable = result.SandboxUnavailable // the host cannot enforce the policy, or has run out of something
 	SpawnFailed        = result.SpawnFailed        // the policy, the command or its streams are at fault
 	Overloaded         = result.Overloaded
@@ -59,6 +64,13 @@ const (
 	InDoubt            = result.InDoubt       // a script's call that writes was cut short
 	Diverged           = result.Diverged      // a script did not do what its journal records
 	JournalFailed      = result.JournalFailed // a script's journal cannot be read or written
+)
+
+// The kinds of a [Change].
+const (
+	Added    = result.Added
+	Modified = result.Modified // in its content, its mode or its type
+	Deleted  = result.Deleted
 )
 
 func failure(code Code, format string, args ...any) *Error {

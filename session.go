@@ -66,6 +66,21 @@ type SessionOptions struct {
 	// effect on a command with a sandbox of its own.
 	KillOffenderOnly bool
 
+	// Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The
+	// same name continues it. One sandbox at a time can use it. Package draft reviews, applies and discards it.
+	Draft string
+
+	// DraftSize caps what the draft takes on disk. The default is 8GiB.
+	DraftSize policy.Size
+
+	// Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if the
+	// store lacks it, so the name must not be a stranger's choice. What the guest writes in it goes with the sandbox, or
+	// stays in the Draft.
+	Image string
+
+	// AsRoot makes the guest seem to be root in its Image, so that it can install packages. It gains no power on the host.
+	AsRoot bool
+
 	shared  bool
 	sealed  launch.Sealed
 	machine *launch.Machine

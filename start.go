@@ -108,7 +108,8 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 func (c *Cmd) extend(locate func(*request) error) *Error {
 	s := c.session
 	switch {
-	case c.Narrow != nil || c.Secrets != nil || c.Ask != nil || c.Observe != nil || c.KillOffenderOnly:
+	case c.Narrow != nil || c.Secrets != nil || c.Ask != nil || c.Observe != nil || c.KillOffenderOnly,
+		c.Draft != "" || c.DraftSize != 0 || c.Image != "" || c.AsRoot:
 		return failure(SpawnFailed, "a command cannot have options of its own in a Session; give them to OpenWith")
 	case s.life.Err() != nil:
 		return canceled(s.life)

@@ -38,6 +38,7 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 	}
 	flags := policyflag.Add(cmd)
 	secretEnv := addSecretEnv(cmd)
+	layers := addLayers(cmd)
 	ports := cmd.Flags().StringArray("publish", nil, "reach the guest's `PORT` from the host's loopback; HOSTPORT:GUESTPORT maps it")
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON, with the output in it (by default up to 5MiB)")
 	cmd.Flags().SetInterspersed(false)
@@ -57,6 +58,10 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 		if err != nil {
 			return refuse(err, *asJSON)
 		}
+		options, err := layers()
+		if err != nil {
+			return refuse(err, *asJSON)
+		}
 		listening := make(chan chan os.Signal, 1)
 		go func() { listening <- listen() }() // each signal costs a round trip to another thread
 		runner, err := runnerFor(flags, pol)
@@ -71,17 +76,17 @@ or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.
 				return refuse(err, *asJSON)
 			}
 			defer published.close()
-			session, err := runner.Open(ctx)
+			session, err := runner.OpenWith(ctx, options)
 			if err != nil {
 				return refuse(err, *asJSON)
 			}
 			if err := published.serve(ctx, session); err != nil {
 				return refuse(err, *asJSON)
 			}
-			prepare = session.Command
+			prepare, options = session.Command, hutch.SessionOptions{}
 		}
 		command := prepare(ctx, args[0], args[1:]...)
-		command.Env, command.SecretEnv = flags.Overrides, secrets
+		command.Env, command.SecretEnv, command.SessionOptions = flags.Overrides, secrets, options
 		return report(run(command, <-listening, *asJSON), *asJSON)
 	}
 	return cmd

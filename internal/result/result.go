@@ -33,8 +33,27 @@ type Result struct {
 	Calls        []Call   `json:"calls"`
 	// Pending has the calls that need a decision, if a script that has a journal gave no value.
 	Pending []PendingCall `json:"pending,omitempty"`
-	Sandbox Report        `json:"sandbox"`
+	// Changes has all that the run's draft holds, earlier runs' work included. It is absent without a draft.
+	Changes []Change `json:"changes,omitzero"`
+	Sandbox Report   `json:"sandbox"`
 }
+
+// Change is a difference between a draft and the host's files.
+type Change struct {
+	// Path is absolute. A directory is listed only if nothing beneath it is.
+	Path string     `json:"path"`
+	Kind ChangeKind `json:"kind"`
+}
+
+// ChangeKind says what a draft does to a path.
+type ChangeKind string
+
+// The kinds of a [Change].
+const (
+	Added    ChangeKind = "added"
+	Modified ChangeKind = "modified" // in its content, its mode or its type
+	Deleted  ChangeKind = "deleted"
+)
 
 // ConsoleLine is a line that a script printed.
 type ConsoleLine struct {
@@ -127,6 +146,7 @@ const (
 	ProcessLimit       Code = "process_limit"
 	OutputLimit        Code = "output_limit"
 	CallLimit          Code = "call_limit"
+	DraftLimit         Code = "draft_limit"
 	SandboxUnavailable Code = "sandbox_unavailable" // the host cannot enforce the policy, or has run out of something
 	SpawnFailed        Code = "spawn_failed"        // the policy, the command or its streams are at fault
 	Overloaded         Code = "overloaded"

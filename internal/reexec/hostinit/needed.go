@@ -32,6 +32,7 @@ var kept = []string{
 	reexec.Module + "/internal/guest/js",
 	reexec.Module + "/internal/guest/shell",
 	reexec.Module + "/internal/guest/wire",
+	reexec.Module + "/internal/layer/...",
 	reexec.Module + "/internal/plan/...",
 	reexec.Module + "/internal/reexec/...",
 	reexec.Module + "/internal/result/...",

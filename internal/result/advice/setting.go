@@ -33,6 +33,14 @@ var (
 // Capacity is how many sandboxes a Runner may have.
 var Capacity = Setting{Key: "WithCapacity", Option: "capacity"}
 
+// The settings of a sandbox's layers.
+var (
+	Draft     = Setting{Key: "Draft", Flag: "--draft", Option: "draft"}
+	DraftSize = Setting{Key: "DraftSize", Flag: "--draft-size", Option: "draftSize"}
+	Image     = Setting{Key: "Image", Flag: "--image", Option: "image"}
+	AsRoot    = Setting{Key: "AsRoot", Flag: "--as-root", Option: "asRoot"}
+)
+
 // The settings of a script, and of its code mode.
 var (
 	Language = Setting{Key: "Language", Flag: "--language", Option: "language"}

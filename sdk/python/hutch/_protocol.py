@@ -570,7 +570,7 @@ class ConsoleLine:
         )
 
 
-RunErrorCode: TypeAlias = Literal["call_limit", "canceled", "cpu_limit", "diverged", "in_doubt", "journal_failed", "memory_limit", "no_result", "output_limit", "overloaded", "process_limit", "sandbox_unavailable", "script_error", "spawn_failed", "suspended", "time_limit"]
+RunErrorCode: TypeAlias = Literal["call_limit", "canceled", "cpu_limit", "diverged", "draft_limit", "in_doubt", "journal_failed", "memory_limit", "no_result", "output_limit", "overloaded", "process_limit", "sandbox_unavailable", "script_error", "spawn_failed", "suspended", "time_limit"]
 """RunErrorCode says why a run did not end by itself."""
 
 
@@ -701,6 +701,25 @@ class PendingCall:
         )
 
 
+ChangeKind: TypeAlias = Literal["added", "deleted", "modified"]
+"""ChangeKind says what a draft does to a path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Change is a difference between a draft and the host's files."""
+    path: str
+    """Path is absolute. A directory is listed only if nothing beneath it is."""
+    kind: ChangeKind
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Change":
+        return cls(
+            path=data["path"],
+            kind=data["kind"],
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     """Result is how a run ended. Its JSON form is what `hutch run --json` prints."""
@@ -727,6 +746,8 @@ class Result:
     calls: list[Call]
     pending: list[PendingCall]
     """Pending has the calls that need a decision, if a script that has a journal gave no value."""
+    changes: list[Change]
+    """Changes has all that the run's draft holds, earlier runs' work included. It is absent without a draft."""
     sandbox: Report
 
     @classmethod
@@ -745,6 +766,7 @@ class Result:
             denials=[Denial.from_json(item) for item in data.get("denials") or []],
             calls=[Call.from_json(item) for item in data.get("calls") or []],
             pending=[PendingCall.from_json(item) for item in data.get("pending") or []],
+            changes=[Change.from_json(item) for item in data.get("changes") or []],
             sandbox=Report.from_json(data["sandbox"]),
         )
 

@@ -411,7 +411,7 @@ export interface ConsoleLine {
 }
 
 /** RunErrorCode says why a run did not end by itself. */
-export type RunErrorCode = "call_limit" | "canceled" | "cpu_limit" | "diverged" | "in_doubt" | "journal_failed" | "memory_limit" | "no_result" | "output_limit" | "overloaded" | "process_limit" | "sandbox_unavailable" | "script_error" | "spawn_failed" | "suspended" | "time_limit";
+export type RunErrorCode = "call_limit" | "canceled" | "cpu_limit" | "diverged" | "draft_limit" | "in_doubt" | "journal_failed" | "memory_limit" | "no_result" | "output_limit" | "overloaded" | "process_limit" | "sandbox_unavailable" | "script_error" | "spawn_failed" | "suspended" | "time_limit";
 
 /** Thrown has the details of a script's own error. They are the script's words, and any may be missing. */
 export interface Thrown {
@@ -477,6 +477,16 @@ export interface PendingCall {
   inDoubt?: boolean | undefined;
 }
 
+/** ChangeKind says what a draft does to a path. */
+export type ChangeKind = "added" | "deleted" | "modified";
+
+/** Change is a difference between a draft and the host's files. */
+export interface Change {
+  /** Path is absolute. A directory is listed only if nothing beneath it is. */
+  path: string;
+  kind: ChangeKind;
+}
+
 /** Result is how a run ended. Its JSON form is what `hutch run --json` prints. */
 export interface Result {
   /** OK says that the command exited with status 0 and nothing went wrong. */
@@ -504,6 +514,8 @@ export interface Result {
   calls: Array<Call>;
   /** Pending has the calls that need a decision, if a script that has a journal gave no value. */
   pending?: Array<PendingCall> | undefined;
+  /** Changes has all that the run's draft holds, earlier runs' work included. It is absent without a draft. */
+  changes?: Array<Change> | undefined;
   sandbox: Report;
 }
 
