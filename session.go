@@ -31,6 +31,8 @@ type Session struct {
 	ruleless egress.Config   // the filter's, if the sandbox has no network
 	machine  *launch.Machine // nil for an ordinary session
 	shared   bool            // it is a caller's, and not one command's
+	image    imageInUse
+	draft    draftInUse
 
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -145,7 +147,7 @@ func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*r
 		return s, err
 	}
 	if err := s.build(options, adapt); err != nil {
-		s.network.close()
+		s.release()
 		<-r.slots
 		finish()
 		return s, err
@@ -161,7 +163,7 @@ func (r *Runner) open(ctx context.Context, options SessionOptions, adapt func(*r
 		<-r.slots
 		close(s.closed)
 		s.box.Close()
-		s.network.close()
+		s.release()
 		close(s.removed)
 		soon.Stop()
 		refill()
@@ -197,6 +199,12 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	s.facts.ReadOnly = sealed
 	s.facts.Asks = options.Ask != nil && len(ceiling.Network.Allow) > 0
 	var config egress.Config
+	if failed := s.useImage(options); failed != nil {
+		return failed
+	}
+	if failed := s.useDraft(options); failed != nil {
+		return failed
+	}
 	if err = adapt(&s.request); err == nil {
 		config, err = s.networkConfig(options, ceiling.Network.Allow)
 	}
@@ -236,6 +244,13 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		s.divide()
 	}
 	return nil
+}
+
+// release gives up what the session holds besides its sandbox.
+func (s *Session) release() {
+	s.network.close()
+	s.draft.close()
+	s.image.close()
 }
 
 // Command prepares a command that will run in the session. When ctx is done, that command's processes

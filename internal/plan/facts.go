@@ -68,6 +68,9 @@ const PnpmRecord = "node_modules/.modules.yaml"
 // Facts are what package survey found on disk, and what the sandbox is for.
 type Facts struct {
 	Purpose
+	Image Image
+	Draft Draft
+
 	System      []Path
 	Packaged    *Packaged // nil for a guest that has no use for it
 	Installs    []Install

@@ -25,6 +25,9 @@ type Plan struct {
 type Shape struct {
 	Purpose
 	Appearance
+	Image Image
+	Draft Draft
+
 	UID, GID         int  // the workload's, as it sees them
 	HostUID, HostGID int  // and as the host does
 	Drop             bool // the caller is root, and the workload is not
@@ -88,7 +91,10 @@ type Text struct{ Name, Content string }
 // New begins a plan, for a back end to complete.
 func New(pol policy.Policy, facts Facts) Plan {
 	return Plan{
-		Shape: Shape{Purpose: facts.Purpose, Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs, Stranded: facts.Stranded, Packaged: facts.Packaged},
+		Shape: Shape{
+			Purpose: facts.Purpose, Image: facts.Image, Draft: facts.Draft,
+			Scratch: pol.Limits.Scratch, GitDirs: facts.GitDirs, Stranded: facts.Stranded, Packaged: facts.Packaged,
+		},
 		Notes: slices.Clone(facts.Notes), Mechanisms: map[string]string{},
 	}
 }

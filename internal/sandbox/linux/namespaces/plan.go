@@ -35,6 +35,12 @@ func (b *Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, erro
 	if err := p.planFiles(); err != nil {
 		return nil, err
 	}
+	if err := p.planImage(); err != nil {
+		return nil, err
+	}
+	if err := p.planDraft(); err != nil {
+		return nil, err
+	}
 	p.coverNames()
 	p.announceMemory()
 	p.nameMechanisms()

@@ -203,6 +203,9 @@ func (s *setup) mount(m plan.Mount) error {
 			return err
 		}
 		s.attach(tree, s.openExactly(inRoot(m.Name), 0))
+		if err := s.drafted(m); err != nil {
+			return err
+		}
 		s.pin(m)
 	}
 	return nil

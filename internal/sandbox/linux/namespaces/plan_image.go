@@ -1,0 +1,5 @@
+//go:build linux
+
+package namespaces
+
+func (p *planner) planImage() error { return nil }
