@@ -58,9 +58,16 @@ func besideUnsandboxed(b *testing.B, dir, other string, argv ...string) {
 // keep their temporary files on the same disk, since the sandbox's /tmp is in memory.
 func BenchmarkGoBuild(b *testing.B) {
 	testenv.MinimalEnvironment(b, "hutch", "go")
+	dir := goProject(b)
+	besideUnsandboxed(b, dir, dir, "sh", "-c", goBuild)
+}
+
+const goBuild = `rm -rf cache main && CGO_ENABLED=0 GOCACHE="$PWD/cache" GOTMPDIR="$PWD" go build main.go`
+
+func goProject(b *testing.B) string {
 	dir := b.TempDir()
 	testenv.Check(b, os.WriteFile(dir+"/main.go", []byte("package main\nfunc main() {}\n"), 0o644))
-	besideUnsandboxed(b, dir, dir, "sh", "-c", `rm -rf cache main && CGO_ENABLED=0 GOCACHE="$PWD/cache" GOTMPDIR="$PWD" go build main.go`)
+	return dir
 }
 
 // largeRepository has 20,000 files in 200 directories. Each side needs its own: under root the files have
