@@ -19,6 +19,8 @@ type setup struct {
 	ctx  context.Context
 	box  *Sandbox
 	made map[string]bool // directories
+
+	staged int // names on the [stage]
 }
 
 // hold has the host keep a descriptor of init's.
