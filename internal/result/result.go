@@ -40,7 +40,7 @@ type Result struct {
 
 // Change is a difference between a draft and the host's files.
 type Change struct {
-	// Path is absolute. A directory is listed only if nothing beneath it is.
+	// Path is absolute. An added or deleted directory is listed only if nothing beneath it is.
 	Path string     `json:"path"`
 	Kind ChangeKind `json:"kind"`
 }

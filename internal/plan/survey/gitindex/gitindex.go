@@ -22,6 +22,7 @@ var (
 
 const (
 	statSize     = 40
+	modeAt       = 24
 	flagsSize    = 2
 	hasMore      = 0x40 // in the first byte of the flags: further ones follow
 	skipWorktree = 0x40 // in the first byte of those
@@ -33,6 +34,8 @@ type Entry struct {
 	Name    []byte // valid until the next entry
 	ID      string // in binary
 	Skipped bool   // git does not look at the file in the work tree
+	Mode    uint32
+	Flags   uint32 // as stored, without the name's length: the stage of a merge, intent to add, and the like
 }
 
 // Read calls visit for each entry of an index whose ids have idSize bytes.
@@ -52,9 +55,11 @@ func Read(index string, idSize int, visit func(Entry)) error {
 		if len(rest) < fixed+flagsSize {
 			return ErrMalformed
 		}
-		entry := Entry{ID: rest[statSize : statSize+idSize]}
+		entry := Entry{ID: rest[statSize : statSize+idSize], Mode: number(rest[modeAt : modeAt+4])}
+		entry.Flags = uint32(rest[fixed-flagsSize]&0xf0) << 24
 		if rest[fixed-flagsSize]&hasMore != 0 {
 			entry.Skipped = rest[fixed]&skipWorktree != 0
+			entry.Flags |= uint32(rest[fixed]) << 8
 			fixed += flagsSize
 		}
 		rest = rest[fixed:]
