@@ -1,6 +1,7 @@
 package hutch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -16,9 +17,12 @@ import (
 
 const (
 	// harmless are the host's variables that every guest gets: they describe the terminal and the locale.
-	harmless = "TERM COLORTERM NO_COLOR TZ LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME"
+	harmless = placeless + " LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME"
+	// placeless are those of them that mean the same in an image, which seldom has the host's locale.
+	placeless = "TERM COLORTERM NO_COLOR TZ"
 
 	systemPath = "/usr/local/bin:/usr/bin:/bin"
+	imagePath  = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" // for one that sets none
 )
 
 // environment is a guest's variables, by name.
@@ -26,13 +30,14 @@ type environment map[string]string
 
 // newEnvironment gives the variables that a policy and a run's overrides ask for, and notes on those
 // that were dropped.
-func newEnvironment(rules policy.Env, overrides []string) (environment, []advice.Remark, error) {
+func newEnvironment(rules policy.Env, overrides []string, facts *plan.Facts) (environment, []advice.Remark, error) {
 	env := environment{"PATH": hostPath(), "USER": plan.UserName, "LOGNAME": plan.UserName}
-	for _, name := range append(strings.Fields(harmless), rules.Pass...) {
-		if value, ok := os.LookupEnv(name); ok {
-			env[name] = value
-		}
+	if facts.Image.ID == "" {
+		env.pass(strings.Fields(harmless))
+	} else {
+		env.takeFromImage(facts)
 	}
+	env.pass(rules.Pass)
 	maps.Copy(env, rules.Set)
 	var notes []advice.Remark
 	for i, entry := range overrides {
@@ -47,6 +52,33 @@ func newEnvironment(rules policy.Env, overrides []string) (environment, []advice
 		}
 	}
 	return env, notes, nil
+}
+
+// pass sets those of the host's variables that it has.
+func (e environment) pass(names []string) {
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			e[name] = value
+		}
+	}
+}
+
+// takeFromImage sets an image's variables. Those that steer a loader are among them, since its programs may need them.
+func (e environment) takeFromImage(facts *plan.Facts) {
+	e["PATH"] = imagePath
+	if facts.Image.AsRoot {
+		e.set("USER=root", "LOGNAME=root")
+	}
+	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
+	if strings.Contains(locale, "utf") {
+		e["LANG"] = "C.UTF-8"
+	}
+	e.set(facts.Image.Env...)
+	e.pass(strings.Fields(placeless))
+	delete(e, "PWD")
+	if facts.KeptHome.Name != "" {
+		delete(e, "HOME")
+	}
 }
 
 // hostPath gives the host's PATH without its relative entries, so that a guest finds the same tools.

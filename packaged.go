@@ -14,6 +14,9 @@ type packages struct {
 
 // addPackaged adds them to the sandbox of a run that might read any.
 func (r *Runner) addPackaged(req *request) {
+	if req.facts.Image.ID != "" {
+		return
+	}
 	r.packages.wanted.Store(true)
 	req.facts.Packaged = r.packages.source.Find(r.system.System)
 }
@@ -21,7 +24,7 @@ func (r *Runner) addPackaged(req *request) {
 // stockPackaged adds them to a sandbox for the pool, which then serves any command. Only a Runner that has run
 // nothing but small tools saves itself the work.
 func (r *Runner) stockPackaged(req *request) {
-	if req.runtime == nil && !req.facts.Embedded && (req.stock || r.packages.wanted.Load()) {
+	if req.runtime == nil && req.facts.Image.ID == "" && !req.facts.Embedded && (req.stock || r.packages.wanted.Load()) {
 		req.facts.Packaged = r.packages.source.Find(r.system.System)
 	}
 }

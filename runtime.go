@@ -53,7 +53,11 @@ func (c *Cmd) describeRuntime(req *request, streams stdio.Shape) (err error) {
 	c.Args = g.program.Argv
 	req.unpooled = g.program.Unpooled
 	if g.program.EmptyEnv {
-		c.env = environment{"PATH": systemPath}
+		search := systemPath
+		if req.facts.Image.ID != "" {
+			search = c.env["PATH"]
+		}
+		c.env = environment{"PATH": search}
 	}
 	c.runtime = &runtimeSpec{argv: g.program.Argv, self: g.program.Self, single: g.program.SingleProcess, env: environment{}, ahead: g.program.Ahead, streams: streams, limits: limits}
 	for name, value := range c.env { // the rest may be secret, and goes by the bridge

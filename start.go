@@ -66,10 +66,10 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 	c.callerDir, _ = syscall.Getwd() // the real name; empty if it has been removed
 	var notes []advice.Remark
 	locate := func(req *request) (err error) {
-		if c.env, notes, err = newEnvironment(req.policy.Env, slices.Concat(c.Env, c.SecretEnv)); err == nil && c.guest != nil {
+		if c.env, notes, err = newEnvironment(req.policy.Env, slices.Concat(c.Env, c.SecretEnv), &req.facts); err == nil && c.guest != nil {
 			err = c.describeRuntime(req, streams)
 		}
-		if err == nil && (c.runtime == nil || !c.runtime.self) {
+		if err == nil && req.facts.Image.ID == "" && (c.runtime == nil || !c.runtime.self) {
 			switch {
 			case c.guest != nil && c.guest.program.Untrusted:
 				c.found.Path = c.Args[0]
@@ -174,6 +174,8 @@ func (c *Cmd) describe() sandbox.Command {
 		c.dir = c.absolute(c.Dir)
 	case kind == plan.Read || kind == plan.Write || kind == plan.Guard:
 		c.dir = c.callerDir
+	case s.plan.HasImageDir():
+		c.dir = s.plan.Image.Dir
 	default:
 		c.dir = layout.Home
 	}
@@ -219,6 +221,8 @@ func (c *Cmd) explain(err error) *Error {
 	case step.Step == sandbox.Chdir:
 		return result.NewError(SpawnFailed, advice.Remarkf(plan.Filesystem, "cannot start in %s: %w", c.dir, step.Errno).
 			With(advice.Cure{Text: "if it is the host's, grant it with {}", Setting: advice.Grant}))
+	case c.session.plan.InImage():
+		return c.explainInImage(step.Errno)
 	}
 	var e *Error
 	unseen := step.Errno == syscall.EACCES && c.session.plan.Outside != plan.Absent && (c.found.Path != "" || !strings.Contains(name, "/")) // as Landlock says it

@@ -54,8 +54,12 @@ func (s *setup) landlock() error {
 	for name := range strings.FieldsSeq(linux.Devices) {
 		allow(name, plan.Device, linux.MayDevice)
 	}
-	allow("/", plan.Dir, linux.MayRead) // the new root, which leaves out whatever a stray descriptor leads to
-	if shape.HostUID != 0 {             // the host's root could write the kernel's settings
+	everywhere := uint64(linux.MayRead)
+	if s.box.writesRoot() { // the grants lie beneath it, so it has no right that an image can do without
+		everywhere = linux.MayAll &^ (unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV)
+	}
+	allow("/", plan.Dir, everywhere) // the new root, which leaves out whatever a stray descriptor leads to
+	if shape.HostUID != 0 {          // the host's root could write the kernel's settings
 		allow("/proc", plan.Dir, linux.MayWrite)
 	}
 	allow("/dev/pts", plan.Dir, linux.MayDevice)

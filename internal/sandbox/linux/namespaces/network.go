@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/egress/redirect"
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
@@ -60,14 +62,14 @@ func (s *setup) openSockets() {
 	}
 	if s.box.secrets { // through a writable copy of the root's mount, which the guest never sees
 		s.Step("make", bundle)
-		root := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, ".", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
-		s.hold(heldBundle, s.Call(unix.SYS_OPENAT, root, inRoot(bundle), unix.O_WRONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o644))
+		own := s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, inRoot(plan.OwnDir), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+		s.hold(heldBundle, s.Call(unix.SYS_OPENAT, own, path.Base(bundle), unix.O_WRONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o644))
 	}
 }
 
-// coverNames mounts the files of [covers] over the host's, which may be symbolic links.
+// coverNames mounts the files of [covers] over the host's or a draft's, which may be symbolic links.
 func (s *setup) coverNames() {
-	for _, file := range s.box.Shape.Files {
+	for _, file := range s.files {
 		if name, ok := strings.CutPrefix(file.Name, covers); ok {
 			s.Step("cover", name)
 			at := s.openExactly(inRoot(name), unix.O_NOFOLLOW)

@@ -12,6 +12,9 @@ import (
 // Settings are copies, so that nothing which the host later writes in /etc shows, and so that the guest is
 // their owner: the host's root has no id here, and ssh for one refuses the settings of a stranger.
 func (s *setup) addPackaged() []plan.Link {
+	if s.box.Shape.InImage() {
+		return nil
+	}
 	parts := s.box.Shape.PackagedParts()
 	size := 0
 	for _, file := range parts.Files {

@@ -31,6 +31,9 @@ func (b *Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, erro
 		p.Landlock = 0
 		p.Note(plan.Filesystem, "this kernel has no usable Landlock, so the mount namespace alone confines files")
 	}
+	if p.Image.AsRoot {
+		p.UID, p.GID = 0, 0
+	}
 	p.planNetwork()
 	if err := p.planFiles(); err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func (p *planner) mapsOwner(m plan.Mount) bool {
 	case m.Kind != plan.Write && m.Public:
 		p.Note(plan.Filesystem, "only what anyone may read is readable in %s (no idmapped mount: %w)", m.Name, cause)
 	default:
-		p.Downgrade(plan.Filesystem, "%s is open to the workload only as far as it is to user %d, because its file system has no idmapped mounts (%w); move it to ext4, xfs, btrfs or, from Linux 6.3, tmpfs, or run hutch as an ordinary user", m.Name, p.UID, cause)
+		p.Downgrade(plan.Filesystem, "%s is open to the workload only as far as it is to user %d, because its file system has no idmapped mounts (%w); move it to ext4, xfs, btrfs or, from Linux 6.3, tmpfs, or run hutch as an ordinary user", m.Name, p.HostUID, cause)
 	}
 	return false
 }

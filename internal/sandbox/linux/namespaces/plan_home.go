@@ -16,8 +16,12 @@ import (
 // sockets in read grants the rights of scratch space.
 func (p *planner) nameHome(links []plan.Link) {
 	const usual = "/home/hutch"
-	p.Home = usual
-	if !p.isFree(usual, links) {
+	switch {
+	case p.canHaveRootHome(links):
+		p.Home = plan.RootHome
+	case p.isFree(usual, links):
+		p.Home = usual
+	default:
 		p.Home = plan.OwnDir + "/home"
 	}
 }

@@ -3,7 +3,6 @@
 package namespaces
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ const (
 	mountsAtOnce = 128
 )
 
-// buildRoot makes the guest's root on a tmpfs, and enters it. Until the end, absolute names are the host's.
+// buildRoot makes the guest's root on a tmpfs or of an image, and enters it. Until the end, absolute names are the host's.
 func (s *setup) buildRoot() error {
 	shape := &s.box.Shape
 	s.BecomeUser(shape)
@@ -44,9 +43,16 @@ func (s *setup) buildRoot() error {
 	s.Call(unix.SYS_FSCONFIG, config, unix.FSCONFIG_SET_STRING, "mode", "755", 0)
 	s.Call(unix.SYS_FSCONFIG, config, unix.FSCONFIG_CMD_CREATE, 0, 0, 0)
 	root := s.Call(unix.SYS_FSMOUNT, config, unix.FSMOUNT_CLOEXEC, harmless)
-	s.Call(unix.SYS_MOVE_MOUNT, root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
-	s.Call(unix.SYS_FCHDIR, root)
-	if shape.Session {
+	s.files = shape.Files
+	s.links = append([]plan.Link{{Name: "/etc/mtab", Target: "/proc/self/mounts"}, {Name: "/var/tmp", Target: "/tmp"}}, shape.Links...)
+	if !shape.InImage() {
+		s.Call(unix.SYS_MOVE_MOUNT, root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
+		s.Call(unix.SYS_FCHDIR, root)
+		s.mountScratchSpace()
+	} else if err := s.enterImage(root); err != nil {
+		return err
+	}
+	if shape.Session && !shape.InImage() { // which takes no installations
 		s.hold(heldRoot, s.Call(unix.SYS_OPEN_TREE, unix.AT_FDCWD, ".", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC))
 	}
 	s.mountDev()
@@ -76,10 +82,17 @@ func (s *setup) buildRoot() error {
 	s.Call(unix.SYS_PIVOT_ROOT, ".", ".")
 	s.Call(unix.SYS_UMOUNT2, ".", unix.MNT_DETACH)
 	s.Call(unix.SYS_CHDIR, "/")
-	s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, "/", 0, s.Words(readOnly, 0, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
+	if shape.InImage() {
+		s.sealImage()
+	}
+	if !s.box.writesRoot() {
+		s.Call(unix.SYS_MOUNT_SETATTR, unix.AT_FDCWD, "/", 0, s.Words(readOnly, 0, 0, 0), unix.MOUNT_ATTR_SIZE_VER0)
+	}
 	if shape.ReadOnly {
 		for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
-			s.restrict(unix.AT_FDCWD, dir, readOnly)
+			if !shape.FromImage(dir) {
+				s.restrict(unix.AT_FDCWD, dir, readOnly)
+			}
 		}
 	}
 	if shape.HostUID == 0 { // a workload that could not leave root owns these
@@ -148,35 +161,6 @@ func (s *setup) mountProc() {
 	s.mkdirs(at)
 	s.bind(box.Init.Group.Dir(), inRoot(at))
 	s.Optional(func() { s.restrict(unix.AT_FDCWD, inRoot(at), readOnly) }, unix.EACCES)
-}
-
-// drawSkeleton makes all that is in the sandbox's own file systems. Links come last, so that nothing is
-// made through one.
-func (s *setup) drawSkeleton() {
-	shape := &s.box.Shape
-	s.Step("make", "the guest's directories")
-	for _, file := range shape.Files {
-		s.mkdirs(path.Dir(file.Name))
-		fd := s.open(inRoot(file.Name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
-		s.Optional(func() {
-			s.Call(unix.SYS_WRITE, fd, file.Content, len(file.Content))
-			s.Call(unix.SYS_CLOSE, fd) // the root cannot become read-only while a file is open for writing
-		}, unix.EEXIST) // in a kept home
-	}
-	for _, m := range shape.Mounts {
-		if !m.Nested && m.Kind != plan.Hide {
-			s.mountPoint(m.Path)
-		}
-	}
-	links := append([]plan.Link{{Name: "/etc/mtab", Target: "/proc/self/mounts"}, {Name: "/var/tmp", Target: "/tmp"}}, shape.Links...)
-	links = append(links, s.addPackaged()...)
-	for _, link := range links {
-		s.mkdirs(path.Dir(link.Name))
-	}
-	for _, link := range links {
-		s.Call(unix.SYS_SYMLINKAT, link.Target, unix.AT_FDCWD, inRoot(link.Name))
-		s.Tolerate(unix.EEXIST)
-	}
 }
 
 // mount adds one of the plan's mounts.

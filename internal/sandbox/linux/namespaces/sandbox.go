@@ -20,6 +20,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces/placeholder"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -38,6 +39,7 @@ type Sandbox struct {
 	}
 
 	placeholders *placeholder.Ledger // with a kept home
+	spill        *scratch.Dir        // see [Sandbox.makeSpill]
 
 	tracer *tracer // nil unless commands share the filter
 
@@ -68,6 +70,9 @@ func (s *Sandbox) build(ctx context.Context) error {
 		return err
 	}
 	if err := s.holdKeptHome(); err != nil {
+		return err
+	}
+	if err := s.makeSpill(); err != nil {
 		return err
 	}
 	err := s.Build(ctx, s, seccomp.Options{}, func(base *linux.Setup) error {
@@ -116,9 +121,6 @@ func (s *Sandbox) Census() supervisor.Census {
 	}
 	return census
 }
-
-// Settle has nothing to do, since a write to full scratch space fails, and ends no command.
-func (*Sandbox) Settle() {}
 
 // Intact implements [sandbox.Sandbox].
 func (s *Sandbox) Intact() bool { return s.Sandbox.Intact() && !s.isUncovered() }
@@ -184,6 +186,9 @@ func (s *Sandbox) Close() {
 	}
 	if s.placeholders != nil {
 		s.placeholders.Close()
+	}
+	if s.spill != nil {
+		s.spill.Remove()
 	}
 }
 

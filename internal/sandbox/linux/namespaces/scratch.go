@@ -19,18 +19,26 @@ func (s *Sandbox) Layout() sandbox.Layout {
 	return sandbox.Layout{Home: s.Shape.Home, Temp: "/tmp", HostHome: "/proc/self/fd/" + strconv.Itoa(s.held[heldHome])}
 }
 
-// mountScratch makes home, /tmp and /dev/shm three directories of one tmpfs, so that they share its cap.
-func (s *setup) mountScratch() error {
-	shape := &s.box.Shape
+// mountScratchSpace mounts the tmpfs of [setup.mountScratch] at /tmp.
+func (s *setup) mountScratchSpace() {
 	options := "size=1T,nr_inodes=0" // with no size at all, the kernel does not count what is used
-	if size := shape.Scratch; size != policy.Unlimited {
+	if size := s.box.Shape.Scratch; size != policy.Unlimited {
 		options = fmt.Sprintf("size=%d,nr_inodes=%d", size, size/2048+1024) // empty files cost memory too
 	}
 	s.Step("mount", "scratch space")
 	s.mkdirs("/tmp")
 	s.Call(unix.SYS_MOUNT, "scratch", inRoot("/tmp"), "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, options)
+}
+
+// mountScratch makes home, /tmp and /dev/shm three directories of one tmpfs, so that they share its cap.
+func (s *setup) mountScratch() error {
+	shape := &s.box.Shape
+	s.Step("mount", "scratch space")
 	for _, dir := range []string{shape.Home, "/dev/shm", "/tmp"} {
 		s.mkdirs(dir)
+		if shape.FromImage(dir) {
+			continue
+		}
 		part := inRoot("/tmp/" + path.Base(dir))
 		s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, part, 0o700)
 		if dir != shape.Home {

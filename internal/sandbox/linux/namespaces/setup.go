@@ -20,6 +20,9 @@ type setup struct {
 	box  *Sandbox
 	made map[string]bool // directories
 
+	files []plan.Text // that are still to be made
+	links []plan.Link // likewise
+
 	staged int // names on the [stage]
 }
 
@@ -50,7 +53,7 @@ func (s *setup) mkdirs(dir string) {
 	s.Tolerate(unix.EEXIST)
 }
 
-// mountPoint makes something for file to be mounted on. It is only ever in the sandbox's own tmpfs.
+// mountPoint makes something for file to be mounted on. It is never in a grant.
 func (s *setup) mountPoint(file plan.Path) {
 	if file.Type == plan.Dir {
 		s.mkdirs(file.Name)

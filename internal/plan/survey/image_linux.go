@@ -1,0 +1,60 @@
+package survey
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hutch-sandbox/hutch/internal/layer"
+	"github.com/hutch-sandbox/hutch/internal/layer/merged"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+)
+
+// UseImage puts an image from the store in place of the host's system. Its author chose its variables and directory.
+func UseImage(facts *plan.Facts, image plan.Image) error {
+	given, err := layer.Store()
+	if err != nil {
+		return err
+	}
+	store, err := Resolve(given)
+	if err != nil {
+		return err
+	}
+	image.Store, image.Layers = store.Name, slices.Clone(image.Layers)
+	for i, dir := range image.Layers {
+		if rest, inStore := strings.CutPrefix(dir, given+"/"); inStore {
+			image.Layers[i] = path.Join(store.Name, rest)
+		}
+	}
+	if len(image.Layers) > 0 {
+		top, err := Resolve(image.Layers[len(image.Layers)-1])
+		if err != nil {
+			return err
+		}
+		image.Top = top.ID
+	}
+	image.Env = slices.DeleteFunc(slices.Clone(image.Env), func(entry string) bool {
+		return strings.IndexByte(entry, '=') < 1 || strings.ContainsRune(entry, 0)
+	})
+	if strings.ContainsRune(image.Dir, 0) {
+		image.Dir = ""
+	} else if image.Dir != "" {
+		image.Dir = path.Join("/", image.Dir)
+	}
+	facts.Image, facts.OptIn = image, nil
+	facts.System = slices.DeleteFunc(slices.Clone(facts.System), func(file plan.Path) bool { return !plan.Within(file.Name, "/sys") })
+	return nil
+}
+
+// GuestHas says whether the guest of an image began with a file of that name, in the image, its draft or a grant.
+func GuestHas(shape *plan.Shape, name string) bool {
+	if m := shape.At(name); shape.Shows(name) {
+		inGrant := path.Join("/", strings.TrimPrefix(name, m.Name))
+		return inGrant == "/" || merged.New(m.Source()).Resolve(inGrant).Exists() // a guest's link must not tell what the host has
+	}
+	layers := shape.Image.Layers
+	if upper := shape.Draft.Root.Upper; upper != "" {
+		layers = append(slices.Clip(layers), upper)
+	}
+	return shape.FromImage(name) && merged.New(layers...).Resolve(name).Exists()
+}
