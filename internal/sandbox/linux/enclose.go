@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
@@ -21,7 +22,7 @@ type Enclosure struct {
 	Confine  func(*child.Program) // or nil
 	Ruleset  int                  // Landlock's, or -1. It is closed when the command has ended
 	Outlines bool                 // the command may need [broker.Provisions.Outline]
-	Scope    broker.Scope         // without Reaper, Filter and Fork
+	Scope    broker.Scope         // without Reaper, Filter, Layers and Fork
 }
 
 // program gives the calls that enclose a forked child.
@@ -54,7 +55,7 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 		return nil
 	}
 	filter := seccomp.Command{
-		Brokered: !s.Shape.Embedded, NoNamespaces: s.filter.NoNamespaces,
+		Brokered: !s.Shape.Embedded, Layers: s.layers.Layers, NoNamespaces: s.filter.NoNamespaces,
 		PID: p.PID, Reaper: cmp.Or(p.Subreaper, s.Init.PID), Landlock: s.Landlock,
 		SeesOpens: enclosure.Scope.Provisions != nil, Guards: enclosure.Scope.Access.Guards(), Conceals: enclosure.Scope.Access.Conceals(),
 		SeesDirectories: enclosure.Scope.Access.ConcealsDirectories(), Outlines: enclosure.Outlines,
@@ -63,11 +64,21 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 	if listener >= 0 {
 		scope := enclosure.Scope
 		scope.Reaper, scope.Filter = filter.Reaper, s.filter
+		if filter.Layers != (seccomp.Layers{}) {
+			scope.Layers = &s.layers
+		}
 		scope.Fork = func(others int) (*child.Conn, error) { return p.forkOpener(&enclosure, others) }
 		p.broker = broker.Start(listener, flags == filterFlags[0], scope)
 		p.Cleanup(p.broker.Close)
 	}
 	return err
+}
+
+func layersOf(shape *plan.Shape) seccomp.Layers {
+	drafted := len(shape.Draft.Grants) > 0
+	return seccomp.Layers{
+		Overlaid: drafted || len(shape.Image.Layers) > 0, Drafted: drafted, Capped: shape.Draft.Name != "", AsRoot: shape.Image.AsRoot,
+	}
 }
 
 // filterFlags are tried in turn. Before Linux 5.19 a signal can interrupt a call that the broker has begun. And a
@@ -93,7 +104,7 @@ func (s *Sandbox) filterAhead() error {
 	if s.parked == nil || !s.Seccomp || !s.filter.Openat2 || s.filter.NoNamespaces {
 		return nil
 	}
-	s.parkedFilter = filterProgram(seccomp.Command{}, filterFlags[0])
+	s.parkedFilter = filterProgram(seccomp.Command{Layers: s.layers.Layers}, filterFlags[0])
 	return s.parked.Send(s.parkedFilter)
 }
 

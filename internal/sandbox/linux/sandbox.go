@@ -20,6 +20,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -46,6 +47,7 @@ type Sandbox struct {
 
 	isolation Isolation
 	filter    seccomp.Options
+	layers    broker.Layers
 	limits    policy.Limits
 	meter     meter
 	subreaped atomic.Bool  // commands run under subreapers

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -43,6 +44,8 @@ func NewSetup(ctx context.Context, to *child.Conn) *Setup {
 // caller closes the sandbox.
 func (s *Sandbox) Build(ctx context.Context, isolation Isolation, filter seccomp.Options, confine func(*Setup) error) error {
 	s.isolation, s.added = isolation, map[string]bool{}
+	s.layers.Guest = broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID}
+	s.layers.Layers = layersOf(&s.Shape)
 	setup := NewSetup(ctx, s.Init.Conn)
 	setup.pending = s.Init.First
 	defer setup.Release()
@@ -54,6 +57,7 @@ func (s *Sandbox) Build(ctx context.Context, isolation Isolation, filter seccomp
 	}
 	if err == nil {
 		filter.NoSetgid, filter.Openat2 = s.NoSetgid, !s.Shape.Embedded
+		filter.AsRoot = s.Shape.Image.AsRoot && filter.Openat2
 		s.filter = filter
 		err = s.seal(setup)
 	}

@@ -4,6 +4,7 @@
 // In every sandbox that is openat2, whose mode lies in memory. Without namespaces it is also what Landlock does not
 // check: changes to a file's mode, owner or times, calls that name another process, and sockets. There it also gives
 // what Landlock cannot: writing beside a guarded path, /dev/shm, ptys, the command's part of /proc, and files in /etc.
+// Under a draft or in an image it prepares the calls that an overlay would refuse, and makes those that need root.
 //
 // The guest can change its memory and its descriptors while it waits. So a call is let through only if Landlock would
 // hold for any arguments. Otherwise the broker opens the file, judges what it has opened, and makes the call itself. For
@@ -11,6 +12,7 @@
 package broker
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -30,6 +32,7 @@ type Scope struct {
 	Network    *Network        // nil if the sandbox has one of its own, or none
 	Access     *access.Map     // nil if the sandbox has namespaces, or no Landlock
 	Provisions *Provisions     // nil if the sandbox has namespaces
+	Layers     *Layers         // nil if it has neither a draft nor an image
 	Filter     seccomp.Options // of the sandbox's filter, whose rules for openat hold for openat2 too
 	// Fork starts a child that has the command's user, mounts, session and Landlock rules, but not its filter. The
 	// command must be unable to trace it. The child is confined once it has answered the program that Fork has
@@ -44,6 +47,7 @@ type Broker struct {
 	openers   openers
 	terminals terminals
 	receivers atomic.Int32 // calls that wait for a datagram
+	copying   sync.Mutex   // held while the guest's files are rearranged
 
 	wantedTemp    atomic.Pointer[string]
 	wantedSystemV atomic.Bool
@@ -62,6 +66,7 @@ func Start(listener int, killable bool, scope Scope) *Broker {
 // Close makes every further call fail. It does not wait for one that is stuck on a dead file system.
 func (b *Broker) Close() {
 	b.listener.Close()
+	b.awaitCopying()
 	b.openers.close()
 	b.terminals.close()
 }
@@ -76,7 +81,9 @@ func (b *Broker) handle(suspended *notify.Call) {
 	case unix.SYS_LANDLOCK_RESTRICT_SELF:
 		go b.restrict(c)
 	default:
-		if o, ok := c.opening(); ok {
+		if b.scope.Layers != nil {
+			b.handleLayered(c)
+		} else if o, ok := c.opening(); ok {
 			b.openAt(c, o)
 		} else if !b.handleSocket(c) {
 			c.Answer(b.judge(c))

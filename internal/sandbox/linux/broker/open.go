@@ -21,7 +21,12 @@ import (
 
 // open answers openat2. Where an opener's result would not be the caller's, the answer is ENOSYS, at which
 // most programs use openat.
-func (b *Broker) open(c call) { b.openWith(c, func() (request, error) { return b.copyRequest(c) }) }
+func (b *Broker) open(c call) {
+	if b.scope.Layers != nil && b.scope.Layers.Drafted {
+		b.prepareOpenat2(c)
+	}
+	b.openWith(c, func() (request, error) { return b.copyRequest(c) })
+}
 
 // openWith has an opener make a call.
 func (b *Broker) openWith(c call, copyRequest func() (request, error)) {

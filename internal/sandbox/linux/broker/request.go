@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 )
 
 // request is the host's copy of a call of openat2.
@@ -43,6 +44,9 @@ func (b *Broker) copyRequest(c call) (r request, err error) {
 	defer memory.Close()
 	if r.how, err = readHow(memory, c.Args[2], c.Args[3]); err != nil {
 		return r, err
+	}
+	if b.scope.Filter.AsRoot {
+		r.how.Mode &^= seccomp.SetID
 	}
 	if err := b.scope.Filter.CheckOpen(r.how.Flags, r.how.Mode); err != nil {
 		return r, err

@@ -12,6 +12,7 @@ import (
 type Command struct {
 	// Brokered hands the calls that the filter cannot judge to a listener. Otherwise they fail.
 	Brokered bool
+	Layers
 
 	// The rest matters only with NoNamespaces.
 	NoNamespaces bool
@@ -38,6 +39,7 @@ func (c Command) Filter() []byte {
 			{noListener, []uint32{unix.SYS_SECCOMP}},
 		}
 	}
+	rules = append(rules, c.layerRules()...)
 	if c.NoNamespaces {
 		rules = append(rules, c.besideHost()...)
 	}

@@ -24,6 +24,8 @@ type Options struct {
 	NoNamespaces bool
 	// Openat2 leaves that call to [Command.Filter], which every command must then have.
 	Openat2 bool
+	// AsRoot leaves the set-uid and set-gid bits to it too, for a command that seems to be root. It needs Openat2.
+	AsRoot bool
 }
 
 // setID gives the bits of a mode that no call may set.
@@ -146,8 +148,9 @@ func checkArguments(options Options, verdicts []code) {
 	}
 	for _, call := range slices.Concat(takesMode[:], takesModeHere[:]) {
 		verdicts[call.number] = without(call.mode, options.setID())
-		if call.flags != 0 { // open reads its mode only when it makes a file
-			const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
+		if options.AsRoot && options.Openat2 {
+			verdicts[call.number] = code{allow()}
+		} else if call.flags != 0 { // open reads its mode only when it makes a file
 			verdicts[call.number] = append(code{argument(call.flags), jump(unix.BPF_JSET, creates, 0, 3)}, verdicts[call.number]...)
 		}
 	}

@@ -47,7 +47,7 @@ func interpret(t *testing.T, filter []byte) func(arch, number uint32, args ...ui
 
 func TestEveryNumberGetsTheVerdictOfItsList(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true, true}} {
+	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {NoSetgid: true, NoNamespaces: true, Openat2: true}} {
 		want, checked := map[uint32]uint32{}, make([]code, 512)
 		checkArguments(options, checked)
 		for verdict, numbers := range map[uint32][]uint32{
@@ -217,7 +217,7 @@ func TestCommandFilterNeverLetsOpenat2Through(t *testing.T) {
 
 func TestCheckOpenRefusesWhatTheFilterDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
-	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {true, true, true}} {
+	for _, options := range []Options{{}, {NoSetgid: true}, {NoNamespaces: true}, {NoSetgid: true, NoNamespaces: true, Openat2: true}} {
 		filter := interpret(t, Build(options))
 		for range 2000 {
 			flags, mode := random.Uint64(), random.Uint64N(0o10000)

@@ -1,0 +1,207 @@
+//go:build linux
+
+package broker
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/copyup"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/notify"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+)
+
+// Layers is what the commands of a sandbox with a draft or an image share.
+type Layers struct {
+	seccomp.Layers
+	Guest User
+
+	mu sync.Mutex // only one call at a time rearranges files
+}
+
+// handleLayered lets a call proceed, once an overlay has no cause to refuse it. Nearly always that is at once.
+func (b *Broker) handleLayered(c call) {
+	if b.scope.Layers.AsRoot && b.handleAsRoot(c) {
+		return
+	}
+	if ed, ok := c.edit(); ok && ed.number == unix.SYS_RENAMEAT2 {
+		b.handleRename(c, ed)
+		return
+	}
+	if file, use, ok := b.fileUsed(c); ok && b.needsHelp(c, file, false) {
+		go func() { c.Answer(proceedAfter(b.adopt(c, file, use))) }()
+		return
+	}
+	c.Answer(notify.ErrProceed)
+}
+
+// proceedAfter leaves the answer to the kernel, unless help has failed for a reason that the caller should hear.
+func proceedAfter(err error) error {
+	if err == unix.ENOSPC || err == unix.EDQUOT || err == errRestart {
+		return err
+	}
+	return notify.ErrProceed
+}
+
+// fileUsed gives the existing file that a call would have the kernel copy up.
+func (b *Broker) fileUsed(c call) (file named, use copyup.Use, ok bool) {
+	at := place{unix.AT_FDCWD, c.Args[0]}
+	file.follows, use = true, copyup.Touch
+	if o, ok := c.opening(); ok {
+		at, file.follows, use = o.place, o.follows(), copyup.Write
+	} else if ch, ok := c.change(); ok {
+		at, file.follows = place{ch.dir, ch.name}, ch.flags&unix.AT_SYMLINK_NOFOLLOW == 0
+		if ch.what != times || ch.values[0] != 0 {
+			use = copyup.Own
+		}
+	} else if ed, ok := c.edit(); ok && ed.number == unix.SYS_LINKAT {
+		at, file.follows = ed.from, ed.flags()&unix.AT_SYMLINK_FOLLOW != 0
+	} else if ok {
+		use = copyup.Write // truncate
+	} else if c.Number == unix.SYS_LSETXATTR || c.Number == unix.SYS_LREMOVEXATTR {
+		file.follows = false
+	}
+	name, err := b.readName(c, at.address)
+	file.dir, file.name = at.dir, name
+	return file, use, err == nil
+}
+
+// needsHelp says whether a file lies on an overlay, and is one of unmapped ids or, if it is to be moved, a directory.
+func (b *Broker) needsHelp(c call, file named, moved bool) bool {
+	fd, err := c.lookUp(file)
+	defer fds.CloseAll(fd)
+	var stat unix.Stat_t
+	if err != nil || unix.Fstat(fd, &stat) != nil {
+		return false
+	}
+	guest := b.scope.Layers.Guest
+	needs := int(stat.Uid) != guest.UID || int(stat.Gid) != guest.GID
+	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		needs = moved
+	}
+	return needs && copyup.Overlaid(fd) && !b.hasOwnRules(c)
+}
+
+func (b *Broker) adopt(c call, file named, use copyup.Use) error {
+	return b.rearrange(c, func(guest copyup.Guest) error {
+		e, err := c.entryInside(file)
+		defer fds.CloseAll(e.Dir)
+		if err != nil || !c.Waiting() || !copyup.Overlaid(e.Dir) {
+			return err
+		}
+		return guest.Adopt(e, use)
+	})
+}
+
+// prepareOpenat2 takes the name as openat would. If that means another file, a copy is made for nothing.
+func (b *Broker) prepareOpenat2(c call) {
+	memory, _ := c.Memory()
+	how, err := readHow(memory, c.Args[2], c.Args[3])
+	memory.Close()
+	if err != nil || how.Flags&(unix.O_ACCMODE|unix.O_TRUNC) == 0 || how.Flags&unix.O_EXCL != 0 {
+		return
+	}
+	name, err := b.readName(c, c.Args[1])
+	if how.Resolve&unix.RESOLVE_IN_ROOT != 0 {
+		name = "./" + name
+	}
+	file := named{c.Int(0), name, how.Flags&unix.O_NOFOLLOW == 0}
+	if err == nil && b.needsHelp(c, file, false) {
+		_ = b.adopt(c, file, copyup.Write) // the call tells what is still wrong
+	}
+}
+
+func (b *Broker) handleRename(c call, ed edit) {
+	oldName, oldErr := b.readName(c, ed.from.address)
+	newName, newErr := b.readName(c, ed.at.address)
+	from, to := named{dir: ed.from.dir, name: oldName}, named{dir: ed.at.dir, name: newName}
+	exchange := ed.flags()&unix.RENAME_EXCHANGE != 0
+	if oldErr != nil || newErr != nil || oldName == "" || newName == "" || !b.needsHelp(c, from, true) && (!exchange || !b.needsHelp(c, to, true)) {
+		c.Answer(notify.ErrProceed)
+		return
+	}
+	go func() { c.Answer(b.rename(c, from, to, ed.flags())) }()
+}
+
+// rename makes the call itself if a merged directory is concerned, since the caller's own directory may be among those
+// that are replaced.
+func (b *Broker) rename(c call, oldName, newName named, flags int) error {
+	var from, to copyup.Entry
+	var oldErr, newErr error
+	var merged bool
+	exchange := flags&unix.RENAME_EXCHANGE != 0
+	b.scope.Layers.Guest.Act(func() {
+		from, oldErr = c.entryInside(oldName)
+		to, newErr = c.entryInside(newName)
+		merged = oldErr == nil && newErr == nil && c.Waiting() && (copyup.Merged(from) || exchange && copyup.Merged(to))
+	})
+	defer fds.CloseAll(from.Dir, to.Dir)
+	if oldErr != nil || newErr != nil || !merged && !b.isUnmapped(from) && (!exchange || !b.isUnmapped(to)) {
+		return notify.ErrProceed
+	}
+	verdict := notify.ErrProceed
+	err := b.rearrange(c, func(guest copyup.Guest) error {
+		err := guest.Adopt(from, copyup.Move)
+		if err == nil && exchange {
+			err = guest.Adopt(to, copyup.Move)
+		}
+		if err == nil && merged {
+			verdict = guest.Rename(from, to, flags)
+		}
+		return err
+	})
+	if err != nil {
+		return proceedAfter(err)
+	}
+	return verdict
+}
+
+func (b *Broker) isUnmapped(e copyup.Entry) bool {
+	var stat unix.Stat_t
+	guest := b.scope.Layers.Guest
+	return unix.Fstatat(e.Dir, e.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && (int(stat.Uid) != guest.UID || int(stat.Gid) != guest.GID)
+}
+
+// rearrange runs work with the guest's ids, and an opener to make its renames.
+func (b *Broker) rearrange(c call, work func(copyup.Guest) error) error {
+	layers := b.scope.Layers
+	layers.mu.Lock()
+	defer layers.mu.Unlock()
+	b.copying.Lock()
+	defer b.copying.Unlock()
+	return b.openers.with(c, func(o *opener) (err error) {
+		guest := copyup.Guest{UID: layers.Guest.UID, GID: layers.Guest.GID, Run: o.complete, Waiting: c.Waiting}
+		layers.Guest.Act(func() { err = work(guest) })
+		return err
+	})
+}
+
+// complete is [opener.run] for a program that must not go on behind the host's back. It waits until the opener has
+// answered or died, as it does with its command.
+func (o *opener) complete(program *child.Program) error {
+	o.conn.SetDeadline(time.Time{})
+	_, err := o.conn.Run(program)
+	if failed, ok := errors.AsType[*child.Error](err); ok {
+		return failed.Errno
+	} else if err != nil {
+		o.broken = true
+		return unix.EINTR
+	}
+	return nil
+}
+
+// awaitCopying lets a rearrangement that the command's end has cut short put things back, before the draft is read.
+func (b *Broker) awaitCopying() {
+	const most = 30 * time.Second
+	for began := time.Now(); time.Since(began) < most; time.Sleep(time.Millisecond) {
+		if b.copying.TryLock() {
+			b.copying.Unlock()
+			return
+		}
+	}
+}
