@@ -1,9 +1,123 @@
 package hutch
 
-// draftInUse is what a session holds of its draft.
-type draftInUse struct{}
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/hutch-sandbox/hutch/internal/layer/drafts"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
+	"github.com/hutch-sandbox/hutch/internal/result"
+	"github.com/hutch-sandbox/hutch/internal/result/advice"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+// mostChanges bounds what a Result lists.
+const mostChanges = 100_000
+
+// draftInUse is what a session holds of its draft. Its zero value is none.
+type draftInUse struct {
+	*drafts.Draft
+	gauge *gauge // nil until the sandbox has been built
+}
+
+// checkLayers refuses the options of drafts and images that cannot be met, before anything is made or pulled.
+func checkLayers(options SessionOptions) *Error {
+	switch {
+	case options.DraftSize != 0 && options.Draft == "":
+		return result.NewError(SpawnFailed, advice.Remark{Text: "there is no draft to cap", Cure: advice.Cure{Text: "name one with {}", Setting: advice.Draft}})
+	case options.DraftSize < 0 && options.DraftSize != policy.Unlimited:
+		return result.NewError(SpawnFailed, advice.Remark{Text: "a draft's size cannot be negative", Cure: advice.Raise(advice.DraftSize)})
+	case runtime.GOOS != "linux" && (options.Draft != "" || options.Image != ""):
+		return failure(SandboxUnavailable, "drafts and images need the overlays of Linux; run hutch in a Linux virtual machine")
+	}
+	return nil
+}
 
 // useDraft gives the session's request the draft that options name.
-func (s *Session) useDraft(options SessionOptions) *Error { return nil }
+func (s *Session) useDraft(options SessionOptions) *Error {
+	if options.Draft == "" {
+		return nil
+	}
+	use := drafts.Use{Grants: outermost(s.facts.Write), Files: s.policy.Files, Image: drafts.Image{Name: s.facts.Image.Name, ID: s.facts.Image.ID}}
+	draft, err := drafts.Begin(s.life, options.Draft, use)
+	switch {
+	case err != nil && s.life.Err() != nil:
+		return canceled(s.life)
+	case errors.Is(err, drafts.ErrNotFound):
+		return result.NewError(SpawnFailed, advice.Remarkf(plan.Filesystem, "the new draft %s would hold nothing, since nothing is writable", options.Draft).
+			With(advice.Cure{Text: "grant a directory with {}", Setting: advice.Write}))
+	case err != nil:
+		return failure(SpawnFailed, "%w", err)
+	}
+	s.draft.Draft, s.unpooled = draft, true
+	root, _ := draft.Root()
+	layers := plan.Draft{Name: draft.Name, Dir: draft.Dir, Root: plan.Layer{Name: root.Name, Upper: root.Upper, Work: root.Work}}
+	var shown []string
+	for _, l := range draft.Layers() {
+		layers.Grants = append(layers.Grants, plan.Layer{Name: l.Name, Upper: l.Upper, Work: l.Work})
+		if !l.File && slices.ContainsFunc(slices.Concat(s.facts.Read, s.facts.Write), func(grant plan.Path) bool { return plan.Overlap(grant.Name, l.Name) }) {
+			shown = append(shown, l.Name)
+		}
+	}
+	if err := cmp.Or(survey.CheckUpper(draft.Dir), survey.CheckOverlays(shown)); err != nil {
+		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
+	}
+	survey.AddDraft(&s.facts, layers)
+	return nil
+}
 
-func (draftInUse) close() {}
+// outermost gives the directories and regular files among grants that lie in no other.
+func outermost(grants []plan.Path) (list []drafts.Grant) {
+	for _, file := range grants {
+		grant := drafts.Grant{Name: file.Name, File: file.Type == plan.File}
+		enclosed := slices.ContainsFunc(grants, func(other plan.Path) bool { return other.Name != file.Name && plan.Within(file.Name, other.Name) })
+		if (file.Type == plan.Dir || grant.File && !file.Pipe) && !enclosed && !slices.Contains(list, grant) {
+			list = append(list, grant)
+		}
+	}
+	return list
+}
+
+// listChanges gives the Result what the session's draft holds.
+func (c *Cmd) listChanges() {
+	if c.session == nil || c.session.draft.Draft == nil {
+		return
+	}
+	draft := c.session.draft
+	list := draft.Changes
+	if !c.shared && c.result.KillVerified {
+		list = draft.Settle
+	}
+	changes, err := list()
+	var partial string
+	switch {
+	case err != nil:
+		partial = fmt.Sprintf("the changes in the draft %s could not be listed: %v", draft.Name, err)
+	case len(changes) > mostChanges:
+		partial = fmt.Sprintf("the draft %s holds %d changes, and only the first %d are listed", draft.Name, len(changes), mostChanges)
+		changes = slices.Clone(changes[:mostChanges])
+	}
+	if partial != "" {
+		c.note(advice.Remark{Layer: plan.Filesystem, Topic: advice.ChangesCut, Text: partial})
+	}
+	if changes == nil {
+		changes = []Change{}
+	}
+	c.result.Changes = changes
+}
+
+// close gives the draft up, once no sandbox has it.
+func (d draftInUse) close() {
+	switch {
+	case d.Draft == nil:
+	case d.gauge == nil:
+		d.Abandon()
+	default:
+		d.gauge.stop()
+		d.Close()
+	}
+}

@@ -69,6 +69,7 @@ func (s *Session) stopWatching() {
 
 func (s *Session) tick() {
 	again := s.check().Again
+	s.draft.gauge.glance()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.watch != nil {

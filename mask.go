@@ -34,7 +34,7 @@ func (c *Cmd) note(remarks ...advice.Remark) {
 	}
 }
 
-// maskResult masks the error and the denials. The output was masked as it passed.
+// maskResult masks the error, the denials and the changes. The output was masked as it passed.
 func (c *Cmd) maskResult() {
 	if c.mask == nil {
 		return
@@ -46,6 +46,9 @@ func (c *Cmd) maskResult() {
 	for i := range c.result.Denials {
 		d := &c.result.Denials[i]
 		texts = append(texts, &d.Target, &d.Reason, &d.Hint)
+	}
+	for i := range c.result.Changes {
+		texts = append(texts, &c.result.Changes[i].Path)
 	}
 	for _, text := range texts {
 		*text = c.mask.String(*text)

@@ -177,6 +177,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if s.life.Err() != nil {
 		return canceled(s.life)
 	}
+	if failed := checkLayers(options); failed != nil {
+		return failed
+	}
 	grants, ceiling, notes, err := r.resolve(s.life, options.Narrow)
 	sealed := err == nil && options.sealed != nil && options.sealed.Seal(&grants.Real.Limits)
 	if sealed {
@@ -240,6 +243,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		return failure(SandboxUnavailable, "cannot build the sandbox: %w", err)
 	}
 	enforce(&s.report, s.plan)
+	if s.draft.Draft != nil {
+		s.report.Draft, s.draft.gauge = s.draft.Name, s.newGauge(options.DraftSize)
+	}
 	if s.shared && options.KillOffenderOnly {
 		s.divide()
 	}

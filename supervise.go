@@ -33,6 +33,7 @@ func (c *Cmd) supervise() {
 	stopKilling()
 	res.Usage.WallMs, res.KillVerified = time.Since(c.began).Milliseconds(), exit.Verified
 	reading := s.check()
+	s.draft.gauge.measure()
 	if c.warm && reading.Exact {
 		exit.CPU = reading.CPU // without the boot
 	} else if !c.shared {
@@ -142,12 +143,16 @@ func (c *Cmd) finish(verdict *Error) {
 	if verdict != nil {
 		result.Fail(c.result, *verdict)
 	}
+	c.listChanges()
 	c.maskResult()
 	result.TrimCutOutput(c.result)
 	c.end(nil)
 	if !c.shared && c.session != nil {
 		c.session.end(nil)
 		<-c.session.closed
+		if c.session.draft.Draft != nil { // the caller may apply it at once
+			<-c.session.removed
+		}
 	}
 	close(c.done)
 }

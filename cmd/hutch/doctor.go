@@ -24,7 +24,8 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Show what this host enforces, and how to fix what it does not",
 		Long: `Run a command in a sandbox, and show each layer with its mechanism. With policy flags, try that
-policy. The exit status is 1 if a layer cannot be enforced.`,
+policy. The exit status is 1 if a layer cannot be enforced. The last line says whether drafts and
+images work, which does not change the status.`,
 		Example: "  hutch doctor\n  hutch doctor --write /mnt/nfs/project",
 		Args:    cobra.NoArgs,
 	}
@@ -48,7 +49,7 @@ policy. The exit status is 1 if a layer cannot be enforced.`,
 		if *asJSON {
 			err = printJSON(ran.Sandbox)
 		} else {
-			_, err = os.Stdout.WriteString(diagnose(ran.Sandbox))
+			_, err = os.Stdout.WriteString(diagnose(ran.Sandbox) + diagnoseOverlays(cmd.Context(), idle))
 		}
 		if err == nil && len(ran.Sandbox.Downgrades) > 0 {
 			return exitStatus(1)

@@ -3,8 +3,10 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/result"
@@ -36,7 +38,7 @@ func report(ran *hutch.Result, asJSON bool) error {
 		sayDowngrades(ran.Sandbox)
 	}
 	for _, note := range result.Remarks(ran.Sandbox) {
-		always := []advice.Topic{advice.VariableDropped, advice.Unmasked, advice.Harm, advice.WorkDropped}
+		always := []advice.Topic{advice.VariableDropped, advice.Unmasked, advice.Harm, advice.WorkDropped, advice.ChangesCut}
 		if slices.Contains(always, note.Topic) || note.Topic == advice.Unreachable && !ran.OK {
 			say("%v", note)
 		}
@@ -57,7 +59,28 @@ func report(ran *hutch.Result, asJSON bool) error {
 		say("%s", ran.Error.Message)
 	}
 	sayPending(ran.Pending)
+	if ran.Changes != nil {
+		say("%s", summarize(ran.Sandbox.Draft, ran.Changes))
+	}
 	return exitStatus(ran.ExitCode)
+}
+
+// summarize gives the line that ends a run in a draft.
+func summarize(draft string, changes []hutch.Change) string {
+	if len(changes) == 0 {
+		return "draft " + draft + ": no changes to the host's files"
+	}
+	counts := map[hutch.ChangeKind]int{}
+	for _, change := range changes {
+		counts[change.Kind]++
+	}
+	var parts []string
+	for _, kind := range []hutch.ChangeKind{hutch.Added, hutch.Modified, hutch.Deleted} {
+		if counts[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
+		}
+	}
+	return fmt.Sprintf("draft %s: %s; review it with hutch draft diff %[1]s", draft, strings.Join(parts, ", "))
 }
 
 // refuse reports an error that came before any run. With --json, that is a Result too.

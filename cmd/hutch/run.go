@@ -27,11 +27,13 @@ The command sees the system's programs, its own installation, a private home and
 network. It starts in the current directory if that is granted, and otherwise in its home.
 By default it may use 8GiB of memory and 4096 processes, for as long as it likes.
 
-Exit status: the command's own; 128+N after signal N; 124 time or CPU limit; 137 memory, process
-or output limit; 125 hutch refused or failed; 126 not executable; 127 not found.`,
+Exit status: the command's own; 128+N after signal N; 124 time or CPU limit; 137 memory, process,
+output or draft limit; 125 hutch refused or failed; 126 not executable; 127 not found.`,
 		Example: `  hutch run --read . -- python3 analyze.py
   hutch run --write . --hide '**/.env' --time 5m --memory 2GiB -- npm test
   hutch run --allow-net api.example.com --secret API_TOKEN@api.example.com -- ./sync.sh
+  hutch run --write . --draft fix -- npm audit fix
+  hutch run --image python:3.13-slim --read . -- python3 analyze.py
   hutch run --read . --publish 8000 -- python3 -m http.server
   hutch run --policy hutch.yaml --json -- make`,
 		DisableFlagsInUseLine: true,

@@ -24,6 +24,7 @@ type Path struct {
 	Name     string
 	From     string // the real name, if the guest sees the file under another Name
 	Type     Type
+	Pipe     bool // a File that is a named pipe
 	UID, GID int
 	Public   bool      // anyone may read it
 	Enclosed bool      // a directory above it is closed to other users than its owner and group
@@ -90,6 +91,8 @@ type Facts struct {
 	Notes       []advice.Remark
 
 	PnpmStore PnpmStore
+
+	MixedOwners []string // the writable grants in which a directory has an owner or a group that the guest lacks
 
 	HiddenInGit []string // the hidden files that lie in a repository, by their names in it
 

@@ -15,6 +15,8 @@ type Mount struct {
 	Path
 	Kind  Kind
 	IDMap bool // the file's owner appears as the workload's user
+	// Drafted says that the mount shows a draft's files, or lies on one of them.
+	Drafted bool
 	// Nested says that an earlier mount already shows this name. A hidden path that none shows needs no
 	// mount, and is listed only so that nothing beneath it is mounted.
 	Nested bool
@@ -147,6 +149,7 @@ func (p *Plan) place(m Mount) {
 	outer := p.At(m.Name)
 	m.Nested = outer.Kind != None
 	closed := m.Kind == Installed && outer.Kind == System && p.Drop && !m.Public // root installed it with umask 077
+	direct := m.Type == Socket || m.Pipe && p.Draft.Name != "" // nothing passes through a mask or an overlay
 	switch {
 	case outer.Kind == Hide:
 		if m.Kind == Read || m.Kind == Write {
@@ -156,7 +159,7 @@ func (p *Plan) place(m Mount) {
 	case m.Kind <= Installed && m.Nested && !closed,
 		m.Kind == Guard && outer.Kind != Write,
 		m.Kind == Mask && (!m.Nested || outer.Kind == Write),
-		m.Kind == outer.Kind && m.Type != Socket && (!p.Drop || m.UID == outer.UID):
+		m.Kind == outer.Kind && !direct && (!p.Drop || m.UID == outer.UID):
 		return
 	}
 	m.Via = nil

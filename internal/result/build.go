@@ -30,7 +30,7 @@ func NewError(code Code, cause error) *Error {
 	switch code {
 	case TimeLimit, CPULimit:
 		e.status = ExitTimedOut
-	case MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled:
+	case MemoryLimit, ProcessLimit, OutputLimit, CallLimit, DraftLimit, Canceled:
 		e.status = ExitKilled
 	case ScriptError, NoResult:
 		e.status = 1
@@ -52,7 +52,7 @@ func Fail(r *Result, e Error) { r.Error, r.ExitCode, r.OK = &e, e.status, false 
 // TrimCutOutput takes the start of a character from the end of stdout and stderr, if the run's output was cut
 // short. The output of a run that ended by itself stays as it is.
 func TrimCutOutput(r *Result) {
-	stops := []Code{TimeLimit, CPULimit, MemoryLimit, ProcessLimit, OutputLimit, CallLimit, Canceled}
+	stops := []Code{TimeLimit, CPULimit, MemoryLimit, ProcessLimit, OutputLimit, CallLimit, DraftLimit, Canceled}
 	if !r.OutputTruncated && (r.Error == nil || !slices.Contains(stops, r.Error.Code)) {
 		return
 	}

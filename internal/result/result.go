@@ -113,6 +113,8 @@ type Report struct {
 	Mechanisms map[string]string `json:"mechanisms"`
 	Downgrades []Downgrade       `json:"downgrades"`
 	Notes      []Note            `json:"notes"`
+	// Draft names the draft that takes the run's writes, if there is one.
+	Draft string `json:"draft,omitempty"`
 }
 
 // Layers says which layers are enforced in full.

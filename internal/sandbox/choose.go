@@ -16,6 +16,9 @@ type Backends []Backend
 func (list Backends) Plan(pol policy.Policy, facts plan.Facts) (*Plan, error) {
 	refusal := new(advice.Refusal)
 	for _, backend := range list {
+		if _, ok := backend.(Layering); !ok && (facts.Draft.Name != "" || len(facts.Image.Layers) > 0) {
+			return nil, noOverlays(refusal)
+		}
 		p, err := backend.Plan(pol, facts)
 		if obstacle, ok := errors.AsType[*advice.Obstacle](err); ok {
 			refusal.Obstacles = append(refusal.Obstacles, obstacle)
@@ -35,6 +38,21 @@ func (list Backends) Plan(pol policy.Policy, facts plan.Facts) (*Plan, error) {
 	}
 	return nil, refusal
 }
+
+// noOverlays refuses a draft or an image, once the back ends that could have had it are passed over.
+func noOverlays(passed *advice.Refusal) error {
+	if len(passed.Obstacles) == 0 {
+		return Unavailable(errors.New("drafts and images need the overlays of Linux; run hutch in a Linux virtual machine"))
+	}
+	return Unavailable(errors.New("drafts and images need overlays, and " + passed.Reasons()))
+}
+
+// Unavailable makes err a refusal that degrading does not lift.
+func Unavailable(err error) error { return unavailable{err} }
+
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() []error { return []error{u.error, &advice.Refusal{}} }
 
 // Close closes each back end.
 func (list Backends) Close() {

@@ -26,6 +26,9 @@ type Backend interface {
 	Close()
 }
 
+// A Layering back end can lay a draft over the grants, and make a root of an image. No other is asked to.
+type Layering interface{ Overlays() }
+
 // Plan is the common description of a sandbox, with the way to build it.
 type Plan struct {
 	plan.Plan
@@ -89,6 +92,12 @@ type Divisible interface {
 	// Divide makes readings name offenders. It comes after Limit, and before the first command. After an error
 	// the sandbox works as it did.
 	Divide() error
+}
+
+// A Drafting sandbox can tell what its draft holds that no walk finds.
+type Drafting interface {
+	// Nameless gives the size of the draft's files that are open and have been removed.
+	Nameless() int64
 }
 
 // A Viewable sandbox lets the host see its files as the guest does, and so can be a machine.

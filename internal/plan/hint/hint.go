@@ -101,6 +101,8 @@ func (f Failure) explain(line string) Hint {
 		return Hint{plan.Filesystem, "bun", "without namespaces bun can list the directories above a grant only if it is the command, or on PATH", ""}
 	case f.Shape.Outside == plan.Denied && says(line, "ptrace(PTRACE_SEIZE|PTRACE_SETOPTIONS"):
 		return Hint{plan.Privilege, "ptrace", "without namespaces a tracer may not stop a process at its exit, as strace does; see `hutch doctor`", ""}
+	case f.Shape.Draft.Name != "" && says(line, "value too large for|EOVERFLOW"):
+		return Hint{plan.Filesystem, f.Shape.Draft.Name, foreignOwner, ""}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):
@@ -168,6 +170,8 @@ func (f Failure) hidden(word string) Hint {
 		return Hint{}
 	case survey.IsLogins(m.Name):
 		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is hidden from every sandbox, because it holds logins to MCP servers", ""}
+	case survey.IsStore(m.Name):
+		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is hidden from every sandbox, because it holds drafts and images", ""}
 	default:
 		return Hint{plan.Filesystem, m.Name, f.short(m.Name) + " is hidden by the policy", ""}
 	}

@@ -14,6 +14,9 @@ const (
 	wantsRoot = "by uid 0|should be 0|owned by root"
 )
 
+const foreignOwner = "a draft cannot copy a file that has another owner or group than the project's, if it cannot be read or its " +
+	"directory has such an owner too; outside, give it the project's with chown -R, or run without a draft"
+
 const noRoot = "nothing can become root in the sandbox, so do without that, or run that step outside"
 
 // owner explains that a program refused a file of root's. A user namespace has an id only for the guest, and the

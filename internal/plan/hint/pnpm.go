@@ -26,14 +26,14 @@ func ModulesOf(dir string, store plan.PnpmStore, shape *plan.Shape) Modules {
 	m := Modules{shape, store, map[string]time.Time{}}
 	for _, project := range append([]string{dir}, store.Projects...) {
 		if shape.At(project).Kind == plan.Write {
-			m.changed[project] = recordedAt(project)
+			m.changed[project] = m.recordedAt(project)
 		}
 	}
 	return m
 }
 
-func recordedAt(project string) time.Time {
-	info, err := os.Lstat(filepath.Join(project, plan.PnpmRecord))
+func (m Modules) recordedAt(project string) time.Time {
+	info, err := os.Lstat(survey.AsDrafted(m.shape.Draft, filepath.Join(project, plan.PnpmRecord)))
 	if err != nil {
 		return time.Time{}
 	}
@@ -43,14 +43,14 @@ func recordedAt(project string) time.Time {
 // Stranded tells of those that pnpm has written since, and that will not work outside.
 func (m Modules) Stranded() (notes []advice.Remark) {
 	for project, before := range m.changed {
-		if recordedAt(project).Equal(before) {
+		if m.recordedAt(project).Equal(before) {
 			continue
 		}
-		store, packages := survey.PnpmPlaces(project)
+		store, packages := survey.PnpmPlaces(survey.AsDrafted(m.shape.Draft, project))
 		modules := project + "/node_modules"
 		// pnpm 12 makes a store among the packages if it can have no other.
 		foreign := store != "" && store != m.store.Spelling && (m.shape.At(store).Kind != plan.Write || plan.Within(store, modules))
-		linked := m.shape.PnpmStore != "" && plan.Within(packages, m.store.Spelling) && dangles(modules)
+		linked := m.shape.PnpmStore != "" && plan.Within(packages, m.store.Spelling) && (m.shape.At(project).Drafted || dangles(modules))
 		if !foreign && !linked {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 // makes there what it would have found above: a lock file, an environment, a folder of packages.
 type Member struct {
 	dir, workspace string
+	draft          plan.Draft
 	lacked         []string // the workspace's entries that dir does not have
 }
 
@@ -27,7 +28,7 @@ func MemberOf(dir string, shape *plan.Shape) (m Member) {
 		if shape.Shows(above) || !survey.IsWorkspace(above) {
 			continue
 		}
-		m.dir, m.workspace = dir, above
+		m.dir, m.workspace, m.draft = dir, above, shape.Draft
 		entries, _ := os.ReadDir(above)
 		for _, entry := range entries {
 			if !m.has(entry.Name()) {
@@ -39,7 +40,9 @@ func MemberOf(dir string, shape *plan.Shape) (m Member) {
 	return m
 }
 
-func (m Member) has(name string) bool { return exists(filepath.Join(m.dir, name)) }
+func (m Member) has(name string) bool {
+	return exists(survey.AsDrafted(m.draft, filepath.Join(m.dir, name)))
+}
 
 // Strays tells of what the member has gained since, and the workspace has already.
 func (m Member) Strays() []advice.Remark {

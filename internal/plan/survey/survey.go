@@ -61,6 +61,8 @@ func describe(name string, stat *unix.Stat_t, via []plan.Link) plan.Path {
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
 		file.Type = plan.Dir
+	case unix.S_IFIFO:
+		file.Pipe = true
 	case unix.S_IFSOCK:
 		file.Type = plan.Socket
 	case unix.S_IFCHR, unix.S_IFBLK:
@@ -86,6 +88,7 @@ func topLevel() (list []plan.Path) {
 func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	g.addPaths(&facts)
 	hideLogins(&facts)
+	hideStore(&facts)
 	facts.Home = home()
 	projects := guardRepositories(&facts, g.operator)
 	findStore(&facts, projects)

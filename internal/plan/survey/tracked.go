@@ -79,15 +79,16 @@ func FindTracked(facts plan.Facts) Tracked {
 		t.indexes[top].hidden[file.Name[len(top)+1:]] = file.Type == plan.Dir
 	}
 	for top, found := range t.indexes {
-		found.read(top)
+		found.read(top, facts.Draft)
 		t.indexes[top] = found
 	}
 	return t
 }
 
-func (x *index) read(top string) {
+func (x *index) read(top string, draft plan.Draft) {
 	gitDir := gitDirOf(top)
-	info, err := os.Stat(gitDir + "/index")
+	file := AsDrafted(draft, gitDir+"/index")
+	info, err := os.Stat(file)
 	if err != nil {
 		return
 	}
@@ -102,7 +103,7 @@ func (x *index) read(top string) {
 		longest = max(longest, len(name))
 	}
 	x.stamp, x.blobs = [2]int64{info.ModTime().UnixNano(), info.Size()}, map[string]string{}
-	x.unreadable = gitindex.Read(head(gitDir+"/index", mostIndexBytes), idSize, func(entry gitindex.Entry) {
+	x.unreadable = gitindex.Read(head(file, mostIndexBytes), idSize, func(entry gitindex.Entry) {
 		if len(x.blobs) == mostTracked || !x.hides(entry.Name[:min(len(entry.Name), longest+1)]) {
 			return
 		}

@@ -46,7 +46,7 @@ func (*Backend) Close() {}
 // Plan takes out of the system's plan the claims that the probe did not bear out.
 func (b *Backend) Plan(pol policy.Policy, facts plan.Facts) (*sandbox.Plan, error) {
 	if err := b.probeOnce(); err != nil {
-		return nil, unavailable{fmt.Errorf("cannot check that the sandbox works: %w", err)}
+		return nil, sandbox.Unavailable(fmt.Errorf("cannot check that the sandbox works: %w", err))
 	}
 	keptHome := scratch.GrantKeptHome(&facts)
 	p, err := b.System.Plan(pol, facts)
@@ -83,11 +83,6 @@ func (b *Backend) probeOnce() (err error) {
 	b.probed = err == nil
 	return err
 }
-
-// unavailable is a refusal that degrading does not lift.
-type unavailable struct{ error }
-
-func (u unavailable) Unwrap() []error { return []error{u.error, &advice.Refusal{}} }
 
 // Build makes a sandbox with a fresh home.
 func (b *Backend) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, error) {

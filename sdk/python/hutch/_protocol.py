@@ -438,6 +438,8 @@ class Report:
     """Mechanisms names, for each layer, the means in use."""
     downgrades: list[Downgrade]
     notes: list[Note]
+    draft: str
+    """Draft names the draft that takes the run's writes, if there is one."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Report":
@@ -448,6 +450,7 @@ class Report:
             mechanisms=data.get("mechanisms") or {},
             downgrades=[Downgrade.from_json(item) for item in data.get("downgrades") or []],
             notes=[Note.from_json(item) for item in data.get("notes") or []],
+            draft=data.get("draft") or "",
         )
 
 
@@ -709,7 +712,7 @@ ChangeKind: TypeAlias = Literal["added", "deleted", "modified"]
 class Change:
     """Change is a difference between a draft and the host's files."""
     path: str
-    """Path is absolute. A directory is listed only if nothing beneath it is."""
+    """Path is absolute. An added or deleted directory is listed only if nothing beneath it is."""
     kind: ChangeKind
 
     @classmethod

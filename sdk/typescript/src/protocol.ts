@@ -316,6 +316,8 @@ export interface Report {
   mechanisms: Record<string, string>;
   downgrades: Array<Downgrade>;
   notes: Array<Note>;
+  /** Draft names the draft that takes the run's writes, if there is one. */
+  draft?: string | undefined;
 }
 
 /** Job is an exec's state. Only a Result means that it has finished. */
@@ -482,7 +484,7 @@ export type ChangeKind = "added" | "deleted" | "modified";
 
 /** Change is a difference between a draft and the host's files. */
 export interface Change {
-  /** Path is absolute. A directory is listed only if nothing beneath it is. */
+  /** Path is absolute. An added or deleted directory is listed only if nothing beneath it is. */
   path: string;
   kind: ChangeKind;
 }

@@ -177,7 +177,7 @@ func (p *planner) planRights() {
 	}
 	for _, m := range p.Mounts {
 		switch {
-		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir && access.Grant(&p.Shape, m.Name) == "" && !survey.IsLogins(m.Name):
+		case m.Kind == plan.Hide && m.Nested && m.Type == plan.Dir && access.Grant(&p.Shape, m.Name) == "" && !survey.IsLogins(m.Name) && !survey.IsStore(m.Name):
 			p.lacking(plan.Filesystem, "the files in %s cannot be read, but they can be listed; grant only the directories beside it", m.Name)
 		case m.Kind != plan.Read && m.Kind != plan.Write || p.Embedded:
 		case m.Type == plan.Device:

@@ -42,6 +42,9 @@ func (b *Backend) Close() {
 	b.host.Close()
 }
 
+// Overlays implements [sandbox.Layering].
+func (*Backend) Overlays() {}
+
 // allowList is the feature of redirecting a sandbox's traffic to the host.
 const allowList host.Feature = "allow-list"
 
@@ -86,6 +89,8 @@ func (b *Backend) classify(err error) error {
 		return b.lacksNamespaces(err)
 	case ok && failed.Verb == stepFilter:
 		return b.lacksFilter(err)
+	case ok && failed.Verb == stepOverlay:
+		return explainOverlay(failed)
 	case errors.Is(err, unix.ENOSPC) && (!ok || failed.Verb != "make"): // each detached mount has a namespace of its own
 		return fmt.Errorf("%w: the host has run out of mounts or of mount namespaces; raise the sysctl fs.mount-max or user.max_mnt_namespaces", err)
 	}

@@ -24,6 +24,19 @@ const stage = "/proc/fs"
 // stepOverlay is the verb of the step that mounts an overlay.
 const stepOverlay = "lay an overlay over"
 
+// explainOverlay gives the likely cause of a failure to mount an overlay, with its cure.
+func explainOverlay(failed *child.Error) error {
+	switch failed.Errno {
+	case unix.ENODEV:
+		return fmt.Errorf("%w: the kernel has no overlayfs; run modprobe overlay", failed)
+	case unix.EPERM, unix.EACCES:
+		return fmt.Errorf("%w: the kernel or a security module allows no overlay in a user namespace; see the audit log", failed)
+	case unix.EINVAL:
+		return fmt.Errorf("%w: the kernel refuses its file system or the store's, and dmesg says why; keep both on ext4, xfs or btrfs, and as root use Linux 5.19 or later", failed)
+	}
+	return failed
+}
+
 // onStage gives a new name on the stage.
 func (s *setup) onStage() string {
 	if s.staged == 0 {
@@ -85,6 +98,11 @@ func (s *setup) cloneStoredAsRoot(name string, attributes uint64) (int, error) {
 // is read-only, and needs two lowers. A name is init's: the host's, one from [setup.reach] or [setup.stageTree], or
 // one from [inRoot]. A failure names subject.
 func (s *setup) overlay(subject string, lowers []string, upper, work string) child.Arg {
+	return s.open(s.stageOverlay(subject, lowers, upper, work), unix.O_PATH)
+}
+
+// stageOverlay is [setup.overlay], but gives the mount's name on the stage.
+func (s *setup) stageOverlay(subject string, lowers []string, upper, work string) string {
 	s.Step(stepOverlay, subject)
 	// Short names need no escaping, and some 300 of them fit in the page that the options may take.
 	short := func(dir string) string {
@@ -107,5 +125,5 @@ func (s *setup) overlay(subject string, lowers []string, upper, work string) chi
 	at := s.onStage()
 	s.Call(unix.SYS_MKDIRAT, unix.AT_FDCWD, at, 0o700)
 	s.Call(unix.SYS_MOUNT, "overlay", at, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
-	return s.open(at, unix.O_PATH)
+	return at
 }

@@ -143,7 +143,7 @@ func (s *setup) mountProc() {
 		s.hold(heldUserNS, s.open(inRoot("/proc/self/ns/user"), 0))
 		s.hold(heldMountNS, s.open(inRoot("/proc/self/ns/mnt"), 0))
 	}
-	if box.Cgroup == 0 || box.Shape.Session {
+	if box.Cgroup == 0 || box.Shape.Session || box.Shape.Draft.Name != "" {
 		s.hold(heldProc, s.open(inRoot("/proc"), unix.O_DIRECTORY))
 	}
 	if box.Cgroup == 0 {
@@ -187,9 +187,6 @@ func (s *setup) mount(m plan.Mount) error {
 			return err
 		}
 		s.attach(tree, s.openExactly(inRoot(m.Name), 0))
-		if err := s.drafted(m); err != nil {
-			return err
-		}
 		s.pin(m)
 	}
 	return nil
@@ -214,6 +211,12 @@ func (s *setup) source(m plan.Mount) (child.Arg, error) {
 	}
 	if m.Type == plan.Device {
 		attributes &^= unix.MOUNT_ATTR_NODEV
+	}
+	if m.Drafted {
+		return s.fromDraft(m, attributes)
+	}
+	if s.box.Shape.Draft.Name != "" && m.Type != plan.Dir { // a socket, device or pipe works all the same
+		attributes |= unix.MOUNT_ATTR_RDONLY
 	}
 	if s.box.Shape.Drop { // the workload's user may be unable to reach it, and only root can map owners
 		fd, err := s.box.cloneAsRoot(s.ctx, m, attributes)

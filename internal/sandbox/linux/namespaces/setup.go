@@ -23,7 +23,8 @@ type setup struct {
 	files []plan.Text // that are still to be made
 	links []plan.Link // likewise
 
-	staged int // names on the [stage]
+	staged int               // names on the [stage]
+	merged map[string]string // those of the draft's overlays, by layer
 }
 
 // hold has the host keep a descriptor of init's.
