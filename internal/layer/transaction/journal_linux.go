@@ -169,3 +169,13 @@ func syncDir(dir string) error {
 	}
 	return cmp.Or(file.Sync(), file.Close())
 }
+
+// Forget ends the journal of a transaction that needs no recovery. What is left in its folder can then go in any order.
+func Forget(folder string) error {
+	for _, file := range []string{planFile, readyFile} { // a plan alone would say that nothing was committed
+		if err := os.Remove(filepath.Join(folder, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

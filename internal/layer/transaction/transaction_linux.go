@@ -85,7 +85,7 @@ type transaction struct {
 const fewFiles = 32
 
 // Run makes all the changes, or none. They must include all that is in a directory which goes, and each new directory.
-// folder is for the journal, and must not exist. The caller removes it, except after [ErrUnfinished].
+// folder is for the journal, and must not exist. The caller calls [Forget] and removes it, except after [ErrUnfinished].
 func Run(ctx context.Context, folder string, changes []Change) (Outcome, error) {
 	t := &transaction{folder: folder, interrupt: func() error { return nil }}
 	return t.run(ctx, changes)
@@ -120,7 +120,7 @@ func (t *transaction) run(ctx context.Context, changes []Change) (Outcome, error
 	return t.Outcome, err
 }
 
-// Recover finishes or undoes the transaction whose journal is in folder. It may be repeated. The caller then removes the folder.
+// Recover finishes or undoes the transaction whose journal is in folder. It may be repeated. Call [Forget] afterwards.
 // keep, on the same file system, gets the old content of a file that somebody edited while it was half overwritten.
 func Recover(folder, keep string) (Outcome, error) {
 	t := &transaction{folder: folder, keep: keep, interrupt: func() error { return nil }}

@@ -28,9 +28,10 @@ func Protect(ctx context.Context, files policy.Files) (*Protected, error) {
 	p := &Protected{access: map[string]plan.Kind{}, holders: map[string]bool{}, tops: slices.Concat(files.Read, files.Write)}
 	present := policy.Files{Read: existing(files.Read), Write: existing(files.Write)}
 	for _, entry := range files.Hide {
-		p.mark(plan.Hide, plan.Path{Name: entry})
 		if p.addPattern(entry) || exists(entry) {
 			present.Hide = append(present.Hide, entry)
+		} else {
+			p.mark(plan.Hide, plan.Path{Name: entry})
 		}
 	}
 	g, err := ResolveGrants(policy.Policy{Files: present})
