@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch/internal/config/version"
+	"github.com/hutch-sandbox/hutch/internal/layer/registry"
+	_ "github.com/hutch-sandbox/hutch/internal/reexec/lateinit/postpone" // so that a run does not wait for the registry library
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/headstart"
 )
@@ -29,6 +31,7 @@ func main() {
 		advice.UseOptions()
 	} else {
 		advice.UseFlags()
+		registry.ShowPulls(showPull)
 	}
 	err := rootCommand().Execute()
 	headstart.Undo()
@@ -90,6 +93,6 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 		}
 	}
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), withLogin(mcpCommand()), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
-		execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand(), sidecarCommand())
+		imageCommand(), execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand(), sidecarCommand())
 	return root
 }

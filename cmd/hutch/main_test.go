@@ -44,8 +44,10 @@ func TestRootTranscripts(t *testing.T) {
 //	needs PROGRAM...       the script cannot run without them
 //	status N COMMAND...    exec, expecting that exit status
 //	field PATH REGEXP      stdout is one JSON value, and its field at a dotted path matches in full
-func transcripts(t *testing.T, dir string) {
-	testscript.Run(t, testscript.Params{
+func transcripts(t *testing.T, dir string) { testscript.Run(t, transcriptParams(dir)) }
+
+func transcriptParams(dir string) testscript.Params {
+	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Values[scriptT{}] = env.T()
@@ -54,7 +56,7 @@ func transcripts(t *testing.T, dir string) {
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"needs": needs, "status": status, "field": field},
-	})
+	}
 }
 
 // searchPath has hutch, Go and the system's programs. Version managers need the real home, so the scripts

@@ -8,7 +8,7 @@ import (
 
 // kept holds, as the go command's patterns, the packages outside the standard library whose initialisers run in a
 // role. It has all that the roles import, and all that its own packages import, so that none runs without what it
-// depends on. TestKeptIsClosedUnderImports says what to add.
+// depends on. TestKeptIsClosedUnderImports says what to add. The registry library is left out, since no role pulls.
 var kept = []string{
 	reexec.Module,
 	reexec.Module + "/internal/agent/...",
@@ -70,6 +70,8 @@ var kept = []string{
 	"golang.org/x/net/idna",
 	"golang.org/x/net/internal/socks",
 	"golang.org/x/net/proxy",
+	"golang.org/x/sync/errgroup",
+	"golang.org/x/sync/semaphore",
 	"golang.org/x/sys/...",
 	"golang.org/x/text/encoding",
 	"golang.org/x/text/encoding/charmap",

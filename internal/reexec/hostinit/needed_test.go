@@ -27,12 +27,17 @@ func TestKeptIsClosedUnderImports(t *testing.T) {
 				t.Fatal(err)
 			}
 			for path := range strings.FieldsSeq(string(paths)) {
-				if !needed(path) {
+				if !needed(path) && !onlyForPulls(path) {
 					t.Errorf("%s, cgo %s: keep %s, or narrow the pattern of what imports it", target, cgo, path)
 				}
 			}
 		}
 	}
+}
+
+// onlyForPulls says whether a package is of the registry library, which package registry refuses to use in a role.
+func onlyForPulls(path string) bool {
+	return within(path, "oras.land") || within(path, "github.com/opencontainers")
 }
 
 func TestWhoseInitialiserRuns(t *testing.T) {

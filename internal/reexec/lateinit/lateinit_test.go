@@ -1,0 +1,28 @@
+package lateinit
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+)
+
+// Any other package of the CLI's would find the postponed ones without their variables.
+func TestOnlyAPullUsesWhatIsPostponed(t *testing.T) {
+	library := func(path string) bool {
+		return strings.HasPrefix(path, "oras.land/") || strings.HasPrefix(path, "github.com/opencontainers/")
+	}
+	list := exec.Command(testenv.Program(t, "go"), "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, reexec.Module+"/cmd/hutch")
+	var users []string
+	for line := range strings.Lines(testenv.Output(t, list)) {
+		if paths := strings.Fields(line); !library(paths[0]) && slices.ContainsFunc(paths, library) {
+			users = append(users, paths[0])
+		}
+	}
+	if !slices.Equal(users, []string{reexec.Module + "/internal/layer/registry"}) {
+		t.Errorf("the registry library is imported by %v", users)
+	}
+}

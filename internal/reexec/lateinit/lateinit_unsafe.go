@@ -1,0 +1,57 @@
+// Package lateinit puts off the initialisers of the registry library until an image is pulled. They compile regular
+// expressions, which would add 0.7 ms to every start of the CLI.
+//
+// The linker gives each package a record of its initialisers, and the runtime passes over a record that is marked as
+// done. [Postpone] marks two, and [Run] calls what they list. That is sound only in a program where nothing else uses
+// those packages, so only the CLI asks for it, by importing package postpone. A library host initialises as usual.
+//
+// The package imports less than those two do, and its path sorts before theirs, so Go initialises it first.
+package lateinit
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// A task is the runtime's record of one package's initialisers. Their addresses follow it.
+type task struct{ state, count uint32 }
+
+// The states of a task.
+const (
+	waiting = 0
+	done    = 2
+)
+
+//go:linkname digests github.com/opencontainers/go-digest..inittask
+var digests task
+
+//go:linkname references oras.land/oras-go/v2/registry..inittask
+var references task
+
+var (
+	postponed []*task
+	once      sync.Once
+)
+
+// Postpone is for an initialiser. It leaves alone a record that has run, or that does not look as expected.
+func Postpone() {
+	for _, t := range []*task{&digests, &references} {
+		if t.state == waiting && t.count > 0 && t.count < 8 {
+			t.state = done
+			postponed = append(postponed, t)
+		}
+	}
+}
+
+// Run runs what was postponed, once. Call it before any use of the registry library.
+func Run() {
+	once.Do(func() {
+		for _, t := range postponed {
+			first := unsafe.Add(unsafe.Pointer(t), unsafe.Sizeof(*t))
+			for i := range uintptr(t.count) {
+				entry := unsafe.Add(first, i*unsafe.Sizeof(i)) // a func value points to its code's address
+				(*(*func())(unsafe.Pointer(&entry)))()
+			}
+		}
+	})
+}
