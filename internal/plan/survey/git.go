@@ -23,9 +23,9 @@ const maxDirs = 5000
 //
 // A grant that names such a file lifts its guard, but only if it is the operator's.
 //
-// The same search finds Python's environments, and gives the directories that have a package.json.
+// The same search finds Python's environments and directories of mixed owners, and gives the directories that have a package.json.
 func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []string) {
-	g := guardian{facts: facts, seen: map[string]bool{}}
+	g := guardian{facts: facts, seen: map[string]bool{}, uid: os.Geteuid(), gid: os.Getegid()}
 	for _, grant := range facts.Write {
 		if grant.Type != plan.Dir || g.seen[grant.Name] {
 			continue
@@ -36,7 +36,7 @@ func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []str
 				g.gitDir(dir, "")
 			}
 		}
-		g.search(grant.Name)
+		g.search(grant)
 	}
 	facts.Write = slices.DeleteFunc(facts.Write, func(grant plan.Path) bool {
 		guarded := slices.ContainsFunc(facts.Guards, func(guard plan.Path) bool {
@@ -60,15 +60,17 @@ func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []str
 }
 
 type guardian struct {
-	facts  *plan.Facts
-	seen   map[string]bool
-	global []setting
-	loaded bool
+	facts    *plan.Facts
+	seen     map[string]bool
+	global   []setting
+	loaded   bool
+	uid, gid int // the caller's
 
 	nodeProjects []string
 }
 
-func (g *guardian) search(top string) {
+func (g *guardian) search(grant plan.Path) {
+	top := grant.Name
 	queue := []string{top}
 	for visited := 0; len(queue) > 0; visited, queue = visited+1, queue[1:] {
 		if visited == maxDirs {
@@ -78,7 +80,9 @@ func (g *guardian) search(top string) {
 		}
 		dir := queue[0]
 		g.seen[dir] = true
-		if filepath.Base(dir) != ".git" && plainLeaf(dir) {
+		stat, leaf := plainLeaf(dir)
+		g.noteOwner(grant, stat)
+		if leaf && filepath.Base(dir) != ".git" {
 			continue
 		}
 		entries, err := os.ReadDir(dir)

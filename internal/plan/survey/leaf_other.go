@@ -2,4 +2,6 @@
 
 package survey
 
-func plainLeaf(string) bool { return false }
+import "golang.org/x/sys/unix"
+
+func plainLeaf(string) (*unix.Stat_t, bool) { return nil, false }

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
@@ -72,13 +71,6 @@ func (p *Process) enclose(ctx context.Context, command sandbox.Command) error {
 		p.Cleanup(p.broker.Close)
 	}
 	return err
-}
-
-func layersOf(shape *plan.Shape) seccomp.Layers {
-	drafted := len(shape.Draft.Grants) > 0
-	return seccomp.Layers{
-		Overlaid: drafted || len(shape.Image.Layers) > 0, Drafted: drafted, Capped: shape.Draft.Name != "", AsRoot: shape.Image.AsRoot,
-	}
 }
 
 // filterFlags are tried in turn. Before Linux 5.19 a signal can interrupt a call that the broker has begun. And a

@@ -17,6 +17,8 @@ type Settings struct {
 	NoSetgid bool // the filter refuses set-gid files, as well as set-uid ones
 	Landlock int  // the ABI version to use, or 0
 	Cgroup   int  // the version to use, or 0
+
+	MixedOwners []string // see [plan.Facts]
 }
 
 // Planner is a plan in the making. It is pure.
@@ -75,6 +77,9 @@ func (p *Planner) DowngradeRoot() {
 // Finish completes what the back ends share, once they have named their own mechanisms.
 func (p *Planner) Finish() {
 	p.NoSetgid = p.Host.UID == 0 && slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Write })
+	if p.Draft.Name != "" {
+		p.MixedOwners = p.Facts.MixedOwners
+	}
 	p.Files = append(p.Files, p.Facts.Files...)
 	if p.Seccomp {
 		p.Use(plan.Privilege, "seccomp allow-list")

@@ -22,6 +22,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/copyup"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
@@ -48,6 +49,7 @@ type Sandbox struct {
 	isolation Isolation
 	filter    seccomp.Options
 	layers    broker.Layers
+	scaffolds []copyup.Scaffold
 	limits    policy.Limits
 	meter     meter
 	subreaped atomic.Bool  // commands run under subreapers
@@ -192,6 +194,10 @@ func (s *Sandbox) Close() {
 		s.meter.division.close()
 	}
 	s.Init.Remove()
+	for _, scaffold := range s.scaffolds {
+		scaffold.Dismantle()
+	}
+	s.scaffolds = nil
 }
 
 // OpenExactly opens a real name, and fails if any part of it has become a symbolic link.

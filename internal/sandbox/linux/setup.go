@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/host"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
@@ -44,12 +43,13 @@ func NewSetup(ctx context.Context, to *child.Conn) *Setup {
 // caller closes the sandbox.
 func (s *Sandbox) Build(ctx context.Context, isolation Isolation, filter seccomp.Options, confine func(*Setup) error) error {
 	s.isolation, s.added = isolation, map[string]bool{}
-	s.layers.Guest = broker.User{UID: s.Shape.HostUID, GID: s.Shape.HostGID}
-	s.layers.Layers = layersOf(&s.Shape)
 	setup := NewSetup(ctx, s.Init.Conn)
 	setup.pending = s.Init.First
 	defer setup.Release()
-	err := s.joinCgroup(setup)
+	err := s.prepareLayers(ctx)
+	if err == nil {
+		err = s.joinCgroup(setup)
+	}
 	if err == nil {
 		setup.Step("set no_new_privs", "")
 		setup.Call(unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
