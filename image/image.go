@@ -9,7 +9,6 @@ package image
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -90,7 +89,7 @@ func Remove(ctx context.Context, name string) error { return images.Remove(ctx, 
 // Commit stores under name the image of a draft, with all that the draft's runs have changed in it. What they wrote
 // beneath their grants is left out. The draft stays as it is.
 func Commit(ctx context.Context, draft, name string) (Image, error) {
-	return Image{}, errors.ErrUnsupported // until the store can commit
+	return one(images.Commit(ctx, draft, name))
 }
 
 func one(stored *images.Image, err error) (Image, error) {
