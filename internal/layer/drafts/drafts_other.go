@@ -29,3 +29,7 @@ func (*Draft) ChangesImage() bool               { return false }
 func (*Draft) Size() int64                      { return 0 }
 func (*Draft) Abandon()                         {}
 func (*Draft) Close()                           {}
+
+func (*Draft) Review(context.Context, []Change) (func(Change) (bool, []string), error) {
+	return nil, errNoDrafts
+}
