@@ -39,7 +39,7 @@ func (w *walk) judge(k key, p place) (b base, changed bool, conflict string) {
 	switch {
 	case b.flags&unknown != 0:
 		return b, true, "the host changed it while a run was using the draft"
-	case b.describes(draft):
+	case draft.Exists && b.describes(draft): // a copy that changed nothing
 		return b, false, ""
 	case b.describes(host):
 		return b, true, ""
@@ -98,7 +98,7 @@ func (b base) describes(s side) bool {
 		return now == b.stamp || now == b.twin
 	}
 	// Where the clock is coarse, a file that was just written can change again and keep its stamp.
-	if now == b.stamp && time.Since(time.Unix(0, now.ctime)) > time.Minute {
+	if now == b.stamp && time.Since(time.Unix(0, now.ctime)) > time.Second {
 		return true
 	}
 	return (s.Size == b.stamp.size || s.isIndex()) && s.digest() == b.digest

@@ -84,10 +84,13 @@ func (w *walk) visit(p place) (err error) {
 	if changed {
 		w.changes = append(w.changes, change)
 	}
-	if p.old.IsDir() || p.new.IsDir() {
+	if p.old.IsDir() && changed || p.new.IsDir() {
 		if change.Obstacle, err = w.descend(p, &b); err != nil {
 			return err
 		}
+	}
+	if !p.new.IsDir() {
+		b.flags |= whole // of a directory that the host may yet put here
 	}
 	w.next[k] = b
 	switch {
