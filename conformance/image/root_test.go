@@ -4,6 +4,8 @@ package image_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -13,7 +15,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 	"github.com/hutch-sandbox/hutch/policy"
-	"github.com/hutch-sandbox/hutch/script"
 )
 
 var (
@@ -176,4 +177,38 @@ func TestImageOfManyLayers(t *testing.T) {
 	prints(t, sh(t, newRunner(t, policy.Default()), stored(t, image), "ls /etc/layers | wc -l; cat /etc/last"), "120 119")
 }
 
-var _ = script.Run
+func TestEnvironmentWhosePythonTheImageLacksIsReadOnly(t *testing.T) {
+	t.Parallel()
+	dir := tree(t, "mkdir -p .venv/bin; touch .venv/pyvenv.cfg; ln -s /usr/bin/env .venv/bin/python")
+	r, probe := newRunner(t, writable(dir)), `touch "$1/.venv/new"`
+	denied(t, sh(t, r, stored(t, base(t)), probe, dir))
+	prints(t, sh(t, r, stored(t, base(t, symlink("usr/bin/env", "/bin/env"))), probe, dir), "")
+}
+
+func TestKeptHomeInAnImage(t *testing.T) {
+	t.Parallel()
+	image := base(t)
+	image.Env = []string{"HOME=/home/app"}
+	r, in := newRunner(t, policy.Policy{Files: policy.Files{Home: tree(t, "") + "/home"}}), stored(t, image)
+	prints(t, sh(t, r, in, "echo kept > ~/note; echo ~"), "/home/hutch")
+	prints(t, sh(t, r, asRoot(in), "cat ~/note; echo ~"), "kept /root")
+}
+
+func TestNetworkRulesAndSecretsHoldInAnImage(t *testing.T) {
+	t.Parallel()
+	serve := func() string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = fmt.Fprintln(w, r.Header.Get("Authorization") == "the real value")
+		}))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	allowed, other := serve(), serve()
+	r := newRunner(t, policy.Policy{Network: policy.Network{Allow: []string{allowed}}, Secrets: []policy.Secret{{Name: "TOKEN", Hosts: []string{allowed}}}})
+	in := stored(t, base(t))
+	in.Secrets = map[string]string{"TOKEN": "the real value"}
+	const fetch = `grep -q CERTIFICATE "$SSL_CERT_FILE"; test "$TOKEN" != "the real value"; wget -qO- --header "Authorization: $TOKEN" "http://$1"`
+	prints(t, sh(t, r, in, fetch, allowed), "true")
+	denied(t, sh(t, r, in, fetch, other))
+	denied(t, sh(t, r, in, `echo >> "$SSL_CERT_FILE"`))
+}

@@ -73,13 +73,19 @@ func guardEnvironments(facts *plan.Facts) {
 	facts.Environments = facts.Environments[:min(len(facts.Environments), mostLooked)]
 	f := finder{facts: *facts}
 	for _, name := range facts.Environments {
-		python := f.addEnvironment(name)
-		dir, err := Resolve(name)
-		if python == "" || err != nil || slices.ContainsFunc(facts.Write, func(grant plan.Path) bool { return grant.Name == name }) {
-			continue
+		if python := f.addEnvironment(name); python != "" {
+			strand(facts, name, python)
 		}
-		facts.Read = append(facts.Read, dir)
-		facts.Stranded = append(facts.Stranded, plan.Link{Name: name, Target: python})
-		facts.Notes = append(facts.Notes, advice.Remark{Layer: plan.Filesystem, Text: name + " is read-only: its Python is outside the sandbox, so a tool would take it for broken"})
 	}
+}
+
+// strand makes an environment read-only for the lack of its Python, unless it is granted by name.
+func strand(facts *plan.Facts, name, python string) {
+	dir, err := Resolve(name)
+	if err != nil || slices.ContainsFunc(facts.Write, func(grant plan.Path) bool { return grant.Name == name }) {
+		return
+	}
+	facts.Read = append(facts.Read, dir)
+	facts.Stranded = append(facts.Stranded, plan.Link{Name: name, Target: python})
+	facts.Notes = append(facts.Notes, advice.Remark{Layer: plan.Filesystem, Text: name + " is read-only: its Python is outside the sandbox, so a tool would take it for broken"})
 }

@@ -43,7 +43,25 @@ func UseImage(facts *plan.Facts, image plan.Image) error {
 	}
 	facts.Image, facts.OptIn = image, nil
 	facts.System = slices.DeleteFunc(slices.Clone(facts.System), func(file plan.Path) bool { return !plan.Within(file.Name, "/sys") })
+	guardEnvironmentsFromImage(facts)
 	return nil
+}
+
+// guardEnvironmentsFromImage is [guardEnvironments] for those whose Python the host has, and the image lacks.
+func guardEnvironmentsFromImage(facts *plan.Facts) {
+	f, image := finder{facts: *facts}, merged.New(facts.Image.Layers...)
+	for _, name := range facts.Environments {
+		python, err := Resolve(name + "/bin/python")
+		if err != nil || slices.ContainsFunc(facts.Stranded, func(l plan.Link) bool { return l.Name == name }) {
+			continue
+		}
+		// The first name that leads out of the grants is the one that the guest will look for.
+		way := append(python.Via, plan.Link{Name: python.Name})
+		out := slices.IndexFunc(way, func(l plan.Link) bool { return !f.granted(l.Name) && executable(l.Name) })
+		if out >= 0 && !image.Resolve(way[out].Name).Exists() {
+			strand(facts, name, way[out].Name)
+		}
+	}
 }
 
 // GuestHas says whether the guest of an image began with a file of that name, in the image, its draft or a grant.
