@@ -1,6 +1,7 @@
 package hutch
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -35,7 +36,7 @@ func (s *Session) useImage(options SessionOptions) *Error {
 	image, err := s.holdImage(options.Image)
 	if err == nil {
 		err = survey.UseImage(&s.facts, plan.Image{
-			Name: image.Name, ID: image.ID, Layers: image.Layers, Env: image.Env, Dir: image.Dir, AsRoot: options.AsRoot,
+			Name: cmp.Or(image.Name, image.ID), ID: image.ID, Layers: image.Layers, Env: image.Env, Dir: image.Dir, AsRoot: options.AsRoot,
 		})
 	}
 	switch {

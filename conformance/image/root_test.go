@@ -141,7 +141,7 @@ func TestSessionSharesItsImage(t *testing.T) {
 	defer func() { _ = s.Close() }()
 	res, _ := s.Command(t.Context(), "sh", "-c", "echo shared > /note").Run()
 	prints(t, res, "")
-	_, err = images.Remove(t.Context(), in.Image)
+	err = images.Remove(t.Context(), in.Image)
 	check(t, err)
 	res, _ = s.Command(t.Context(), "cat", "/note", "/opt/late").Run()
 	prints(t, res, "shared read")
@@ -160,7 +160,7 @@ func TestPoolFollowsAnImagesName(t *testing.T) {
 		})
 	}
 	warm("one")
-	_, err := images.Remove(t.Context(), in.Image)
+	err := images.Remove(t.Context(), in.Image)
 	check(t, err)
 	first.Add(t, in.Image)
 	warm("one")
