@@ -143,7 +143,7 @@ func (s *setup) mountProc() {
 		s.hold(heldUserNS, s.open(inRoot("/proc/self/ns/user"), 0))
 		s.hold(heldMountNS, s.open(inRoot("/proc/self/ns/mnt"), 0))
 	}
-	if box.Cgroup == 0 || box.Shape.Session || box.Shape.Draft.Name != "" {
+	if box.Cgroup == 0 || box.Shape.Session || box.Shape.Draft.Name != "" || box.spill != nil {
 		s.hold(heldProc, s.open(inRoot("/proc"), unix.O_DIRECTORY))
 	}
 	if box.Cgroup == 0 {

@@ -1,0 +1,44 @@
+//go:build linux
+
+package namespaces_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
+	"github.com/hutch-sandbox/hutch/policy"
+)
+
+func TestImageSpillsToDiskOnAnOldKernel(t *testing.T) {
+	namespaces.AssumeOldTmpfs(t)
+	spill := testimage.Store(t) + "/scratch"
+	testimage.Busybox(t).Add(t, "busybox")
+	testenv.Check(t, os.MkdirAll(spill+"/run-killed/home", 0o700))
+	r, err := hutch.New(policy.Policy{Limits: policy.Limits{Scratch: 2 * policy.MiB, Time: time.Minute}})
+	testenv.Check(t, err)
+	defer func() { _ = r.Close() }()
+	run := func(script string) *hutch.Result {
+		cmd := r.Command(t.Context(), "sh", "-ec", script)
+		cmd.Image = "busybox"
+		res, _ := cmd.Run()
+		return res
+	}
+	if res := run("rm -r /var; mkdir /var; ls /var; stat -c %a /; mkdir -m 0 /closed"); !res.OK || res.Stdout != "755\n" {
+		t.Errorf("a directory could not be replaced: %v, %q, %q", res.Error, res.Stdout, res.Stderr)
+	}
+	for _, fill := range []string{"exec > /big", "exec > /big; rm /big"} {
+		if res := run(fill + "; head -c 4000000 /dev/zero; sleep 50"); res.Error == nil || !strings.Contains(res.Error.Message, "put more than 2MiB") {
+			t.Errorf("%s: the guest passed its cap: %v, %q", fill, res.Error, res.Stderr)
+		}
+	}
+	testenv.Check(t, r.Close())
+	if left, err := os.ReadDir(spill); err != nil || len(left) > 0 {
+		t.Errorf("the store still has %v (%v)", left, err)
+	}
+}
