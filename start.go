@@ -230,7 +230,7 @@ func (c *Cmd) explain(err error) *Error {
 	switch {
 	case step.Errno != syscall.ENOENT && !unseen:
 		e = failure(SpawnFailed, "%s: %w", name, step.Errno)
-	case c.found.Path != "":
+	case c.found.Path != "" && survey.AsDrafted(c.session.facts.Draft, c.found.Path) != "":
 		missing := advice.Remarkf(plan.Filesystem, "%s: %w: %s is hidden, or its interpreter is missing or outside the sandbox", name, step.Errno, c.found.Path).
 			About(advice.NoInterpreter).With(advice.Cure{Text: "grant that with {}", Setting: advice.Read})
 		return result.WithExitCode(result.NewError(SpawnFailed, missing), result.ExitNotFound)

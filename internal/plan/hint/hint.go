@@ -78,6 +78,9 @@ func (f Failure) explain(line string) Hint {
 	if h := f.stranded(line); h.Layer != "" {
 		return h
 	}
+	if h, ok := f.inImage(line); ok {
+		return h
+	}
 	switch {
 	case says(line, offline):
 		return f.offline()

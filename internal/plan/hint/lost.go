@@ -15,6 +15,9 @@ import (
 // Lost tells of what lies in the private home under a name that, in the caller's, is a grant: what a program has saved
 // by renaming over a link, what it has made anew, or what a kept home had by that name.
 func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Remark) {
+	if shape.Home == facts.Home { // root's, in an image: the grants in it are the caller's own
+		return nil
+	}
 	differs := func(name, granted string) {
 		lost := advice.Remarkf(plan.Filesystem, "~/%s in the private home is not the granted %s, and nothing that is done to the one reaches the other", name, granted)
 		notes = append(notes, lost.About(advice.Harm).With(advice.Do("have the command name the latter")))
@@ -102,7 +105,7 @@ func written(shape *plan.Shape, home *os.Root) (quoted []string) {
 // otherHome explains a name that is missing in the private home, and granted in the caller's.
 func (f Failure) otherHome(word string) Hint {
 	rest, inHome := strings.CutPrefix(word, f.Shape.Home+"/")
-	if !inHome || f.Shape.Home == "" || f.HostHome == "" || f.Shape.Destination(word) != word {
+	if !inHome || f.Shape.Home == "" || f.HostHome == "" || f.HostHome == f.Shape.Home || f.Shape.Destination(word) != word {
 		return Hint{}
 	}
 	name := join(f.HostHome, rest)

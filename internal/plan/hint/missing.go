@@ -33,7 +33,7 @@ func (f Failure) missing(word string) Hint {
 	case f.Shape.Shows(name) && misplaced:
 		outside.Reason = "the command started in its home, where " + f.short(name) + " has to be named " + name
 		outside.Flag = f.flag("--read", f.CallerDir)
-	case f.Shape.Shows(name), plan.Within(f.CallerDir, name) && name != f.CallerDir, name == "/tmp",
+	case f.Shape.Shows(name), f.leftToImage(name), plan.Within(f.CallerDir, name) && name != f.CallerDir, name == "/tmp",
 		plan.Within(name, "/proc"), plan.Within(name, "/dev") && file.Type != plan.Device:
 		return Hint{}
 	case survey.Secret(name): // the guest chose the words, and must not talk anyone into this
@@ -69,7 +69,7 @@ func (f Failure) stranded(line string) Hint {
 		if name := f.short(environment.Name); strings.Contains(line, name) {
 			h := Hint{plan.Filesystem, environment.Name, name + " is read-only, because its Python is outside the sandbox or hidden", ""}
 			dir := strings.TrimSuffix(filepath.Dir(environment.Target), "/bin")
-			if anyPath && !isHome(dir) && !survey.Secret(dir) && f.Shape.At(environment.Target).Kind != plan.Hide {
+			if anyPath && !isHome(dir) && !survey.Secret(dir) && !f.leftToImage(dir) && f.Shape.At(environment.Target).Kind != plan.Hide {
 				h.Flag = f.flag("--read", dir)
 			}
 			return h
@@ -84,7 +84,7 @@ func (f Failure) missingCommand(word string) Hint {
 	if strings.Contains(word, "/") {
 		return f.missing(word)
 	}
-	if !anyPath && !slices.Contains(f.Args, word) {
+	if !anyPath && !slices.Contains(f.Args, word) || f.Shape.InImage() {
 		return Hint{}
 	}
 	found := survey.Lookup([]string{word}, f.HostPath, f.CallerDir, plan.Facts{})
@@ -116,7 +116,7 @@ func (f Failure) missingPackage(line, word string) Hint {
 	}
 	for _, place := range places {
 		found, err := survey.Resolve(place + "/" + module)
-		if err != nil || f.Shape.Shows(found.Name) {
+		if err != nil || f.Shape.Shows(found.Name) || f.leftToImage(found.Name) {
 			continue
 		}
 		grant := place

@@ -43,6 +43,7 @@ func UseImage(facts *plan.Facts, image plan.Image) error {
 	}
 	facts.Image, facts.OptIn = image, nil
 	facts.System = slices.DeleteFunc(slices.Clone(facts.System), func(file plan.Path) bool { return !plan.Within(file.Name, "/sys") })
+	hideStore(facts) // which a pull may just have made
 	guardEnvironmentsFromImage(facts)
 	return nil
 }

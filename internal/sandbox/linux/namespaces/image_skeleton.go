@@ -39,13 +39,17 @@ func (s *setup) drawOverImage() error {
 		k.draft = merged.New(upper)
 	}
 	k.addMountPoints()
+	if err := k.checkDraft(); err != nil {
+		return err
+	}
 	var err error
 	if s.files, err = k.addFiles(s.files); err != nil {
 		return err
 	}
 	s.links = k.addLinks(s.links)
-	if err := k.checkDraft(); err != nil {
-		return err
+	if dir := shape.Image.Dir; dir != "" && shape.FromImage(dir) && !k.image.Resolve(dir).Exists() {
+		k.reach(dir)
+		k.dirs[dir] = true
 	}
 	s.Step("make", "the guest's directories")
 	for _, dir := range slices.Sorted(maps.Keys(k.dirs)) {
@@ -112,9 +116,6 @@ func (k *skeleton) addMountPoints() {
 			add(m.Path)
 		}
 	}
-	if dir := shape.Image.Dir; dir != "" && shape.FromImage(dir) && !k.image.Resolve(dir).Exists() {
-		add(plan.Path{Name: dir, Type: plan.Dir})
-	}
 }
 
 // addLinks takes the links for which the image has room, and gives those that lie in other mounts. A link of the
@@ -160,7 +161,7 @@ func (k *skeleton) checkDraft() error {
 		return fmt.Errorf(text, needed, name, k.shape.Draft.Name)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(k.dirs)) {
-		if file := k.draft.At(dir); file.Exists() && !file.Mode.IsDir() && dir != k.shape.Image.Dir {
+		if file := k.draft.At(dir); file.Exists() && !file.Mode.IsDir() {
 			return refuse(dir, "a directory")
 		}
 	}

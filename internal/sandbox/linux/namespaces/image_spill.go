@@ -4,16 +4,12 @@ package namespaces
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
-	"strconv"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
-	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/supervisor"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -56,27 +52,10 @@ func (s *Sandbox) makeSpill() (err error) {
 func (s *Sandbox) Read() sandbox.Reading {
 	reading := s.Sandbox.Read()
 	if s.measuresSpill() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		reading.OverScratch = s.spill.Outgrew(int64(s.Shape.Scratch), s.namelessInImage)
+		left := int64(s.Shape.Scratch) - s.Nameless()
+		reading.OverScratch = left < 0 || s.spill.Outgrew(left, nil)
 	}
 	return reading
-}
-
-// namelessInImage gives the files of the overlay that are open and have no name, which no walk would find.
-func (s *Sandbox) namelessInImage(yield func(fs.FileInfo) bool) {
-	proc := supervisor.ProcAt(s.held[heldProc])
-	for _, pid := range proc.PIDs() {
-		for name, target := range proc.OpenFiles(strconv.Itoa(pid)) {
-			var on unix.Statfs_t
-			if !strings.HasSuffix(target, " (deleted)") || unix.Statfs(name, &on) != nil || on.Type != unix.OVERLAYFS_SUPER_MAGIC {
-				continue
-			}
-			if info, err := os.Stat(name); err == nil && !yield(info) {
-				return
-			}
-		}
-	}
 }
 
 // Settle implements [sandbox.Sandbox]. A write to a full tmpfs fails and ends no command, so only a spill counts.

@@ -33,8 +33,8 @@ func (p *planner) warnOfReadGrants() {
 		return
 	}
 	for _, m := range p.Mounts {
-		if m.Kind == plan.Read && m.Type == plan.Device {
-			p.Downgrade(plan.Filesystem, "in an image the device %s cannot be kept read-only; grant it for writing, or not at all", m.Name)
+		if m.Kind == plan.Read && (m.Type == plan.Device || m.Pipe) {
+			p.Downgrade(plan.Filesystem, "in an image the device or FIFO %s cannot be kept read-only; grant it for writing, or not at all", m.Name)
 		}
 	}
 	if slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Read && m.Type == plan.Dir }) {
