@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/layer/images"
+	"github.com/hutch-sandbox/hutch/internal/layer/registry"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result"
@@ -63,8 +64,12 @@ func (s *Session) holdImage(name string) (image *images.Image, err error) {
 	return image, err
 }
 
+// findImage pulls one that the store lacks, unless it is for a machine: a tenant's request must cause no pull.
 func (s *Session) findImage(name string) (*images.Image, error) {
-	return images.Find(name)
+	if s.machine != nil {
+		return images.Find(name)
+	}
+	return registry.Ensure(s.life, name)
 }
 
 // explainInImage is [Cmd.explain] for a command that could not be executed in an image, where the host's programs

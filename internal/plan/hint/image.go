@@ -1,11 +1,10 @@
 package hint
 
 import (
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
-	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
 
 // What programs print when they insist on being root.
@@ -29,15 +28,11 @@ func (f Failure) inImage(line string) (Hint, bool) {
 }
 
 // leftToImage says whether a file of the host's belongs to its system, which an image takes the place of. To grant it
-// would mix the two. That goes for all in a top directory that the image has too, but for the caller's own places.
+// would mix the two.
 func (f Failure) leftToImage(name string) bool {
 	if !f.Shape.FromImage(name) || f.CallerDir != "/" && plan.Within(name, f.CallerDir) {
 		return false
 	}
-	if f.HostHome != "" && plan.Within(name, f.HostHome) {
-		return strings.Contains(name, "/site-packages")
-	}
 	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
-	top = filepath.Join("/", top)
-	return !plan.Within(f.CallerDir, top) && survey.GuestHas(f.Shape, top)
+	return slices.Contains([]string{"bin", "etc", "sbin", "usr"}, top) || strings.HasPrefix(top, "lib") || strings.Contains(name, "/site-packages")
 }
