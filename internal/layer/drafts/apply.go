@@ -22,7 +22,7 @@ type Applied struct {
 type Notice struct{ Path, Reason string }
 
 // Conflicts is the error of an apply that changed nothing, because the host has changed those paths too.
-type Conflicts []Notice
+type Conflicts []string
 
 func (c Conflicts) Error() string { return fmt.Sprintf("%d conflicts with the host's files", len(c)) }
 

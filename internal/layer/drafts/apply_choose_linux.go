@@ -2,47 +2,24 @@ package drafts
 
 import (
 	"context"
-	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/layer/transaction"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
-	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
 // choose gives the paths of the changes at and beneath paths, and of the new directories that those need.
 func (d *Draft) choose(all []Change, paths []string) (map[string]bool, error) {
-	named := map[string]bool{} // whether it has matched
-	reals := make([]string, len(paths))
-	for i, typed := range paths {
-		name, err := filepath.Abs(typed)
-		if err != nil {
-			return nil, err
-		}
-		if typed != "" { // an unset variable must not stand for the working directory
-			reals[i] = d.realName(name)
-		}
-		named[reals[i]] = false
+	named, err := d.Beneath(all, paths)
+	if err != nil {
+		return nil, err
 	}
-	wanted := make(map[string]bool, len(all))
-	for _, c := range all {
-		wanted[c.Path] = len(paths) == 0
-		for at, top := c.Path, len(paths) == 0; !top; at, top = path.Dir(at), at == "/" {
-			if _, ok := named[at]; ok {
-				named[at], wanted[c.Path] = true, true
-			}
-		}
-	}
-	for i, name := range reals {
-		if !named[name] {
-			return nil, advice.Remarkf("", "draft %s has no change at %q", d.Name, paths[i]).
-				With(advice.Do(fmt.Sprintf("`hutch draft diff %s --stat` lists those that it has", d.Name)))
-		}
+	wanted := make(map[string]bool, len(named))
+	for _, c := range named {
+		wanted[c.Path] = true
 	}
 	needed := map[string]bool{}
 	for _, c := range slices.Backward(all) {
@@ -54,20 +31,6 @@ func (d *Draft) choose(all []Change, paths []string) (map[string]bool, error) {
 		}
 	}
 	return wanted, nil
-}
-
-// realName follows the host's links only as far as a grant, since a link beneath one may itself be what has changed.
-func (d *Draft) realName(name string) string {
-	layers := d.Layers()
-	at := "/"
-	for part := range strings.SplitSeq(name, "/") {
-		inGrant := slices.ContainsFunc(layers, func(l Layer) bool { return plan.Within(at, l.Name) })
-		at = path.Join(at, part)
-		if real, err := filepath.EvalSymlinks(at); err == nil && !inGrant {
-			at = real
-		}
-	}
-	return at
 }
 
 // protected surveys the host with the Files of all the draft's runs together.

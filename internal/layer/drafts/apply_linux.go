@@ -80,7 +80,7 @@ func (d *Draft) Apply(ctx context.Context, paths []string, force bool) (*Applied
 func conflictsIn(changes []Change) (conflicts Conflicts) {
 	for _, c := range changes {
 		if c.Conflict != "" {
-			conflicts = append(conflicts, Notice{c.Path, c.Conflict})
+			conflicts = append(conflicts, c.Path)
 		}
 	}
 	return conflicts
@@ -112,7 +112,7 @@ func (d *Draft) transact(ctx context.Context, changes []Change) error {
 	}
 	_ = d.dropJournal() // or else the next holder does
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, transaction.ErrChanged) {
-		return Conflicts{{failed.Path, "the host changed it while the draft was being applied"}}
+		return Conflicts{failed.Path}
 	}
 	remark := advice.Remarkf("", "cannot apply draft %s, and nothing has changed: %w", d.Name, visible{err})
 	if isFull(err) {
