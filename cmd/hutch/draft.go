@@ -30,7 +30,7 @@ The same name continues the draft.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(draftListCommand(), draftDiffCommand(), draftDiscardCommand())
+	cmd.AddCommand(draftListCommand(), draftDiffCommand(), draftApplyCommand(), draftDiscardCommand())
 	return cmd
 }
 
