@@ -42,26 +42,20 @@ func Diff(ctx context.Context, w io.Writer, name string, options DiffOptions) er
 	if err != nil {
 		return err
 	}
-	all, err := d.Scan()
-	if err != nil {
-		return err
-	}
 	paths := slices.Clone(options.Paths)
 	for i, typed := range paths {
 		if typed != "" && !filepath.IsAbs(typed) {
 			paths[i] = filepath.Join(dir, typed)
 		}
 	}
-	changes, err := d.Beneath(all, paths)
+	changes, err := d.Review(ctx, paths)
 	if err != nil {
 		return err
 	}
-	review, err := d.Review(ctx, all)
-	if err != nil {
-		return err
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
 	}
 	out := diff.NewWriter(w, diff.Options{Stat: options.Stat, Color: options.Color, Raw: options.Raw})
-	dir, changes = drafts.RealName(dir), drafts.Listed(changes)
 	for _, note := range notes(d) {
 		out.Note(note)
 	}
@@ -72,8 +66,8 @@ func Diff(ctx context.Context, w io.Writer, name string, options DiffOptions) er
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		file := diff.File{Name: relative(c.Path, dir), Old: side(c, c.Old, d.OpenOld), New: side(c, c.New, d.OpenNew)}
-		file.Hidden, file.Warnings = review(c)
+		file := diff.File{Name: relative(c.Path, dir), Hidden: c.Hidden, Warnings: c.Warnings}
+		file.Old, file.New = side(c.Change, c.Old, d.OpenOld), side(c.Change, c.New, d.OpenNew)
 		if err := out.Add(file); err != nil {
 			return err
 		}
@@ -107,7 +101,7 @@ func relative(name, dir string) string {
 }
 
 // sumUpGit writes a note for each repository in place of its objects, which nobody can review, and gives the other changes.
-func sumUpGit(out *diff.Writer, changes []drafts.Change, dir string) (rest []drafts.Change) {
+func sumUpGit(out *diff.Writer, changes []drafts.Reviewed, dir string) (rest []drafts.Reviewed) {
 	var folders []string
 	sums := map[string]*Info{}
 	for _, c := range changes {
@@ -119,7 +113,7 @@ func sumUpGit(out *diff.Writer, changes []drafts.Change, dir string) (rest []dra
 		if sums[folder] == nil {
 			folders, sums[folder] = append(folders, folder), &Info{}
 		}
-		sums[folder].count(c)
+		sums[folder].count(c.Change)
 	}
 	for _, folder := range folders {
 		out.Note(fmt.Sprintf("%s: git's own files, %d added and %d deleted", relative(folder, dir), sums[folder].Added, sums[folder].Deleted))
@@ -129,9 +123,9 @@ func sumUpGit(out *diff.Writer, changes []drafts.Change, dir string) (rest []dra
 
 // objectFolder gives the repository's folder of objects, if c adds or deletes one in the usual way. Git never rewrites
 // an object, and those files have names that git makes up, so anything else there is worth a look.
-func objectFolder(c drafts.Change) string {
+func objectFolder(c drafts.Reviewed) string {
 	folder, base := path.Dir(path.Dir(c.Path)), path.Base(c.Path)
-	if path.Base(folder) != "objects" || !strings.Contains(folder, "/.git/") || c.Kind == result.Modified || c.Conflict != "" ||
+	if path.Base(folder) != "objects" || !strings.Contains(folder, "/.git/") || c.Kind == result.Modified || len(c.Warnings) > 0 ||
 		!c.Old.IsRegular() && !c.New.IsRegular() || c.New.Mode&0o111 != 0 {
 		return ""
 	}

@@ -9,13 +9,13 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/hutch-sandbox/hutch/draft"
 	"github.com/hutch-sandbox/hutch/internal/layer/drafts"
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
-	"github.com/hutch-sandbox/hutch/policy"
 )
 
 func draftCommand() *cobra.Command {
@@ -103,7 +103,7 @@ func draftRow(info draft.Info) []string {
 		over = append(over, "image "+info.Image)
 	}
 	names := strings.ReplaceAll(advice.Visible(strings.Join(over, ", ")), "\n", `\n`)
-	return []string{info.Name, strings.Join(counts, ", "), policy.Size(info.Size).String(), used, names}
+	return []string{info.Name, strings.Join(counts, ", "), humanize.IBytes(uint64(info.Size)), used, names}
 }
 
 func draftDiffCommand() *cobra.Command {

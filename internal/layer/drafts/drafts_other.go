@@ -30,6 +30,4 @@ func (*Draft) Size() int64                      { return 0 }
 func (*Draft) Abandon()                         {}
 func (*Draft) Close()                           {}
 
-func (*Draft) Review(context.Context, []Change) (func(Change) (bool, []string), error) {
-	return nil, errNoDrafts
-}
+func (*Draft) Review(context.Context, []string) ([]Reviewed, error) { return nil, errNoDrafts }

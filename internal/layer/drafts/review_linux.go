@@ -3,29 +3,35 @@ package drafts
 import (
 	"context"
 	"slices"
-
-	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 )
 
-// Review gives a function that tells, of each of [Draft.Scan]'s changes, whether some run of the draft had its path
-// hidden, and what a reviewer should know of it.
-func (d *Draft) Review(ctx context.Context, changes []Change) (func(Change) (hidden bool, warnings []string), error) {
-	var surveys []*survey.Protected
-	for _, files := range d.Files() {
-		protected, err := survey.Protect(ctx, files)
-		if err != nil {
-			return nil, err
-		}
-		surveys = append(surveys, protected)
+// Review gives the [Listed] changes at and beneath paths, or all if there are none, as Apply would judge them.
+func (d *Draft) Review(ctx context.Context, paths []string) ([]Reviewed, error) {
+	all, err := d.Scan()
+	if err != nil {
+		return nil, err
 	}
-	return func(c Change) (hidden bool, warnings []string) {
-		hidden = slices.ContainsFunc(surveys, func(p *survey.Protected) bool { return p.Hides(c.Path, c.Old.IsDir()) })
-		if c.Conflict != "" {
-			warnings = append(warnings, "conflict: "+c.Conflict)
+	chosen, err := d.choose(all, paths)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	protected, err := d.protected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	withheld, cautions := d.withhold(protected, all), d.Cautions(all)
+	var reviewed []Reviewed
+	for _, c := range Listed(slices.DeleteFunc(all, func(c Change) bool { return !chosen[c.Path] })) {
+		r := Reviewed{Change: c, Hidden: protected.Hides(c.Path, c.Old.IsDir())}
+		if reason := withheld[c.Path]; reason != "" {
+			r.Warnings = append(r.Warnings, "will not be applied: "+reason)
+		} else if c.Conflict != "" {
+			r.Warnings = append(r.Warnings, "conflict: "+c.Conflict)
 		}
-		if c.Obstacle != "" {
-			warnings = append(warnings, "cannot be applied: "+c.Obstacle)
+		if reason := cautions[c.Path]; reason != "" {
+			r.Warnings = append(r.Warnings, "caution: "+reason)
 		}
-		return hidden, warnings
-	}, nil
+		reviewed = append(reviewed, r)
+	}
+	return reviewed, nil
 }
