@@ -21,7 +21,8 @@ const mostChanges = 100_000
 // draftInUse is what a session holds of its draft. Its zero value is none.
 type draftInUse struct {
 	*drafts.Draft
-	gauge *gauge // nil until the sandbox has been built
+	gauge   *gauge
+	mounted bool // the sandbox has been built
 }
 
 // checkLayers refuses the options of drafts and images that cannot be met, before anything is made or pulled.
@@ -67,6 +68,7 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
 	}
 	survey.AddDraft(&s.facts, layers)
+	s.draft.gauge = s.newGauge(options.DraftSize)
 	return nil
 }
 
@@ -112,12 +114,11 @@ func (c *Cmd) listChanges() {
 
 // close gives the draft up, once no sandbox has it.
 func (d draftInUse) close() {
+	d.gauge.stop()
 	switch {
-	case d.Draft == nil:
-	case d.gauge == nil:
-		d.Abandon()
-	default:
-		d.gauge.stop()
+	case d.mounted:
 		d.Close()
+	case d.Draft != nil:
+		d.Abandon()
 	}
 }

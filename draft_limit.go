@@ -29,7 +29,7 @@ type gauge struct {
 	stopped bool
 }
 
-// newGauge measures the session's draft, before anything has run.
+// newGauge begins to measure the session's draft, beside the building of its sandbox.
 func (s *Session) newGauge(limit policy.Size) *gauge {
 	g := &gauge{dir: s.draft.Dir, limit: cmp.Or(limit, defaultDraftSize)}
 	g.size = func() int64 {
@@ -48,9 +48,22 @@ func (s *Session) newGauge(limit policy.Size) *gauge {
 		}
 	}
 	if g.limit != policy.Unlimited {
-		g.read(s.draft.Size)
+		g.mu.Lock()
+		go func() {
+			defer g.mu.Unlock()
+			g.read(s.draft.Size)
+		}()
 	}
 	return g
+}
+
+// calibrate waits for the first measurement, before anything has run.
+func (g *gauge) calibrate() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.limit != policy.Unlimited && g.used > int64(g.limit) { // what mounting has added must not count as growth
+		g.read(g.size)
+	}
 }
 
 // glance begins a measurement if one is due. It does not wait, since the other limits need their readings.
@@ -99,6 +112,9 @@ func (g *gauge) freeNow() int64 {
 
 // stop waits for a measurement that is under way, and prevents any further one.
 func (g *gauge) stop() {
+	if g == nil {
+		return
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.stopped = true

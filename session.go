@@ -244,7 +244,8 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	}
 	enforce(&s.report, s.plan)
 	if s.draft.Draft != nil {
-		s.report.Draft, s.draft.gauge = s.draft.Name, s.newGauge(options.DraftSize)
+		s.report.Draft, s.draft.mounted = s.draft.Name, true
+		s.draft.gauge.calibrate()
 	}
 	if s.shared && options.KillOffenderOnly {
 		s.divide()

@@ -37,6 +37,7 @@ func TestDraftIsCapped(t *testing.T) {
 	wantError(t, run(t, command(t, d, shIn(dir, fill+" >more")...)), hutch.DraftLimit, 137, "1MiB")
 	succeeds(t, d, shIn(dir, "rm more")...)
 	d.name, d.size = "control", 0
+	blocked(t, d, shIn(dir, "fallocate -l 100000 at-once")...) // which could fill a disk between two samples
 	succeeds(t, d, shIn(dir, fill+" >big; seq 300 | xargs touch")...)
 }
 

@@ -41,9 +41,12 @@ func (s *setup) merge(layer plan.Layer) (string, error) {
 		return name, nil
 	}
 	shape := &s.box.Shape
-	store, err := s.reach(shape.Draft.Dir)
-	if err != nil {
-		return "", err
+	if s.merged == nil {
+		dir, err := s.reach(shape.Draft.Dir)
+		if err != nil {
+			return "", err
+		}
+		s.draftDir, s.merged = dir, map[string]string{}
 	}
 	lower, err := s.source(plan.Mount{Path: layer.Host, Kind: plan.Read, IDMap: shape.Drop})
 	if errors.Is(err, plan.ErrReplan) { // no other plan does without
@@ -53,10 +56,7 @@ func (s *setup) merge(layer plan.Layer) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	inStore := func(name string) string { return store + strings.TrimPrefix(name, shape.Draft.Dir) }
-	if s.merged == nil {
-		s.merged = map[string]string{}
-	}
+	inStore := func(name string) string { return s.draftDir + strings.TrimPrefix(name, shape.Draft.Dir) }
 	s.merged[layer.Name] = s.stageOverlay(layer.Name, []string{s.stageTree(lower)}, inStore(layer.Upper), inStore(layer.Work))
 	return s.merged[layer.Name], nil
 }

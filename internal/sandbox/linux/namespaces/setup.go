@@ -23,8 +23,9 @@ type setup struct {
 	files []plan.Text // that are still to be made
 	links []plan.Link // likewise
 
-	staged int               // names on the [stage]
-	merged map[string]string // those of the draft's overlays, by layer
+	staged   int               // names on the [stage]
+	draftDir string            // the name by which init has the draft
+	merged   map[string]string // the names of the draft's overlays, by layer
 }
 
 // hold has the host keep a descriptor of init's.
