@@ -64,7 +64,7 @@ func split(name string) (dir, base string, err error) {
 		return "", "", errors.New("it leads out of the image")
 	}
 	if len(name) > maxPath {
-		return "", "", errTooDeep
+		return "", "", errTooDeep()
 	}
 	dir, base = path.Split(name)
 	return dir, base, nil
@@ -97,7 +97,7 @@ func (u *unpacker) entry(ctx context.Context, header *tar.Header, content io.Rea
 		return err
 	}
 	if len(parent.path(name)) > maxPath {
-		return errTooDeep
+		return errTooDeep()
 	}
 	switch {
 	case isRegular(header):

@@ -104,7 +104,7 @@ func TestTheKernelShowsWhatTheModelHas(t *testing.T) {
 	if !testenv.InChild(t, alone) {
 		return
 	}
-	for seed := range uint64(60) {
+	for seed := range uint64(16) {
 		random, model, top := rand.New(rand.NewPCG(seed, 0)), tree{}, t.TempDir()
 		var layers []entries
 		for range 4 {

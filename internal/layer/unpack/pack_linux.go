@@ -73,7 +73,7 @@ func (p *packer) entry(dir *layer.Dir, relative string) (*layer.Dir, error) {
 		return nil, advice.Remarkf("", "no image can hold a name that starts with %q", whiteoutPrefix).With(advice.Do("rename it in another run"))
 	}
 	if len(relative) > maxPath || strings.Count(relative, "/") > maxDepth {
-		return nil, errTooDeep
+		return nil, errTooDeep()
 	}
 	var stat unix.Stat_t
 	if err := unix.Fstatat(dir.FD, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {

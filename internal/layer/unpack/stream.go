@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/hutch-sandbox/hutch/internal/reexec/lateinit"
 )
 
 // maxWindow is the most memory that a zstd stream may ask for. It is the limit of the zstd program too.
@@ -26,6 +28,7 @@ func Decompress(r io.Reader) (io.ReadCloser, error) {
 	case bytes.HasPrefix(start, []byte("\x1f\x8b\x08")):
 		return gzip.NewReader(buffered)
 	case isZstd(start):
+		lateinit.Run()
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return nil, err

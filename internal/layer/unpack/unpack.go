@@ -40,7 +40,9 @@ var (
 	ErrFiles = errors.New("too many files")
 )
 
-var errTooDeep = fmt.Errorf("a path may have at most %d bytes and %d directories", maxPath, maxDepth)
+func errTooDeep() error {
+	return fmt.Errorf("a path may have at most %d bytes and %d directories", maxPath, maxDepth)
+}
 
 // meter counts files against a limit.
 type meter struct{ used, limit Size }

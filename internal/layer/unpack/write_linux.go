@@ -71,7 +71,7 @@ func (u *unpacker) vacate(d *directory, name string) (int, error) {
 // newDirectory makes one where the view has none.
 func (u *unpacker) newDirectory(parent *directory, name string) (*directory, error) {
 	if parent.depth >= maxDepth || len(parent.path(name)) > maxPath {
-		return nil, errTooDeep
+		return nil, errTooDeep()
 	}
 	if _, err := u.vacate(parent, name); err != nil {
 		return nil, err
