@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"encoding/binary"
 	"errors"
 	"sync"
 	"time"
@@ -29,15 +30,32 @@ func (b *Broker) handleLayered(c call) {
 	if b.scope.Layers.AsRoot && b.handleAsRoot(c) {
 		return
 	}
-	if ed, ok := c.edit(); ok && ed.number == unix.SYS_RENAMEAT2 {
+	ed, _ := c.edit()
+	if ed.number == unix.SYS_RENAMEAT2 {
 		b.handleRename(c, ed)
 		return
 	}
-	if file, use, ok := b.fileUsed(c); ok && b.needsHelp(c, file, false) {
+	switch file, use, ok := b.fileUsed(c); {
+	case ok && ed.number == unix.SYS_LINKAT && c.distrustsLink(file):
+		c.Answer(unix.EXDEV)
+	case !ok || !b.needsHelp(c, file, false):
+		c.Answer(notify.ErrProceed)
+	case file.name == "":
+		go func() { c.Answer(b.changeCopy(c, file, use)) }()
+	default:
 		go func() { c.Answer(proceedAfter(b.adopt(c, file, use))) }()
-		return
 	}
-	c.Answer(notify.ErrProceed)
+}
+
+// distrustsLink says whether the caller is better off without a hard link. A new link to a file of a lower layer has
+// another inode number than the file had. git clone takes that for an attack, but git copies where it cannot link.
+func (c call) distrustsLink(file named) bool {
+	if readTable(c.Proc("comm")) != "git\n" {
+		return false
+	}
+	fd, err := c.lookUp(file)
+	defer fds.CloseAll(fd)
+	return err == nil && copyup.Overlaid(fd)
 }
 
 // proceedAfter leaves the answer to the kernel, unless help has failed for a reason that the caller should hear.
@@ -59,6 +77,9 @@ func (b *Broker) fileUsed(c call) (file named, use copyup.Use, ok bool) {
 		if ch.what != times || ch.values[0] != 0 {
 			use = copyup.Own
 		}
+		if !ch.byName {
+			return named{dir: ch.dir}, use, ch.dir >= 0
+		}
 	} else if ed, ok := c.edit(); ok && ed.number == unix.SYS_LINKAT {
 		at, file.follows = ed.from, ed.flags()&unix.AT_SYMLINK_FOLLOW != 0
 	} else if ok {
@@ -68,7 +89,7 @@ func (b *Broker) fileUsed(c call) (file named, use copyup.Use, ok bool) {
 	}
 	name, err := b.readName(c, at.address)
 	file.dir, file.name = at.dir, name
-	return file, use, err == nil
+	return file, use, err == nil && name != ""
 }
 
 // needsHelp says whether a file lies on an overlay, and is one of unmapped ids or, if it is to be moved, a directory.
@@ -98,6 +119,44 @@ func (b *Broker) adopt(c call, file named, use copyup.Use) error {
 	})
 }
 
+// changeCopy sets a mode or times through a descriptor that is open for reading, as Java does. The descriptor stays
+// with the original, so the call cannot proceed.
+func (b *Broker) changeCopy(c call, file named, use copyup.Use) error {
+	ch, _ := c.change()
+	var when []unix.Timespec
+	if ch.what == times && ch.values[0] != 0 {
+		memory, _ := c.Memory()
+		defer memory.Close()
+		when = make([]unix.Timespec, 2)
+		if _, err := binary.Decode(memory.Read(ch.values[0], binary.Size(when)), binary.NativeEndian, when); err != nil {
+			return notify.ErrProceed
+		}
+	}
+	verdict := notify.ErrProceed
+	err := b.rearrange(c, func(guest copyup.Guest) error {
+		e, err := c.entryInside(file)
+		defer fds.CloseAll(e.Dir)
+		if err != nil || !b.isUnmapped(e) {
+			return err
+		}
+		if err := guest.Adopt(e, use); err != nil || b.isUnmapped(e) {
+			return err
+		}
+		fd, err := unix.Openat(e.Dir, e.Name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		defer fds.CloseAll(fd)
+		if err == nil && ch.what == times {
+			verdict = unix.UtimesNano(handle(fd), when)
+		} else if err == nil {
+			verdict = b.setPlainMode(c, fd, uint32(ch.values[0]))
+		}
+		return err
+	})
+	if err != nil {
+		return proceedAfter(err)
+	}
+	return verdict
+}
+
 // prepareOpenat2 takes the name as openat would. If that means another file, a copy is made for nothing.
 func (b *Broker) prepareOpenat2(c call) {
 	memory, _ := c.Memory()
@@ -114,51 +173,6 @@ func (b *Broker) prepareOpenat2(c call) {
 	if err == nil && b.needsHelp(c, file, false) {
 		_ = b.adopt(c, file, copyup.Write) // the call tells what is still wrong
 	}
-}
-
-func (b *Broker) handleRename(c call, ed edit) {
-	oldName, oldErr := b.readName(c, ed.from.address)
-	newName, newErr := b.readName(c, ed.at.address)
-	from, to := named{dir: ed.from.dir, name: oldName}, named{dir: ed.at.dir, name: newName}
-	exchange := ed.flags()&unix.RENAME_EXCHANGE != 0
-	if oldErr != nil || newErr != nil || oldName == "" || newName == "" || !b.needsHelp(c, from, true) && (!exchange || !b.needsHelp(c, to, true)) {
-		c.Answer(notify.ErrProceed)
-		return
-	}
-	go func() { c.Answer(b.rename(c, from, to, ed.flags())) }()
-}
-
-// rename makes the call itself if a merged directory is concerned, since the caller's own directory may be among those
-// that are replaced.
-func (b *Broker) rename(c call, oldName, newName named, flags int) error {
-	var from, to copyup.Entry
-	var oldErr, newErr error
-	var merged bool
-	exchange := flags&unix.RENAME_EXCHANGE != 0
-	b.scope.Layers.Guest.Act(func() {
-		from, oldErr = c.entryInside(oldName)
-		to, newErr = c.entryInside(newName)
-		merged = oldErr == nil && newErr == nil && c.Waiting() && (copyup.Merged(from) || exchange && copyup.Merged(to))
-	})
-	defer fds.CloseAll(from.Dir, to.Dir)
-	if oldErr != nil || newErr != nil || !merged && !b.isUnmapped(from) && (!exchange || !b.isUnmapped(to)) {
-		return notify.ErrProceed
-	}
-	verdict := notify.ErrProceed
-	err := b.rearrange(c, func(guest copyup.Guest) error {
-		err := guest.Adopt(from, copyup.Move)
-		if err == nil && exchange {
-			err = guest.Adopt(to, copyup.Move)
-		}
-		if err == nil && merged {
-			verdict = guest.Rename(from, to, flags)
-		}
-		return err
-	})
-	if err != nil {
-		return proceedAfter(err)
-	}
-	return verdict
 }
 
 func (b *Broker) isUnmapped(e copyup.Entry) bool {

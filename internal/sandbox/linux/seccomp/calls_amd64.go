@@ -37,11 +37,8 @@ var (
 	nodesHere   = [...]modeCall{{number: unix.SYS_MKNOD, mode: 1}}
 )
 
-// These are the older forms of renameat and linkat.
-var (
-	renamesHere = [...]uint32{unix.SYS_RENAME}
-	linksHere   = [...]uint32{unix.SYS_LINK}
-)
+// movesHere are the older forms of renameat and linkat.
+var movesHere = [...]uint32{unix.SYS_RENAME, unix.SYS_LINK}
 
 // oldTimesHere are the calls that C libraries have given up for utimensat.
 var oldTimesHere = [...]uint32{unix.SYS_UTIME, unix.SYS_UTIMES, unix.SYS_FUTIMESAT}

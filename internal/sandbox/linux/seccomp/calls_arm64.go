@@ -17,8 +17,7 @@ var (
 	opensHere     [0]modeCall
 	namesHere     [0]uint32
 	guardedHere   [0]uint32
-	renamesHere   [0]uint32
-	linksHere     [0]uint32
+	movesHere     [0]uint32
 	nodesHere     [0]modeCall
 )
 

@@ -26,7 +26,7 @@ const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 func (c Command) layerRules() (rules []rule) {
 	yes, ask := code{allow()}, code{give(unix.SECCOMP_RET_USER_NOTIF)}
 	if c.Brokered && c.Overlaid {
-		rules = append(rules, rule{ask, append(renamesHere[:], unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2)})
+		rules = append(rules, rule{ask, append(movesHere[:], unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT)})
 	}
 	if c.Capped { // fallocate would fill a disk between two looks. Programs take this answer for a file system's
 		rules = append(rules, rule{ifAny(1, unix.FALLOC_FL_PUNCH_HOLE, yes, code{refuse(unix.EOPNOTSUPP)}), []uint32{unix.SYS_FALLOCATE}})
@@ -40,12 +40,10 @@ func (c Command) layerRules() (rules []rule) {
 			}
 			return ifAny(flags, unix.O_EXCL|unix.O_DIRECTORY|unix.O_PATH, yes, ifAny(flags, accessFlags, ask, yes))
 		}
-		rules = append(rules,
-			rule{ask, slices.Concat(changesHere[:], linksHere[:], []uint32{
-				unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWNAT, unix.SYS_TRUNCATE, unix.SYS_LINKAT,
-				unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR,
-			})},
-			rule{unlessNull(1, ask), []uint32{unix.SYS_UTIMENSAT}})
+		rules = append(rules, rule{ask, slices.Concat(changesHere[:], []uint32{
+			unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT, unix.SYS_TRUNCATE,
+			unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR,
+		})})
 		for _, call := range append(opensHere[:], modeCall{number: unix.SYS_OPENAT, flags: 2}) {
 			rules = append(rules, rule{open(call.flags), []uint32{call.number}})
 		}
@@ -80,8 +78,6 @@ func (c Command) rootRules(chmod code, open func(flags uint32) code) []rule {
 			plain = open(call.flags)
 		case slices.ContainsFunc(nodes, same):
 			plain = choose(masked(call.mode, unix.S_IFMT), ask, yes, []uint32{unix.S_IFCHR, unix.S_IFBLK})
-		case call.number == unix.SYS_FCHMOD:
-			plain = yes
 		}
 		verdict := ifAny(call.mode, SetID, ask, plain)
 		if call.flags != 0 {
