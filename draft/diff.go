@@ -100,12 +100,12 @@ func relative(name, dir string) string {
 	return strings.TrimPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
-// sumUpGit writes a note for each repository in place of its objects, which nobody can review, and gives the other changes.
+// sumUpGit writes a note for each repository in place of the files that git makes by itself, and gives the other changes.
 func sumUpGit(out *diff.Writer, changes []drafts.Reviewed, dir string) (rest []drafts.Reviewed) {
 	var folders []string
 	sums := map[string]*Info{}
 	for _, c := range changes {
-		folder := objectFolder(c)
+		folder := gitsOwn(c)
 		if folder == "" {
 			rest = append(rest, c)
 			continue
@@ -121,20 +121,22 @@ func sumUpGit(out *diff.Writer, changes []drafts.Reviewed, dir string) (rest []d
 	return rest
 }
 
-// objectFolder gives the repository's folder of objects, if c adds or deletes one in the usual way. Git never rewrites
-// an object, and those files have names that git makes up, so anything else there is worth a look.
-func objectFolder(c drafts.Reviewed) string {
-	folder, base := path.Dir(path.Dir(c.Path)), path.Base(c.Path)
-	if path.Base(folder) != "objects" || !strings.Contains(folder, "/.git/") || c.Kind == result.Modified || len(c.Warnings) > 0 ||
-		!c.Old.IsRegular() && !c.New.IsRegular() || c.New.Mode&0o111 != 0 {
+// gitsOwn gives the folder in a repository that sums c up, if it adds or deletes an object or a sample of a hook. Git
+// never rewrites those, and makes their names up itself, so anything else there is worth a look.
+func gitsOwn(c drafts.Reviewed) string {
+	dir, base := path.Dir(c.Path), path.Base(c.Path)
+	if !strings.Contains(dir, "/.git/") || c.Kind == result.Modified || len(c.Warnings) > 0 || !c.Old.IsRegular() && !c.New.IsRegular() {
 		return ""
 	}
-	id := path.Base(path.Dir(c.Path)) + base
+	if path.Base(dir) == "hooks" && path.Ext(base) == ".sample" {
+		return dir
+	}
+	id := path.Base(dir) + base
 	if rest, ok := strings.CutPrefix(id, "packpack-"); ok {
 		id = strings.TrimSuffix(rest, path.Ext(rest))
 	}
-	if len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "" {
+	if path.Base(path.Dir(dir)) != "objects" || len(id) != 40 && len(id) != 64 || strings.Trim(id, "0123456789abcdef") != "" {
 		return ""
 	}
-	return folder
+	return path.Dir(dir)
 }

@@ -43,6 +43,7 @@ const (
 	existed flags = 1 << iota
 	unknown       // the host changed the file during the run, so the guest may have seen another
 	whole         // the draft hid the host's directory, and all that was in it has a base
+	spare         // the draft's file is a copy of the base, and the guest would lose nothing without it
 )
 
 // encode gives the file's content. It is binary, since names need not be text and there may be a million.

@@ -142,38 +142,6 @@ func (d *Draft) admit(use Use) (added []Grant, err error) {
 	return added, nil
 }
 
-// reuseLayers readies the layers of earlier runs for another mount.
-func (d *Draft) reuseLayers() error {
-	for i, l := range d.allLayers() {
-		var err error
-		if l.File {
-			err = d.refresh(i, l)
-		} else {
-			err = layer.RemoveAll(filepath.Join(l.Work, "work")) // a volatile mount leaves a mark there that refuses the next
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// refresh copies a granted file again if only the host has changed it.
-func (d *Draft) refresh(i int, l Layer) error {
-	changes, err := d.scanLayers(i, i+1)
-	if err != nil || len(changes) > 0 {
-		return err
-	}
-	if host, _ := stateAt(unix.AT_FDCWD, l.Name); !host.IsRegular() || d.bases[key{i, "."}].stamp == stampOf(host) {
-		return nil
-	}
-	if err := copyFile(l); err != nil {
-		return err
-	}
-	_, err = d.record()
-	return err
-}
-
 func makeLayer(l Layer) (grantRecord, error) {
 	record := grantRecord{Grant: l.Grant}
 	if l.File {

@@ -198,10 +198,10 @@ func sweep(parent string) {
 	}
 }
 
-// Size measures what the layers take on disk, by the rules of [layer.Size].
+// Size measures what the layers take on disk, by the rules of [layer.Size]. Nothing lasts in a work directory.
 func (d *Draft) Size() (size int64) {
 	for _, l := range d.allLayers() {
-		size += layer.Size(filepath.Dir(l.Upper))
+		size += layer.Size(l.Upper)
 	}
 	return size
 }

@@ -47,11 +47,13 @@ func (d *Draft) record() ([]Change, error) {
 	return changes, d.saveBases()
 }
 
-func (d *Draft) scanLayers(first, end int) ([]Change, error) {
+func (d *Draft) scanLayers(first, end int) ([]Change, error) { return d.walkLayers(first, end, false) }
+
+func (d *Draft) walkLayers(first, end int, prune bool) ([]Change, error) {
 	if err := d.loadBases(); err != nil {
 		return nil, err
 	}
-	w := walk{old: d.bases, next: make(bases, len(d.bases)), start: d.holder.start, budget: digestBudget, indexes: d.indexes}
+	w := walk{old: d.bases, next: make(bases, len(d.bases)), start: d.holder.start, budget: digestBudget, indexes: d.indexes, prune: prune}
 	for k, b := range d.bases {
 		if k.layer < first || k.layer >= end {
 			w.next[k] = b

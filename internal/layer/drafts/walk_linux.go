@@ -20,6 +20,7 @@ type walk struct {
 	start     int64 // of the last run
 	budget    int64 // of bytes, for the digests of new bases
 	indexes   map[int]*os.File
+	prune     bool // remove the copies that changed nothing and that the host has left behind
 	changes   []Change
 
 	layer int
@@ -79,6 +80,7 @@ func (w *walk) visit(p place) (err error) {
 	}
 	k := key{w.layer, p.rel}
 	b, changed, conflict := w.judge(k, p)
+	b.flags &^= spare
 	change := Change{Layer: w.layer, Rel: p.rel, Path: path.Join(w.top, p.rel), Kind: kindOf(p), Old: p.old, New: p.new, Conflict: conflict}
 	at := len(w.changes)
 	if changed {
@@ -91,6 +93,9 @@ func (w *walk) visit(p place) (err error) {
 	}
 	if !p.new.IsDir() {
 		b.flags |= whole // of a directory that the host may yet put here
+	}
+	if !changed && len(w.changes) == at && w.dropIfStale(p, &b) {
+		return nil
 	}
 	w.next[k] = b
 	switch {
