@@ -55,7 +55,7 @@ func Add(ctx context.Context, source Source) (*Image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("image %s: %w", Short(names[0]), Explain(err, limit))
 	}
-	if source.Store == "" { // only there are the drafts known
+	if own, _ := locate(); s == own { // only there are the drafts known
 		_ = s.collect() // an image that has just lost its name. The next collector tries again
 	}
 	return image, nil

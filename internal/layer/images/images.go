@@ -162,6 +162,8 @@ func List() ([]*Image, error) {
 		}
 	}
 	const last = "\xff"
-	slices.SortStableFunc(list, func(a, b *Image) int { return strings.Compare(cmp.Or(Short(a.Name), last), cmp.Or(Short(b.Name), last)) })
+	slices.SortStableFunc(list, func(a, b *Image) int {
+		return strings.Compare(cmp.Or(Short(a.Name), last), cmp.Or(Short(b.Name), last))
+	})
 	return list, nil
 }

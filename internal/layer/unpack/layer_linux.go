@@ -21,7 +21,7 @@ import (
 // that it gave for the layers beneath, the lowest first. It stops reading at the archive's end mark.
 func Layer(ctx context.Context, archive io.Reader, dir string, lowers []string, limit Size) (Size, error) {
 	u := &unpacker{meter: meter{limit: limit}, dir: dir, currentFD: -1, buffer: make([]byte, 128<<10)}
-	u.root = &directory{made: true, mode: 0o755}
+	u.root, u.marked = &directory{made: true, mode: 0o755}, map[*directory]bool{}
 	var roots []int
 	defer func() { fds.CloseAll(append(roots, u.currentFD)...) }()
 	for _, name := range append(slices.Clone(lowers), dir) {
@@ -37,7 +37,7 @@ func Layer(ctx context.Context, archive io.Reader, dir string, lowers []string, 
 	for ctx.Err() == nil {
 		header, err := entries.Next()
 		if err == io.EOF {
-			return u.used, u.finish(u.root, u.upper)
+			return u.used, u.end()
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return Size{}, err
 		}
@@ -55,6 +55,7 @@ type unpacker struct {
 	current   *directory // the last that was written in, which the next entry mostly shares
 	currentFD int
 	buffer    []byte
+	marked    map[*directory]bool // those with whiteouts or an opaque mark
 }
 
 // split cleans a name in a tar file. An absolute one starts at the image's root.
@@ -127,9 +128,7 @@ func (u *unpacker) whiteout(dir, mark string) error {
 	if d == nil || mark != opaqueMark && strings.HasPrefix(mark, metaPrefix) {
 		return err
 	}
-	if _, err := u.enter(d); err != nil {
-		return err
-	}
+	u.marked[d] = true
 	switch {
 	case mark != opaqueMark:
 		d.remove(name)

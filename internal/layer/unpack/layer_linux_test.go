@@ -93,6 +93,7 @@ func TestLayersStack(t *testing.T) {
 		"a whiteout":                 {[]entries{old, {whiteout("d/sub"), whiteout("none/x")}}, tree{"d": "/", "d/old": "1"}},
 		"a whiteout after its file":  {[]entries{old, {file("d/new", "2"), whiteout("d")}}, tree{"d": "/", "d/new": "2"}},
 		"a whiteout before its file": {[]entries{old, {whiteout("d"), file("d/new", "2")}}, tree{"d": "/", "d/new": "2"}},
+		"marks in what is removed":   {[]entries{old, {whiteout("d/old"), opaque("d/sub"), whiteout("d")}}, tree{}},
 		"a late opaque mark":         {[]entries{old, {file("d/sub/new", "2"), opaque("d")}}, tree{"d": "/", "d/sub": "/", "d/sub/new": "2"}},
 		"an opaque root":             {[]entries{old, {file("d/new", "2"), opaque(".")}}, tree{"d": "/", "d/new": "2"}},
 		"a file between directories": {[]entries{old, {file("d", "2"), dir("d")}}, tree{"d": "/"}},

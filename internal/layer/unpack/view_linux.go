@@ -38,6 +38,11 @@ func (d *directory) path(name string) string {
 	return strings.Join(names, "/")
 }
 
+// isShown says whether the view still has d.
+func (d *directory) isShown() bool {
+	return d.parent == nil || d.parent.children[d.name] == d && d.parent.isShown()
+}
+
 // file is what a name stands for. The zero value is nothing.
 type file struct {
 	kind uint32     // as in st_mode

@@ -202,6 +202,19 @@ func (u *unpacker) omit(parent *directory, name string) error {
 	return nil
 }
 
+// end completes the layer. Only now does it make a directory for its marks alone, since a later one could have removed it.
+func (u *unpacker) end() error {
+	for d := range u.marked {
+		if !d.isShown() {
+			continue
+		}
+		if _, err := u.enter(d); err != nil {
+			return err
+		}
+	}
+	return u.finish(u.root, u.upper)
+}
+
 // finish gives d, which is open as fd, and the directories in it their marks, modes and times.
 func (u *unpacker) finish(d *directory, fd int) error {
 	for name, child := range d.children {
