@@ -25,9 +25,14 @@ type forged struct {
 // forge runs one script in a new project, and another in its draft. There, `whiteout NAME` removes a name, and a
 // directory with a file named OPAQUE hides the host's. Relative paths in files begin at the project.
 func forge(t *testing.T, onHost string, files policy.Files, inUpper string) forged {
-	top, err := filepath.EvalSymlinks(t.TempDir())
-	f := forged{t: t, project: top + "/project"}
+	top := t.TempDir()
 	t.Cleanup(func() { testenv.Check(t, layer.RemoveAll(top)) })
+	return forgeIn(t, top, onHost, files, inUpper)
+}
+
+func forgeIn(t *testing.T, top, onHost string, files policy.Files, inUpper string) forged {
+	top, err := filepath.EvalSymlinks(top)
+	f := forged{t: t, project: top + "/project"}
 	t.Setenv(layer.Variable, f.project+"/store")
 	testenv.Check(t, err, os.Mkdir(f.project, 0o755))
 	t.Chdir(f.project)

@@ -86,7 +86,7 @@ func sayApplied(name string, applied *draft.Applied) {
 	}
 	done, rest := "applied "+strings.Join(parts, ", "), "the rest stays in the draft"
 	if len(parts) == 0 {
-		done = "nothing to apply"
+		done = "nothing left to apply"
 	}
 	if applied.Removed {
 		rest = "the draft is removed"

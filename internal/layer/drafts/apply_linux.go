@@ -61,10 +61,12 @@ func (d *Draft) Apply(ctx context.Context, paths []string, force bool) (*Applied
 			applied.Cautions = append(applied.Cautions, Notice{c.Path, reason})
 		}
 	}
+	d.takeNotices(comingFile) // of an apply that failed
+	d.addNotices(comingFile, applied.Cautions)
 	if err := d.transact(ctx, slices.Concat(going, d.namesakes(protected, all, going))); err != nil {
 		return nil, err
 	}
-	applied.Cautions = append(applied.Cautions, d.takeKept()...)
+	applied.Cautions = append(applied.Cautions, d.takeNotices(untoldFile)...)
 	applied.Removed = len(staying) == 0 && !d.ChangesImage()
 	if applied.Removed {
 		err = d.Remove()

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -19,8 +18,7 @@ import (
 
 const (
 	journalFolder = "apply" // exists from the start of an apply until the draft has caught up with it
-	keptFile      = "kept"  // names the files that an apply has set aside and not yet told of, each ended by a NUL
-	keptFolder    = "kept"  // in the store, for those of them that have no place in the project
+	keptFolder    = "kept"  // in the store, for what was set aside and has no place in the project
 )
 
 func (d *Draft) journal() string { return filepath.Join(d.Dir, journalFolder) }
@@ -36,9 +34,11 @@ func (d *Draft) finishApply() error {
 	if err != nil {
 		return advice.Remarkf("", "an apply of draft %s was cut short, and cannot be finished: %w", d.Name, visible{err})
 	}
+	cautions := d.takeNotices(comingFile)
 	if !outcome.Committed {
 		return d.dropJournal()
 	}
+	d.addNotices(untoldFile, cautions)
 	// The journal is not taken at its word, since the user may have undone a step: only what the host has leaves the draft.
 	staying, err := d.scanLayers(0, len(d.manifest.Grants))
 	if err != nil {
@@ -116,30 +116,10 @@ func (p *pruner) drop(dir int, name string) error {
 	return err
 }
 
-func (d *Draft) noteKept(names []string) {
-	if len(names) == 0 {
-		return
-	}
-	file, err := os.OpenFile(filepath.Join(d.Dir, keptFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil { // the files are safe in any case
-		_, _ = file.WriteString(strings.Join(names, "\x00") + "\x00")
-		_ = file.Close()
-	}
-}
-
-func (d *Draft) takeKept() (notices []Notice) {
-	list := filepath.Join(d.Dir, keptFile)
-	text, _ := os.ReadFile(list)
-	_ = os.Remove(list)
-	for name := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == 0 }) {
-		notices = append(notices, Notice{name, "it holds what was to be replaced or deleted, and was changed or in use meanwhile"})
-	}
-	return notices
-}
-
 func (d *Draft) dropJournal() error {
 	if err := transaction.Forget(d.journal()); err != nil {
 		return err
 	}
+	_ = os.Remove(filepath.Join(d.Dir, comingFile))
 	return layer.RemoveAll(d.journal())
 }

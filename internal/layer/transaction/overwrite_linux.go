@@ -19,7 +19,8 @@ import (
 const (
 	oldContent = ".old"
 	newContent = ".new"
-	begun      = ".begun" // empty; without it the host's file is untouched
+	begun      = ".begun"   // empty; without it the host's file is untouched
+	written    = ".written" // empty; with it, what the host's file lacks of the new content is somebody's edit
 )
 
 func (t *transaction) stepFile(s *step, kind string) string {
@@ -104,6 +105,7 @@ func (t *transaction) overwrite(s *step, dir int, content string) error {
 	if err != nil {
 		return err
 	}
+	_ = os.Remove(t.stepFile(s, written))
 	from, err := os.Open(t.stepFile(s, content))
 	if err != nil {
 		return err
@@ -125,7 +127,11 @@ func (t *transaction) overwrite(s *step, dir int, content string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(unlessRefused(os.Chtimes(byDescriptor(int(file.Fd())), time.Time{}, time.Unix(0, want.Modified))), file.Sync())
+	err = cmp.Or(unlessRefused(os.Chtimes(byDescriptor(int(file.Fd())), time.Time{}, time.Unix(0, want.Modified))), file.Sync())
+	if err == nil && content == newContent {
+		_ = os.WriteFile(t.stepFile(s, written), nil, 0o600) // without it, recovery writes the file again
+	}
+	return err
 }
 
 // dropSetID does what a write does by itself, except root's.
@@ -166,6 +172,9 @@ func startsWith(whole, start io.ByteReader) bool {
 
 // resumeOverwriting keeps the old content of a file that somebody has edited since hutch began to write it.
 func (t *transaction) resumeOverwriting(s *step, dir int) error {
+	if _, err := os.Stat(t.stepFile(s, written)); err == nil {
+		return nil
+	}
 	err := t.overwrite(s, dir, newContent)
 	if _, untouched := os.Stat(t.stepFile(s, begun)); untouched != nil || !gone(err) {
 		return err
