@@ -3,6 +3,8 @@
 package registry
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
@@ -142,16 +144,30 @@ func TestTokensAndRedirects(t *testing.T) {
 	}
 }
 
-func TestARegistrysOwnAuthority(t *testing.T) {
+func TestCertificates(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("DOCKER_CONFIG", dir)
-	s := start(t, (*httptest.Server).StartTLS)
+	s := start(t, func(server *httptest.Server) {
+		server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
+		server.StartTLS()
+	})
 	image := sample(t, "file")
 	s.push("1", image)
 	file := filepath.Join(dir, "certs.d", s.host, "ca.crt")
 	_ = s.refuses(":1", "save that as "+file)
 	write(t, file, "nonsense")
 	_ = s.refuses(":1", "not in PEM form")
-	write(t, file, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})))
+	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}))
+	write(t, file, certificate)
+	s.gives(":1", image)
+
+	s.fail(func(w http.ResponseWriter, r *http.Request, nth int) bool {
+		return len(r.TLS.PeerCertificates) == 0 && wantAda(w, r, nth)
+	})
+	_ = s.refuses(":1", "access denied")
+	key, err := x509.MarshalPKCS8PrivateKey(s.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	write(t, filepath.Join(filepath.Dir(file), "client.cert"), certificate)
+	write(t, filepath.Join(filepath.Dir(file), "client.key"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	s.gives(":1", image)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 )
 
@@ -100,15 +102,18 @@ func TestPullGoesOnWhereItWasCut(t *testing.T) {
 func TestPullGivesUpAndKeepsCompleteLayers(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	base, image := sample(t, "base"), sample(t, "base", "top")
-	s.push("1", base)
-	s.gives(":1", base)
+	image := sample(t, "base", "top")
 	manifest, _ := s.push("1", image)
 	s.fail(func(w http.ResponseWriter, r *http.Request, _ int) bool {
-		if isFor(r, manifest.Layers[1]) {
-			sendPart(w, s.answer(r), 1000)
+		if !isFor(r, manifest.Layers[1]) {
+			return false
 		}
-		return isFor(r, manifest.Layers[1])
+		testenv.Eventually(t, "the lower layer is stored", func() bool {
+			found, _ := filepath.Glob(filepath.Join(s.store, "images/layers/*/files/base"))
+			return len(found) > 0
+		})
+		sendPart(w, s.answer(r), 1000)
+		return true
 	})
 	_ = s.refuses(":1", "the download was cut")
 	s.fail(nil)
