@@ -150,7 +150,7 @@ func imageCommitCommand() *cobra.Command {
 		Long: `Store as NAME the image that DRAFT's runs had, with all that they changed in it. What they wrote beneath
 their grants is left out. The draft stays as it is.`,
 		Args:              imageArgs(2, "a draft and the new image"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: completeDraft,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the image as JSON")
 	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 )
 
-func TestARunDoesNotInitialiseTheRegistryLibrary(t *testing.T) {
+func TestARunDoesNotInitialiseTheLibrariesForImages(t *testing.T) {
 	t.Parallel()
 	cmd := exec.Command("hutch", "run", "--help")
 	cmd.Env = append(os.Environ(), "GODEBUG=inittrace=1")
@@ -22,6 +22,9 @@ func TestARunDoesNotInitialiseTheRegistryLibrary(t *testing.T) {
 	for _, line := range lines {
 		n, _ := strconv.Atoi(line[1])
 		allocations += n
+	}
+	if strings.Contains(trace, "compress/zstd") || strings.Contains(trace, "snapref") {
+		t.Error("zstd is initialised")
 	}
 	if len(lines) == 0 || allocations > 50 { // its regular expressions make 2,600
 		t.Errorf("%d allocations in %q", allocations, lines)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/config/version"
 	"github.com/hutch-sandbox/hutch/internal/layer/registry"
-	_ "github.com/hutch-sandbox/hutch/internal/reexec/lateinit/postpone" // so that a run does not wait for the registry library
+	_ "github.com/hutch-sandbox/hutch/internal/reexec/lateinit/postpone" // so that a run does not wait for what only a pull needs
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/headstart"
 )

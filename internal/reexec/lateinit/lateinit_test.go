@@ -11,9 +11,10 @@ import (
 )
 
 // Any other package of the CLI's would find the postponed ones without their variables.
-func TestOnlyAPullUsesWhatIsPostponed(t *testing.T) {
+func TestOnlyImagesUseWhatIsPostponed(t *testing.T) {
 	library := func(path string) bool {
-		return strings.HasPrefix(path, "oras.land/") || strings.HasPrefix(path, "github.com/opencontainers/")
+		return strings.HasPrefix(path, "oras.land/") || strings.HasPrefix(path, "github.com/opencontainers/") ||
+			strings.HasPrefix(path, "github.com/klauspost/")
 	}
 	list := exec.Command(testenv.Program(t, "go"), "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, reexec.Module+"/cmd/hutch")
 	var users []string
@@ -22,7 +23,8 @@ func TestOnlyAPullUsesWhatIsPostponed(t *testing.T) {
 			users = append(users, paths[0])
 		}
 	}
-	if !slices.Equal(users, []string{reexec.Module + "/internal/layer/registry"}) {
-		t.Errorf("the registry library is imported by %v", users)
+	slices.Sort(users)
+	if !slices.Equal(users, []string{reexec.Module + "/internal/layer/registry", reexec.Module + "/internal/layer/unpack"}) {
+		t.Errorf("the libraries are imported by %v", users)
 	}
 }

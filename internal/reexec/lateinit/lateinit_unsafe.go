@@ -1,11 +1,11 @@
-// Package lateinit puts off the initialisers of the registry library until an image is pulled. They compile regular
-// expressions, which would add 0.7 ms to every start of the CLI.
+// Package lateinit puts off the initialisers of the libraries for registries and zstd until an image is pulled or loaded.
+// They compile regular expressions and fill tables, which would add 0.9 ms to every start of the CLI.
 //
 // The linker gives each package a record of its initialisers, and the runtime passes over a record that is marked as
-// done. [Postpone] marks two, and [Run] calls what they list. That is sound only in a program where nothing else uses
+// done. [Postpone] marks four, and [Run] calls what they list. That is sound only in a program where nothing else uses
 // those packages, so only the CLI asks for it, by importing package postpone. A library host initialises as usual.
 //
-// The package imports less than those two do, and its path sorts before theirs, so Go initialises it first.
+// The package imports less than they do, and its path sorts before theirs, so Go initialises it first.
 package lateinit
 
 import (
@@ -28,6 +28,12 @@ var digests task
 //go:linkname references oras.land/oras-go/v2/registry..inittask
 var references task
 
+//go:linkname snappy github.com/klauspost/compress/internal/snapref..inittask
+var snappy task
+
+//go:linkname zstd github.com/klauspost/compress/zstd..inittask
+var zstd task
+
 var (
 	postponed []*task
 	once      sync.Once
@@ -35,7 +41,7 @@ var (
 
 // Postpone is for an initialiser. It leaves alone a record that has run, or that does not look as expected.
 func Postpone() {
-	for _, t := range []*task{&digests, &references} {
+	for _, t := range []*task{&digests, &references, &snappy, &zstd} { // each after those that it imports
 		if t.state == waiting && t.count > 0 && t.count < 8 {
 			t.state = done
 			postponed = append(postponed, t)
@@ -43,7 +49,7 @@ func Postpone() {
 	}
 }
 
-// Run runs what was postponed, once. Call it before any use of the registry library.
+// Run runs what was postponed, once. Call it before any use of those libraries.
 func Run() {
 	once.Do(func() {
 		for _, t := range postponed {

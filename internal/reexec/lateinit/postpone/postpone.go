@@ -1,5 +1,5 @@
-// Package postpone is imported, for its effect, by a program that uses the registry library only to pull images.
-// See package lateinit.
+// Package postpone is imported, for its effect, by a program that uses the libraries for registries and zstd only
+// to pull and load images. See package lateinit.
 package postpone
 
 import "github.com/hutch-sandbox/hutch/internal/reexec/lateinit"
