@@ -85,7 +85,7 @@ func (d *driver) useCache() (store func()) {
 	if req.AtHome { // which may have another name in each run
 		req.Dir = ""
 	}
-	key, _ := json.Marshal([]any{req.Source, req.File, req.Dir, req.Modules, req.GlobalModules, req.Packages, req.CodeMode != nil})
+	key, _ := json.Marshal([]any{req.Source, req.File, req.Dir, req.Modules, req.GlobalModules, req.Packages, req.CodeMode != nil, d.image})
 	d.trade = &guest.Trade{Offer: cache.Get(key)}
 	d.request.Compiled = &wire.Compiled{Keep: true, Size: len(d.trade.Offer), Fresh: true}
 	return func() {

@@ -19,7 +19,8 @@ import (
 type driver struct {
 	runtime guest.Runtime
 	request guest.Request
-	invalid error // refuses the run, once it has a report
+	image   string // in which it runs, or ""
+	invalid error  // refuses the run, once it has a report
 
 	cache *codecache.Cache // the CLI's, or nil
 	trade *guest.Trade
@@ -52,7 +53,7 @@ var (
 )
 
 func newDriver(s Script) *driver {
-	d := new(driver)
+	d := &driver{image: s.Image}
 	if s.Compiled != nil {
 		if s, d.invalid = s.Compiled.fill(s); d.invalid != nil {
 			return d

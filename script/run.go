@@ -61,7 +61,7 @@ func (d *driver) run(ctx context.Context, runner *hutch.Runner, s Script) (*hutc
 	if err == nil || res.Error.Code != hutch.SpawnFailed {
 		return res, err
 	}
-	remark := advice.Remarkf("", "%w", err).With(cure(d.runtime, res))
+	remark := advice.Remarkf("", "%w", err).With(d.cure(res))
 	res.Error = result.WithExitCode(result.NewError(hutch.SpawnFailed, remark), res.ExitCode)
 	return res, res.Error
 }
@@ -121,14 +121,16 @@ func misfit(err error) string {
 }
 
 // cure gives the cure, if there is one, for a runtime that could not be executed.
-func cure(runtime guest.Runtime, res *hutch.Result) advice.Cure {
-	self := runtime == guest.Embedded || runtime == guest.Shell
+func (d *driver) cure(res *hutch.Result) advice.Cure {
+	self := d.runtime == guest.Embedded || d.runtime == guest.Shell
 	switch {
 	case self && res.ExitCode == result.ExitNotExecutable && errors.Is(res.Error, syscall.EACCES):
 		return advice.Do("the runtime is this program's own binary, so let the sandbox's user execute that: chmod a+rx")
 	case self || res.ExitCode != result.ExitNotFound:
 		return advice.Cure{}
-	case runtime == guest.Python:
+	case d.image != "":
+		return advice.Cure{Text: "choose an image that has it with {}", Setting: advice.Image}
+	case d.runtime == guest.Python:
 		return advice.Do("install Python 3.9 or later, and put it on PATH")
 	}
 	return advice.Cure{Text: "put it on PATH, or use {}", Setting: advice.Runtime.To(Embedded)}

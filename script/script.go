@@ -84,7 +84,7 @@ type Script struct {
 	// Decisions answer calls that an earlier Result had in Pending. If one is invalid or the program diverges, none is recorded.
 	Decisions []Decision
 
-	// SessionOptions apply to the run's sandbox.
+	// SessionOptions apply to the run's sandbox. With an Image, every runtime but the embedded one is the image's.
 	hutch.SessionOptions
 }
 

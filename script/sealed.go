@@ -22,7 +22,7 @@ import (
 type sealedDriver struct {
 	callingDriver
 	console     console
-	interpreter string
+	interpreter string // the host's, or ""
 }
 
 // seal turns d into a driver for code mode.
@@ -30,6 +30,9 @@ func seal(ctx context.Context, runner *hutch.Runner, d *driver, mode CodeMode) *
 	s := &sealedDriver{callingDriver: callingDriver{driver: d}}
 	if d.invalid == nil {
 		d.invalid = s.prepare(mode)
+	}
+	if d.image != "" { // the host's shims are not there
+		return s
 	}
 	if program, err := guest.Describe(d.runtime, launch.Dir, 0); d.invalid == nil && err == nil && !program.Self {
 		s.interpreter, d.invalid = interpreter.Find(ctx, runner, program.Argv[0])
@@ -75,7 +78,7 @@ func lower[T ~int64](limit *T, budget T) {
 func (s *sealedDriver) Describe(memory int64) (launch.Program, error) {
 	program, err := s.driver.Describe(memory)
 	program.SingleProcess = true
-	if err == nil && !program.Self {
+	if err == nil && s.interpreter != "" {
 		program.Argv[0] = s.interpreter
 	}
 	if err == nil && s.journal != nil {

@@ -55,7 +55,7 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
   hutch script --check --module @acme/sdk=sdk.ts --globals @acme/sdk check.ts
   hutch script --types > hutch.d.ts
   hutch script --tools servers.json --ask write --journal run.journal task.ts
-  hutch script --time 5s --json report.py`,
+  hutch script --image python:3.13-slim --time 5s --json report.py`,
 		DisableFlagsInUseLine: true,
 	}
 	f, flags := new(scriptFlags), cmd.Flags()
@@ -74,11 +74,14 @@ Exit status: 1 the script failed; 124 time or CPU limit; 137 memory, process or 
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(strings.Fields(choices), cobra.ShellCompDirectiveNoFileComp))
 	}
 	codeMode, resume, secretEnv := addCodeModeFlags(cmd), addJournalFlags(cmd), addSecretEnv(cmd)
-	grants := policyflag.Add(cmd)
+	grants, layers := policyflag.Add(cmd), addLayers(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := f.script(args, flags.Changed)
 		if err == nil {
 			s.SecretEnv, err = secretEnv()
+		}
+		if err == nil {
+			s.SessionOptions, err = layers()
 		}
 		if err == nil {
 			err = resume.apply(&s)
