@@ -76,6 +76,14 @@ func firstOption(options protocol.SandboxOptions) string {
 		return "ask"
 	case options.Observe != 0:
 		return "observe"
+	case options.Draft != "":
+		return "draft"
+	case options.DraftSize != 0:
+		return "draftSize"
+	case options.Image != "":
+		return "image"
+	case options.AsRoot:
+		return "asRoot"
 	}
 	return ""
 }

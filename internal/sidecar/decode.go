@@ -18,6 +18,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/hutch-sandbox/hutch/internal/guest/bridge"
+	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
@@ -77,6 +78,10 @@ func decodeValue(field string, text []byte, v reflect.Value) error {
 		return decoder.Decode(into)
 	case *policy.Limits:
 		return decodeLimits(field, text, into)
+	case *protocol.Name:
+		if string(text) == `""` {
+			return &fieldError{field, errors.New("the name is empty")}
+		}
 	case json.Unmarshaler:
 		if err := into.UnmarshalJSON(text); err != nil {
 			return &fieldError{field, err}

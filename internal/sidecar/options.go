@@ -24,7 +24,10 @@ func tenantOf(ctx context.Context) protocol.Tenant {
 
 // sessionOptions translates all of a sandbox's options but the tenant, which goes in its context.
 func (s *server) sessionOptions(given protocol.SandboxOptions, events *outbox) hutch.SessionOptions {
-	options := hutch.SessionOptions{Narrow: given.Narrow, Secrets: given.Secrets}
+	options := hutch.SessionOptions{
+		Narrow: given.Narrow, Secrets: given.Secrets,
+		Draft: string(given.Draft), DraftSize: given.DraftSize, Image: string(given.Image), AsRoot: given.AsRoot,
+	}
 	if given.Ask != 0 {
 		options.Ask = func(ctx context.Context, question hutch.NetworkDecision) bool {
 			return agrees(ctx, s, given.Ask, protocol.NetworkDecision(question))

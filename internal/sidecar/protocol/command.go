@@ -52,6 +52,16 @@ type SandboxOptions struct {
 	Ask Func[NetworkDecision, bool] `json:"ask,omitempty"`
 	// Observe is told of each decision on the network.
 	Observe Listener[NetworkDecision] `json:"observe,omitempty"`
+	// Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The same
+	// name continues it. Names are shared by all of this user's programs and tenants.
+	Draft Name `json:"draft,omitempty"`
+	// DraftSize caps what the draft takes on disk. The default is 8GiB.
+	DraftSize policy.Size `json:"draftSize,omitempty"`
+	// Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if it
+	// is missing, so the name must not be a stranger's choice.
+	Image Name `json:"image,omitempty"`
+	// AsRoot makes the guest seem to be root in its image. It gains no power on the host.
+	AsRoot bool `json:"asRoot,omitempty"`
 }
 
 // NetworkDecision is the verdict on one connection or name, or a question about one.

@@ -52,6 +52,9 @@ type None struct{}
 // Handle names something that lasts beyond a request, until it is closed.
 type Handle int64
 
+// Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in place.
+type Name string
+
 // Held names a handle.
 type Held struct {
 	Handle Handle `json:"handle"`

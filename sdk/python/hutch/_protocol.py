@@ -519,6 +519,11 @@ class NetworkDecision:
         )
 
 
+Name: TypeAlias = str
+"""Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
+place."""
+
+
 class CompileParams(TypedDict, total=False):
     """CompileParams are a script, and the sandbox in which its imports are read."""
     source: str
@@ -550,6 +555,16 @@ class CompileParams(TypedDict, total=False):
     allows it, for that host and port until the sandbox ends."""
     observe: int
     """Observe is told of each decision on the network."""
+    draft: Name
+    """Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The
+    same name continues it. Names are shared by all of this user's programs and tenants."""
+    draftSize: Size
+    """DraftSize caps what the draft takes on disk. The default is 8GiB."""
+    image: Name
+    """Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if
+    it is missing, so the name must not be a stranger's choice."""
+    asRoot: bool
+    """AsRoot makes the guest seem to be root in its image. It gains no power on the host."""
     codeMode: bool
     """CodeMode says that it is to run in code mode, where it may import less. It runs only as it was compiled."""
     dir: str
@@ -865,6 +880,8 @@ class MachineRequest(TypedDict, total=False):
     gpus: int
     image: str
     """One of the server's images."""
+    asRoot: bool
+    """Makes commands seem to be root in the image of a local machine, if the server allows it."""
     workspace: str
     """A path beneath the tenant's workspace root, or a dot. It is read-only, at $HUTCH_WORKSPACE for commands and
     at /workspace in this API."""
@@ -1458,6 +1475,16 @@ class SessionParams(TypedDict, total=False):
     allows it, for that host and port until the sandbox ends."""
     observe: int
     """Observe is told of each decision on the network."""
+    draft: Name
+    """Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The
+    same name continues it. Names are shared by all of this user's programs and tenants."""
+    draftSize: Size
+    """DraftSize caps what the draft takes on disk. The default is 8GiB."""
+    image: Name
+    """Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if
+    it is missing, so the name must not be a stranger's choice."""
+    asRoot: bool
+    """AsRoot makes the guest seem to be root in its image. It gains no power on the host."""
     killOffenderOnly: bool
     """KillOffenderOnly has a session that passes its limit on memory or processes end only the command that asked
     for more than was left."""
@@ -1518,6 +1545,16 @@ class RunParams(_RunParams, total=False):
     allows it, for that host and port until the sandbox ends."""
     observe: int
     """Observe is told of each decision on the network."""
+    draft: Name
+    """Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The
+    same name continues it. Names are shared by all of this user's programs and tenants."""
+    draftSize: Size
+    """DraftSize caps what the draft takes on disk. The default is 8GiB."""
+    image: Name
+    """Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if
+    it is missing, so the name must not be a stranger's choice."""
+    asRoot: bool
+    """AsRoot makes the guest seem to be root in its image. It gains no power on the host."""
     env: Mapping[str, str]
     """Env is laid over the policy's environment. The host's is never inherited."""
     secretEnv: Mapping[str, str]
@@ -1679,6 +1716,16 @@ class ScriptParams(TypedDict, total=False):
     allows it, for that host and port until the sandbox ends."""
     observe: int
     """Observe is told of each decision on the network."""
+    draft: Name
+    """Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The
+    same name continues it. Names are shared by all of this user's programs and tenants."""
+    draftSize: Size
+    """DraftSize caps what the draft takes on disk. The default is 8GiB."""
+    image: Name
+    """Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if
+    it is missing, so the name must not be a stranger's choice."""
+    asRoot: bool
+    """AsRoot makes the guest seem to be root in its image. It gains no power on the host."""
     env: Mapping[str, str]
     """Env is laid over the policy's environment. The host's is never inherited."""
     secretEnv: Mapping[str, str]
@@ -1729,6 +1776,8 @@ class JobRequest(_JobRequest, total=False):
     gpus: int
     image: str
     """One of the server's images."""
+    asRoot: bool
+    """Makes commands seem to be root in the image of a local machine, if the server allows it."""
     workspace: str
     """A path beneath the tenant's workspace root, or a dot. It is read-only, at $HUTCH_WORKSPACE for commands and
     at /workspace in this API."""

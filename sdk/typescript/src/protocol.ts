@@ -375,6 +375,12 @@ export interface NetworkDecision {
   reason: string;
 }
 
+/**
+ * Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
+ * place.
+ */
+export type Name = string;
+
 /** SandboxOptions are the choices of one sandbox. */
 export interface SandboxOptions extends Tenant {
   /**
@@ -391,6 +397,20 @@ export interface SandboxOptions extends Tenant {
   ask?: Func<NetworkDecision, boolean> | undefined;
   /** Observe is told of each decision on the network. */
   observe?: Listener<NetworkDecision> | undefined;
+  /**
+   * Draft names a draft that takes every write beneath the writable grants, in place of the host's files. The same
+   * name continues it. Names are shared by all of this user's programs and tenants.
+   */
+  draft?: Name | undefined;
+  /** DraftSize caps what the draft takes on disk. The default is 8GiB. */
+  draftSize?: Size | undefined;
+  /**
+   * Image names an image whose files and variables the guest has, in place of the host's system. It is pulled if
+   * it is missing, so the name must not be a stranger's choice.
+   */
+  image?: Name | undefined;
+  /** AsRoot makes the guest seem to be root in its image. It gains no power on the host. */
+  asRoot?: boolean | undefined;
 }
 
 /** CompileParams are a script, and the sandbox in which its imports are read. */
@@ -598,6 +618,8 @@ export interface MachineOptions {
   gpus?: number | undefined;
   /** One of the server's images. */
   image?: string | undefined;
+  /** Makes commands seem to be root in the image of a local machine, if the server allows it. */
+  asRoot?: boolean | undefined;
   /**
    * A path beneath the tenant's workspace root, or a dot. It is read-only, at $HUTCH_WORKSPACE for commands and at
    * /workspace in this API.

@@ -73,6 +73,14 @@ class SandboxOptions(CancelOptions, total=False):
     """Is called for a connection that the ceiling allows and narrow does not. Only True allows it."""
     observe: Callable[[wire.NetworkDecision], object] | None
     """Is told of each decision on the network."""
+    draft: str | None
+    """Names a draft that takes every write, in place of the host's files. The same name continues it."""
+    draft_size: wire.Size | None
+    """Caps what the draft takes on disk. The default is 8GiB."""
+    image: str | None
+    """Names an image to run in. It is pulled if it is missing, so the name must not be a stranger's choice."""
+    as_root: bool | None
+    """Makes the guest seem to be root in its image. It gains no power on the host."""
 
 
 class SessionOptions(SandboxOptions, total=False):
