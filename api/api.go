@@ -32,6 +32,7 @@ type MachineOptions struct {
 	CPUs      float64 `json:"cpus,omitempty" minimum:"0"`
 	GPUs      int     `json:"gpus,omitempty" minimum:"0"`
 	Image     string  `json:"image,omitempty" maxLength:"512" doc:"One of the server's images."`
+	AsRoot    bool    `json:"asRoot,omitempty" doc:"Makes commands seem to be root in the image of a local machine, if the server allows it."`
 	Workspace string  `json:"workspace,omitempty" doc:"A path beneath the tenant's workspace root, or a dot. It is read-only, at $HUTCH_WORKSPACE for commands and at /workspace in this API."`
 	Step      string  `json:"step,omitempty" doc:"A path beneath the workspace, or a dot. It is writable, and commands start there."`
 }

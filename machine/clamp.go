@@ -13,14 +13,15 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
-// Request is what a caller asks of a machine. A zero field takes the ceiling's value, but for GPUs and
-// the workspace, which must be asked for.
+// Request is what a caller asks of a machine. A zero field takes the ceiling's value, but for GPUs, AsRoot
+// and the workspace, which must be asked for.
 type Request struct {
 	// Policy narrows the ceiling's, as [policy.Policy.Narrow] does. It can name no files.
 	Policy policy.Policy
 	CPUs   float64
 	GPUs   int
 	Image  string
+	AsRoot bool
 	// Workspace is a path beneath the ceiling's, or "." for that itself. Step is as in [Spec].
 	Workspace, Step string
 }
@@ -33,6 +34,8 @@ type Ceiling struct {
 	GPUs   int
 	// Images are those that a request may choose. The first is the default.
 	Images []string
+	// AsRoot lets a request seem to be root in its image.
+	AsRoot bool
 	// Workspace is the part of the back end's workspace root that requests may name, "." for all of it.
 	// If it is empty, machines have no workspace.
 	Workspace string
@@ -49,8 +52,8 @@ func DefaultPolicy() policy.Policy {
 const maxPath = 1024
 
 // Clamp gives the Spec for a request, without identity, owner or secrets. Whatever the request asks
-// beyond the ceiling is cut down, and described in the returned strings. A path or an image that is not
-// allowed has no lesser form, so it is an [*Error].
+// beyond the ceiling is cut down, and described in the returned strings. A path, an image or AsRoot that is
+// not allowed has no lesser form, so it is an [*Error].
 func (c Ceiling) Clamp(r Request) (spec Spec, clamped []string, err error) {
 	files := r.Policy.Files
 	switch {
@@ -64,6 +67,8 @@ func (c Ceiling) Clamp(r Request) (spec Spec, clamped []string, err error) {
 		return Spec{}, nil, invalid("no image can be chosen here; leave it out")
 	case r.Image != "" && !slices.Contains(c.Images, r.Image):
 		return Spec{}, nil, invalid("the image %q is not allowed; choose one of %s", r.Image, strings.Join(c.Images, ", "))
+	case r.AsRoot && (!c.AsRoot || len(c.Images) == 0):
+		return Spec{}, nil, invalid("no job may seem to be root here; leave that out, or ask the operator to allow it in an image")
 	}
 	r.Policy.Files = policy.Files{}
 	if err := r.Policy.WithDefaults().Validate(); err != nil {
@@ -80,7 +85,7 @@ func (c Ceiling) Clamp(r Request) (spec Spec, clamped []string, err error) {
 	if r.GPUs > c.GPUs {
 		spec.GPUs, clamped = c.GPUs, append(clamped, fmt.Sprintf("gpus: %d is beyond the ceiling; using %d", r.GPUs, c.GPUs))
 	}
-	spec.Image = r.Image
+	spec.Image, spec.AsRoot = r.Image, r.AsRoot
 	if r.Image == "" && len(c.Images) > 0 {
 		spec.Image = c.Images[0]
 	}

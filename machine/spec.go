@@ -37,6 +37,8 @@ type Spec struct {
 	CPUs  float64 `json:"cpus,omitempty"`
 	GPUs  int     `json:"gpus,omitempty"`
 	Image string  `json:"image,omitempty"`
+	// AsRoot makes commands seem to be root in the Image, with no power on the host. Only local machines have that.
+	AsRoot bool `json:"asRoot,omitempty"`
 
 	// Workspace is a slash-separated path beneath the back end's workspace root, "." for the root itself,
 	// or empty for none. It is read-only at [WorkspaceDir]. Step is a path beneath that, or "." for

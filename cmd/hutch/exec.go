@@ -43,6 +43,7 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 	flags.StringVar(&request.Step, "step", "", "let it write `PATH` of the workspace, and start there")
 	flags.StringVar(&request.Cwd, "cwd", "", "start in `DIR` of the machine")
 	flags.StringVar(&request.Image, "image", "", "use the image `NAME`, which the server must allow")
+	flags.BoolVar(&request.AsRoot, "as-root", false, "seem to be root in the image, if the server allows it")
 	flags.Float64Var(&request.CPUs, "cpus", 0, "limit it to `N` processors")
 	flags.IntVar(&request.GPUs, "gpus", 0, "give it `N` GPUs")
 	grants := policyflag.Add(cmd)

@@ -133,7 +133,7 @@ func startKeeper(ctx context.Context, o order, lock *os.File) (s state, err erro
 	}
 	keeper, err := startIn(home, func() *exec.Cmd {
 		return &exec.Cmd{
-			Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: slices.Concat(os.Environ(), helper.Env(), []string{reexec.Keeper.Env()}), Dir: "/",
+			Path: "/proc/self/exe", Args: reexec.Keeper.Argv(o.Spec.ID), Env: slices.Concat(os.Environ(), helper.Env(), storeEnv(), []string{reexec.Keeper.Env()}), Dir: "/",
 			Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 		}
 	})
@@ -163,9 +163,10 @@ func (b *Backend) places(ctx context.Context, spec machine.Spec) (places []plan.
 			places = append(places, plan.Place{From: from, To: to})
 		}
 	}
+	if err := checkImage(spec); err != nil {
+		return nil, err
+	}
 	switch {
-	case spec.Image != "":
-		return nil, final(machine.Invalid, "a local machine has this host's programs, and no image; leave it out, or use the docker back end")
 	case spec.Workspace == "" && spec.Step == "":
 		return places, nil
 	case b.config.Workspace == "":

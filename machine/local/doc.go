@@ -3,6 +3,9 @@
 //
 // The keeper is the program's own binary, entered from this package's init. It also serves the exec
 // protocol, on a private unix socket, so the agent's secret and the spooled output are outside the sandbox.
+//
+// A machine has the host's programs, or else those of the stored image that its Spec names. That is never pulled: use
+// package image first.
 package local
 
 // Config says where machines keep their state and find their files.

@@ -24,6 +24,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
+	"github.com/hutch-sandbox/hutch/internal/layer/images"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 	"github.com/hutch-sandbox/hutch/internal/result"
@@ -176,7 +177,10 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	}
 	opened := launch.Machine{Places: k.Places, Denied: k.denied}
 	ctx := launch.WithMachine(context.Background(), &opened)
-	if k.session, err = k.runner.OpenWith(ctx, hutch.SessionOptions{Secrets: k.Secrets, KillOffenderOnly: true}); err != nil {
+	options := hutch.SessionOptions{Secrets: k.Secrets, KillOffenderOnly: true, Image: k.Spec.Image, AsRoot: k.Spec.AsRoot}
+	if k.session, err = k.runner.OpenWith(ctx, options); errors.Is(err, images.ErrMissing) {
+		return report, imageMissing(k.Spec.Image)
+	} else if err != nil {
 		if refusal, ok := errors.AsType[*hutch.Error](err); ok && refusal.Code == hutch.SandboxUnavailable {
 			return report, final(machine.Unenforceable, "%w", err)
 		}

@@ -25,7 +25,7 @@ const maxUpload = 64 << 30
 // newMachine gives the record for a request, clamped to the tenant's ceiling, without a name or an owner.
 func (s *Server) newMachine(tenant *Tenant, o api.MachineOptions) (m store.Machine, err error) {
 	m.Spec, m.Clamped, err = tenant.Ceiling.Clamp(machine.Request{
-		Policy: narrowing(o.Policy), CPUs: o.CPUs, GPUs: o.GPUs, Image: o.Image, Workspace: o.Workspace, Step: o.Step,
+		Policy: narrowing(o.Policy), CPUs: o.CPUs, GPUs: o.GPUs, Image: o.Image, AsRoot: o.AsRoot, Workspace: o.Workspace, Step: o.Step,
 	})
 	m.Spec.Identity, m.Spec.Callback = machine.NewIdentity(), s.config.Callback
 	return m, err

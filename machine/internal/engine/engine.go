@@ -90,6 +90,8 @@ func Check(spec machine.Spec) (machine.Spec, error) {
 		return spec, Errorf(machine.Invalid, "the owner is longer than %d bytes", maxOwner)
 	case spec.Image == "":
 		return spec, Errorf(machine.Invalid, "the machine needs an image; set Spec.Image")
+	case spec.AsRoot:
+		return spec, Errorf(machine.Invalid, "only a local machine can seem to be root; leave that out, and build the image with what it needs")
 	case spec.Policy.Files.Home != "":
 		return spec, Errorf(machine.Invalid, "a container cannot keep its home; leave out files.home, and keep files in the workspace")
 	case err != nil:
