@@ -47,6 +47,7 @@ func TestClampRefusesWhatHasNoLesserForm(t *testing.T) {
 		`step: "a/../.."`:       {Workspace: "a", Step: "a/../.."},
 		"longer than":           {Workspace: strings.Repeat("a", 2000)},
 		"choose one of a":       {Image: "b"},
+		"seem to be root":       {AsRoot: true},
 		"host's files":          {Policy: policy.Policy{Files: policy.Files{Read: []string{"/etc"}}}},
 		"not negative":          {CPUs: math.NaN()},
 		"network.allow":         {Policy: policy.Policy{Network: policy.Network{Allow: []string{"not a rule"}}}},

@@ -79,8 +79,6 @@ func (b *backendOptions) check(flags *pflag.FlagSet, hasImage bool) (err error) 
 	switch {
 	case b.kind != "local" && b.kind != "docker" && b.kind != "kube":
 		return fmt.Errorf("--backend is local, docker or kube, and not %q", b.kind)
-	case b.kind == "local" && hasImage:
-		return errors.New("--image needs --backend docker or kube; a local machine has this host's programs")
 	case b.kind != "local" && !hasImage:
 		return fmt.Errorf("--backend %s needs --image", b.kind)
 	case b.kind == "kube" && b.kube.Agent == "":

@@ -71,6 +71,7 @@ The policy flags are the ceiling: a request may ask for less, and never for more
 no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 		Example: `  hutchd
   hutchd --workspace /srv/work --allow-net pypi.org --allow-net files.pythonhosted.org --memory 16GiB
+  hutchd --image python:3.13-slim --image node:24 --allow-as-root
   hutchd --backend docker --image python:3.13 --database postgres://hutch@db/hutch`,
 		Version: o.server.Version, Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, o) },
@@ -99,6 +100,7 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 	flags.StringVar(&o.server.Callback, "callback-url", "", "the `URL` at which machines reach that address (default: the address itself)")
 	flags.TextVar(&o.level, "log-level", slog.LevelInfo, "log from this `LEVEL` up: debug, info, warn or error")
 	flags.StringArrayVar(&o.ceiling.Images, "image", nil, "allow the image `NAME`; the first is the default")
+	flags.BoolVar(&o.ceiling.AsRoot, "allow-as-root", false, "let a local machine ask to seem root in its image, with no power on the host")
 	flags.Float64Var(&o.ceiling.CPUs, "cpus", 0, "limit a machine to `N` processors")
 	flags.IntVar(&o.ceiling.GPUs, "gpus", 0, "let a machine ask for up to `N` GPUs")
 	o.policy = policyflag.Add(cmd)

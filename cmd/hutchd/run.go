@@ -49,6 +49,10 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	if config.Tenants, err = o.loadTenants(data, cmd.Flag("policy").Value.String()); err != nil {
 		return err
 	}
+	offered, err := o.localImages(config.Tenants)
+	if err != nil {
+		return err
+	}
 	if config.DB, err = store.Open(ctx, o.database); err != nil {
 		return err
 	}
@@ -79,6 +83,7 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	if closer, ok := config.Backend.(io.Closer); ok {
 		defer func() { _ = closer.Close() }()
 	}
+	pullMissing(ctx, offered, config.Log)
 	config.Backend = o.wrap(config.Backend)
 	s, err := server.New(ctx, config)
 	if err != nil {

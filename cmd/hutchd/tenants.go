@@ -38,6 +38,7 @@ type tenantEntry struct {
 	Policy       string   `yaml:"policy"`
 	Workspace    string   `yaml:"workspace"`
 	Images       []string `yaml:"images"`
+	AllowAsRoot  *bool    `yaml:"allowAsRoot"`
 	CPUs         *float64 `yaml:"cpus"`
 	GPUs         *int     `yaml:"gpus"`
 	SecretPrefix string   `yaml:"secretPrefix"`
@@ -114,7 +115,7 @@ func readTenants(name string) (map[string]tenantEntry, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&top); err != nil && err != io.EOF {
-		return nil, fmt.Errorf("%s: %s; it has tenants, each with tokens or tokenFile, and any of policy, workspace, images, cpus, gpus, storedOutput and secretPrefix",
+		return nil, fmt.Errorf("%s: %s; it has tenants, each with tokens or tokenFile, and any of policy, workspace, images, allowAsRoot, cpus, gpus, storedOutput and secretPrefix",
 			name, yamlType.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  "), ""))
 	}
 	var more any
@@ -150,6 +151,7 @@ func (e tenantEntry) tenant(name string, base server.Tenant) (t server.Tenant, e
 		t.Ceiling.Workspace = path.Clean(e.Workspace)
 	}
 	t.Ceiling.CPUs, t.Ceiling.GPUs = *cmp.Or(e.CPUs, &ceiling.CPUs), *cmp.Or(e.GPUs, &ceiling.GPUs)
+	t.Ceiling.AsRoot = *cmp.Or(e.AllowAsRoot, &ceiling.AsRoot)
 	switch {
 	case name == defaultTenant:
 		return t, errors.New("that tenant is described by the flags; choose another name")
@@ -161,8 +163,6 @@ func (e tenantEntry) tenant(name string, base server.Tenant) (t server.Tenant, e
 		return t, errors.New("workspace is a path beneath the server's root, so start hutchd with --workspace")
 	case e.Workspace != "" && !fs.ValidPath(t.Ceiling.Workspace):
 		return t, errors.New("workspace must be a relative path beneath --workspace")
-	case len(e.Images) > 0 && len(ceiling.Images) == 0:
-		return t, errors.New("images need --backend docker or kube")
 	case !(t.Ceiling.CPUs >= 0) || t.Ceiling.GPUs < 0:
 		return t, errors.New("cpus and gpus must not be negative")
 	case len(e.Images) > 0:
