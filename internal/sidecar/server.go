@@ -90,6 +90,7 @@ func (s *server) addMethods() {
 	s.addScriptMethods()
 	s.addPluginMethods()
 	s.addJobMethods()
+	s.addStoreMethods()
 }
 
 // A method decodes its parameters, and does its work.

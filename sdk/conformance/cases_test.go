@@ -34,7 +34,8 @@ type answer struct {
 func TestMain(m *testing.M) {
 	workshop = must(os.MkdirTemp("", "hutch-sdks"))
 	defer func() { _ = os.RemoveAll(workshop) }()
-	if err := errors.Join(os.Chmod(workshop, 0o755), os.Setenv("HUTCH_CASES", "of the host")); err != nil {
+	store := filepath.Join(workshop, "store")
+	if err := errors.Join(os.Chmod(workshop, 0o755), os.Setenv("HUTCH_CASES", "of the host"), os.Setenv("HUTCH_STORE", store)); err != nil {
 		panic(err)
 	}
 	m.Run()

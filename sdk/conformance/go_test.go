@@ -74,6 +74,7 @@ func thrown(err error) object {
 	} else if errors.Is(err, syscall.ECONNREFUSED) {
 		described["code"] = "unreachable"
 	}
+	describeStored(err, described)
 	return described
 }
 
@@ -122,6 +123,9 @@ func (g *goRunner) call(ctx context.Context, call string, params any) (any, erro
 	}
 	if strings.HasPrefix(call, "plugin") {
 		return g.callPlugin(ctx, call, params)
+	}
+	if strings.HasPrefix(call, "drafts.") || strings.HasPrefix(call, "images.") {
+		return g.callStore(ctx, call, decode[storeParams](params))
 	}
 	return g.callJobs(ctx, call, params)
 }
@@ -195,11 +199,13 @@ func (g *goRunner) close() (err error) {
 }
 
 type sandboxParams struct {
-	Tenant           string
-	Narrow           *policy.Policy
-	Secrets          map[string]string
-	Ask, Observe     *canned
-	KillOffenderOnly bool
+	Tenant                   string
+	Narrow                   *policy.Policy
+	Secrets                  map[string]string
+	Ask, Observe             *canned
+	KillOffenderOnly, AsRoot bool
+	Draft, Image             string
+	DraftSize                policy.Size
 }
 
 func (g *goRunner) sandbox(ctx context.Context, p sandboxParams) (context.Context, hutch.SessionOptions) {
@@ -207,6 +213,7 @@ func (g *goRunner) sandbox(ctx context.Context, p sandboxParams) (context.Contex
 		return object{"host": d.Host, "port": d.Port, "allowed": d.Allowed, "reason": d.Reason}
 	}
 	options := hutch.SessionOptions{Narrow: p.Narrow, Secrets: p.Secrets, KillOffenderOnly: p.KillOffenderOnly}
+	options.Draft, options.DraftSize, options.Image, options.AsRoot = p.Draft, p.DraftSize, p.Image, p.AsRoot
 	if p.Ask != nil {
 		options.Ask = func(ctx context.Context, d hutch.NetworkDecision) bool {
 			return g.agrees(ctx, "ask", p.Ask, "", describe(d))

@@ -18,12 +18,15 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 )
 
 // A stage has what the cases of one runner name in angle brackets:
 //
 //	<dir>             an empty folder of the case's own
-//	<server>, <other> the addresses of two web servers, and <port> that of the first
+//	<name>            a name of the case's own for a draft or an image, since all runners share one store
+//	<server>, <other> the addresses of two web servers, which are registries too, and <port> that of the first
+//	<busybox>         an image, as a file from docker save
 //	<probe>           the folder of a plugin
 //	<hutch>           the binary
 //	<hutchd>, <token> the URL of a hutchd, which starts when it is first named, and its token
@@ -37,7 +40,7 @@ type stage struct {
 
 func newStage(t *testing.T) *stage {
 	s := &stage{
-		words:  regexp.MustCompile(`<(dir|server|other|port|probe|hutch|hutchd|token)>`),
+		words:  regexp.MustCompile(`<(dir|name|busybox|server|other|port|probe|hutch|hutchd|token)>`),
 		server: serve(t),
 		other:  serve(t),
 		probe:  readableDir(t),
@@ -53,6 +56,10 @@ func (s *stage) expand(t *testing.T, dir, text string) string {
 		switch word {
 		case "<hutch>":
 			return testenv.Binary(t, "hutch")
+		case "<name>":
+			return filepath.Base(dir)
+		case "<busybox>":
+			return testimage.Busybox(t).Save(t, "localhost/busybox:1")
 		case "<hutchd>":
 			return s.hutchd.url(t)
 		}
@@ -77,6 +84,7 @@ func serve(t *testing.T) string {
 		_, _ = io.WriteString(w, "<!doctype html><title>A page</title>Hello")
 	})
 	routes.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return calculator() }, nil))
+	serveImages(t, routes)
 	server := httptest.NewServer(routes)
 	t.Cleanup(func() {
 		server.CloseClientConnections()

@@ -76,6 +76,8 @@ type Failure struct {
 	Field  string `json:"field,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`
+	// Paths are the files of a conflict.
+	Paths []string `json:"paths,omitempty"`
 	// InDoubt, from a tool, says that the call may have taken effect all the same.
 	InDoubt bool `json:"inDoubt,omitempty"`
 }
@@ -92,6 +94,10 @@ const (
 	BadTemplate     FailureCode = "bad_template"     // a template cannot be rendered
 	Refused         FailureCode = "refused"          // hutchd answered with an error
 	Unreachable     FailureCode = "unreachable"      // nothing answers there
+	NotFound        FailureCode = "not_found"        // there is no such draft or image
+	Busy            FailureCode = "busy"             // a sandbox or another request is using the draft
+	Conflict        FailureCode = "conflict"         // the host has changed files that the draft changes too
+	Denied          FailureCode = "denied"           // a registry wants a login, or refuses it
 	Failed          FailureCode = "failed"           // any other
 )
 

@@ -16,7 +16,7 @@ import (
 const module = "github.com/hutch-sandbox/hutch/"
 
 // sources are the packages whose types the protocol may use.
-var sources = []string{"internal/sidecar/protocol", "internal/result", "policy", "api", "remote/wire", "plugin"}
+var sources = []string{"internal/sidecar/protocol", "internal/result", "policy", "api", "remote/wire", "plugin", "draft", "image"}
 
 // load reads the protocol from its source.
 func load() (*model, error) {

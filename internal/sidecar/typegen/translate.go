@@ -17,6 +17,8 @@ var renamed = map[string]string{
 	"api.ExecRequest": "JobRequest",
 	"api.Network":     "JobNetwork",
 	"api.Policy":      "JobPolicy",
+	"draft.Info":      "DraftInfo",
+	"image.Image":     "StoredImage",
 	"protocol.None":   "Empty",
 	"result.Code":     "RunErrorCode",
 	"result.Error":    "RunError",

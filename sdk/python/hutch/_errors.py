@@ -16,6 +16,8 @@ class HutchError(Exception):
     field: str | None = None
     line: int | None = None
     column: int | None = None
+    paths: list[str] | None = None
+    """The files of a conflict, which both a draft and the host have changed."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)  # pickle makes it again from these

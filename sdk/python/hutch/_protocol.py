@@ -57,6 +57,85 @@ class ApplyParams(_ApplyParams, total=False):
     """Secrets gives the value of ${{ secrets.NAME }}. Null means that there is none."""
 
 
+Name: TypeAlias = str
+"""Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
+place."""
+
+
+class ByName(TypedDict):
+    """ByName names a draft or an image."""
+    name: Name
+
+
+class _ApplyDraftParams(TypedDict):
+    name: Name
+
+
+class ApplyDraftParams(_ApplyDraftParams, total=False):
+    """ApplyDraftParams say what to apply."""
+    paths: Sequence[str]
+    """Paths chooses the changes at and beneath these, in place of all. It cannot be empty, and each must have a
+    change."""
+    force: bool
+    """Force lets the draft win its conflicts, so that the host's changes to those files are lost."""
+
+
+ChangeKind: TypeAlias = Literal["added", "deleted", "modified"]
+"""ChangeKind says what a draft does to a path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Change is a difference between a draft and the host's files."""
+    path: str
+    """Path is absolute. An added or deleted directory is listed only if nothing beneath it is."""
+    kind: ChangeKind
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Change":
+        return cls(
+            path=data["path"],
+            kind=data["kind"],
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Notice says something about a path."""
+    path: str
+    """absolute; a guest chose it, so it may hold any character"""
+    reason: str
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Notice":
+        return cls(
+            path=data["path"],
+            reason=data["reason"],
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    """Applied is what [Apply] did. No list is nil."""
+    changes: list[Change]
+    withheld: list[Notice]
+    """Withheld has the changes that stay in the draft because they may not be applied, such as those to hidden
+    files."""
+    cautions: list[Notice]
+    """Cautions has the applied files that tools run by themselves, and the links that lead out of the grants."""
+    removed: bool
+    """Removed says that nothing was left in the draft, so that it is gone."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Applied":
+        return cls(
+            changes=[Change.from_json(item) for item in data.get("changes") or []],
+            withheld=[Notice.from_json(item) for item in data.get("withheld") or []],
+            cautions=[Notice.from_json(item) for item in data.get("cautions") or []],
+            removed=data["removed"],
+        )
+
+
 Handle: TypeAlias = int
 """Handle names something that lasts beyond a request, until it is closed."""
 
@@ -498,6 +577,35 @@ class Job:
         )
 
 
+class CommitParams(TypedDict):
+    """CommitParams name a draft, and the image that is made of it."""
+    name: Name
+    draft: Name
+
+
+@dataclass(frozen=True, slots=True)
+class StoredImage:
+    """StoredImage is one name in the store. Its Name is empty if it has lost its last, but a draft or a sandbox
+    still uses it."""
+    name: str
+    """in full, as in docker.io/library/python:3.13-slim"""
+    id: str
+    """the digest of its configuration"""
+    created: str | None
+    """when it was built, if it says"""
+    size: int
+    """the bytes of its layers, unpacked. It may share them with other images"""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "StoredImage":
+        return cls(
+            name=data["name"],
+            id=data["id"],
+            created=data.get("created"),
+            size=data["size"],
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class NetworkDecision:
     """NetworkDecision is the verdict on one connection or name, or a question about one."""
@@ -517,11 +625,6 @@ class NetworkDecision:
             allowed=data["allowed"],
             reason=data["reason"],
         )
-
-
-Name: TypeAlias = str
-"""Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
-place."""
 
 
 class CompileParams(TypedDict, total=False):
@@ -716,25 +819,6 @@ class PendingCall:
             arguments=data.get("arguments"),
             effect=data["effect"],
             in_doubt=data.get("inDoubt") or False,
-        )
-
-
-ChangeKind: TypeAlias = Literal["added", "deleted", "modified"]
-"""ChangeKind says what a draft does to a path."""
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """Change is a difference between a draft and the host's files."""
-    path: str
-    """Path is absolute. An added or deleted directory is listed only if nothing beneath it is."""
-    kind: ChangeKind
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Change":
-        return cls(
-            path=data["path"],
-            kind=data["kind"],
         )
 
 
@@ -1099,6 +1183,40 @@ class DialParams(TypedDict):
     """Receive gets what the guest sends, and an empty piece at its end."""
 
 
+class _DiffParams(TypedDict):
+    name: Name
+    output: int
+
+
+class DiffParams(_DiffParams, total=False):
+    """DiffParams say what a diff shows, and where it goes."""
+    paths: Sequence[str]
+    """Paths chooses the changes at and beneath these, in place of all. It cannot be empty, and each must have a
+    change."""
+    dir: str
+    """Dir is a directory of the host's. Names beneath it are shown relative to it. The default is the working
+    directory."""
+    stat: bool
+    """Stat gives a line for each file, in place of its content."""
+    color: bool
+    """Color adds a terminal's escape sequences."""
+    raw: bool
+    """Raw gives the files' exact bytes, for git apply and patch. Without it the diff is UTF-8, in which characters
+    that cannot be seen are spelled out."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeList:
+    """ChangeList has a draft's changes."""
+    changes: list[Change]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "ChangeList":
+        return cls(
+            changes=[Change.from_json(item) for item in data.get("changes") or []],
+        )
+
+
 class _FetchParams(TypedDict):
     id: str
     path: str
@@ -1109,6 +1227,71 @@ class _FetchParams(TypedDict):
 class FetchParams(_FetchParams, total=False):
     """FetchParams name a machine's file, and where its content goes."""
     server: JobServer
+
+
+@dataclass(frozen=True, slots=True)
+class DraftInfo:
+    """DraftInfo sums a draft up."""
+    name: str
+    created: str | None
+    used: str | None
+    """when its last run began"""
+    running: bool
+    """a run is using it now"""
+    grants: list[str]
+    """Grants are the host's directories and files whose changes it holds."""
+    image: str
+    """Image is the one that its runs were in, or \"\". What they changed there is not counted below."""
+    added: int
+    modified: int
+    deleted: int
+    conflicts: int
+    """the changes at paths that the host has changed too"""
+    size: int
+    """on disk, in bytes"""
+    problem: str
+    """Problem says why the draft could not be read, in which case other fields may be zero."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "DraftInfo":
+        return cls(
+            name=data["name"],
+            created=data.get("created"),
+            used=data.get("used"),
+            running=data["running"],
+            grants=data.get("grants") or [],
+            image=data.get("image") or "",
+            added=data["added"],
+            modified=data["modified"],
+            deleted=data["deleted"],
+            conflicts=data["conflicts"],
+            size=data["size"],
+            problem=data.get("problem") or "",
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class DraftList:
+    """DraftList has drafts."""
+    drafts: list[DraftInfo]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "DraftList":
+        return cls(
+            drafts=[DraftInfo.from_json(item) for item in data.get("drafts") or []],
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ImageList:
+    """ImageList has images."""
+    images: list[StoredImage]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "ImageList":
+        return cls(
+            images=[StoredImage.from_json(item) for item in data.get("images") or []],
+        )
 
 
 class ListParams(TypedDict, total=False):
@@ -1148,6 +1331,17 @@ class MachinePage:
             items=[Machine.from_json(item) for item in data.get("items") or []],
             next=data.get("next") or "",
         )
+
+
+class _LoadParams(TypedDict):
+    file: str
+    """File is from docker save, or is an OCI layout. It may be compressed, and a layout may be a directory."""
+
+
+class LoadParams(_LoadParams, total=False):
+    """LoadParams name a file of images."""
+    name: Name
+    """Name takes the place of the names in the file, which must then hold one image."""
 
 
 class PluginLimits(TypedDict, total=False):
@@ -1505,6 +1699,37 @@ class SessionOpened:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class PullProgress:
+    """PullProgress tells how far the download of one layer has come."""
+    image: str
+    """Image is the name in full."""
+    layer: str
+    """Layer is a digest."""
+    done: int
+    """Done and total count bytes, as the registry sends them."""
+    total: int
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "PullProgress":
+        return cls(
+            image=data["image"],
+            layer=data["layer"],
+            done=data["done"],
+            total=data["total"],
+        )
+
+
+class _PullParams(TypedDict):
+    name: Name
+
+
+class PullParams(_PullParams, total=False):
+    """PullParams name an image in a registry."""
+    onProgress: int
+    """OnProgress is told how far the download is, for each layer that the store lacks."""
+
+
 class _ManifestParams(TypedDict):
     dir: str
 
@@ -1852,9 +2077,11 @@ class Failure(TypedDict, total=False):
     field: str
     line: int
     column: int
+    paths: Sequence[str]
+    """Paths are the files of a conflict."""
     inDoubt: bool
     """InDoubt, from a tool, says that the call may have taken effect all the same."""
 
 
-FailureCode: TypeAlias = Literal["bad_template", "canceled", "closed", "failed", "invalid", "refused", "unreachable", "version_mismatch"]
+FailureCode: TypeAlias = Literal["bad_template", "busy", "canceled", "closed", "conflict", "denied", "failed", "invalid", "not_found", "refused", "unreachable", "version_mismatch"]
 """FailureCode is a failure of the sidecar's own."""

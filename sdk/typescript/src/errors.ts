@@ -22,6 +22,8 @@ export class HutchError extends Error implements ErrorDetails {
   declare readonly field?: string;
   declare readonly line?: number;
   declare readonly column?: number;
+  /** The files of a conflict, which both a draft and the host have changed. */
+  declare readonly paths?: readonly string[];
   /** From a tool, this says that the call may have taken effect all the same. */
   declare readonly inDoubt?: boolean;
 

@@ -2,7 +2,9 @@ import process from "node:process";
 import { findBinary } from "./binary.js";
 import { Client } from "./client.js";
 import { run, type RunOptions } from "./command.js";
+import { Drafts } from "./drafts.js";
 import { invalid } from "./errors.js";
+import { Images } from "./images.js";
 import { Hutchd, Jobs } from "./jobs.js";
 import { checkObject, hostPath, optionalPath, secretSource, withRest } from "./options.js";
 import type { Abortable, Adapted, Awaitable, HostPath, Secrets } from "./options.js";
@@ -81,11 +83,17 @@ function provider(scope: Scope, policyOf: (tenant: string) => Awaitable<wire.Pol
  * killed, calls in flight throw the code lost, and the next call starts another.
  */
 export class Hutch implements AsyncDisposable {
+  /** What runs with the option draft have written, in place of the host's files. */
+  readonly drafts: Drafts;
+  /** What the option image can name. */
+  readonly images: Images;
   readonly #client: Client;
 
   /** @internal */
   constructor(client: Client) {
     this.#client = client;
+    this.drafts = new Drafts(client);
+    this.images = new Images(client);
   }
 
   /** The binary's release. */

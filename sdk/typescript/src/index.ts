@@ -6,8 +6,10 @@ export { approve, refuse, retry, settle } from "./journal.js";
 export { tool } from "./tool.js";
 
 export type { CommandOptions, RunOptions } from "./command.js";
+export type { ApplyDraftOptions, DiffOptions, Drafts, StreamedDiffOptions } from "./drafts.js";
 export type { ErrorDetails } from "./errors.js";
 export type { Hutch, OpenOptions, PolicySource } from "./hutch.js";
+export type { Images, LoadOptions, PullOptions } from "./images.js";
 export type { Jobs, ListOptions, Machines, WaitOptions } from "./jobs.js";
 export type { HeldJournal, JournalStore } from "./journal.js";
 export type { Abortable, HostPath, Secrets } from "./options.js";
@@ -28,15 +30,19 @@ export type { CallContext, Image, ToolContext } from "./tool-context.js";
 export type { Authorization, ToolRules, Tools } from "./toolbox.js";
 export type { BrowserOptions, MCPOptions, MCPServers, Toolset } from "./toolset.js";
 export type {
+  Applied,
   Budget,
   Call,
   Capacity,
+  Change,
+  ChangeKind,
   Classification,
   ConsoleLine,
   Decision,
   Denial,
   Downgrade,
   Download,
+  DraftInfo,
   Duration,
   Effect,
   Job,
@@ -50,16 +56,19 @@ export type {
   MachineRequest,
   Manifest,
   NetworkDecision,
+  Notice,
   PendingCall,
   PluginEvent,
   PluginLimits,
   PluginLog,
   PluginStatus,
   Policy,
+  PullProgress,
   Report,
   RunError,
   RunErrorCode,
   Secret,
   Size,
+  StoredImage,
   Usage,
 } from "./protocol.js";

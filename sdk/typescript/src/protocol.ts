@@ -37,6 +37,63 @@ export interface ApplyParams {
   secrets?: Func<SecretQuestion, string | null> | undefined;
 }
 
+/**
+ * Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
+ * place.
+ */
+export type Name = string;
+
+/** ByName names a draft or an image. */
+export interface ByName {
+  name: Name;
+}
+
+/** Selection is a draft, or a part of one. */
+export interface Selection extends ByName {
+  /**
+   * Paths chooses the changes at and beneath these, in place of all. It cannot be empty, and each must have a
+   * change.
+   */
+  paths?: ReadonlyArray<string> | undefined;
+}
+
+/** ApplyDraftParams say what to apply. */
+export interface ApplyDraftParams extends Selection {
+  /** Force lets the draft win its conflicts, so that the host's changes to those files are lost. */
+  force?: boolean | undefined;
+}
+
+/** ChangeKind says what a draft does to a path. */
+export type ChangeKind = "added" | "deleted" | "modified";
+
+/** Change is a difference between a draft and the host's files. */
+export interface Change {
+  /** Path is absolute. An added or deleted directory is listed only if nothing beneath it is. */
+  path: string;
+  kind: ChangeKind;
+}
+
+/** Notice says something about a path. */
+export interface Notice {
+  /** absolute; a guest chose it, so it may hold any character */
+  path: string;
+  reason: string;
+}
+
+/** Applied is what [Apply] did. No list is nil. */
+export interface Applied {
+  changes: Array<Change>;
+  /**
+   * Withheld has the changes that stay in the draft because they may not be applied, such as those to hidden
+   * files.
+   */
+  withheld: Array<Notice>;
+  /** Cautions has the applied files that tools run by themselves, and the links that lead out of the grants. */
+  cautions: Array<Notice>;
+  /** Removed says that nothing was left in the draft, so that it is gone. */
+  removed: boolean;
+}
+
 /** Handle names something that lasts beyond a request, until it is closed. */
 export type Handle = number;
 
@@ -341,6 +398,26 @@ export interface Job extends Sizes {
   sandbox?: Report | undefined;
 }
 
+/** CommitParams name a draft, and the image that is made of it. */
+export interface CommitParams extends ByName {
+  draft: Name;
+}
+
+/**
+ * StoredImage is one name in the store. Its Name is empty if it has lost its last, but a draft or a sandbox
+ * still uses it.
+ */
+export interface StoredImage {
+  /** in full, as in docker.io/library/python:3.13-slim */
+  name: string;
+  /** the digest of its configuration */
+  id: string;
+  /** when it was built, if it says */
+  created?: string | undefined;
+  /** the bytes of its layers, unpacked. It may share them with other images */
+  size: number;
+}
+
 /** ScriptSource is a script's code. */
 export interface ScriptSource {
   /** Source is the script's text, of at most 8 MiB. */
@@ -374,12 +451,6 @@ export interface NetworkDecision {
   /** Reason says why the rules do not allow it. */
   reason: string;
 }
-
-/**
- * Name is that of a draft or an image. It cannot be empty, so that an unset variable never leads to writing in
- * place.
- */
-export type Name = string;
 
 /** SandboxOptions are the choices of one sandbox. */
 export interface SandboxOptions extends Tenant {
@@ -497,16 +568,6 @@ export interface PendingCall {
   effect: string;
   /** InDoubt says that the call began, and may have taken effect. Otherwise it waits for approval. */
   inDoubt?: boolean | undefined;
-}
-
-/** ChangeKind says what a draft does to a path. */
-export type ChangeKind = "added" | "deleted" | "modified";
-
-/** Change is a difference between a draft and the host's files. */
-export interface Change {
-  /** Path is absolute. An added or deleted directory is listed only if nothing beneath it is. */
-  path: string;
-  kind: ChangeKind;
 }
 
 /** Result is how a run ended. Its JSON form is what `hutch run --json` prints. */
@@ -796,11 +857,68 @@ export interface DialParams extends Held {
   receive: Func<Piece, Empty>;
 }
 
+/** DiffParams say what a diff shows, and where it goes. */
+export interface DiffParams extends Selection {
+  /**
+   * Dir is a directory of the host's. Names beneath it are shown relative to it. The default is the working
+   * directory.
+   */
+  dir?: string | undefined;
+  /** Stat gives a line for each file, in place of its content. */
+  stat?: boolean | undefined;
+  /** Color adds a terminal's escape sequences. */
+  color?: boolean | undefined;
+  /**
+   * Raw gives the files' exact bytes, for git apply and patch. Without it the diff is UTF-8, in which characters
+   * that cannot be seen are spelled out.
+   */
+  raw?: boolean | undefined;
+  output: Func<Piece, Empty>;
+}
+
+/** ChangeList has a draft's changes. */
+export interface ChangeList {
+  changes: Array<Change>;
+}
+
 /** FetchParams name a machine's file, and where its content goes. */
 export interface FetchParams extends Named {
   /** Path starts in the machine's directory, if it is relative. */
   path: string;
   content: Func<Piece, Empty>;
+}
+
+/** DraftInfo sums a draft up. */
+export interface DraftInfo {
+  name: string;
+  created?: string | undefined;
+  /** when its last run began */
+  used?: string | undefined;
+  /** a run is using it now */
+  running: boolean;
+  /** Grants are the host's directories and files whose changes it holds. */
+  grants: Array<string>;
+  /** Image is the one that its runs were in, or "". What they changed there is not counted below. */
+  image?: string | undefined;
+  added: number;
+  modified: number;
+  deleted: number;
+  /** the changes at paths that the host has changed too */
+  conflicts: number;
+  /** on disk, in bytes */
+  size: number;
+  /** Problem says why the draft could not be read, in which case other fields may be zero. */
+  problem?: string | undefined;
+}
+
+/** DraftList has drafts. */
+export interface DraftList {
+  drafts: Array<DraftInfo>;
+}
+
+/** ImageList has images. */
+export interface ImageList {
+  images: Array<StoredImage>;
 }
 
 /** ListParams choose a page of a list. */
@@ -823,6 +941,14 @@ export interface MachinePage {
   items: Array<Machine>;
   /** The cursor of the next page, if there is one. */
   next?: string | undefined;
+}
+
+/** LoadParams name a file of images. */
+export interface LoadParams {
+  /** File is from docker save, or is an OCI layout. It may be compressed, and a layout may be a directory. */
+  file: string;
+  /** Name takes the place of the names in the file, which must then hold one image. */
+  name?: Name | undefined;
 }
 
 /** PluginLimits are what a plugin is held to, in place of the policy's limits. */
@@ -1045,6 +1171,23 @@ export interface SessionParams extends SandboxOptions {
 export interface SessionOpened extends Held {
   /** Report states what is in force. */
   report: Report;
+}
+
+/** PullProgress tells how far the download of one layer has come. */
+export interface PullProgress {
+  /** Image is the name in full. */
+  image: string;
+  /** Layer is a digest. */
+  layer: string;
+  /** Done and total count bytes, as the registry sends them. */
+  done: number;
+  total: number;
+}
+
+/** PullParams name an image in a registry. */
+export interface PullParams extends ByName {
+  /** OnProgress is told how far the download is, for each layer that the store lacks. */
+  onProgress?: Listener<PullProgress> | undefined;
 }
 
 /** ManifestParams name a plugin's folder. */
@@ -1274,12 +1417,14 @@ export interface Failure {
   field?: string | undefined;
   line?: number | undefined;
   column?: number | undefined;
+  /** Paths are the files of a conflict. */
+  paths?: ReadonlyArray<string> | undefined;
   /** InDoubt, from a tool, says that the call may have taken effect all the same. */
   inDoubt?: boolean | undefined;
 }
 
 /** FailureCode is a failure of the sidecar's own. */
-export type FailureCode = "bad_template" | "canceled" | "closed" | "failed" | "invalid" | "refused" | "unreachable" | "version_mismatch";
+export type FailureCode = "bad_template" | "busy" | "canceled" | "closed" | "conflict" | "denied" | "failed" | "invalid" | "not_found" | "refused" | "unreachable" | "version_mismatch";
 
 /** The requests that a client may send. */
 export interface Methods {
@@ -1287,6 +1432,26 @@ export interface Methods {
   "browser.open": { params: BrowserParams; result: Held };
   /** Close ends what a handle names, and answers once it is gone. Closing twice is no error. */
   "close": { params: Held; result: Empty };
+  /** ApplyDraft makes a draft's changes in the host's files. On a conflict it changes nothing. */
+  "drafts.apply": { params: ApplyDraftParams; result: Applied };
+  /** DraftChanges tells how a draft differs from the host's files, sorted by path. */
+  "drafts.changes": { params: ByName; result: ChangeList };
+  /** Diff writes a draft's changes as a unified diff, in git's form. */
+  "drafts.diff": { params: DiffParams; result: Empty };
+  /** DiscardDraft removes a draft, and leaves the host's files as they are. */
+  "drafts.discard": { params: ByName; result: Empty };
+  /** ListDrafts gives the user's drafts, sorted by name. */
+  "drafts.list": { params: Empty; result: DraftList };
+  /** CommitImage stores a draft's image, with all that the draft's runs have changed in it, under a new name. */
+  "images.commit": { params: CommitParams; result: StoredImage };
+  /** ListImages gives the user's images, sorted by name. */
+  "images.list": { params: Empty; result: ImageList };
+  /** LoadImages stores the images in a file, under the names in it. */
+  "images.load": { params: LoadParams; result: ImageList };
+  /** PullImage fetches an image from its registry, even if one of that name is stored. */
+  "images.pull": { params: PullParams; result: StoredImage };
+  /** RemoveImage takes a name out of the store, with the layers that nothing else needs. */
+  "images.remove": { params: ByName; result: Empty };
   /** CancelJob kills every process of a job, and answers once it has finished. */
   "jobs.cancel": { params: Named; result: Job };
   /** DeleteJob deletes a finished job and its output. */

@@ -16,7 +16,7 @@ FUNCTIONS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "classify": ("classify", lambda args: args["verb"]),
     "consent": ("consent", lambda download: download.dest),
 }
-LISTENERS = ["ask", "observe", "stdout", "stderr", "trace", "onImage", "onEvent", "onLog"]
+LISTENERS = ["ask", "observe", "stdout", "stderr", "trace", "onImage", "onEvent", "onLog", "onProgress"]
 
 
 def snake(name: str) -> str:

@@ -34,6 +34,9 @@ class Runner(Recorder):
         target = self.latest.get(kind or "hutch")
         if kind in ("jobs", "machines"):
             return await self.call_jobs(target, verb, params)
+        if kind in ("drafts", "images"):
+            method = getattr(getattr(self.latest["hutch"], kind), verb)
+            return await settle(method(**keywords(self, params or {}), cancel=self.new_cancel()))
         if kind == "process":
             return await self.call_process(target, verb, params)
         if call == "plugin.call":
@@ -165,9 +168,8 @@ def camel(name: str) -> str:
 
 
 def describe(error: hutch.HutchError) -> Table:
-    details = {
-        camel(name): getattr(error, name) for name in ("code", "status", "field", "line", "column", "plugin_stack")
-    }
+    names = "code", "status", "field", "line", "column", "paths", "plugin_stack"
+    details = {camel(name): getattr(error, name) for name in names}
     return {**details, "class": type(error).__name__, "message": str(error)}
 
 

@@ -4,9 +4,11 @@ import process from "node:process";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import * as hutch from "hutch-sandbox";
-import { mapValues, step, type Canned } from "./canned.js";
+import { functionOf, mapValues, step, type Canned } from "./canned.js";
 import { apiOf, methodOf, openOptions, pluginOptions, runOptions, scriptOptions, toolsOf } from "./options.js";
 import type { Made, OpenParams, PluginParams, RunParams, ScriptParams, SessionParams, ToolTable, WaitParams } from "./options.js";
+
+type Named = { name: string };
 
 // The latest of each kind.
 let h: hutch.Hutch | undefined;
@@ -77,6 +79,17 @@ const calls: Record<string, (params: never) => unknown> = {
     value: await h!.applyTemplates(schema, config, context, rest),
   }),
 
+  "drafts.list": () => h!.drafts.list(),
+  "drafts.changes": ({ name }: Named) => h!.drafts.changes(name),
+  "drafts.diff": ({ name, ...rest }: Named & hutch.DiffOptions) => h!.drafts.diff(name, rest),
+  "drafts.apply": ({ name, ...rest }: Named & hutch.ApplyDraftOptions) => h!.drafts.apply(name, rest),
+  "drafts.discard": ({ name }: Named) => h!.drafts.discard(name),
+  "images.pull": ({ name, onProgress }: Named & { onProgress?: Canned }) => h!.images.pull(name, cancelable({ onProgress: functionOf("onProgress", onProgress) })),
+  "images.load": ({ file, ...rest }: { file: string } & hutch.LoadOptions) => h!.images.load(file, rest),
+  "images.list": () => h!.images.list(),
+  "images.remove": ({ name }: Named) => h!.images.remove(name),
+  "images.commit": ({ draft, name }: Named & { draft: string }) => h!.images.commit(draft, name),
+
   jobs: (server: hutch.JobServer) => void (jobs = h!.jobs(server)),
   "jobs.submit": (request: hutch.JobRequest) => jobs.submit(request),
   "jobs.run": ({ request, ...rest }: WaitParams & { request: hutch.JobRequest }) => jobs.run(request, runOptions(rest)),
@@ -107,8 +120,8 @@ function forTable(this: Record<string, unknown>, key: string, value: unknown): u
 
 function describe(error: unknown): object {
   if (!(error instanceof hutch.HutchError)) return { message: String(error), stack: (error as Error | undefined)?.stack };
-  const { code, message, status, field, line, column, pluginStack } = error;
-  return { class: error instanceof hutch.PluginError ? "PluginError" : "HutchError", code, message, status, field, line, column, pluginStack };
+  const { code, message, status, field, line, column, paths, pluginStack } = error;
+  return { class: error instanceof hutch.PluginError ? "PluginError" : "HutchError", code, message, status, field, line, column, paths, pluginStack };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -9,6 +9,7 @@ from .._core import plugins, scripts, templates, toolbox
 from .._core.client import Client
 from .._core.commands import Place, SessionPlace
 from .._core.jobs import Server
+from .._core.layers import Store
 from .._core.options import (
     CompileOptions,
     LoadPolicyOptions,
@@ -26,6 +27,7 @@ from .._protocol import Manifest, Policy, Result
 from .closing import AsyncClosing, opening
 from .held import AsyncCompiled, AsyncPlugin, AsyncSession, AsyncToolset
 from .jobs import AsyncJobs
+from .layers import AsyncDrafts, AsyncImages
 from .process import AsyncProcess
 
 if TYPE_CHECKING:
@@ -46,6 +48,10 @@ class AsyncHutch(AsyncClosing):
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self.drafts = AsyncDrafts(Store(client))
+        """What runs with the option draft have written, in place of the host's files."""
+        self.images = AsyncImages(Store(client))
+        """What the option image can name."""
 
     @property
     def version(self) -> str:

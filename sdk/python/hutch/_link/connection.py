@@ -175,4 +175,5 @@ def _error_of(error: Message) -> HutchError:
     failure.plugin_stack, failure.status = data.get("stack"), data.get("status")
     failure.file, failure.field = data.get("file"), data.get("field")
     failure.line, failure.column = data.get("line"), data.get("column")
+    failure.paths = data.get("paths")
     return failure

@@ -9,6 +9,7 @@ from .._core import plugins, scripts, templates, toolbox
 from .._core.client import Client
 from .._core.commands import Place, SessionPlace
 from .._core.jobs import Server
+from .._core.layers import Store
 from .._core.options import (
     CompileOptions,
     LoadPolicyOptions,
@@ -26,6 +27,7 @@ from .._protocol import Manifest, Policy, Result
 from .closing import Closing
 from .held import Compiled, Plugin, Session, Toolset
 from .jobs import Jobs
+from .layers import Drafts, Images
 from .process import Process
 
 if TYPE_CHECKING:
@@ -45,6 +47,10 @@ class Hutch(Closing):
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self.drafts = Drafts(Store(client))
+        """What runs with the option draft have written, in place of the host's files."""
+        self.images = Images(Store(client))
+        """What the option image can name."""
 
     @property
     def version(self) -> str:
