@@ -14,6 +14,7 @@ const repository = `cd "$1"; mkdir -p greet/DEBIAN greet/usr/bin
 printf 'Package: greet\nVersion: 1\nArchitecture: all\nMaintainer: nobody\nDescription: greets\n' > greet/DEBIAN/control
 printf '#!/bin/sh\nset -e; useradd -m greeter; chown greeter: /usr/bin/greet; chmod 4755 /usr/bin/greet\n' > greet/DEBIAN/postinst
 printf '#!/bin/sh\necho hello\n' > greet/usr/bin/greet
+touch greet/usr/bin/read-only; chmod 444 greet/usr/bin/read-only
 chmod 755 greet/DEBIAN/postinst greet/usr/bin/greet
 dpkg-deb -Znone --build greet greet.deb > /dev/null
 { cat greet/DEBIAN/control; echo Filename: ./greet.deb; stat -c 'Size: %s' greet.deb; echo SHA256: $(sha256sum < greet.deb | cut -c-64); } > Packages

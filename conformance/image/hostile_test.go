@@ -9,6 +9,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/layer/drafts"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -107,8 +108,8 @@ func TestSeemingRootHasNoPower(t *testing.T) {
 	dir := tree(t, "")
 	r, in := newRunner(t, writable(dir)), asRoot(stored(t, base(t)))
 	res := sh(t, r, in, `id -u; id -un; echo ~ $USER; awk '/^Cap(Eff|Prm|Bnd)/ { print $2 + 0 }' /proc/self/status
-		cd "$1"; cp /bin/busybox file; chown 7:7 file; chmod 6755 file`, dir)
-	prints(t, res, "0 root /root root 0 0 0")
+		cd "$1"; cp /bin/busybox file; chown 7:7 file; chmod 6755 file; chmod 0 /etc/group; echo >> /etc/group`, dir)
+	prints(t, res, "0 root /root root 2 2 0")
 	if !hasNote(res, "seems to be root") {
 		t.Errorf("the report does not say so: %v", res.Sandbox.Notes)
 	}
@@ -118,6 +119,17 @@ func TestSeemingRootHasNoPower(t *testing.T) {
 	// Each would reach no further than the sandbox's own namespaces.
 	for _, probe := range []string{"mount -t tmpfs none /home", "hostname other", "echo 9 > /proc/sys/kernel/shmmni", "cat /proc/1/environ"} {
 		denied(t, sh(t, r, in, probe))
+	}
+}
+
+func TestRootSeemingRootCannotOpenAnothersFile(t *testing.T) {
+	t.Parallel()
+	testenv.Root(t)
+	dir := tree(t, "echo private > theirs; chown 7:7 theirs; chmod 600 theirs")
+	r, in := newRunner(t, writable(dir)), asRoot(stored(t, base(t)))
+	for _, probe := range []string{"cat theirs", "echo >> theirs"} {
+		outside(t, dir, probe)
+		denied(t, sh(t, r, in, `cd "$1" || exit 126; `+probe, dir))
 	}
 }
 

@@ -19,10 +19,18 @@ func (s *setup) confine() error {
 			return err
 		}
 	}
+	var passed uint64
+	if s.box.Shape.Image.AsRoot {
+		// Root's programs write files whatever their modes, as dpkg does. In a user namespace this reaches only the
+		// files of its one user, who may change their modes anyway. It must be inheritable before the bounding set goes.
+		passed = 1 << unix.CAP_DAC_OVERRIDE
+		s.Step("drop capabilities", "")
+		linux.SetCapabilities(s.Program, 1<<unix.CAP_SETPCAP, 1<<unix.CAP_SETPCAP|1<<unix.CAP_KILL|passed, passed)
+	}
 	s.DropBoundingSet()
 	// A process cannot trace one that has a capability which it lacks. So init keeps a harmless one, as a
 	// second fence beside not being dumpable. Commands lose it in execve.
-	linux.SetCapabilities(s.Program, 0, 1<<unix.CAP_KILL, 0)
+	linux.SetCapabilities(s.Program, passed, 1<<unix.CAP_KILL|passed, passed)
 	return nil
 }
 

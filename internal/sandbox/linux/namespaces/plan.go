@@ -64,7 +64,11 @@ func (p *planner) nameMechanisms() {
 	if p.Filtered {
 		p.Use(plan.Network, "allow-list on the host")
 	}
-	p.Use(plan.Privilege, "user, pid, ipc, uts and cgroup namespaces, uid %d, no capabilities, no_new_privs", p.HostUID)
+	capabilities := "no capabilities"
+	if p.Image.AsRoot {
+		capabilities = "CAP_DAC_OVERRIDE over its own files"
+	}
+	p.Use(plan.Privilege, "user, pid, ipc, uts and cgroup namespaces, uid %d, %s, no_new_privs", p.HostUID, capabilities)
 }
 
 func (p *planner) planFiles() error {

@@ -17,7 +17,7 @@ func (p *planner) planImage() error {
 	p.Use(plan.Filesystem, "image on overlayfs")
 	p.Note(plan.Filesystem, "the root is the image %s (%s)", p.Image.Name, p.Image.ID)
 	if p.Image.AsRoot {
-		p.Note(plan.Privilege, "the guest seems to be root in its image; on the host it is user %d, with no capabilities", p.HostUID)
+		p.Note(plan.Privilege, "the guest seems to be root in its image; on the host it is user %d, and can pass over the modes only of that user's files", p.HostUID)
 	}
 	if p.Draft.Root.Upper == "" && !tmpfsHoldsMarks() {
 		p.Note(plan.Resources, "what the guest writes in its image is kept in %s and measured by sampling, since tmpfs cannot hold it before Linux 6.6", p.Image.Store)
