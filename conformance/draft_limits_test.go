@@ -14,6 +14,7 @@ import (
 )
 
 func TestDraftIsCapped(t *testing.T) {
+	long(t)
 	if !withDrafts(t) {
 		return
 	}

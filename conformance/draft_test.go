@@ -177,6 +177,7 @@ func TestDraftKeepsGuardsAndHiddenPaths(t *testing.T) {
 }
 
 func TestDraftThatChangedProtectedNames(t *testing.T) {
+	long(t)
 	if !withDrafts(t) {
 		return
 	}
@@ -214,6 +215,7 @@ func TestDraftThatChangedProtectedNames(t *testing.T) {
 }
 
 func TestDraftTellsOfHarmToItsIndex(t *testing.T) {
+	long(t)
 	if !withDrafts(t) {
 		return
 	}
