@@ -1,5 +1,10 @@
 package plan
 
+import (
+	"slices"
+	"strings"
+)
+
 // RootHome is the home of a guest that seems to be root.
 const RootHome = "/root"
 
@@ -12,6 +17,12 @@ type Image struct {
 	Env      []string  // NAME=VALUE
 	Dir      string    // its working directory, or ""
 	AsRoot   bool      // the guest seems to be root
+}
+
+// IsSystem says whether name lies where a system, the host's or an image's, keeps its programs and their settings.
+func IsSystem(name string) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
+	return slices.Contains([]string{"bin", "etc", "lib", "lib32", "lib64", "libx32", "sbin", "usr"}, top)
 }
 
 // InImage says whether the guest has an image as its root.

@@ -1,7 +1,6 @@
 package hint
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -33,6 +32,5 @@ func (f Failure) leftToImage(name string) bool {
 	if !f.Shape.FromImage(name) || f.CallerDir != "/" && plan.Within(name, f.CallerDir) {
 		return false
 	}
-	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
-	return slices.Contains([]string{"bin", "etc", "sbin", "usr"}, top) || strings.HasPrefix(top, "lib") || strings.Contains(name, "/site-packages")
+	return plan.IsSystem(name) || strings.Contains(name, "/site-packages")
 }

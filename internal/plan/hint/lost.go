@@ -44,7 +44,7 @@ func Lost(shape *plan.Shape, facts plan.Facts, home *os.Root) (notes []advice.Re
 			differs(name, granted)
 		}
 	}
-	if facts.KeptHome.Name != "" || shape.At(facts.Home).Kind != plan.Write {
+	if facts.KeptHome.Name != "" || shape.HomeInImage() || shape.At(facts.Home).Kind != plan.Write {
 		return notes
 	}
 	if names := written(shape, home); len(names) > 0 {

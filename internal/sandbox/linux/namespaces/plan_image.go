@@ -22,6 +22,11 @@ func (p *planner) planImage() error {
 	if p.Draft.Root.Upper == "" && !tmpfsHoldsMarks() {
 		p.Note(plan.Resources, "what the guest writes in its image is kept in %s and measured by sampling, since tmpfs cannot hold it before Linux 6.6", p.Image.Store)
 	}
+	for _, m := range p.Mounts {
+		if (m.Kind == plan.Read || m.Kind == plan.Write) && !m.Nested && m.Type == plan.Dir && plan.IsSystem(m.Name) {
+			p.Note(plan.Filesystem, "the grant of %s covers what the image has there", m.Name)
+		}
+	}
 	p.warnOfReadGrants()
 	return nil
 }
