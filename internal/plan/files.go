@@ -149,7 +149,7 @@ func (p *Plan) place(m Mount) {
 	outer := p.At(m.Name)
 	m.Nested = outer.Kind != None
 	closed := m.Kind == Installed && outer.Kind == System && p.Drop && !m.Public // root installed it with umask 077
-	direct := m.Type == Socket || m.Pipe && p.Draft.Name != "" // nothing passes through a mask or an overlay
+	direct := m.Type == Socket || m.Pipe && p.Draft.Name != ""                   // nothing passes through a mask or an overlay
 	switch {
 	case outer.Kind == Hide:
 		if m.Kind == Read || m.Kind == Write {
