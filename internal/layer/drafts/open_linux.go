@@ -45,20 +45,28 @@ func Inspect(ctx context.Context, name string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file, err := os.Open(filepath.Join(d.Dir, lockFile)); err == nil {
-		d.holder = readHolder(file)
-		d.holder.running = d.holder.running && errors.Is(filelock.Try(file), filelock.ErrHeld)
-		filelock.Release(file)
-		_ = file.Close()
+	if !d.running() {
+		opened, err := Open(ctx, name) // to complete what a killed process left
+		if err == nil {
+			opened.release()
+		}
+		if !errors.Is(err, ErrBusy) || !d.running() {
+			return opened, err
+		}
 	}
-	if d.holder.running {
-		return d, d.readManifest()
+	return d, d.readManifest()
+}
+
+// running says whether a sandbox has the draft, and reads the lock's file.
+func (d *Draft) running() bool {
+	file, err := os.Open(filepath.Join(d.Dir, lockFile))
+	if err != nil {
+		return false
 	}
-	if d, err = Open(ctx, name); err != nil { // to complete what a killed process left
-		return nil, err
-	}
-	d.release()
-	return d, nil
+	defer func() { _ = file.Close() }()
+	defer filelock.Release(file)
+	d.holder = readHolder(file)
+	return d.holder.running && errors.Is(filelock.Try(file), filelock.ErrHeld)
 }
 
 // acquire takes the lock of a draft whose folder exists.
