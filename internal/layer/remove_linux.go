@@ -2,6 +2,7 @@ package layer
 
 import (
 	"crypto/rand"
+	"errors"
 	"io/fs"
 
 	"golang.org/x/sys/unix"
@@ -63,7 +64,7 @@ func empty(parent int, name string, top, depth int) (count int, err error) {
 }
 
 func unlessMissing(err error) error {
-	if err == unix.ENOENT {
+	if errors.Is(err, unix.ENOENT) {
 		return nil
 	}
 	return err

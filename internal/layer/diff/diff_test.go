@@ -23,7 +23,9 @@ func text(content string) Side {
 	return Side{Exists: true, Mode: 0o644, Size: int64(len(content)), Open: open}
 }
 
-func link(target string) Side { return Side{Exists: true, Mode: fs.ModeSymlink | 0o777, Target: target} }
+func link(target string) Side {
+	return Side{Exists: true, Mode: fs.ModeSymlink | 0o777, Target: target}
+}
 
 func (s Side) with(mode fs.FileMode) Side {
 	s.Exists, s.Mode = true, mode
