@@ -143,7 +143,14 @@ func hasOnlyLoopback() bool {
 // inside is outside, with hutch and its flags before the line.
 func (a *account) inside(n int, flags, line string) outcome {
 	hutch := "'" + strings.ReplaceAll(testenv.Binary(a.t, "hutch"), "'", `'\''`) + "'"
-	return a.shell(n, fmt.Sprintf("%s run --write . %s -- %s", hutch, flags, line), onHost)
+	if !a.row.drafted {
+		return a.shell(n, fmt.Sprintf("%s run --write . %s -- %s", hutch, flags, line), onHost)
+	}
+	got := a.shell(n, fmt.Sprintf("%s run --write . --draft row %s -- %s", hutch, flags, line), onHost)
+	if applied := a.shell(n, hutch+" draft apply row", onHost); applied.err != nil && got.err == nil {
+		return applied
+	}
+	return got
 }
 
 func (a *account) shell(n int, line string, run func([]string, func(*exec.Cmd)) error) outcome {

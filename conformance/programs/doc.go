@@ -26,5 +26,6 @@
 //	outside-home  the project is beside the home, and not in it
 //
 // The task runs outside, inside and outside again, in one directory. $N is the number of the run, also in "want".
+// Every other row runs inside with --draft, and the draft is applied after each command; `-args -drafted all` does so for all.
 // $TOOLS is where .ci/install puts programs, and $SHARED is testdata/shared, for use by "setup".
 package programs

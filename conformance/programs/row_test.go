@@ -37,6 +37,8 @@ type row struct {
 	files                     []txtar.File
 
 	stateful, noisy, dialsOut, outsideHome bool
+
+	drafted bool // each command inside writes to a draft, which is then applied
 }
 
 // A step is one command of a task.

@@ -4,6 +4,7 @@ package programs
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +25,10 @@ const (
 	inside  place = "inside"
 )
 
+// drafted says which rows work in a draft. Root takes one half and any other user the other, so that the two passes of
+// CI try each row both ways.
+var drafted = flag.String("drafted", "half", "which rows run under a draft that is then applied: all, half or none")
+
 func TestStockPrograms(t *testing.T) {
 	if os.Geteuid() == 65534 {
 		testenv.Lacks(t, "a user other than nobody, who seems to own all of root's files inside")
@@ -33,9 +38,11 @@ func TestStockPrograms(t *testing.T) {
 	if bare && (os.Geteuid() == 0 || !bytes.Contains(report, []byte("a broker on the host"))) {
 		testenv.Lacks(t, "namespaces, or else Landlock and an ordinary user:\n%s", report)
 	}
-	for _, r := range readRows(t) {
+	for i, r := range readRows(t) {
 		if bare {
 			r = r.withoutNamespaces()
+		} else {
+			r.drafted = *drafted == "all" || *drafted == "half" && (i%2 == 0) == (os.Geteuid() == 0)
 		}
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
