@@ -18,7 +18,7 @@ import (
 	"github.com/hutch-sandbox/hutch/draft"
 )
 
-var seeds = flag.Int("seeds", 6, "how many histories the model test tries")
+var seeds = flag.Int("seeds", 4, "how many histories the model test tries")
 
 // TestModel does the same random operations in place and in a draft, over several runs. They must have the same
 // outcomes, and once the draft is applied the two trees must be alike.

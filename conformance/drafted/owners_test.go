@@ -47,6 +47,16 @@ func TestDirectoriesOfAnotherGroup(t *testing.T) {
 	wantSame(t, "changes once the host has removed a directory", p.changes(p.sh(`test ! -e idle`)), want)
 }
 
+func TestLinkInADraftLeadsNoDirectoryOutOfIt(t *testing.T) {
+	t.Parallel()
+	needsOtherGroup(t)
+	p := newProject(t, `mkdir -p a/b ../beside; chgrp -R $G a; touch -d @1 ../beside`).drafted()
+	before := p.outside(`stat -c '%Y %z' ../beside`)
+	p.sh(`rm -r a; ln -s "$PWD/../beside" a`)
+	p.sh(`test -L a`)
+	wantSame(t, "the directory that the link leads to", p.outside(`ls ../beside; stat -c '%Y %z' ../beside`), before)
+}
+
 func TestRootStrangersFilesGiveTheRightsThatTheyWouldInPlace(t *testing.T) {
 	t.Parallel()
 	testenv.Root(t)

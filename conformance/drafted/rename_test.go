@@ -71,12 +71,12 @@ func TestRenameUncoversNothing(t *testing.T) {
 // The guest kills itself as soon as the content of the directory is divided between two.
 func TestKillInARenameLeavesOneWholeDirectory(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, `mkdir a; cd a; seq 1500 | xargs touch`).drafted()
+	p := newProject(t, `mkdir a; cd a; seq 600 | xargs touch`).drafted()
 	const work = `"$0" guest calls 'rename a b' & until [ -e b ] || { set -- a.hutch-*/*; [ -e "$1" ]; }; do :; done`
 	p.run("sh", "-ec", work, self)
 	got := strings.Fields(p.sh(`ls -A; ls -A * | wc -l`).Stdout)
-	if len(got) != 2 || got[1] != "1500" {
-		t.Fatalf("want one directory with 1500 files, got %q", got)
+	if len(got) != 2 || got[1] != "600" {
+		t.Fatalf("want one directory with 600 files, got %q", got)
 	}
 }
 

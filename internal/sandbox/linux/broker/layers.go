@@ -25,6 +25,11 @@ type Layers struct {
 	mu sync.Mutex // only one call at a time rearranges files
 }
 
+// unmapped says whether a file has ids that keep a draft from copying it up. All of an image's are the guest's.
+func (l *Layers) unmapped(file *unix.Stat_t) bool {
+	return l.Drafted && (int(file.Uid) != l.Guest.UID || int(file.Gid) != l.Guest.GID)
+}
+
 // handleLayered lets a call proceed, once an overlay has no cause to refuse it. Nearly always that is at once.
 func (b *Broker) handleLayered(c call) {
 	if b.scope.Layers.AsRoot && b.handleAsRoot(c) {
@@ -100,8 +105,7 @@ func (b *Broker) needsHelp(c call, file named, moved bool) bool {
 	if err != nil || unix.Fstat(fd, &stat) != nil {
 		return false
 	}
-	guest := b.scope.Layers.Guest
-	needs := int(stat.Uid) != guest.UID || int(stat.Gid) != guest.GID
+	needs := b.scope.Layers.unmapped(&stat)
 	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
 		needs = moved
 	}
@@ -177,8 +181,7 @@ func (b *Broker) prepareOpenat2(c call) {
 
 func (b *Broker) isUnmapped(e copyup.Entry) bool {
 	var stat unix.Stat_t
-	guest := b.scope.Layers.Guest
-	return unix.Fstatat(e.Dir, e.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && (int(stat.Uid) != guest.UID || int(stat.Gid) != guest.GID)
+	return unix.Fstatat(e.Dir, e.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && b.scope.Layers.unmapped(&stat)
 }
 
 // rearrange runs work with the guest's ids, and an opener to make its renames.

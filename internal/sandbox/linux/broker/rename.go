@@ -28,15 +28,16 @@ func (b *Broker) handleRename(c call, ed edit) {
 func (b *Broker) rename(c call, oldName, newName named, flags int) error {
 	var from, to copyup.Entry
 	var oldErr, newErr error
-	var merged bool
+	var overlaid, merged bool
 	exchange := flags&unix.RENAME_EXCHANGE != 0
 	b.scope.Layers.Guest.Act(func() {
 		from, oldErr = c.entryInside(oldName)
 		to, newErr = c.entryInside(newName)
-		merged = oldErr == nil && newErr == nil && c.Waiting() && (copyup.Merged(from) || exchange && copyup.Merged(to))
+		overlaid = oldErr == nil && newErr == nil && c.Waiting() && copyup.Overlaid(from.Dir) && copyup.Overlaid(to.Dir)
+		merged = overlaid && (copyup.Merged(from) || exchange && copyup.Merged(to))
 	})
 	defer fds.CloseAll(from.Dir, to.Dir)
-	if oldErr != nil || newErr != nil || !merged && !b.isUnmapped(from) && (!exchange || !b.isUnmapped(to)) {
+	if !overlaid || !merged && !b.isUnmapped(from) && (!exchange || !b.isUnmapped(to)) {
 		return notify.ErrProceed
 	}
 	verdict := notify.ErrProceed
