@@ -83,8 +83,8 @@ func try(t *testing.T, r *row, places ...place) {
 	}
 }
 
-// ownLines matches hutch's words, which are no part of a program's output.
-var ownLines = regexp.MustCompile(`(?m)^hutch: .*\n`)
+// ownLines matches hutch's words, which are no part of a program's output. A draft's summary may follow an unfinished line.
+var ownLines = regexp.MustCompile(`(?m)(^hutch: |hutch: draft row: ).*\n`)
 
 // run does the task once, and checks what it printed and made.
 func (tr *trial) run(n int, where place) error {

@@ -80,6 +80,9 @@ func (p *Planner) Finish() {
 	if p.Draft.Name != "" {
 		p.MixedOwners = p.Facts.MixedOwners
 	}
+	if len(p.Draft.Grants) > 0 { // a drafted directory is a file system of its own, and its repository may lie above it
+		p.Env = append(p.Env, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1")
+	}
 	p.Files = append(p.Files, p.Facts.Files...)
 	if p.Seccomp {
 		p.Use(plan.Privilege, "seccomp allow-list")
