@@ -16,15 +16,18 @@ const (
 
 // Size measures what a file or a tree takes on disk, while a guest may be writing in it. Each name counts as at
 // least 4 KiB, and a file with several names counts once.
-func Size(path string) int64 {
-	m := measure{seen: map[uint64]bool{}}
+func Size(path string) int64 { return sizeDownTo(path, deepestMeasured) }
+
+func sizeDownTo(path string, deepest int) int64 {
+	m := measure{deepest: deepest, seen: map[uint64]bool{}}
 	m.add(&Dir{FD: unix.AT_FDCWD}, path, 0)
 	return min(m.total, Unmeasurable)
 }
 
 type measure struct {
-	total int64
-	seen  map[uint64]bool // the inodes that have several names
+	deepest int
+	total   int64
+	seen    map[uint64]bool // the inodes that have several names
 }
 
 func (m *measure) add(parent *Dir, name string, depth int) {
@@ -47,7 +50,7 @@ func (m *measure) add(parent *Dir, name string, depth int) {
 	if err == nil {
 		defer dir.Close()
 	}
-	if depth == deepestMeasured || errors.Is(err, unix.EMFILE) && depth > deepestMeasured/8 {
+	if depth == m.deepest || errors.Is(err, unix.EMFILE) && depth > m.deepest/8 {
 		m.total = Unmeasurable
 	} else if err == nil {
 		names, _ := dir.Names()

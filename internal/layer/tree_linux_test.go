@@ -52,8 +52,8 @@ func TestHostileTreeIsMeasuredAndRemoved(t *testing.T) {
 func TestDepthCannotHideSize(t *testing.T) {
 	t.Parallel()
 	top := t.TempDir()
-	nest(t, top, deepestMeasured+1)
-	if size := Size(top); size != Unmeasurable {
+	nest(t, top, 11)
+	if size := sizeDownTo(top, 10); size != Unmeasurable {
 		t.Errorf("the size is %d", size)
 	}
 	must(t, RemoveAll(top))
