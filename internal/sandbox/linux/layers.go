@@ -5,6 +5,7 @@ package linux
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
@@ -21,7 +22,7 @@ func (s *Sandbox) prepareLayers(ctx context.Context) error {
 		Overlaid: drafted || len(shape.Image.Layers) > 0, Drafted: drafted, Capped: shape.Draft.Name != "", AsRoot: shape.Image.AsRoot,
 	}
 	for _, layer := range shape.Draft.Grants {
-		if !slices.ContainsFunc(s.MixedOwners, func(grant string) bool { return plan.Within(grant, layer.Name) }) {
+		if !slices.ContainsFunc(strings.Split(s.MixedOwners, "\x00"), func(grant string) bool { return plan.Within(grant, layer.Name) }) {
 			continue
 		}
 		scaffold, err := copyup.Erect(ctx, layer, s.hiddenNames())

@@ -4,6 +4,7 @@ package linux
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
@@ -18,8 +19,11 @@ type Settings struct {
 	Landlock int  // the ABI version to use, or 0
 	Cgroup   int  // the version to use, or 0
 
-	MixedOwners []string // see [plan.Facts]
+	MixedOwners string // those of [plan.Facts], with a NUL between them
 }
+
+// The pool compares recipes with ==.
+var _ = Settings{} == Settings{}
 
 // Planner is a plan in the making. It is pure.
 type Planner struct {
@@ -78,7 +82,7 @@ func (p *Planner) DowngradeRoot() {
 func (p *Planner) Finish() {
 	p.NoSetgid = p.Host.UID == 0 && slices.ContainsFunc(p.Mounts, func(m plan.Mount) bool { return m.Kind == plan.Write })
 	if p.Draft.Name != "" {
-		p.MixedOwners = p.Facts.MixedOwners
+		p.MixedOwners = strings.Join(p.Facts.MixedOwners, "\x00")
 	}
 	if len(p.Draft.Grants) > 0 { // a drafted directory is a file system of its own, and its repository may lie above it
 		p.Env = append(p.Env, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1")
