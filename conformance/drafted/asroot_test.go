@@ -34,4 +34,6 @@ func TestImagesDirectoryCanBeRenamed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "").inImage()
 	wantSame(t, "outcomes", p.calls("rename /opt/app /opt/old", "append /opt/old/lib/file y", "rmdir /opt/app"), "ok ok ENOENT")
+	p.AsRoot = true
+	wantSame(t, "outcomes as root in a read-only directory", p.calls("chmod /opt 555", "rename /opt/app /opt/old"), "ok ok")
 }

@@ -45,6 +45,9 @@ func (g Guest) Rename(from, to Entry, flags int) error {
 	if err != unix.EXDEV || !sameMount(from.Dir, to.Dir) {
 		return err
 	}
+	if parent, err := describe(from.Dir); err == nil { // a guest that seems to be root needs no right to write there
+		defer parent.loosen()()
+	}
 	if flags&unix.RENAME_EXCHANGE != 0 {
 		err = g.remake(to, 0)
 	} else {
