@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/draft"
 	"github.com/hutch-sandbox/hutch/internal/layer"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -35,7 +36,7 @@ func tryDraft(ctx context.Context, store string, idle []string) error {
 	if err != nil {
 		return fmt.Errorf("%w; set %s to a writable folder", err, layer.Variable)
 	}
-	defer func() { _ = layer.RemoveAll(trial) }()
+	defer func() { _ = os.RemoveAll(trial) }()
 	project := filepath.Join(trial, "project")
 	if err := os.Mkdir(project, 0o700); err != nil {
 		return err
@@ -43,13 +44,15 @@ func tryDraft(ctx context.Context, store string, idle []string) error {
 	if err := os.Setenv(layer.Variable, filepath.Join(trial, "store")); err != nil {
 		return err
 	}
+	const name = "doctor"
+	defer func() { _ = draft.Discard(ctx, name) }() // there is none if the run was refused
 	runner, err := hutch.New(policy.Policy{Files: policy.Files{Write: []string{project}}, OnUnavailable: policy.Degrade}, hutch.WithPool(0))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = runner.Close() }()
 	command := runner.Command(ctx, idle[0], idle[1:]...)
-	command.Draft = "doctor"
+	command.Draft = name
 	_, err = command.Run()
 	return err
 }
