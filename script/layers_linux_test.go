@@ -21,7 +21,7 @@ func TestScriptsInAnImage(t *testing.T) {
 	image := testimage.Busybox(t)
 	image.Env = append(image.Env, "FLAVOUR=busy")
 	options := hutch.SessionOptions{Image: image.Add(t, "localhost/busybox:1").Name}
-	runner := newRunner(t, policy.Default())
+	runner := newRunner(t, policy.Default(), hutch.WithPool(1))
 
 	typed := script.Script{Source: "const flavour: string = process.env.FLAVOUR; return flavour", SessionOptions: options}
 	if res := run(t, runner, typed); string(res.Value) != `"busy"` {
@@ -37,7 +37,7 @@ func TestScriptsInAnImage(t *testing.T) {
 	testenv.Check(t, os.WriteFile(filepath.Join(shims, "python3"), []byte("#!/bin/sh\nexit 9\n"), 0o755))
 	t.Setenv("PATH", shims+":"+os.Getenv("PATH"))
 	sealed.Language = script.Python
-	if res := run(t, runner, sealed); res.ExitCode != 127 || !strings.Contains(res.Error.Message, "choose an image that has it") {
+	if res := run(t, runner, sealed); res.ExitCode != 127 || !strings.Contains(res.Error.Message, "set Image to one that has it") {
 		t.Errorf("a runtime that the image lacks gave %d, %v", res.ExitCode, res.Error)
 	}
 }

@@ -129,7 +129,7 @@ func (d *driver) cure(res *hutch.Result) advice.Cure {
 	case self || res.ExitCode != result.ExitNotFound:
 		return advice.Cure{}
 	case d.image != "":
-		return advice.Cure{Text: "choose an image that has it with {}", Setting: advice.Image}
+		return advice.Cure{Text: "set {} to one that has it", Setting: advice.Image}
 	case d.runtime == guest.Python:
 		return advice.Do("install Python 3.9 or later, and put it on PATH")
 	}

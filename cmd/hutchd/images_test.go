@@ -33,9 +33,10 @@ func emptyRegistry(t *testing.T) (address string, requests *atomic.Int64) {
 func TestAMachineKeepsItsImage(t *testing.T) {
 	t.Parallel()
 	registry, _ := emptyRegistry(t)
-	store, name := filepath.Join(t.TempDir(), "store"), registry+"/tools:1"
-	testimage.Busybox(t).With(t, testimage.File("etc/release", "first\n")).AddTo(t, store, name)
+	name := registry + "/tools:1"
 	i := newInstallation(t, "--image="+name, "--allow-as-root")
+	store := filepath.Join(i.data, "store") // as under systemd
+	testimage.Busybox(t).With(t, testimage.File("etc/release", "first\n")).AddTo(t, store, name)
 	d := i.start("HUTCH_STORE=" + store)
 
 	d.machine(api.MachineRequest{ID: "plain", MachineOptions: api.MachineOptions{Workspace: ".", Step: "out"}})

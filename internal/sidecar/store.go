@@ -8,6 +8,7 @@ import (
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/draft"
 	"github.com/hutch-sandbox/hutch/image"
+	"github.com/hutch-sandbox/hutch/internal/layer/images"
 	"github.com/hutch-sandbox/hutch/internal/sidecar/protocol"
 )
 
@@ -38,9 +39,7 @@ func (s *server) addStoreMethods() {
 	addStored(s, protocol.RemoveImage, func(ctx context.Context, params protocol.ByName) (protocol.None, error) {
 		return protocol.None{}, image.Remove(ctx, string(params.Name))
 	})
-	addStored(s, protocol.CommitImage, func(ctx context.Context, params protocol.CommitParams) (image.Image, error) {
-		return image.Commit(ctx, string(params.Draft), string(params.Name))
-	})
+	addStored(s, protocol.CommitImage, commit)
 }
 
 // addStored is add for a request about drafts or images.
@@ -99,6 +98,9 @@ func applyDraft(ctx context.Context, params protocol.ApplyDraftParams) (*draft.A
 }
 
 func (s *server) pull(ctx context.Context, params protocol.PullParams) (image.Image, error) {
+	if _, err := images.ParseName(string(params.Name)); err != nil {
+		return image.Image{}, invalid("name: %w", err)
+	}
 	events := s.newOutbox()
 	defer events.flush()
 	return image.Pull(ctx, string(params.Name), image.PullOptions{Progress: func(progress image.Progress) {
@@ -116,4 +118,11 @@ func load(ctx context.Context, params protocol.LoadParams) (protocol.ImageList, 
 	}
 	loaded, err := image.Load(ctx, params.File, image.LoadOptions{Name: string(params.Name)})
 	return protocol.ImageList{Images: loaded}, err
+}
+
+func commit(ctx context.Context, params protocol.CommitParams) (image.Image, error) {
+	if _, err := images.ParseName(string(params.Name)); err != nil {
+		return image.Image{}, invalid("name: %w", err)
+	}
+	return image.Commit(ctx, string(params.Draft), string(params.Name))
 }

@@ -14,3 +14,10 @@ func TestCheckRefusesAKeptHome(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCheckRefusesToSeemRoot(t *testing.T) {
+	spec := machine.Spec{Identity: machine.NewIdentity(), Image: "any", AsRoot: true}
+	if _, err := Check(spec); err == nil || !strings.Contains(err.Error(), "only a local machine") {
+		t.Errorf("got %v", err)
+	}
+}

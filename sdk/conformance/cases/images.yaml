@@ -27,3 +27,5 @@ an image is pulled:
     throws: {code: not_found}
   - images.pull: {name: "<server>/<name>:private"}
     throws: {code: denied}
+  - images.pull: {name: "<server>/Not A Name"}
+    throws: {code: invalid}
