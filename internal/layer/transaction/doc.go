@@ -6,7 +6,7 @@
 //  1. The file "plan" in the journal's folder names the steps.
 //  2. What is new is built beside its place, under a temporary name, and synced.
 //  3. The file "ready" commits the transaction.
-//  4. Each temporary name is exchanged with its place. If one fails, the others are undone and "ready" is removed.
+//  4. Each temporary name is exchanged with its place. If one fails, the others are undone and "ready" replaces "plan".
 //  5. What is now under the temporary names is removed, as far as it is what the plan expected there.
 //
 // After a kill, [Recover] goes on from 4 if there is a "ready", and otherwise from 5. It tells how far a step has come

@@ -27,6 +27,8 @@ type journal struct {
 	Roots   []root    `json:"roots"`
 	Steps   []step    `json:"steps"`
 	Dirs    []dirMode `json:"dirs"` // parents first
+	// Staged says that all that is new was built, and so may have been in its place for a while.
+	Staged bool `json:"staged,omitempty"`
 }
 
 type root struct {
@@ -49,6 +51,7 @@ type step struct {
 	Old       Stamp   `json:"old,omitzero"`
 	Beneath   []Stamp `json:"beneath,omitempty"` // all that is in an old directory
 	New       Stamp   `json:"new,omitzero"`
+	Built     []Stamp `json:"built,omitempty"` // all that is in a new directory
 	Overwrite bool    `json:"overwrite,omitempty"`
 
 	files []Change // the new ones, parents first
@@ -111,12 +114,12 @@ func (t *transaction) record(as string) error {
 	return syncDir(t.folder)
 }
 
-// retract takes the commitment back, if there is one. It needs no free space.
+// retract takes the commitment back, if there is one. It needs no free space, and keeps the stamps of what was staged.
 func (t *transaction) retract() error {
 	if err := inTurn(t.sync, t.interrupt); err != nil {
 		return err
 	}
-	err := os.Remove(filepath.Join(t.folder, readyFile))
+	err := os.Rename(filepath.Join(t.folder, readyFile), filepath.Join(t.folder, planFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

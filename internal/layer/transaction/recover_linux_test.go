@@ -144,6 +144,34 @@ func TestAnEditAtEachWriteIsKept(t *testing.T) {
 	}
 }
 
+func TestARollbackKeepsWhatWasWrittenInANewDirectory(t *testing.T) {
+	t.Parallel()
+	for n, reached := 1, true; reached; n++ { // the write of the rollback at which it is killed
+		s := newSite(t, files{})
+		writes := 0
+		tx := &transaction{folder: s.journal, interrupt: func() error {
+			if writes > 0 {
+				if writes++; writes > n {
+					return kill()
+				}
+			} else if os.WriteFile(s.at("new/sub/mine"), []byte("the user's"), 0o600) == nil {
+				writes++
+				return unix.ENOSPC
+			}
+			return nil
+		}}
+		survive(func() {
+			_, _ = tx.run(t.Context(), s.changesTo(files{"new": aDir, "new/sub": aDir, "new/sub/a": aFile, "other": aFile}))
+		})
+		reached = writes > n
+		want := files{"new": aDir, "new/sub": aDir, "new/sub/mine": "100600 the user's"}
+		if s.recover().Committed {
+			want["new/sub/a"], want["other"] = aFile, aFile
+		}
+		s.want(fmt.Sprint("killed at write ", n), want)
+	}
+}
+
 func TestWritesThroughAnOpenFileAreKept(t *testing.T) {
 	t.Parallel()
 	setAside := false

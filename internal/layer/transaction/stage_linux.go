@@ -43,11 +43,17 @@ func (t *transaction) stage(ctx context.Context) error {
 			if err == nil {
 				err = t.make(ctx, dir, f, linked)
 			}
-			if err == nil && j == 0 {
-				s.New, _, err = look(dir, path.Base(top))
+			var built Stamp
+			if err == nil {
+				built, _, err = look(dir, path.Base(f.path))
 			}
 			if err != nil {
 				return t.failure(f.at, err)
+			}
+			if j == 0 {
+				s.New = built
+			} else {
+				s.Built = append(s.Built, built)
 			}
 			if isDir(c.New.Mode) {
 				dirs = append(dirs, f)
@@ -59,6 +65,7 @@ func (t *transaction) stage(ctx context.Context) error {
 			return t.failure(f.at, err)
 		}
 	}
+	t.Staged = true
 	return nil
 }
 

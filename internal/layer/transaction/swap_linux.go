@@ -38,7 +38,7 @@ func (s *step) expects(dir int, base string) error {
 	if !isDir(now.Mode) {
 		return nil
 	}
-	known := s.oldStamps()
+	known := setOf(s.Old, s.Beneath)
 	var check func(dir int, base string) error
 	check = func(dir int, base string) error {
 		now, stat, err := look(dir, base)
@@ -58,9 +58,9 @@ func (s *step) expects(dir int, base string) error {
 	return check(dir, base)
 }
 
-func (s *step) oldStamps() map[Stamp]bool {
-	known := map[Stamp]bool{s.Old: true}
-	for _, stamp := range s.Beneath {
+func setOf(top Stamp, beneath []Stamp) map[Stamp]bool {
+	known := map[Stamp]bool{top: true}
+	for _, stamp := range beneath {
 		known[stamp] = true
 	}
 	return known

@@ -27,8 +27,8 @@ func (t *transaction) sweep() error {
 	return nil
 }
 
-// free removes what was staged, or what was displaced. Whatever of the latter the plan does not know is somebody's
-// work, made through an open file or a working directory, and gets a proper name again.
+// free removes what was staged, or what was displaced. Whatever the journal does not know there is somebody's
+// work, made while it had its place or through an open file, and gets a proper name again.
 func (t *transaction) free(s *step, dir int, base string) error {
 	found, _, err := look(dir, base)
 	if err != nil || found == (Stamp{}) {
@@ -36,7 +36,9 @@ func (t *transaction) free(s *step, dir int, base string) error {
 	}
 	var known map[Stamp]bool
 	if t.Committed && found != s.New {
-		known = s.oldStamps()
+		known = setOf(s.Old, s.Beneath)
+	} else if t.Staged {
+		known = setOf(s.New, s.Built)
 	}
 	err = t.remove(dir, base, known)
 	if left, _, _ := look(dir, base); left == (Stamp{}) || err != nil && (known == nil || !lasting(err)) {
