@@ -183,6 +183,16 @@ func TestApplySomePaths(t *testing.T) {
 	f.sh(`grep later edited; grep later redone/c; test ! -e gone`)
 }
 
+func TestAppliedPathsLeaveADirectoryThatWasMadeAgain(t *testing.T) {
+	f := forge(t, `mkdir -p d/e; touch d/gone d/e/gone d/e/edited d/same`, policy.Files{}, `mkdir -p d/e; touch d/OPAQUE d/same d/new d/stays; echo new > d/e/edited`)
+	f.apply("d/new", "d/e/edited")
+	f.sh(`cd "$UPPER/d"; test ! -e new; test ! -e same; test ! -e e/edited`)
+	f.sh(`echo later | tee d/new d/same d/e/edited d/mine`)
+	f.wantLeft("d/e/gone d/gone d/stays")
+	f.apply()
+	f.wantPaths("files", strings.Fields(f.sh(`find d -type f`)), "d/e/edited d/mine d/new d/same d/stays")
+}
+
 func TestAConflictChangesNothing(t *testing.T) {
 	f := forge(t, `mkdir dir; touch both deleted dir/a fine`, policy.Files{}, `whiteout dir; echo draft | tee both deleted added fine`)
 	f.sh(`rm deleted; echo host | tee both added dir/new`)

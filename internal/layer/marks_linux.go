@@ -7,7 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const opaque = "user.overlay.opaque"
+const (
+	opaque = "user.overlay.opaque"
+	origin = "user.overlay.origin"
+)
 
 // IsWhiteout says whether a file stands for the removal of its name.
 func IsWhiteout(info fs.FileInfo) bool {
@@ -27,3 +30,12 @@ func IsOpaque(dir int) bool {
 
 // MakeOpaque makes it so.
 func MakeOpaque(dir int) error { return unix.Fsetxattr(dir, opaque, []byte("y"), 0) }
+
+// ClearOpaque undoes that.
+func ClearOpaque(dir int) error { return unix.Fremovexattr(dir, opaque) }
+
+// IsCopy says whether an open file began as overlayfs's copy of a lower one, under this name or another.
+func IsCopy(file int) bool {
+	_, err := unix.Fgetxattr(file, origin, nil)
+	return err == nil
+}

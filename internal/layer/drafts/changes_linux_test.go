@@ -63,8 +63,8 @@ func (tr *trial) begin() *Draft {
 	return d
 }
 
-// act does steps that begin with "draft", "host", "whiteout" or "opaque". "end" and "kill" end the run, and "run"
-// begins another.
+// act does steps that begin with "draft", "host", "whiteout", "opaque" or "copied". "end" and "kill" end the run, and
+// "run" begins another.
 func (tr *trial) act(steps ...string) {
 	tr.Helper()
 	d := tr.begin()
@@ -78,6 +78,8 @@ func (tr *trial) act(steps ...string) {
 			testenv.Check(tr, layer.MakeWhiteout(unix.AT_FDCWD, tr.upper+"/"+rest))
 		case "opaque":
 			testenv.Check(tr, os.Mkdir(tr.upper+"/"+rest, 0o755), os.Chmod(tr.upper+"/"+rest, 0o755), unix.Setxattr(tr.upper+"/"+rest, "user.overlay.opaque", []byte("y"), 0))
+		case "copied":
+			testenv.Check(tr, unix.Setxattr(tr.upper+"/"+rest, "user.overlay.origin", nil, 0))
 		case "end":
 			d.Close()
 		case "kill":
@@ -151,6 +153,10 @@ func TestChangesAndConflicts(t *testing.T) {
 		"removes-parent":     {"draft mkdir d; echo n >d/n | end | host rm -r d", "A d/n"},
 		"replaces-parent":    {"draft mkdir d; echo n >d/n | end | host rm -r d; ln -s /tmp d", "M! d, A d/n"},
 		"edits-during-run":   {"draft echo b >a | host echo c >a", "M! a"},
+		"deletes-during-run": {"draft echo b >a; echo n >n | copied a | host rm a | end | run", "A! a, A n"},
+		"deletes-its-parent": {"draft mkdir d; echo b >d/x | copied d/x | host rm -r d", "A! d/x"},
+		"renamed-during-run": {"draft echo b >b | copied b | whiteout a | host echo n >n", "D a, A b"},
+		"backup-during-run":  {"draft cp -p $HOST/a a.bak; echo b >a | copied a.bak | host echo n >n", "M a, A a.bak"},
 		"copy-during-run":    {"draft cp $HOST/a a | host echo c >a", "M! a"},
 		"beside-during-run":  {"draft mkdir d; echo b >d/x | host echo n >d/n", "M d/x"},
 		"edits-between-runs": {"end | host echo c >a | run | draft echo b >a", "M a"},
@@ -183,6 +189,7 @@ func TestIndexesAreComparedByTheirEntries(t *testing.T) {
 		"only-a-flag":        {guest + "update-index --assume-unchanged a", "M .git/index"},
 		"both-stage":         {guest + "add b | end | host git rm -q --cached a", "M! .git/index"},
 		"both-in-a-run":      {guest + "add b | host git rm -q --cached a", "M! .git/index"},
+		"tracked-deleted":    {"draft echo c >a; echo n >n | host git rm -qf a", "A! a, A n"},
 		"host-stages":        {guest + "update-index --index-version 4 | host git add b", ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -35,8 +35,11 @@ func (w *walk) judge(k key, p place) (b base, changed bool, conflict string) {
 	}
 	if !had && !p.wasHidden {
 		b = w.firstBase(k, host, draft)
+		w.losses.note(p, draft, w.start)
 	}
 	switch {
+	case b.flags&unknown != 0 && !host.Exists:
+		return b, true, deletedInRun
 	case b.flags&unknown != 0:
 		return b, true, "the host changed it while a run was using the draft"
 	case draft.Exists && b.describes(draft): // a copy that changed nothing

@@ -23,8 +23,9 @@ type walk struct {
 	prune     bool // remove the copies that changed nothing and that the host has left behind
 	changes   []Change
 
-	layer int
-	top   string // the grant's name
+	layer  int
+	top    string // the grant's name
+	losses losses
 }
 
 // place is a path in a layer and on the host.
@@ -36,11 +37,12 @@ type place struct {
 	hostName  string
 	hidden    bool // the guest sees nothing of the host's here
 	wasHidden bool // nor did it at the last walk, so a host's file that has no base is new
+	stirred   bool // the host has added or removed names here since the last run began
 	old, new  State
 }
 
 func (w *walk) grant(i int, l Layer, replaced bool) error {
-	w.layer, w.top = i, l.Name
+	w.layer, w.top, w.losses = i, l.Name, losses{}
 	parent, err := openHostDir(path.Dir(l.Name))
 	if err != nil && !isGone(err) {
 		return err
@@ -51,6 +53,7 @@ func (w *walk) grant(i int, l Layer, replaced bool) error {
 	if first == len(w.changes) {
 		return err
 	}
+	w.markLosses(w.changes[first:])
 	top := w.changes[first]
 	for i := first; i < len(w.changes); i++ {
 		if !l.File && top.Rel == "." && !top.Old.IsDir() {
@@ -123,7 +126,10 @@ func kindOf(p place) result.ChangeKind {
 
 // descend visits what either side has beneath p, and notes in b whether the host's directory is hidden.
 func (w *walk) descend(p place, b *base) (obstacle string, err error) {
-	inner := place{host: -1, hidden: p.hidden || !p.new.IsDir()}
+	inner := place{host: -1, hidden: p.hidden || !p.new.IsDir(), stirred: p.stirred}
+	if p.old.IsDir() {
+		inner.stirred = p.old.Ctime > w.start
+	}
 	var names []string
 	if p.new.IsDir() {
 		if inner.upper, err = p.upper.Enter(p.upperName); err != nil {
