@@ -12,5 +12,7 @@
 // After a kill, [Recover] goes on from 4 if there is a "ready", and otherwise from 5. It tells how far a step has come
 // by what it finds under both names, and passes over one whose place somebody has changed.
 //
+// On overlayfs, which renames few directories, one that goes is emptied by steps, and removed in 5.
+//
 // A file that cannot be replaced is overwritten. The journal's folder then has both its contents.
 package transaction

@@ -53,6 +53,8 @@ type step struct {
 	New       Stamp   `json:"new,omitzero"`
 	Built     []Stamp `json:"built,omitempty"` // all that is in a new directory
 	Overwrite bool    `json:"overwrite,omitempty"`
+	// Emptied says that the old directory cannot be renamed. What is in it has steps of its own, and it goes last.
+	Emptied bool `json:"emptied,omitempty"`
 
 	files []Change // the new ones, parents first
 }

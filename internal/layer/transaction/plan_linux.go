@@ -82,7 +82,7 @@ func (t *transaction) add(at place, c Change, dirs map[place]dirMode) error {
 		dirs[at] = d
 		return err
 	}
-	if n := len(t.Steps) - 1; n >= 0 && t.Steps[n].Root == at.Root && strings.HasPrefix(c.Path, string(t.Steps[n].Path)+"/") {
+	if n := len(t.Steps) - 1; n >= 0 && t.Steps[n].Root == at.Root && !t.Steps[n].Emptied && strings.HasPrefix(c.Path, string(t.Steps[n].Path)+"/") {
 		s := &t.Steps[n]
 		if c.Old != (Stamp{}) {
 			s.Beneath = append(s.Beneath, c.Old)
@@ -106,6 +106,7 @@ func (t *transaction) add(at place, c Change, dirs map[place]dirMode) error {
 	}
 	rewritten := c.New != nil && isRegular(c.New.Mode) && isRegular(c.Old.Mode)
 	s.Overwrite = rewritten && (c.Overwrite || needsOverwriting(dir, at.base(), &stat, c.New.Mode))
+	s.Emptied = isDir(c.Old.Mode) && onOverlay(dir)
 	t.Steps = append(t.Steps, s)
 	parent := place{at.Root, name(at.dir())}
 	if _, known := dirs[parent]; known || s.Overwrite || canWriteIn(dir) {

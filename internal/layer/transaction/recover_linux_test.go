@@ -222,6 +222,28 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 	}
 }
 
+// A project that is part of a container's image lies in an overlay's lower layer.
+func TestAProjectOnOverlayfs(t *testing.T) {
+	if !testenv.InChild(t, ownMounts()) {
+		return
+	}
+	lower := newSite(t, before()).project
+	for n, reached := 1, new(true); *reached; n += 5 {
+		s, own := newSite(t, nil), t.TempDir()
+		testenv.Check(t, os.Mkdir(own+"/upper", 0o755), os.Mkdir(own+"/work", 0o755))
+		options := fmt.Sprintf("userxattr,volatile,xino=on,lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", lower, own)
+		testenv.Check(t, testenv.Mount("overlay", s.project, "overlay", 0, options))
+		var tx *transaction
+		tx, reached = s.interruptedAt(n, kill)
+		survive(func() {
+			_, err := tx.run(t.Context(), s.changesTo(after()))
+			testenv.Check(t, err)
+		})
+		s.want(fmt.Sprint("killed at write ", n), map[bool]files{false: before(), true: after()}[s.recover().Committed])
+		testenv.Check(t, testenv.Unmount(s.project), layer.RemoveAll(own))
+	}
+}
+
 // The fixture is the journal of a transaction that was killed half way. Inodes cannot be committed, so it has their paths.
 func TestAJournalOfFormat1IsFinished(t *testing.T) {
 	t.Parallel()

@@ -35,7 +35,7 @@ func (s *step) expects(dir int, base string) error {
 	if err != nil || now != s.Old {
 		return cmp.Or(err, ErrChanged)
 	}
-	if !isDir(now.Mode) {
+	if !isDir(now.Mode) || s.Emptied {
 		return nil
 	}
 	known := setOf(s.Old, s.Beneath)
@@ -88,7 +88,7 @@ func (t *transaction) swapAll() (undone bool, err error) {
 
 func (t *transaction) swap(s *step) error {
 	dir, err := t.trees[s.Root].dir(s.dir())
-	if err != nil {
+	if err != nil || s.Emptied {
 		return err
 	}
 	if s.Overwrite {
@@ -121,7 +121,7 @@ func (t *transaction) swap(s *step) error {
 // undo reverses a step, if it was taken.
 func (t *transaction) undo(s *step) error {
 	dir, err := t.trees[s.Root].dir(s.dir())
-	if err != nil {
+	if err != nil || s.Emptied {
 		return err
 	}
 	if s.Overwrite {
@@ -155,7 +155,7 @@ func (t *transaction) resume(s *step) error {
 		if err = t.resumeOverwriting(s, dir); err != nil && !gone(err) {
 			return t.failure(s.place, err)
 		}
-	} else if err == nil {
+	} else if err == nil && !s.Emptied {
 		err = t.resumeSwap(s, dir)
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -11,13 +12,15 @@ import (
 
 // sweep frees the temporary names.
 func (t *transaction) sweep() error {
-	for i := range t.Steps {
+	for i := range slices.Backward(t.Steps) {
 		s := &t.Steps[i]
 		if s.Overwrite {
 			continue
 		}
 		dir, err := t.trees[s.Root].dir(s.dir())
-		if err == nil {
+		if err == nil && s.Emptied && t.Committed {
+			err = t.replaceEmptied(s, dir)
+		} else if err == nil {
 			err = cmp.Or(t.free(s, dir, t.temporary(s)), t.free(s, dir, t.spare(s)))
 		}
 		if err != nil && !gone(err) {
@@ -44,15 +47,45 @@ func (t *transaction) free(s *step, dir int, base string) error {
 	if left, _, _ := look(dir, base); left == (Stamp{}) || err != nil && (known == nil || !lasting(err)) {
 		return err
 	}
-	as := s.base()
-	if err = move(dir, base, as); errors.Is(err, unix.EEXIST) {
-		as = s.keptName(base)
-		err = move(dir, base, as)
-	}
+	as, err := s.giveName(dir, base)
 	if err == nil {
-		t.Kept = append(t.Kept, t.fullName(place{s.Root, name(path.Join(s.dir(), as))}))
+		t.noteKept(s, as)
 	}
 	return err
+}
+
+// replaceEmptied removes a step's old directory, unless somebody has put a file in it, and gives the new file its name.
+func (t *transaction) replaceEmptied(s *step, dir int) error {
+	found, _, err := look(dir, s.base())
+	if err = cmp.Or(err, t.interrupt()); err == nil && found == s.Old {
+		err = unix.Unlinkat(dir, s.base(), unix.AT_REMOVEDIR)
+	}
+	if errors.Is(err, unix.ENOTEMPTY) || lasting(err) {
+		t.noteKept(s, s.base())
+		err = nil
+	}
+	if err = cmp.Or(err, t.interrupt()); err != nil || s.New == (Stamp{}) {
+		return err
+	}
+	as, err := s.giveName(dir, t.temporary(s))
+	if err == nil && as != s.base() {
+		t.noteKept(s, as)
+	}
+	return err
+}
+
+// giveName moves a temporary name to the step's place, or beside it if that is taken.
+func (s *step) giveName(dir int, temporary string) (as string, err error) {
+	as = s.base()
+	if err = move(dir, temporary, as); errors.Is(err, unix.EEXIST) {
+		as = s.keptName(temporary)
+		err = move(dir, temporary, as)
+	}
+	return as, err
+}
+
+func (t *transaction) noteKept(s *step, base string) {
+	t.Kept = append(t.Kept, t.fullName(place{s.Root, name(path.Join(s.dir(), base))}))
 }
 
 // lasting says whether trying again would fail in the same way.

@@ -138,6 +138,11 @@ func inEach(parent int, base string, visit func(dir int, base string) error) err
 	return err
 }
 
+func onOverlay(dir int) bool {
+	var system unix.Statfs_t
+	return unix.Fstatfs(dir, &system) == nil && system.Type == unix.OVERLAYFS_SUPER_MAGIC
+}
+
 func canWriteIn(dir int) bool {
 	return unix.Faccessat(dir, ".", unix.W_OK|unix.X_OK, unix.AT_EACCESS) == nil
 }
