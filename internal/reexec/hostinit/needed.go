@@ -57,6 +57,7 @@ var kept = []string{
 	"github.com/mattn/go-isatty",
 	"github.com/ncruces/go-strftime",
 	"github.com/remyoudompheng/bigfft",
+	"github.com/rogpeppe/go-internal/diff",
 	"golang.org/x/crypto/chacha20",
 	"golang.org/x/crypto/internal/alias",
 	"golang.org/x/crypto/internal/poly1305",
