@@ -17,11 +17,18 @@ func TestOnlyImagesUseWhatIsPostponed(t *testing.T) {
 			strings.HasPrefix(path, "github.com/klauspost/")
 	}
 	list := exec.Command(testenv.Program(t, "go"), "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, reexec.Module+"/cmd/hutch")
-	var users []string
+	var users, postponing []string
 	for line := range strings.Lines(testenv.Output(t, list)) {
-		if paths := strings.Fields(line); !library(paths[0]) && slices.ContainsFunc(paths, library) {
+		paths := strings.Fields(line)
+		if !library(paths[0]) && slices.ContainsFunc(paths, library) {
 			users = append(users, paths[0])
 		}
+		if slices.Contains(paths[1:], reexec.Module+"/internal/reexec/lateinit/postpone") {
+			postponing = append(postponing, paths[0])
+		}
+	}
+	if !slices.Equal(postponing, []string{reexec.Module + "/cmd/hutch"}) { // a library host chooses its own versions
+		t.Errorf("package postpone is imported by %v", postponing)
 	}
 	slices.Sort(users)
 	if !slices.Equal(users, []string{reexec.Module + "/internal/layer/registry", reexec.Module + "/internal/layer/unpack"}) {
