@@ -14,10 +14,13 @@ import (
 
 // patience is how long a pull puts up with a registry that fails.
 type patience struct {
-	stall   time.Duration // the longest silence
+	stall   time.Duration // the longest wait for an answer, or for a trickle of its body
 	pause   time.Duration // before the first retry. Each further one doubles it
 	retries int           // in a row
 }
+
+// trickle is the least that counts as progress. Otherwise a byte now and then would hold a pull for ever.
+const trickle = 16 << 10
 
 // longestPause is the most that a registry may ask for by Retry-After. A spent quota asks for hours.
 const longestPause = time.Minute
@@ -71,7 +74,7 @@ func (p patience) again(ctx context.Context, attempt int, err error) bool {
 }
 
 var (
-	errStalled = errors.New("the registry fell silent")
+	errStalled = errors.New("the registry is silent or too slow")
 	errCut     = errors.New("the download was cut")
 	errPlain   = errors.New("plain HTTP is only for a registry on loopback")
 )
@@ -101,18 +104,27 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// watchedBody counts silence only during a Read, so a slow disk is no stall.
+// watchedBody counts time only during a Read, so a slow disk is no stall.
 type watchedBody struct {
 	body   io.ReadCloser
 	stall  time.Duration
 	timer  *time.Timer
 	cancel context.CancelCauseFunc
+
+	waited   time.Duration // since the last whole trickle
+	received int           // likewise
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	b.timer.Reset(b.stall)
+	began := time.Now()
+	b.timer.Reset(b.stall - b.waited)
 	n, err := b.body.Read(p)
 	b.timer.Stop()
+	b.waited += time.Since(began)
+	b.received += n
+	if b.received >= trickle {
+		b.waited, b.received = 0, 0
+	}
 	if err != nil && err != io.EOF {
 		err = fmt.Errorf("%w: %v", errCut, err)
 	}

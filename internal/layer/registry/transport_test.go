@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -121,6 +122,29 @@ func TestPullGivesUpAndKeepsCompleteLayers(t *testing.T) {
 	if lower, upper := s.asked(manifest.Layers[0].Digest), s.asked(manifest.Layers[1].Digest); lower != 1 || upper != s.patience.retries+2 {
 		t.Errorf("the layers were asked for %d and %d times", lower, upper)
 	}
+}
+
+// The registry is never silent for long, and would send the whole layer in the end.
+func TestPullGivesUpOnADrip(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	manifest, _ := s.push("1", sample(t, "file"))
+	s.fail(func(w http.ResponseWriter, r *http.Request, _ int) bool {
+		if !isFor(r, manifest.Layers[0]) {
+			return false
+		}
+		content, pace := s.answer(r), time.Tick(time.Millisecond)
+		for drop := range slices.Chunk(content, 10) {
+			if _, err := w.Write(drop); err != nil {
+				break
+			}
+			w.(http.Flusher).Flush()
+			<-pace
+		}
+		return true
+	})
+	s.patience.stall, s.patience.retries = 200*time.Millisecond, 0
+	_ = s.refuses(":1", "too slow")
 }
 
 func TestRetryAfter(t *testing.T) {
