@@ -5,6 +5,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -113,9 +114,15 @@ func (l loader) load(ctx context.Context) ([]*images.Image, error) {
 // find prefers Docker's list where there are both. That has the names, and only the platform whose layers were saved.
 func (l loader) find() ([]image, error) {
 	var saved []savedImage
-	if err := l.decode(blob{name: "manifest.json"}, &saved); err == nil {
+	err := l.decode(blob{name: "manifest.json"}, &saved)
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil:
 		return fromDocker(saved), nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	case mistyped != nil && mistyped.Field == "":
+		return nil, advice.Remarkf("", "its manifest.json is no list of images, so it may be in Podman's format docker-dir").
+			With(advice.Do("save it as docker-archive, oci-archive or oci-dir"))
+	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
 	var top document

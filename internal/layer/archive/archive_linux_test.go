@@ -63,6 +63,22 @@ func TestOtherProgramsArchives(t *testing.T) {
 	}
 }
 
+func TestPodmansNamesAndFolders(t *testing.T) {
+	testimage.Store(t)
+	find := func(name string) string {
+		image, err := images.Find(name)
+		return summary([]*images.Image{image}, err)
+	}
+	greeting(t, "built").Add(t, "localhost/team/app:1")
+	expect(t, find("team/app:1"), "[localhost/team/app:1=built]")
+	expect(t, find("docker.io/team/app:1"), "no such image")
+	greeting(t, "pulled").Add(t, "team/app:1")
+	expect(t, find("team/app:1"), "[team/app:1=pulled]")
+
+	dockerDir := layout{"manifest.json": `{"schemaVersion": 2}`}.folder(t)
+	expect(t, summary(archive.Load(t.Context(), dockerDir, "")), "save it as docker-archive")
+}
+
 // layout is the files of an OCI layout.
 type layout map[string]string
 

@@ -48,7 +48,7 @@ type Image struct {
 }
 
 // Find gives an image by a name as users type it, or by its ID, of which 12 digits are enough. Found by ID, it has the first
-// of its names.
+// of its names. A name with no registry also stands for the one that Podman gives what it builds.
 func Find(name string) (*Image, error) {
 	s, err := locate()
 	if err != nil {
@@ -64,7 +64,11 @@ func (s store) find(typed string) (image *Image, byID bool, err error) {
 	name, err := ParseName(typed)
 	if err == nil {
 		var t tag
-		if err = read(s.tag(name.String()), &t); err == nil {
+		err = read(s.tag(name.String()), &t)
+		if local, ok := podmanName(typed); ok && errors.Is(err, fs.ErrNotExist) {
+			err = read(s.tag(local.String()), &t)
+		}
+		if err == nil {
 			image, err = s.image(t.Name, t.ID)
 		}
 	} else if mayBeID {

@@ -80,6 +80,16 @@ func parseName(typed string) (Name, error) {
 	return name, nil
 }
 
+// podmanName gives what Podman and Buildah call an image that was built under a name with no registry. Whoever has loaded
+// that image means it, and not a stranger's of the same name on Docker Hub.
+func podmanName(typed string) (Name, bool) {
+	if first, _, ok := strings.Cut(typed, "/"); ok && namesRegistry(first) {
+		return Name{}, false
+	}
+	name, err := parseName("localhost/" + typed)
+	return name, err == nil
+}
+
 // String gives the name in full, as the store has it. A digest says all, so a tag beside it is left out.
 func (n Name) String() string {
 	if n.Digest != "" {
