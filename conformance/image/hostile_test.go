@@ -4,6 +4,7 @@ package image_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"testing"
 
@@ -138,4 +139,17 @@ func TestDeviceIsNotReadOnlyInAnImage(t *testing.T) {
 	r := newRunner(t, policy.Policy{Files: policy.Files{Read: []string{"/dev/zero"}}})
 	prints(t, run(t, r, hutch.SessionOptions{}, "true"), "")
 	refused(t, run(t, r, stored(t, base(t)), "true"), "cannot be kept read-only")
+}
+
+// An ordinary user's hutch cannot see this socket to cover it, but a seeming root could pass over the directory's mode.
+func TestSeemingRootFindsNoSocketInAClosedDirectory(t *testing.T) {
+	t.Parallel()
+	dir := tree(t, "mkdir closed")
+	listener, err := net.Listen("unix", dir+"/closed/socket")
+	check(t, err)
+	defer func() { _ = listener.Close() }()
+	outside(t, dir, "test -S closed/socket; chmod 0 closed")
+	defer outside(t, dir, "chmod 700 closed")
+	r := newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir}}})
+	denied(t, sh(t, r, asRoot(stored(t, base(t))), `cd "$1" || exit 126; test -S closed/socket`, dir))
 }

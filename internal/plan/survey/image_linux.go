@@ -1,6 +1,9 @@
 package survey
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -45,7 +48,26 @@ func UseImage(facts *plan.Facts, image plan.Image) error {
 	facts.System = slices.DeleteFunc(slices.Clone(facts.System), func(file plan.Path) bool { return !plan.Within(file.Name, "/sys") })
 	hideStore(facts) // which a pull may just have made
 	guardEnvironmentsFromImage(facts)
+	if image.AsRoot && len(facts.Read) > 0 {
+		facts.Sockets = slices.Concat(facts.Sockets, closedOverSockets(facts.Read))
+	}
 	return nil
+}
+
+// closedOverSockets finds the user's own directories beneath dirs whose modes keep [boundSockets] from a socket. They
+// would not keep a guest that seems to be root from it, so each is covered whole.
+func closedOverSockets(dirs []plan.Path) (list []plan.Path) {
+	for _, name := range boundNames() {
+		file, err := Resolve(name)
+		for errors.Is(err, fs.ErrPermission) && name != "/" {
+			name = path.Dir(name)
+			file, err = Resolve(name)
+		}
+		if err == nil && file.Type == plan.Dir && file.UID == os.Geteuid() && beneath(file.Name, dirs) {
+			list = append(list, file)
+		}
+	}
+	return list
 }
 
 // guardEnvironmentsFromImage is [guardEnvironments] for those whose Python the host has, and the image lacks.

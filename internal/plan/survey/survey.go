@@ -113,19 +113,26 @@ func home() string {
 // boundSockets finds the sockets beneath dirs that a process has bound. A read-only mount does not stop
 // a connection to them.
 func boundSockets(dirs []plan.Path) (list []plan.Path) {
-	table, _ := os.ReadFile("/proc/self/net/unix")
-	seen := map[string]bool{}
-	for line := range strings.Lines(string(table)) {
-		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
-		if !ok || seen[name] {
-			continue
-		}
-		seen[name] = true
-		if file, err := Resolve("/" + name); err == nil && file.Type == plan.Socket && beneath(file.Name, dirs) {
+	for _, name := range boundNames() {
+		if file, err := Resolve(name); err == nil && file.Type == plan.Socket && beneath(file.Name, dirs) {
 			list = append(list, file)
 		}
 	}
 	return list
+}
+
+// boundNames gives the absolute names by which processes have bound sockets.
+func boundNames() (names []string) {
+	table, _ := os.ReadFile("/proc/self/net/unix")
+	seen := map[string]bool{}
+	for line := range strings.Lines(string(table)) {
+		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
+		if ok && !seen[name] {
+			seen[name] = true
+			names = append(names, "/"+name)
+		}
+	}
+	return names
 }
 
 // head gives up to limit bytes of a regular file, or nothing. It never blocks on a planted FIFO.
