@@ -80,7 +80,7 @@ type Facts struct {
 	Hide        []Path
 	Guards      []Path   // git's hooks and configuration, and the cache of compiled scripts
 	GitDirs     []string // the repositories' own directories, apart from those of linked work trees
-	Sockets     []Path   // that host processes are bound to
+	Sockets     []Path   // that host processes are bound to, or closed directories above them
 	OptIn       []Path   // parts of System that are shown only if something in them is granted
 	GitConfig   string   // the guest's /etc/gitconfig
 	Files       []Text   // of a language runtime's own
