@@ -44,6 +44,7 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 		return nil
 	}
 	use := drafts.Use{Grants: outermost(s.facts.Write), Files: s.policy.Files, Image: drafts.Image{Name: s.facts.Image.Name, ID: s.facts.Image.ID}}
+	use.Landmarks = survey.Landmarks(s.facts)
 	draft, err := drafts.Begin(s.life, options.Draft, use)
 	switch {
 	case err != nil && s.life.Err() != nil:

@@ -9,9 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hutch-sandbox/hutch/draft"
 	"github.com/hutch-sandbox/hutch/internal/layer"
 	"github.com/hutch-sandbox/hutch/internal/layer/drafts"
+	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -45,7 +49,11 @@ func forgeIn(t *testing.T, top, onHost string, files policy.Files, inUpper strin
 			}
 		}
 	}
-	d, err := drafts.Begin(t.Context(), "x", drafts.Use{Grants: []drafts.Grant{{Name: f.project}}, Files: files})
+	grants, err := survey.ResolveGrants(policy.Policy{Files: files})
+	testenv.Check(t, err)
+	testenv.Check(t, grants.Prepare(t.Context(), plan.Facts{}))
+	use := drafts.Use{Grants: []drafts.Grant{{Name: f.project}}, Files: files, Landmarks: survey.Landmarks(grants.Facts(plan.Facts{}))}
+	d, err := drafts.Begin(t.Context(), "x", use)
 	testenv.Check(t, err)
 	defer d.Close()
 	f.upper = d.Layers()[0].Upper
@@ -133,6 +141,21 @@ func TestApplySurveysTheHostAsItIsThen(t *testing.T) {
 		t.Errorf("%+v", applied)
 	}
 	f.sh(`test ! -e tools/pre-commit; test ! -e store/planted`)
+}
+
+func TestApplyReadsOnlyWhereItMust(t *testing.T) {
+	f := forge(t, `mkdir -p far/repo far/keys idle/sub tools; touch tools/secret; ln -s ../../tools/secret far/keys/a.pem; cd far/repo; `+aRepository+
+		`mkdir ../../hooks; printf '[core]\nhooksPath = ../../hooks\n' > .git/config`,
+		policy.Files{Hide: []string{"**/*.pem"}}, `mkdir hooks tools; echo x | tee hooks/pre-commit tools/secret fine`)
+	watcher, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	testenv.Check(t, err)
+	defer func() { _ = unix.Close(watcher) }()
+	_, err = unix.InotifyAddWatch(watcher, "idle", unix.IN_OPEN)
+	testenv.Check(t, err)
+	f.wantNotices("withheld", f.apply().Withheld, "hooks/pre-commit tools/secret")
+	if n, _ := unix.Read(watcher, make([]byte, 4096)); n > 0 {
+		t.Error("a directory that has nothing to do with the draft was opened")
+	}
 }
 
 func TestApplyFollowsNoLink(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// Cautions says, by path, which of the changes deserve a look before the host's tools meet them, and why.
-func (d *Draft) Cautions(changes []Change) map[string]string {
+// cautions says, by path, which of the changes deserve a look before the host's tools meet them, and why.
+func (d *Draft) cautions(changes []Change) map[string]string {
 	after, layers, names := make(afterwards, len(changes)), d.Layers(), autorun.Known()
 	for _, c := range changes {
 		after[c.Path] = c.New

@@ -33,7 +33,7 @@ func (d *Draft) choose(all []Change, paths []string) (map[string]bool, error) {
 	return wanted, nil
 }
 
-// protected surveys the host with the Files of all the draft's runs together.
+// protected surveys the host with the Files of all the draft's runs together. It follows a scan, and the caller holds d.mu.
 func (d *Draft) protected(ctx context.Context) (*survey.Protected, error) {
 	var union policy.Files
 	for _, files := range d.Files() {
@@ -43,20 +43,21 @@ func (d *Draft) protected(ctx context.Context) (*survey.Protected, error) {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
-	return survey.Protect(ctx, union)
-}
-
-// Withheld says, by path, why those of [Draft.Scan]'s changes may not be applied that may not.
-func (d *Draft) Withheld(ctx context.Context, all []Change) (map[string]string, error) {
-	protected, err := d.protected(ctx)
-	if err != nil {
-		return nil, err
+	var names []string
+	for _, name := range d.manifest.Landmarks {
+		names = append(names, string(name))
 	}
-	return d.withhold(protected, all), nil
+	for k := range d.bases { // all that the scan visited
+		if k.layer >= 0 && k.layer < len(d.manifest.Grants) {
+			names = append(names, path.Join(d.manifest.Grants[k.layer].Name, k.rel))
+		}
+	}
+	return survey.Protect(ctx, union, names)
 }
 
 const aboveProtected = "it leads to a path that must stay as it is"
 
+// withhold says, by path, why a change may not be applied.
 func (d *Draft) withhold(protected *survey.Protected, all []Change) map[string]string {
 	layers := d.Layers()
 	reasons, absent := map[string]string{}, map[string]string{} // the latter for directories that will not be made

@@ -55,7 +55,7 @@ func (d *Draft) Apply(ctx context.Context, paths []string, force bool) (*Applied
 		return nil, conflicts
 	}
 	applied.Changes = brief(going)
-	cautions := d.Cautions(going)
+	cautions := d.cautions(going)
 	for _, c := range going {
 		if reason := cautions[c.Path]; reason != "" {
 			applied.Cautions = append(applied.Cautions, Notice{c.Path, reason})

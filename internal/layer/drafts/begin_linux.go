@@ -109,7 +109,7 @@ func (d *Draft) prepare(use Use) error {
 		d.manifest.Files, changed = append(d.manifest.Files, use.Files), true
 	}
 	d.holdIndexes()
-	if changed {
+	if d.manifest.addLandmarks(use.Landmarks) || changed {
 		return d.writeManifest()
 	}
 	return nil

@@ -56,6 +56,8 @@ type Use struct {
 	Grants []Grant      // the outermost writable ones
 	Files  policy.Files // by their real names. Applying goes by these for what is hidden and guarded
 	Image  Image        // or the zero value
+	// Landmarks are where the run found something to hide or guard. Applying looks there again.
+	Landmarks []string
 }
 
 // Grant is a writable directory or regular file of the host's, by its real name.

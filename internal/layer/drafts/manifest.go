@@ -1,11 +1,13 @@
 package drafts
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
@@ -25,6 +27,8 @@ type manifest struct {
 	Grants  []grantRecord  `json:"grants"`
 	Image   Image          `json:"image,omitzero"`
 	Files   []policy.Files `json:"files"`
+
+	Landmarks [][]byte `json:"landmarks,omitempty"` // sorted; bytes, since names need not be text
 }
 
 // grantRecord is a grant, and what tells its directory from a later one of that name.
@@ -32,6 +36,17 @@ type grantRecord struct {
 	Grant
 	Inode uint64 `json:"inode,omitempty"`
 	Born  int64  `json:"born,omitempty"` // in nanoseconds; 0 where the file system cannot tell
+}
+
+// addLandmarks says whether any of them is new.
+func (m *manifest) addLandmarks(names []string) bool {
+	had := len(m.Landmarks)
+	for _, name := range names {
+		m.Landmarks = append(m.Landmarks, []byte(name))
+	}
+	slices.SortFunc(m.Landmarks, bytes.Compare)
+	m.Landmarks = slices.CompactFunc(m.Landmarks, bytes.Equal)
+	return len(m.Landmarks) > had
 }
 
 func (d *Draft) readManifest() error {

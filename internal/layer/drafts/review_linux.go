@@ -7,7 +7,9 @@ import (
 
 // Review gives the [Listed] changes at and beneath paths, or all if there are none, as Apply would judge them.
 func (d *Draft) Review(ctx context.Context, paths []string) ([]Reviewed, error) {
-	all, err := d.Scan()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	all, err := d.scanLayers(0, len(d.manifest.Grants))
 	if err != nil {
 		return nil, err
 	}
@@ -19,7 +21,7 @@ func (d *Draft) Review(ctx context.Context, paths []string) ([]Reviewed, error) 
 	if err != nil {
 		return nil, err
 	}
-	withheld, cautions := d.withhold(protected, all), d.Cautions(all)
+	withheld, cautions := d.withhold(protected, all), d.cautions(all)
 	var reviewed []Reviewed
 	for _, c := range Listed(slices.DeleteFunc(all, func(c Change) bool { return !chosen[c.Path] })) {
 		r := Reviewed{Change: c, Hidden: protected.Hides(c.Path, c.Old.IsDir())}

@@ -24,8 +24,8 @@ const maxDirs = 5000
 // A grant that names such a file lifts its guard, but only if it is the operator's.
 //
 // The same search finds Python's environments and directories of mixed owners, and gives the directories that have a package.json.
-func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []string) {
-	g := guardian{facts: facts, seen: map[string]bool{}, uid: os.Geteuid(), gid: os.Getegid()}
+func guardRepositories(facts *plan.Facts, operator []string, route route) (nodeProjects []string) {
+	g := guardian{facts: facts, route: route, seen: map[string]bool{}, uid: os.Geteuid(), gid: os.Getegid()}
 	for _, grant := range facts.Write {
 		if grant.Type != plan.Dir || g.seen[grant.Name] {
 			continue
@@ -61,6 +61,7 @@ func guardRepositories(facts *plan.Facts, operator []string) (nodeProjects []str
 
 type guardian struct {
 	facts    *plan.Facts
+	route    route
 	seen     map[string]bool
 	global   []setting
 	loaded   bool
@@ -108,7 +109,7 @@ func (g *guardian) search(grant plan.Path) {
 		for _, entry := range entries {
 			name := entry.Name()
 			internal := filepath.Base(dir) == ".git" && name != "modules" && name != "worktrees" || isGitDir && name == "objects"
-			if entry.IsDir() && name != "node_modules" && !internal {
+			if entry.IsDir() && name != "node_modules" && !internal && g.route.enters(dir, name) {
 				queue = append(queue, filepath.Join(dir, name))
 			}
 		}

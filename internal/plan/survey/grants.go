@@ -55,6 +55,7 @@ type Grants struct {
 	ceiling  []string // all that the ceiling grants
 	home     keptHome
 	hiding   hiding
+	route    route
 }
 
 // ResolveGrants resolves every path in pol. A missing one is an error, apart from the kept home.

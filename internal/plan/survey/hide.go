@@ -74,7 +74,7 @@ func (g *Grants) Prepare(ctx context.Context, system plan.Facts) error {
 	if err := g.makeHome(); err != nil || len(g.hiding.patterns)+len(g.hiding.ambiguous) == 0 {
 		return err
 	}
-	s := search{ctx: ctx, ceiling: g.ceiling, granted: slices.Concat(g.paths(g.Real.Files.Read), g.paths(g.Real.Files.Write))}
+	s := search{ctx: ctx, ceiling: g.ceiling, route: g.route, granted: slices.Concat(g.paths(g.Real.Files.Read), g.paths(g.Real.Files.Write))}
 	if home := g.keptHome(); home.Name != "" {
 		s.granted = append(s.granted, home)
 	}

@@ -23,8 +23,9 @@ type Protected struct {
 	tops     []string             // where a floating pattern starts
 }
 
-// Protect surveys the host as it is now. files has real names, of which some may have gone.
-func Protect(ctx context.Context, files policy.Files) (*Protected, error) {
+// Protect surveys the host as it is now. files has real names, of which some may have gone. It searches only on the way
+// to names, which are those that will be asked about and the [Landmarks] of earlier surveys.
+func Protect(ctx context.Context, files policy.Files, names []string) (*Protected, error) {
 	p := &Protected{access: map[string]plan.Kind{}, holders: map[string]bool{}, tops: slices.Concat(files.Read, files.Write)}
 	present := policy.Files{Read: existing(files.Read), Write: existing(files.Write)}
 	for _, entry := range files.Hide {
@@ -36,6 +37,7 @@ func Protect(ctx context.Context, files policy.Files) (*Protected, error) {
 	}
 	g, err := ResolveGrants(policy.Policy{Files: present})
 	if err == nil {
+		g.route = routeTo(names)
 		err = g.Prepare(ctx, plan.Facts{})
 	}
 	if err != nil {
@@ -44,7 +46,7 @@ func Protect(ctx context.Context, files policy.Files) (*Protected, error) {
 	facts := plan.Facts{Home: home()}
 	g.addPaths(&facts)
 	hideLogins(&facts)
-	guardRepositories(&facts, g.operator)
+	guardRepositories(&facts, g.operator, g.route)
 	guardCache(&facts)
 	if name, err := layer.Store(); err == nil {
 		if store, err := Resolve(name); err == nil {

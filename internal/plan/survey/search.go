@@ -30,6 +30,7 @@ type search struct {
 	ceiling []string    // the grants before they were narrowed
 	hidden  []plan.Path // by name, so there is no need to look in them
 	rules   []*rule
+	route   route
 
 	searched int
 	matches  []plan.Path
@@ -194,7 +195,7 @@ func (s *search) walk(dir string, cursors []cursor) error {
 				inside = append(inside, cursor{c.rule, state})
 			}
 		}
-		if entry.IsDir() && !hidden && len(inside) > 0 {
+		if entry.IsDir() && !hidden && len(inside) > 0 && s.route.enters(dir, entry.Name()) {
 			if err := s.walk(filepath.Join(dir, entry.Name()), inside); err != nil {
 				return err
 			}

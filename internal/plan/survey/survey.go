@@ -90,7 +90,7 @@ func (g Grants) Facts(facts plan.Facts) plan.Facts {
 	hideLogins(&facts)
 	hideStore(&facts)
 	facts.Home = home()
-	projects := guardRepositories(&facts, g.operator)
+	projects := guardRepositories(&facts, g.operator, g.route)
 	findStore(&facts, projects)
 	guardEnvironments(&facts)
 	guardCache(&facts)
