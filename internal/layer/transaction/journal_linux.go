@@ -57,6 +57,7 @@ type step struct {
 	Emptied bool `json:"emptied,omitempty"`
 
 	files []Change // the new ones, parents first
+	tied  bool     // the old file is on overlayfs, and has other names
 }
 
 // dirMode is a directory that stays, and whose mode changes for good or while the steps need to write in it.

@@ -107,6 +107,7 @@ func (t *transaction) add(at place, c Change, dirs map[place]dirMode) error {
 	rewritten := c.New != nil && isRegular(c.New.Mode) && isRegular(c.Old.Mode)
 	s.Overwrite = rewritten && (c.Overwrite || needsOverwriting(dir, at.base(), &stat, c.New.Mode))
 	s.Emptied = isDir(c.Old.Mode) && onOverlay(dir)
+	s.tied = !isDir(c.Old.Mode) && stat.Nlink > 1 && onOverlay(dir)
 	t.Steps = append(t.Steps, s)
 	parent := place{at.Root, name(at.dir())}
 	if _, known := dirs[parent]; known || s.Overwrite || canWriteIn(dir) {

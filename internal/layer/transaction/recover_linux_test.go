@@ -228,6 +228,7 @@ func TestAProjectOnOverlayfs(t *testing.T) {
 		return
 	}
 	lower := newSite(t, before()).project
+	testenv.Check(t, os.Link(lower+"/tree/a", lower+"/../a"), os.Link(lower+"/edited", lower+"/../edited"))
 	for n, reached := 1, new(true); *reached; n += 5 {
 		s, own := newSite(t, nil), t.TempDir()
 		testenv.Check(t, os.Mkdir(own+"/upper", 0o755), os.Mkdir(own+"/work", 0o755))

@@ -27,6 +27,9 @@ func (t *transaction) stage(ctx context.Context) error {
 	linked := map[uint64]staged{}
 	for i := range t.Steps {
 		s := &t.Steps[i]
+		if s.tied {
+			t.untie(s)
+		}
 		if s.Overwrite {
 			if err := t.stageContents(ctx, s); err != nil {
 				return t.failure(s.place, err)
@@ -67,6 +70,19 @@ func (t *transaction) stage(ctx context.Context) error {
 	}
 	t.Staged = true
 	return nil
+}
+
+// untie makes overlayfs copy a step's old file up. That gives one with other names a new inode, which after the
+// rename would pass for somebody's change. If it fails, so does the step.
+func (t *transaction) untie(s *step) {
+	dir, err := t.trees[s.Root].dir(s.dir())
+	if err != nil || s.expects(dir, s.base()) != nil {
+		return
+	}
+	_ = unix.UtimesNanoAt(dir, s.base(), []unix.Timespec{{Nsec: unix.UTIME_NOW}, {Nsec: unix.UTIME_OMIT}}, unix.AT_SYMLINK_NOFOLLOW)
+	if now, _, _ := look(dir, s.base()); now != (Stamp{}) {
+		s.Old.Inode = now.Inode
+	}
 }
 
 func (t *transaction) make(ctx context.Context, dir int, f staged, linked map[uint64]staged) error {
