@@ -56,6 +56,12 @@ func errorOf(verb, name, operand string) error {
 		return write(unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_WRONLY | unix.O_CREAT, Mode: octal}))
 	case "truncate":
 		return unix.Truncate(name, int64(number))
+	case "reserve": // by an ioctl of that number
+		fd, _ := unix.Open(name, unix.O_WRONLY, 0)
+		const request, lengthAt = 0x40305800, 16
+		var space [48]byte // struct space_resv
+		space[lengthAt] = 1
+		return unix.IoctlSetString(fd, uint(request|number), string(space[:]))
 	case "chmod":
 		return unix.Chmod(name, number)
 	case "fchmod":

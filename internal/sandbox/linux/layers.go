@@ -19,7 +19,7 @@ func (s *Sandbox) prepareLayers(ctx context.Context) error {
 	drafted := len(shape.Draft.Grants) > 0
 	s.layers.Guest = broker.User{UID: shape.HostUID, GID: shape.HostGID}
 	s.layers.Layers = seccomp.Layers{
-		Overlaid: drafted || len(shape.Image.Layers) > 0, Drafted: drafted, Capped: shape.Draft.Name != "", AsRoot: shape.Image.AsRoot,
+		Overlaid: drafted || len(shape.Image.Layers) > 0, Drafted: drafted, Capped: shape.Draft.Name != "" || s.Spills, AsRoot: shape.Image.AsRoot,
 	}
 	for _, layer := range shape.Draft.Grants {
 		if !slices.ContainsFunc(strings.Split(s.MixedOwners, "\x00"), func(grant string) bool { return plan.Within(grant, layer.Name) }) {

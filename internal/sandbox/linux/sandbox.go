@@ -46,6 +46,8 @@ type Sandbox struct {
 	Host *host.Host
 	Init *host.Init
 
+	Spills bool // writes in the image go to the store's disk, without a draft. Set before [Sandbox.Build]
+
 	isolation Isolation
 	filter    seccomp.Options
 	layers    broker.Layers

@@ -45,6 +45,7 @@ func (s *Sandbox) makeSpill() (err error) {
 	if err != nil {
 		return fmt.Errorf("make a place for what the guest writes in its image: %w", err)
 	}
+	s.Spills = true
 	return nil
 }
 

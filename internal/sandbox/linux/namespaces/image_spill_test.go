@@ -37,6 +37,10 @@ func TestImageSpillsToDiskOnAnOldKernel(t *testing.T) {
 			t.Errorf("%s: the guest passed its cap: %v, %q", fill, res.Error, res.Stderr)
 		}
 	}
+	// Where the call is refused, glibc writes to each block.
+	if res := run("fallocate -l 409600 /at-once; grep syscw /proc/$$/io"); !res.OK || res.Stdout == "syscw: 0\n" {
+		t.Errorf("the guest could fill the disk between two samples: %q, %q", res.Stdout, res.Stderr)
+	}
 	testenv.Check(t, r.Close())
 	if left, err := os.ReadDir(spill); err != nil || len(left) > 0 {
 		t.Errorf("the store still has %v (%v)", left, err)

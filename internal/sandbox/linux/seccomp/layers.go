@@ -22,6 +22,13 @@ const SetID = unix.S_ISUID | unix.S_ISGID
 // creates are the flags with which open reads its mode.
 const creates = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 
+// The ioctls that the kernel turns into fallocate, on any file system.
+const (
+	reserveSpace   = 0x40305828 // FS_IOC_RESVSP
+	reserveSpace64 = 0x4030582a // FS_IOC_RESVSP64
+	zeroRange      = 0x40305839 // FS_IOC_ZERO_RANGE
+)
+
 // layerRules hand the broker the calls that an overlay may refuse. Without a broker they are left to the kernel.
 func (c Command) layerRules() (rules []rule) {
 	yes, ask := code{allow()}, code{give(unix.SECCOMP_RET_USER_NOTIF)}
@@ -29,7 +36,10 @@ func (c Command) layerRules() (rules []rule) {
 		rules = append(rules, rule{ask, append(movesHere[:], unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT)})
 	}
 	if c.Capped { // fallocate would fill a disk between two looks. Programs take this answer for a file system's
-		rules = append(rules, rule{ifAny(1, unix.FALLOC_FL_PUNCH_HOLE, yes, code{refuse(unix.EOPNOTSUPP)}), []uint32{unix.SYS_FALLOCATE}})
+		unsupported := code{refuse(unix.EOPNOTSUPP)}
+		rules = append(rules,
+			rule{ifAny(1, unix.FALLOC_FL_PUNCH_HOLE, yes, unsupported), []uint32{unix.SYS_FALLOCATE}},
+			rule{among(1, unsupported, yes, reserveSpace, reserveSpace64, zeroRange), []uint32{unix.SYS_IOCTL}})
 	}
 	chmod, open := yes, func(uint32) code { return yes }
 	if c.Brokered && c.Drafted {

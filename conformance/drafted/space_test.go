@@ -1,0 +1,14 @@
+//go:build linux
+
+package drafted
+
+import "testing"
+
+// One such call could fill the disk before the draft is next measured.
+func TestNoSpaceIsReservedInADraft(t *testing.T) {
+	t.Parallel()
+	calls := []string{"reserve file 50", "reserve file 52", "reserve file 71"}
+	p := newProject(t, "touch file")
+	wantSame(t, "the outcome in place", p.calls(calls[0]), "ok")
+	wantSame(t, "outcomes in a draft", p.drafted().calls(calls...), "ENOTSUP ENOTSUP ENOTSUP")
+}
