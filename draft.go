@@ -38,6 +38,16 @@ func checkLayers(options SessionOptions) *Error {
 	return nil
 }
 
+// checkKeptHome refuses a kept home through which a guest could write beneath a grant, and not to the draft.
+func checkKeptHome(files policy.Files) error {
+	i := slices.IndexFunc(files.Write, func(grant string) bool { return plan.Within(files.Home, grant) })
+	if files.Home == "" || i < 0 {
+		return nil
+	}
+	return advice.Remarkf(plan.Filesystem, "cannot keep the home in %s: it is written in place, and lies in %s, whose writes go to the draft", files.Home, files.Write[i]).
+		With(advice.Cure{Text: "name a directory elsewhere with {}", Setting: advice.Home})
+}
+
 // useDraft gives the session's request the draft that options name.
 func (s *Session) useDraft(options SessionOptions) *Error {
 	if options.Draft == "" {
@@ -67,6 +77,13 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 	}
 	if err := cmp.Or(survey.CheckUpper(draft.Dir), survey.CheckOverlays(shown)); err != nil {
 		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
+	}
+	if draft.MixedOwners() {
+		for _, grant := range use.Grants {
+			if !grant.File {
+				s.facts.MixedOwners = append(s.facts.MixedOwners, grant.Name)
+			}
+		}
 	}
 	survey.AddDraft(&s.facts, layers)
 	s.draft.gauge = s.newGauge(options.DraftSize)

@@ -103,6 +103,8 @@ func (s *Session) judge() sandbox.Reading {
 		verdict = s.outOfMemory()
 	case reading.OverProcesses && limits.Processes != policy.Unlimited:
 		verdict = s.outOfProcesses()
+	case reading.OverScratch && s.plan.InImage():
+		verdict = overLimit(MemoryLimit, advice.Scratch, "put more than %v in the image's writable layer", limits.Scratch)
 	case reading.OverScratch: // which with namespaces is memory
 		verdict = overLimit(MemoryLimit, advice.Scratch, "put more than %v in its home and its temporary directory", limits.Scratch)
 	case s.spent(reading):

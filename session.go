@@ -189,6 +189,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	}
 	s.report = result.NewReport(grants.Real)
 	result.AddNotes(&s.report, notes...)
+	if err == nil && options.Draft != "" {
+		err = checkKeptHome(grants.Real.Files)
+	}
 	if err == nil {
 		err = grants.Prepare(s.life, r.system)
 	}

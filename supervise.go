@@ -100,7 +100,11 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 		c.result.Denials = append(c.result.Denials, denial(plan.Resources, target, reason, flag))
 	}
 	if scratchFull {
-		deny("scratch", "home, /tmp and /dev/shm are full at "+limits.Scratch.String(), "--scratch "+(2*limits.Scratch).String())
+		places := "home, /tmp and /dev/shm"
+		if s.plan.InImage() && s.draft.Draft == nil {
+			places = "the image's writable layer, " + places
+		}
+		deny("scratch", places+" are full at "+limits.Scratch.String(), "--scratch "+(2*limits.Scratch).String())
 	}
 	lower := strings.ToLower(output)
 	tooLarge := c.result.ExitCode == result.ExitSignal+int(sig.XFSZ) || strings.Contains(lower, "file too large")
@@ -118,6 +122,9 @@ func (c *Cmd) suggest(exit sandbox.Exit, scratchFull bool, output string) {
 	failure := c.failure(output)
 	failure.Refusals = exit.Refusals
 	for _, h := range hint.Explain(failure) {
+		if h.Reason == hint.ForeignOwner {
+			_ = s.draft.NoteMixedOwners() // the hint has another cure
+		}
 		if h.Layer == plan.Network { // the filter knows better, except of an address dialed with no network at all
 			if explained || s.plan.Filtered {
 				continue

@@ -3,6 +3,8 @@
 package conformance_test
 
 import (
+	"fmt"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -85,6 +87,20 @@ func TestDraftIsRefusedWhereOverlaysFail(t *testing.T) {
 	succeeds(t, inDraft(t, "on-a-mount", policy.Files{Write: []string{mount}}), "touch", mount+"/made")
 	t.Setenv(layer.Variable, mount)
 	wantNoDraft(t, dir+"/plain", "no user attributes")
+}
+
+// That is where a container has it, unless it is told otherwise.
+func TestRootDraftIsRefusedWithTheStoreOnOverlayfs(t *testing.T) {
+	testenv.Root(t)
+	needsNamespaces(t)
+	if !testenv.InChild(t, &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS}) {
+		return
+	}
+	dir := tree(t, "mkdir project lower upper work store")
+	check(t, testenv.Mount("overlay", dir+"/store", "overlay", 0, fmt.Sprintf("lowerdir=%[1]s/lower,upperdir=%[1]s/upper,workdir=%[1]s/work", dir)))
+	defer func() { _ = testenv.Unmount(dir + "/store") }()
+	t.Setenv(layer.Variable, dir+"/store")
+	wantNoDraft(t, dir+"/project", "such as a container's volume")
 }
 
 func TestRootDraftsAnotherUsersProject(t *testing.T) {

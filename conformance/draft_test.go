@@ -109,6 +109,9 @@ func TestDraftAndTheHome(t *testing.T) {
 	wantEqual(t, "the file by its own name", succeeds(t, d, sh(`echo new >~/.toolrc; echo stays >~/note; cat "$1"`, home+"/.toolrc")...), "new")
 	wantEqual(t, "the host's file", content(t, home+"/.toolrc"), "old")
 	wantEqual(t, "the kept home's file", content(t, kept+"/note"), "stays")
+	d = inDraft(t, "around", policy.Files{Write: []string{kept}, Home: kept + "/inner"})
+	wantError(t, run(t, command(t, d, sh("touch ~/unreviewed")...)), hutch.SpawnFailed, 125, "name a directory elsewhere")
+	wantEqual(t, "a home was made in the drafted grant", exists(kept+"/inner"), false)
 }
 
 func TestDraftInASession(t *testing.T) {

@@ -5,6 +5,7 @@ package drafted
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch/draft"
@@ -45,6 +46,19 @@ func TestDirectoriesOfAnotherGroup(t *testing.T) {
 	wantSame(t, "changes after another run", p.changes(p.sh(`chmod 775 gone`)), want)
 	p.outside(`chmod 755 idle; rm -r idle`)
 	wantSame(t, "changes once the host has removed a directory", p.changes(p.sh(`test ! -e idle`)), want)
+}
+
+func TestOtherGroupWhereTheSearchDoesNotGo(t *testing.T) {
+	t.Parallel()
+	needsOtherGroup(t)
+	const layout, script = "mkdir -p node_modules/m; chgrp $G ", "mkdir node_modules/m/new"
+	newProject(t, layout+"-R node_modules").drafted().sh(script)
+	p := newProject(t, layout+"node_modules/m").drafted()
+	res, _ := p.command("sh", "-c", script).Run()
+	if !strings.Contains(fmt.Sprint(res.Denials), "try again") {
+		t.Fatalf("the first run gave status %d and the hints %v", res.ExitCode, res.Denials)
+	}
+	wantSame(t, "changes of the second run", p.changes(p.sh(script)), "added node_modules/m/new")
 }
 
 func TestLinkInADraftLeadsNoDirectoryOutOfIt(t *testing.T) {

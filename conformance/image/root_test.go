@@ -50,7 +50,7 @@ func TestWritesInAnImageCountAsScratchSpace(t *testing.T) {
 	const fill = "dd if=/dev/zero of=/big bs=1M count=8"
 	prints(t, sh(t, newRunner(t, policy.Default()), in, fill), "")
 	res := sh(t, newRunner(t, policy.Policy{Limits: policy.Limits{Scratch: 2 * policy.MiB}}), in, fill+"; sleep 30")
-	if res.OK || !strings.Contains(fmt.Sprint(res.Denials, res.Error), "scratch") {
+	if res.OK || !strings.Contains(fmt.Sprint(res.Denials, res.Error), "the image's writable layer") {
 		t.Errorf("the guest passed its cap, or was not told why: %s, %v", describe(res), res.Denials)
 	}
 }

@@ -29,6 +29,8 @@ type manifest struct {
 	Files   []policy.Files `json:"files"`
 
 	Landmarks [][]byte `json:"landmarks,omitempty"` // sorted; bytes, since names need not be text
+
+	MixedOwners bool `json:"mixedOwners,omitempty"`
 }
 
 // grantRecord is a grant, and what tells its directory from a later one of that name.

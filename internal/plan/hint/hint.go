@@ -105,7 +105,7 @@ func (f Failure) explain(line string) Hint {
 	case f.Shape.Outside == plan.Denied && says(line, "ptrace(PTRACE_SEIZE|PTRACE_SETOPTIONS"):
 		return Hint{plan.Privilege, "ptrace", "without namespaces a tracer may not stop a process at its exit, as strace does; see `hutch doctor`", ""}
 	case f.Shape.Draft.Name != "" && says(line, "value too large for|EOVERFLOW"):
-		return Hint{plan.Filesystem, f.Shape.Draft.Name, foreignOwner, ""}
+		return Hint{plan.Filesystem, f.Shape.Draft.Name, ForeignOwner, ""}
 	case says(line, badOwner):
 		explain = func(word string) Hint { return f.owner(line, word) }
 	case says(line, "command not found") || strings.HasSuffix(line, ": not found"):

@@ -14,8 +14,9 @@ const (
 	wantsRoot = "by uid 0|should be 0|owned by root"
 )
 
-const foreignOwner = "a draft cannot copy a file that has another owner or group than the project's, if it cannot be read or its " +
-	"directory has such an owner too; outside, give it the project's with chown -R, or run without a draft"
+// ForeignOwner is the reason of the hint after which a draft should look through its grants for other owners.
+const ForeignOwner = "the draft could not copy something that has another owner or group than the project's; its next sandbox " +
+	"looks for those first, so try again. If that fails too, use chown -R outside, or run without a draft"
 
 const noRoot = "nothing can become root in the sandbox, so do without that, or run that step outside"
 

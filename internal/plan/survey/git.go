@@ -109,7 +109,11 @@ func (g *guardian) search(grant plan.Path) {
 		for _, entry := range entries {
 			name := entry.Name()
 			internal := filepath.Base(dir) == ".git" && name != "modules" && name != "worktrees" || isGitDir && name == "objects"
-			if entry.IsDir() && name != "node_modules" && !internal && g.route.enters(dir, name) {
+			switch {
+			case !entry.IsDir() || !g.route.enters(dir, name):
+			case name == "node_modules" || internal:
+				g.noteOwnerOf(grant, filepath.Join(dir, name))
+			default:
 				queue = append(queue, filepath.Join(dir, name))
 			}
 		}

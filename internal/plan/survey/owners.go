@@ -26,3 +26,11 @@ func (g *guardian) noteOwner(grant plan.Path, dir *unix.Stat_t) {
 		g.facts.MixedOwners = append(g.facts.MixedOwners, grant.Name)
 	}
 }
+
+// noteOwnerOf is noteOwner for a directory that the search does not enter.
+func (g *guardian) noteOwnerOf(grant plan.Path, dir string) {
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) == nil {
+		g.noteOwner(grant, &stat)
+	}
+}

@@ -140,7 +140,7 @@ func (b *Broker) changeCopy(c call, file named, use copyup.Use) error {
 	err := b.rearrange(c, func(guest copyup.Guest) error {
 		e, err := c.entryInside(file)
 		defer fds.CloseAll(e.Dir)
-		if err != nil || !b.isUnmapped(e) {
+		if err != nil || !copyup.Overlaid(e.Dir) || !b.isUnmapped(e) {
 			return err
 		}
 		if err := guest.Adopt(e, use); err != nil || b.isUnmapped(e) {
