@@ -8,7 +8,6 @@ import "testing"
 func TestNoSpaceIsReservedInADraft(t *testing.T) {
 	t.Parallel()
 	calls := []string{"reserve file 50", "reserve file 52", "reserve file 71"}
-	p := newProject(t, "touch file")
-	wantSame(t, "the outcome in place", p.calls(calls[0]), "ok")
-	wantSame(t, "outcomes in a draft", p.drafted().calls(calls...), "ENOTSUP ENOTSUP ENOTSUP")
+	wantSame(t, "outcomes in a draft", newProject(t, "touch file").drafted().calls(calls...), "ENOTSUP ENOTSUP ENOTSUP")
+	wantSame(t, "the outcome in place", newProject(t, "touch file").calls(calls[0]), "ok")
 }
