@@ -49,6 +49,8 @@ type Draft struct {
 	indexes map[int]*os.File // by layer, git's index as the run found it
 	fresh   bool             // Begin made the draft
 	removed bool
+
+	clearing sync.WaitGroup // of work directories
 }
 
 // Use is what a sandbox wants of a draft.

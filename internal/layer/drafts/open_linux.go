@@ -151,6 +151,7 @@ func (d *Draft) Close() {
 }
 
 func (d *Draft) release() {
+	d.clearing.Wait()
 	for _, index := range d.indexes {
 		_ = index.Close()
 	}

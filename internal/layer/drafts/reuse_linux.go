@@ -1,6 +1,7 @@
 package drafts
 
 import (
+	"errors"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -15,13 +16,24 @@ func (d *Draft) reuseLayers() error {
 		if l.File {
 			err = d.refresh(i, l)
 		} else {
-			err = layer.RemoveAll(filepath.Join(l.Work, "work")) // a volatile mount leaves a mark there that refuses the next
+			err = d.clearWork(l)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return d.pruneStale()
+}
+
+// clearWork takes away what the last mount left, since a volatile one leaves a mark that refuses the next. Removing
+// directories waits for the disk, so that is done while the sandbox is built.
+func (d *Draft) clearWork(l Layer) error {
+	used, spent := filepath.Join(l.Work, "work"), filepath.Join(l.Work, "spent")
+	if unix.Rename(used, spent) != nil { // there is none, or a killed process has left the other
+		return errors.Join(layer.RemoveAll(used), layer.RemoveAll(spent))
+	}
+	d.clearing.Go(func() { _ = layer.RemoveAll(spent) }) // or else the next run does
+	return nil
 }
 
 // refresh copies a granted file again if only the host has changed it.
