@@ -124,6 +124,9 @@ func (c *Cmd) listChanges() {
 	if partial != "" {
 		c.note(advice.Remark{Layer: plan.Filesystem, Topic: advice.ChangesCut, Text: partial})
 	}
+	if draft.ChangesImage() {
+		c.note(advice.Remark{Layer: plan.Filesystem, Topic: advice.ImageChanged, Text: "the draft also holds changes to its image"})
+	}
 	if changes == nil {
 		changes = []Change{}
 	}

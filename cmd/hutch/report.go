@@ -60,7 +60,11 @@ func report(ran *hutch.Result, asJSON bool) error {
 	}
 	sayPending(ran.Pending)
 	if ran.Changes != nil {
-		say("%s", summarize(ran.Sandbox.Draft, ran.Changes))
+		summary := summarize(ran.Sandbox.Draft, ran.Changes)
+		if slices.ContainsFunc(result.Remarks(ran.Sandbox), func(note advice.Remark) bool { return note.Topic == advice.ImageChanged }) {
+			summary += "; keep its changes to the image with hutch image commit " + ran.Sandbox.Draft + " NAME"
+		}
+		say("%s", summary)
 	}
 	return exitStatus(ran.ExitCode)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/hutch-sandbox/hutch"
@@ -152,4 +153,10 @@ func TestSeemingRootFindsNoSocketInAClosedDirectory(t *testing.T) {
 	defer outside(t, dir, "chmod 700 closed")
 	r := newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir}}})
 	denied(t, sh(t, r, asRoot(stored(t, base(t))), `cd "$1" || exit 126; test -S closed/socket`, dir))
+	if os.Geteuid() != 0 { // root's survey sees the socket itself
+		r = newRunner(t, policy.Policy{Files: policy.Files{Read: []string{dir + "/closed"}}})
+		if res := sh(t, r, asRoot(stored(t, base(t))), "true"); res.Error == nil || !strings.Contains(res.Error.Message, "chmod u+x") {
+			t.Errorf("a grant of the closed directory itself gave %+v", res)
+		}
+	}
 }

@@ -78,7 +78,7 @@ type Image struct {
 type Layer struct {
 	Grant
 	Upper string // overlayfs's upper directory; for a file, the draft's copy of it
-	Work  string // an empty directory for overlayfs
+	Work  string // a directory for overlayfs's own use
 }
 
 // Layers gives one for each grant that the draft has had. No two overlap.

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -49,7 +50,13 @@ func UseImage(facts *plan.Facts, image plan.Image) error {
 	hideStore(facts) // which a pull may just have made
 	guardEnvironmentsFromImage(facts)
 	if image.AsRoot && len(facts.Read) > 0 {
-		facts.Sockets = slices.Concat(facts.Sockets, closedOverSockets(facts.Read))
+		closed := closedOverSockets(facts.Read)
+		for _, dir := range closed {
+			if slices.ContainsFunc(facts.Read, func(grant plan.Path) bool { return grant.Name == dir.Name }) { // a grant is never covered
+				return fmt.Errorf("cannot grant %s to a guest that seems to be root: its mode keeps hutch from covering a socket in it; run chmod u+x on it", dir.Name)
+			}
+		}
+		facts.Sockets = slices.Concat(facts.Sockets, closed)
 	}
 	return nil
 }

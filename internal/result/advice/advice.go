@@ -60,6 +60,7 @@ const (
 	Harm              Topic = "harm"           // work that is lost or spoilt because of what the guest was shown
 	Unreachable       Topic = "unreachable"    // a destination that the rules allow
 	WorkDropped       Topic = "work dropped"   // a script gave its value before it was done
+	ImageChanged      Topic = "image changed"  // a draft holds writes in its image
 	ChangesCut        Topic = "changes cut"    // a Result lists only some of its draft's
 	NoInterpreter     Topic = "no interpreter" // the program exists, and what would run it is out of reach
 )
