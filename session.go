@@ -249,6 +249,7 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	if s.draft.Draft != nil {
 		s.report.Draft, s.draft.mounted = s.draft.Name, true
 		s.draft.gauge.calibrate()
+		s.draft.Tidy()
 	}
 	if s.shared && options.KillOffenderOnly {
 		s.divide()

@@ -50,7 +50,7 @@ type Draft struct {
 	fresh   bool             // Begin made the draft
 	removed bool
 
-	clearing sync.WaitGroup // of work directories
+	tidying sync.WaitGroup
 }
 
 // Use is what a sandbox wants of a draft.

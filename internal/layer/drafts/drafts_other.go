@@ -25,6 +25,7 @@ func (*Draft) Settle() ([]result.Change, error) { return nil, errNoDrafts }
 func (*Draft) OpenOld(Change) (*os.File, error) { return nil, errNoDrafts }
 func (*Draft) OpenNew(Change) (*os.File, error) { return nil, errNoDrafts }
 func (*Draft) Remove() error                    { return errNoDrafts }
+func (*Draft) Tidy()                            {}
 func (*Draft) ChangesImage() bool               { return false }
 func (*Draft) Size() int64                      { return 0 }
 func (*Draft) Abandon()                         {}

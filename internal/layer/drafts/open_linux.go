@@ -151,7 +151,7 @@ func (d *Draft) Close() {
 }
 
 func (d *Draft) release() {
-	d.clearing.Wait()
+	d.tidying.Wait()
 	for _, index := range d.indexes {
 		_ = index.Close()
 	}

@@ -16,7 +16,7 @@ func (d *Draft) reuseLayers() error {
 		if l.File {
 			err = d.refresh(i, l)
 		} else {
-			err = d.clearWork(l)
+			err = clearWork(l)
 		}
 		if err != nil {
 			return err
@@ -25,15 +25,25 @@ func (d *Draft) reuseLayers() error {
 	return d.pruneStale()
 }
 
-// clearWork takes away what the last mount left, since a volatile one leaves a mark that refuses the next. Removing
-// directories waits for the disk, so that is done while the sandbox is built.
-func (d *Draft) clearWork(l Layer) error {
-	used, spent := filepath.Join(l.Work, "work"), filepath.Join(l.Work, "spent")
-	if unix.Rename(used, spent) != nil { // there is none, or a killed process has left the other
+// spentWork is the name, in a work directory, of what the last mount left there.
+const spentWork = "spent"
+
+// clearWork moves aside what the last mount left, since a volatile one leaves a mark that refuses the next.
+func clearWork(l Layer) error {
+	used, spent := filepath.Join(l.Work, "work"), filepath.Join(l.Work, spentWork)
+	if unix.Rename(used, spent) != nil { // there is none, or the last run never came to tidy
 		return errors.Join(layer.RemoveAll(used), layer.RemoveAll(spent))
 	}
-	d.clearing.Go(func() { _ = layer.RemoveAll(spent) }) // or else the next run does
 	return nil
+}
+
+// Tidy begins to remove what [Begin] has moved aside. That waits for the disk, so it is left until the sandbox is built.
+func (d *Draft) Tidy() {
+	for _, l := range d.allLayers() {
+		if !l.File {
+			d.tidying.Go(func() { _ = layer.RemoveAll(filepath.Join(l.Work, spentWork)) }) // or else the next run does
+		}
+	}
 }
 
 // refresh copies a granted file again if only the host has changed it.
