@@ -75,9 +75,6 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 			shown = append(shown, l.Name)
 		}
 	}
-	if err := cmp.Or(survey.CheckUpper(draft.Dir), survey.CheckOverlays(shown)); err != nil {
-		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
-	}
 	if draft.MixedOwners() {
 		for _, grant := range use.Grants {
 			if !grant.File {
@@ -86,6 +83,14 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 		}
 	}
 	survey.AddDraft(&s.facts, layers)
+	if err := cmp.Or(survey.CheckUpper(draft.Dir), survey.CheckOverlays(shown)); err != nil {
+		// A default container has neither such a store nor namespaces. Moving the store alone would cure nothing.
+		var refusal *advice.Refusal
+		if _, cause := s.runner.backends.Plan(s.policy, s.facts); errors.As(cause, &refusal) && len(refusal.Downgrades) == 0 {
+			return failure(SandboxUnavailable, "%w", cause)
+		}
+		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
+	}
 	s.draft.gauge = s.newGauge(options.DraftSize)
 	return nil
 }
