@@ -118,9 +118,14 @@ func TestSeemingRootHasNoPower(t *testing.T) {
 	if got := outside(t, dir, "stat -c '%u %a' file"); got != fmt.Sprint(os.Geteuid(), " 755") {
 		t.Errorf("on the host the file has the owner and mode %s", got)
 	}
-	// Each would reach no further than the sandbox's own namespaces.
-	for _, probe := range []string{"mount -t tmpfs none /home", "hostname other", "echo 9 > /proc/sys/kernel/shmmni", "cat /proc/1/environ"} {
-		denied(t, sh(t, r, in, probe))
+	// None would change anything but the test's own directory, even with no sandbox at all.
+	for _, probe := range []string{
+		`mount -t tmpfs none "$1"`,
+		`hostname "$(hostname)"`,
+		"true >> /proc/sys/kernel/shmmni", // harmless: it opens the setting, and writes nothing
+		"cat /proc/1/environ > /dev/null",
+	} {
+		denied(t, sh(t, r, in, probe, dir))
 	}
 }
 
