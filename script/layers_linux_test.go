@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"context"
+	"debug/elf"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,14 @@ import (
 	"github.com/hutch-sandbox/hutch/script"
 )
 
+// needsCLibrary tells whether this program is linked dynamically, as cgo links it. The BusyBox image has no libraries.
+func needsCLibrary(t *testing.T) bool {
+	self, err := elf.Open("/proc/self/exe")
+	testenv.Check(t, err)
+	defer func() { _ = self.Close() }()
+	return self.Section(".interp") != nil
+}
+
 func TestScriptsInAnImage(t *testing.T) {
 	testimage.Store(t)
 	image := testimage.Busybox(t)
@@ -24,12 +33,16 @@ func TestScriptsInAnImage(t *testing.T) {
 	runner := newRunner(t, policy.Default(), hutch.WithPool(1))
 
 	typed := script.Script{Source: "const flavour: string = process.env.FLAVOUR; return flavour", SessionOptions: options}
-	if res := run(t, runner, typed); string(res.Value) != `"busy"` {
-		t.Errorf("the embedded runtime gave %s, %v", res.Value, res.Error)
-	}
 	sealed := script.Script{Source: "return 6*7", CodeMode: &script.CodeMode{}, SessionOptions: options}
-	if res := run(t, runner, sealed); string(res.Value) != "42" {
-		t.Errorf("code mode gave %s, %v", res.Value, res.Error)
+	for want, embedded := range map[string]script.Script{`"busy"`: typed, "42": sealed} {
+		res := run(t, runner, embedded)
+		if needsCLibrary(t) {
+			if res.Error == nil || !strings.Contains(res.Error.Message, "CGO_ENABLED=0") {
+				t.Errorf("with cgo, %q gave %s, %v", embedded.Source, res.Value, res.Error)
+			}
+		} else if string(res.Value) != want {
+			t.Errorf("%q gave %s, %v", embedded.Source, res.Value, res.Error)
+		}
 	}
 
 	// A shim of the host's is neither run nor blamed.

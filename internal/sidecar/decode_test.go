@@ -17,7 +17,7 @@ func TestAMistakeIsNamedAsItWasTyped(t *testing.T) {
 	for text, want := range map[string]string{
 		`[]`:                                                  `expected an object, found a list`,
 		`{"Args": []}`:                                        `unknown option "Args"; did you mean "args"?`,
-		`{"timeout": 1}`:                                      `unknown option "timeout"; the options here are args, ask, dir, env,`,
+		`{"timeout": 1}`:                                      `unknown option "timeout"; the options here are args, asRoot, ask, dir,`,
 		`{"args": "ls"}`:                                      `args: expected a list, found a string`,
 		`{"args": ["ls", 1]}`:                                 `args[1]: expected a string, found a number`,
 		`{"args": [null]}`:                                    `args[0]: expected a string, found null`,
