@@ -2,7 +2,6 @@ package script_test
 
 import (
 	"context"
-	"debug/elf"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,31 +16,26 @@ import (
 	"github.com/hutch-sandbox/hutch/script"
 )
 
-// needsCLibrary tells whether this program is linked dynamically, as cgo links it. The BusyBox image has no libraries.
-func needsCLibrary(t *testing.T) bool {
-	self, err := elf.Open("/proc/self/exe")
-	testenv.Check(t, err)
-	defer func() { _ = self.Close() }()
-	return self.Section(".interp") != nil
-}
-
 func TestScriptsInAnImage(t *testing.T) {
 	testimage.Store(t)
-	image := testimage.Busybox(t)
+	libraries := testimage.OwnLibraries(t)
+	image := testimage.Busybox(t).With(t, libraries...)
 	image.Env = append(image.Env, "FLAVOUR=busy")
 	options := hutch.SessionOptions{Image: image.Add(t, "localhost/busybox:1").Name}
 	runner := newRunner(t, policy.Default(), hutch.WithPool(1))
 
 	typed := script.Script{Source: "const flavour: string = process.env.FLAVOUR; return flavour", SessionOptions: options}
 	sealed := script.Script{Source: "return 6*7", CodeMode: &script.CodeMode{}, SessionOptions: options}
-	for want, embedded := range map[string]script.Script{`"busy"`: typed, "42": sealed} {
-		res := run(t, runner, embedded)
-		if needsCLibrary(t) {
-			if res.Error == nil || !strings.Contains(res.Error.Message, "CGO_ENABLED=0") {
-				t.Errorf("with cgo, %q gave %s, %v", embedded.Source, res.Value, res.Error)
-			}
-		} else if string(res.Value) != want {
-			t.Errorf("%q gave %s, %v", embedded.Source, res.Value, res.Error)
+	if res := run(t, runner, typed); string(res.Value) != `"busy"` {
+		t.Errorf("the embedded runtime gave %s, %v", res.Value, res.Error)
+	}
+	if res := run(t, runner, sealed); string(res.Value) != "42" {
+		t.Errorf("code mode gave %s, %v", res.Value, res.Error)
+	}
+	if len(libraries) > 0 {
+		typed.Image = testimage.Busybox(t).Add(t, "localhost/bare:1").Name
+		if res := run(t, runner, typed); res.Error == nil || !strings.Contains(res.Error.Message, "CGO_ENABLED=0") {
+			t.Errorf("an image without this program's libraries gave %s, %v", res.Value, res.Error)
 		}
 	}
 

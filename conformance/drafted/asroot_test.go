@@ -10,10 +10,11 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 )
 
-// inImage gives the project BusyBox for a root. The test binary runs there only if it is static.
+// inImage gives the project BusyBox for a root.
 func (p *project) inImage() *project {
 	p.Image = fmt.Sprint("test", names.Add(1))
-	testimage.Busybox(p.t).With(p.t, testimage.File("opt/app/lib/file", "x")).Add(p.t, p.Image)
+	files := append(testimage.OwnLibraries(p.t), testimage.File("opt/app/lib/file", "x"))
+	testimage.Busybox(p.t).With(p.t, files...).Add(p.t, p.Image)
 	return p
 }
 

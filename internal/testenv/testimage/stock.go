@@ -35,6 +35,25 @@ func Busybox(t testing.TB) Image {
 	return Image{Env: []string{Path}}.With(t, entries...)
 }
 
+// OwnLibraries gives the shared libraries without which this program cannot run in an image. It has none unless it
+// was built with cgo.
+func OwnLibraries(t testing.TB) (entries []Entry) {
+	t.Helper()
+	self, err := os.Executable()
+	testenv.Check(t, err)
+	if isStatic(self) {
+		return nil
+	}
+	for word := range strings.FieldsSeq(testenv.Output(t, exec.Command(testenv.Program(t, "ldd"), self))) {
+		if name, isPath := strings.CutPrefix(word, "/"); isPath {
+			content, err := os.ReadFile(word)
+			testenv.Check(t, err)
+			entries = append(entries, File(name, string(content)).WithMode(0o755))
+		}
+	}
+	return entries
+}
+
 func isStatic(program string) bool {
 	file, err := elf.Open(program)
 	if err != nil {

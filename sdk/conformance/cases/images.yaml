@@ -10,8 +10,10 @@ an image is loaded, changed and committed:
   - drafts.discard: {name: <name>}
   - images.list: {}
     gives: !includes [{name: *base}, {name: *new}]
-  - script: {source: cat /etc/tool, language: shell, image: *new}
+  - run: {args: [cat, /etc/tool], image: *new}
     gives: {stdout: "installed\n"}
+  - script: {source: print(1), language: python, image: *new}
+    gives: {exitCode: 127, error: {message: !like "the image \\S+:new"}}
   - session: {image: *base}
   - session.run: {args: [sh, -c, "ls /bin/busybox /etc/tool"]}
     gives: {ok: false, stdout: "/bin/busybox\n"}
