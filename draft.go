@@ -84,15 +84,26 @@ func (s *Session) useDraft(options SessionOptions) *Error {
 	}
 	survey.AddDraft(&s.facts, layers)
 	if err := cmp.Or(survey.CheckUpper(draft.Dir), survey.CheckOverlays(shown)); err != nil {
-		// A default container has neither such a store nor namespaces. Moving the store alone would cure nothing.
-		var refusal *advice.Refusal
-		if _, cause := s.runner.backends.Plan(s.policy, s.facts); errors.As(cause, &refusal) && len(refusal.Downgrades) == 0 {
-			return failure(SandboxUnavailable, "%w", cause)
-		}
-		return failure(SandboxUnavailable, "cannot keep a draft: %w", err)
+		return s.refuseDraft(err)
 	}
 	s.draft.gauge = s.newGauge(options.DraftSize)
 	return nil
+}
+
+// refuseDraft gives the reason why the draft's files cannot be where they are, unless the host could have no draft
+// anyway. In a default container both hold, and moving the store would cure nothing.
+func (s *Session) refuseDraft(reason error) *Error {
+	// Only building a sandbox shows whether the host has namespaces. This one has no grants, and runs nothing.
+	trial := request{policy: policy.Default(), facts: s.runner.system}
+	trial.policy.OnUnavailable = policy.Degrade
+	if b, _, err := s.runner.obtain(s.life, trial, false); err == nil {
+		b.Close()
+	}
+	_, err := s.runner.backends.Plan(s.policy, s.facts)
+	if refusal, ok := errors.AsType[*advice.Refusal](err); ok && len(refusal.Downgrades) == 0 {
+		return failure(SandboxUnavailable, "%w", err)
+	}
+	return failure(SandboxUnavailable, "cannot keep a draft: %w", reason)
 }
 
 // outermost gives the directories and regular files among grants that lie in no other.
