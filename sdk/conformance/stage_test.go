@@ -59,7 +59,7 @@ func (s *stage) expand(t *testing.T, dir, text string) string {
 		case "<name>":
 			return filepath.Base(dir)
 		case "<busybox>":
-			return testimage.Busybox(t).Save(t, "localhost/busybox:1")
+			return testimage.Busybox(t).With(t, testimage.OwnLibraries(t)...).Save(t, "localhost/busybox:1")
 		case "<hutchd>":
 			return s.hutchd.url(t)
 		}

@@ -10,7 +10,7 @@ an image is loaded, changed and committed:
   - drafts.discard: {name: <name>}
   - images.list: {}
     gives: !includes [{name: *base}, {name: *new}]
-  - run: {args: [cat, /etc/tool], image: *new}
+  - script: {source: cat /etc/tool, language: shell, image: *new}
     gives: {stdout: "installed\n"}
   - script: {source: print(1), language: python, image: *new}
     gives: {exitCode: 127, error: {message: !like "the image \\S+:new"}}
