@@ -40,6 +40,7 @@ const (
 	WorkspaceDir = "/workspace"
 	LibsDir      = "/mnt/libs"
 	RefsDir      = "/mnt/refs"
+	HomeDir      = "/home/user" // only if [Spec.Interactive] is set
 )
 
 // Paths are where a machine's commands find its files. Each command is told in $HUTCH_WORKSPACE, $HUTCH_STEP,

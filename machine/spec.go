@@ -40,6 +40,9 @@ type Spec struct {
 	// AsRoot makes commands seem to be root in the Image, with no power on the host. Only local machines have that.
 	AsRoot bool `json:"asRoot,omitempty"`
 
+	// Interactive makes the machine a place for a person or an agent to work in. Commands start in [HomeDir], as the
+	// account "user", and the agent's file routes reach all that they can.
+	Interactive bool `json:"interactive,omitempty"`
 	// Workspace is a slash-separated path beneath the back end's workspace root, "." for the root itself,
 	// or empty for none. It is read-only at [WorkspaceDir]. Step is a path beneath that, or "." for
 	// all of it, which is writable. Both are made if they are missing, and no symbolic link is

@@ -31,9 +31,11 @@ func runAgent(ctx context.Context, o agentOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	if config.Run, err = agent.Processes(); err != nil {
+	container, err := agent.NewContainer()
+	if err != nil {
 		return err
 	}
+	config.Run, config.Methods = container.Run, container.Methods(config)
 	server, err := agent.New(config)
 	if err != nil {
 		return err

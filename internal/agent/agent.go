@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 	"github.com/hutch-sandbox/hutch/internal/agent/tree"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -34,6 +35,10 @@ const (
 type Config struct {
 	Key wire.Key
 	Run Runner
+	// Methods are what the machine offers beyond execs and files.
+	Methods rpc.Table
+	// Interactive opens all that the commands can reach to the file routes.
+	Interactive bool
 	// Dir is where commands start. It and Stores are observed, and open to the file routes.
 	Dir    string
 	Stores []string
@@ -85,6 +90,7 @@ type Agent struct {
 	spoolDir *os.File
 	callback *http.Client
 	denials  denials
+	streams  signatures
 
 	life context.Context
 	end  context.CancelFunc

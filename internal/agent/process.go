@@ -25,9 +25,16 @@ import (
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// Processes gives the Runner of an agent that is its machine's first process, or stands in for it.
-// Commands are its descendants, with its user and its environment. It first hides this process from them.
-func Processes() (Runner, error) {
+// Container starts the commands of an agent that is its machine's first process, or stands in for it. They are its
+// descendants, with its user and its environment.
+type Container struct {
+	parent *parent
+	env    map[string]string
+	kills  *oomLedger
+}
+
+// NewContainer first hides this process from the commands.
+func NewContainer() (*Container, error) {
 	if err := hide(); err != nil {
 		return nil, err
 	}
@@ -40,37 +47,39 @@ func Processes() (Runner, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		base[name] = value
 	}
-	kills := &oomLedger{count: memoryKills}
-	return func(ctx context.Context, command Command) Exit {
-		env := maps.Clone(base)
-		env["PWD"] = command.Dir
-		maps.Copy(env, command.Env)
-		process := subreaper.Command{Path: command.Argv[0], SearchPath: searchPath(env["PATH"]), Argv: command.Argv, Dir: command.Dir, Prepare: prepare}
-		for _, name := range slices.Sorted(maps.Keys(env)) {
-			process.Env = append(process.Env, name+"="+env[name])
-		}
-		account := kills.open()
-		status, err := withPipes(command, func(files []int) (syscall.WaitStatus, error) {
-			process.Files = files
-			return parent.run(ctx, process)
-		})
-		exit := Exit{Code: status.ExitStatus()}
-		if status.Signaled() {
-			exit.Code = 128 + int(status.Signal())
-		}
-		ownCode := exit.Code
-		if ctx.Err() != nil {
-			ownCode = 0
-		}
-		outOfMemory := kills.close(account, ownCode)
-		if err != nil {
-			return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
-		}
-		if outOfMemory {
-			exit.OOM, exit.Error = true, &wire.Problem{Code: "memory_limit", Message: "the machine ran out of memory; ask for more"}
-		}
-		return exit
-	}, nil
+	return &Container{parent: parent, env: base, kills: &oomLedger{count: memoryKills}}, nil
+}
+
+// Run is a [Runner].
+func (c *Container) Run(ctx context.Context, command Command) Exit {
+	env := maps.Clone(c.env)
+	env["PWD"] = command.Dir
+	maps.Copy(env, command.Env)
+	process := subreaper.Command{Path: command.Argv[0], SearchPath: searchPath(env["PATH"]), Argv: command.Argv, Dir: command.Dir, Prepare: prepare}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		process.Env = append(process.Env, name+"="+env[name])
+	}
+	account := c.kills.open()
+	status, err := withPipes(command, func(files []int) (syscall.WaitStatus, error) {
+		process.Files = files
+		return c.parent.run(ctx, process)
+	})
+	exit := Exit{Code: status.ExitStatus()}
+	if status.Signaled() {
+		exit.Code = 128 + int(status.Signal())
+	}
+	ownCode := exit.Code
+	if ctx.Err() != nil {
+		ownCode = 0
+	}
+	outOfMemory := c.kills.close(account, ownCode)
+	if err != nil {
+		return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
+	}
+	if outOfMemory {
+		exit.OOM, exit.Error = true, &wire.Problem{Code: "memory_limit", Message: "the machine ran out of memory; ask for more"}
+	}
+	return exit
 }
 
 // searchPath spells out the empty entries of a PATH, which stand for the current directory.

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 	"github.com/hutch-sandbox/hutch/internal/agent/spool"
 	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -60,6 +61,10 @@ func (a *Agent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if refused != nil {
 		out.status, out.body = refused.status, wire.ErrorBody{Error: refused.text}
+	}
+	if talk, ok := out.body.(rpc.Talk); ok {
+		a.switchTo(talk, w, r, out)
+		return
 	}
 	body, raw := out.body.([]byte)
 	w.Header().Set("Content-Type", "application/octet-stream")
@@ -199,8 +204,9 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 	onFiles := map[string]fileRoute{
 		"GET /files": readFile, "GET /files/download": a.files.download, "PUT /files": a.files.upload, "GET /files/stat": statFile,
 	}[route]
+	isMethod := r.Method == http.MethodPost && a.config.Methods[r.URL.Path] != nil
 	switch {
-	case onExec == nil && onFiles == nil && route != "GET /denials":
+	case onExec == nil && onFiles == nil && !isMethod && route != "GET /denials":
 		return refuse(http.StatusNotFound, "no such route")
 	case r.Header.Get(wire.SignatureHeader) == "":
 		return refuse(http.StatusUnauthorized, "%v", wire.ErrMissing)
@@ -217,6 +223,8 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 	}
 	q := &query{Values: r.URL.Query()}
 	switch e := a.find(q.Get("exec")); {
+	case isMethod:
+		out.body, refused = a.serveMethod(r, body)
 	case onFiles != nil:
 		out.body, refused = a.files.serve(onFiles, q, body)
 	case onExec == nil:

@@ -130,6 +130,7 @@ func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, er
 	key, _ := wire.ParseKey(k.Spec.Secret) // Create has checked it
 	config := agent.Config{
 		Key: key, Run: k.run, Dir: cmp.Or(k.Paths.Step, k.view.Home), View: k.view, Spool: string(k.Folder), Callback: k.Spec.Callback,
+		Methods: k.methods(), Interactive: k.Spec.Interactive,
 		OutputLimit: math.MaxInt64, Log: slog.New(slog.DiscardHandler), // failed callbacks would fill the disk
 	}
 	if limit := k.Spec.Policy.WithDefaults().Limits.Output; limit != policy.Unlimited {

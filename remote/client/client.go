@@ -4,6 +4,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -67,6 +68,7 @@ type call struct {
 	body         []byte
 	execID       string
 	wait         time.Duration
+	most         int64 // bytes of the answer, if fewer than maxAnswer
 	// mayBeUnsigned is for answers that the protocol does not sign.
 	mayBeUnsigned bool
 }
@@ -99,7 +101,7 @@ func (c *Client) do(ctx context.Context, call call, out any) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	body := bytes.NewBuffer(make([]byte, 0, max(0, min(response.ContentLength, wire.MaxChunk))+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(nil, response.Body, maxAnswer)); err != nil {
+	if _, err := body.ReadFrom(http.MaxBytesReader(nil, response.Body, cmp.Or(call.most, maxAnswer))); err != nil {
 		return nil, err
 	}
 	if call.execID == "" {
@@ -107,9 +109,7 @@ func (c *Client) do(ctx context.Context, call call, out any) ([]byte, error) {
 	}
 	switch err := key.Verify(response.Header, subject, body.Bytes(), time.Now()); {
 	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusAccepted:
-		var refusal wire.ErrorBody
-		_ = json.Unmarshal(body.Bytes(), &refusal) // a proxy's page has no such text
-		return nil, &Error{response.StatusCode, fmt.Sprintf("%.1000s", refusal.Error), err == nil}
+		return nil, refusal(response.StatusCode, body.Bytes(), err == nil)
 	case errors.Is(err, wire.ErrMissing) && !call.mayBeUnsigned:
 		return nil, errors.New("the agent's answer is not signed")
 	case errors.Is(err, wire.ErrStale) && time.Since(asked) > call.wait+patience:
@@ -120,6 +120,12 @@ func (c *Client) do(ctx context.Context, call call, out any) ([]byte, error) {
 		return nil, json.Unmarshal(body.Bytes(), out)
 	}
 	return body.Bytes(), nil
+}
+
+func refusal(status int, body []byte, signed bool) *Error {
+	var text wire.ErrorBody
+	_ = json.Unmarshal(body, &text) // a proxy's page has no such text
+	return &Error{status, fmt.Sprintf("%.1000s", text.Error), signed}
 }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }

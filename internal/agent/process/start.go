@@ -1,0 +1,41 @@
+// Package process has a machine's interactive processes: commands and terminals that answer at once, that clients
+// come and go on, and whose output is stored nowhere.
+package process
+
+import (
+	"context"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// A Starter starts a command in the machine. When ctx is done, the command and all that it has left are killed.
+// If the command cannot be started, the error is a refusal that says why.
+type Starter func(ctx context.Context, command Command) (Running, error)
+
+// Command is what a [Starter] starts.
+type Command struct {
+	Argv []string          // the first is looked up on the command's PATH
+	Dir  string            // absolute, by the machine's name for it
+	Env  map[string]string // laid over the machine's
+
+	Stdin          *os.File // the reading end of a pipe, which the caller closes after Wait; nil is /dev/null
+	Stdout, Stderr io.Writer
+}
+
+// Running is a command that has been started.
+type Running interface {
+	// Signal sends a signal to the command's process group.
+	Signal(signal syscall.Signal) error
+	// Wait returns when the command's first process has ended, and what it printed has been written. What it has
+	// started may live on.
+	Wait() Exit
+}
+
+// Exit is how a command's first process ended.
+type Exit struct {
+	Code  int           `json:"code"` // 128+N after signal N
+	Error *wire.Problem `json:"error,omitempty"`
+}

@@ -1,0 +1,7 @@
+//go:build linux
+
+package local
+
+import "github.com/hutch-sandbox/hutch/internal/agent/rpc"
+
+func (k *keeper) serveProcesses(rpc.Table) {}
