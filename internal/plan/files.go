@@ -46,6 +46,10 @@ const (
 	Hostname = "hutch"
 	UserName = "hutch"
 
+	// InteractiveUser and InteractiveHome are the account of an interactive machine.
+	InteractiveUser = "user"
+	InteractiveHome = "/home/user"
+
 	// StoreInHome is the part of the private home that has the name of the caller's pnpm store too. It lasts if the home is kept.
 	StoreInHome = "/.pnpm-store"
 )

@@ -12,6 +12,10 @@ import (
 type Machine struct {
 	// Places are grants under other names. A sandbox that cannot mount leaves them where they are; see [View.Shared].
 	Places []plan.Place
+	// Interactive gives commands the account [plan.InteractiveUser], and all that a login shell needs.
+	Interactive bool
+	// Controls is set when the Session has been opened.
+	Controls Controls
 	// Denied, if not nil, is told of each denial of the network's that belongs to no running command, or to one that
 	// cannot be told. Any goroutine may call it, and it must not block.
 	Denied func(reason string)
