@@ -1,0 +1,41 @@
+package snapshot
+
+import "io"
+
+// writeError is a failure at the receiving end of a copy.
+type writeError struct{ error }
+
+func (e writeError) Unwrap() error { return e.error }
+
+// relay copies one snapshot, and fails unless it has reached the end frame. It reads nothing beyond that.
+func relay(to io.Writer, from io.Reader) error {
+	version, err := readVersion(from)
+	if err != nil {
+		return err
+	}
+	if _, err := to.Write(append([]byte(magic), version)); err != nil {
+		return writeError{err}
+	}
+	buffer := make([]byte, 256<<10)
+	for {
+		f, err := readFrame(from)
+		if err != nil {
+			return err
+		}
+		if _, err := to.Write(f.bytes()); err != nil {
+			return writeError{err}
+		}
+		if f.kind == endFrame {
+			return nil
+		}
+		for left := int(f.length); left > 0; left -= len(buffer) {
+			part := buffer[:min(left, len(buffer))]
+			if err := readFull(from, part); err != nil {
+				return err
+			}
+			if _, err := to.Write(part); err != nil {
+				return writeError{err}
+			}
+		}
+	}
+}
