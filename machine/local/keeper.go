@@ -9,12 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"math"
 	"net"
 	"os"
 	"os/signal"
-	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -23,7 +21,6 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
-	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/layer/images"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
@@ -32,7 +29,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/cgroup"
 	"github.com/hutch-sandbox/hutch/machine"
-	"github.com/hutch-sandbox/hutch/machine/internal/paths"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -208,49 +204,6 @@ func (k *keeper) watch(ctx context.Context) {
 			k.end(nil)
 		}
 	}
-}
-
-// run is the agent's Runner.
-func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
-	if err := k.view.Check(); err != nil {
-		return agent.Exit{Code: 127, Error: &wire.Problem{Code: string(hutch.SpawnFailed), Message: err.Error()}}
-	}
-	cmd := k.session.Command(launch.WithDenied(ctx, command.Deny), command.Argv[0], command.Argv[1:]...)
-	stdout, stderr := &tail{Writer: command.Stdout}, &tail{Writer: command.Stderr}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = k.view.real(command.Dir), command.Stdin, stdout, stderr
-	env := paths.Variables(k.view.paths)
-	maps.Copy(env, command.Env)
-	for name, value := range env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	result, _ := cmd.Run() // the error is in the result
-	exit := agent.Exit{Code: result.ExitCode}
-	if e := result.Error; e != nil {
-		exit.Error = &wire.Problem{Code: string(e.Code), Message: e.Message, Advice: (*wire.Advice)(advice.PartsOf(e))}
-		exit.OOM = e.Code == hutch.MemoryLimit
-		if e.Code == hutch.SpawnFailed {
-			exit.Code = 127
-		}
-	}
-	if !result.OK && k.view.Dead() { // this is no result of the command's, so the agent must end without giving one
-		k.end(death{State: machine.Dead, OOM: exit.OOM, Reason: "its sandbox was killed"})
-		<-ctx.Done()
-	}
-	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
-		if envrule.Dangerous(name) && len(exit.Denials) < 10 {
-			exit.Denials = append(exit.Denials, fmt.Sprintf("%.100s was dropped from the environment: it steers a loader or a runtime, so only the machine's policy may set it", name))
-		}
-	}
-	for _, denial := range result.Denials {
-		// The others of the file system are guesses at the host's files.
-		if denial.Layer != plan.Filesystem || denial.Target == "/tmp" && denial.Hint == "--write /tmp" {
-			exit.Denials = append(exit.Denials, denial.Reason)
-		}
-	}
-	if !result.OK && ctx.Err() == nil {
-		exit.Denials = append(exit.Denials, k.view.hints(append([]string{stdout.String(), stderr.String()}, command.Argv...))...)
-	}
-	return exit
 }
 
 // denied records a denial that is no exec's.
