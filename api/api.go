@@ -47,7 +47,7 @@ type MachineRequest struct {
 // Machine is a machine's state.
 type Machine struct {
 	ID    string `json:"id"`
-	State string `json:"state" enum:"queued,pending,running,failed,dead,removed"`
+	State string `json:"state" enum:"queued,pending,running,paused,failed,dead,removed"`
 	// Reason says why it is pending, or is no more.
 	Reason string `json:"reason,omitempty"`
 	// Code goes with the Reason of a machine that is no more: one of package machine's, or of a wire.Failure.
@@ -108,7 +108,7 @@ type Exec struct {
 	Sandbox *result.Report `json:"sandbox,omitempty"`
 }
 
-// Page is a part of a list, newest first.
+// Page is a part of a list. Execs and machines come newest first, and files by name. [All] follows the pages.
 type Page[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`

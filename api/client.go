@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -116,7 +115,7 @@ func (c *Client) Exec(ctx context.Context, id string, wait time.Duration) (Exec,
 
 // Execs gives a page of those in a state, or of all if that is empty. The first page has no cursor.
 func (c *Client) Execs(ctx context.Context, state, cursor string) (Page[Exec], error) {
-	return call[Page[Exec]](ctx, c, http.MethodGet, "execs", url.Values{"state": {state}, "cursor": {cursor}}, nil)
+	return c.ListExecs(ctx, ExecQuery{State: state, Cursor: cursor})
 }
 
 // Cancel has an exec killed, unless it has finished, and waits as [Client.Exec] does.
@@ -143,51 +142,23 @@ type Stream struct {
 // Read delivers an exec's output, and gives its state. After an error, call it again with the same Stream,
 // and nothing is lost or repeated.
 func (c *Client) Read(ctx context.Context, id string, stream *Stream) (state Exec, err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	const silence = time.Minute // four of the server's heartbeats
-	silent := time.AfterFunc(silence, func() { cancel(fmt.Errorf("the server has been silent for %v", silence)) })
-	defer silent.Stop()
 	query := url.Values{"after": {strconv.FormatInt(stream.After, 10)}, "follow": {strconv.FormatBool(stream.Follow)}}
-	response, err := c.send(ctx, http.MethodGet, execPath(id)+"/events", query, nil)
-	if err != nil {
-		return state, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		return state, c.stranger(response)
-	}
-	lines, fields := bufio.NewReaderSize(response.Body, 64<<10), map[string][]byte{}
-	for {
-		silent.Reset(silence)
-		line, err := lines.ReadBytes('\n')
-		silent.Stop()
-		if err != nil { // a slow writer is not the server's silence
-			return state, fmt.Errorf("the stream was cut: %w", cmp.Or(context.Cause(ctx), err))
+	for event, err := range c.events(ctx, http.MethodGet, execPath(id)+"/events", query, nil) {
+		if err != nil {
+			return state, err
 		}
-		name, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(": "))
-		if len(line) > len("\r\n") {
-			fields[string(name)] = value
-			continue
+		if event.kind == "result" || event.kind == "state" && !stream.Follow {
+			err = json.Unmarshal(event.data, &state)
+			return state, err
 		}
-		kind := string(fields["event"])
-		if kind == "result" || kind == "state" && !stream.Follow {
-			return state, json.Unmarshal(fields["data"], &state)
+		if err := event.writeOutput(stream.Stdout, stream.Stderr); err != nil {
+			return state, err
 		}
-		if w := map[string]io.Writer{"stdout": stream.Stdout, "stderr": stream.Stderr}[kind]; w != nil {
-			var chunk Chunk
-			if err := json.Unmarshal(fields["data"], &chunk); err != nil {
-				return state, err
-			}
-			if _, err := w.Write(append(chunk.Base64, chunk.Text...)); err != nil {
-				return state, err
-			}
-		}
-		if n, err := strconv.ParseInt(string(fields["id"]), 10, 64); err == nil {
+		if n, err := strconv.ParseInt(event.id, 10, 64); err == nil {
 			stream.After = n
 		}
-		clear(fields)
 	}
+	return state, errCut
 }
 
 // CreateMachine asks for a machine, and waits until it runs, has failed, or wait has passed.
@@ -202,29 +173,12 @@ func (c *Client) Machine(ctx context.Context, id string, wait time.Duration) (Ma
 
 // Machines is like [Client.Execs].
 func (c *Client) Machines(ctx context.Context, state, cursor string) (Page[Machine], error) {
-	return call[Page[Machine]](ctx, c, http.MethodGet, "machines", url.Values{"state": {state}, "cursor": {cursor}}, nil)
+	return c.ListMachines(ctx, MachineQuery{State: state, Cursor: cursor})
 }
 
 // DeleteMachine removes a machine, and fails its execs that have not finished.
 func (c *Client) DeleteMachine(ctx context.Context, id string) error {
 	_, err := call[struct{}](ctx, c, http.MethodDelete, machinePath(id), nil, nil)
-	return err
-}
-
-// Upload makes or replaces a file of a running machine's. A relative path starts in its directory.
-func (c *Client) Upload(ctx context.Context, machine, path string, r io.Reader) error {
-	_, err := call[struct{}](ctx, c, http.MethodPut, machinePath(machine)+"/files", url.Values{"path": {path}}, r)
-	return err
-}
-
-// Download copies a file of a running machine's to w.
-func (c *Client) Download(ctx context.Context, machine, path string, w io.Writer) error {
-	response, err := c.send(ctx, http.MethodGet, machinePath(machine)+"/files", url.Values{"path": {path}}, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	_, err = io.Copy(w, response.Body)
 	return err
 }
 

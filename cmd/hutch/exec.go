@@ -39,17 +39,8 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 	stdin := flags.BoolP("stdin", "i", false, "send standard input, up to 8MiB")
 	asJSON := flags.Bool("json", false, "print the job's state as JSON, in place of its output")
 	flags.StringVar(&request.Machine, "machine", "", "run in the machine `ID`, and not in one of the job's own")
-	flags.StringVar(&request.Workspace, "workspace", "", "give the job `PATH` of the workspace root at $HUTCH_WORKSPACE, read-only")
-	flags.StringVar(&request.Step, "step", "", "let it write `PATH` of the workspace, and start there")
 	flags.StringVar(&request.Cwd, "cwd", "", "start in `DIR` of the machine")
-	flags.StringVar(&request.Image, "image", "", "use the image `NAME`, which the server must allow")
-	flags.BoolVar(&request.AsRoot, "as-root", false, "seem to be root in the image, if the server allows it")
-	flags.Float64Var(&request.CPUs, "cpus", 0, "limit it to `N` processors")
-	flags.IntVar(&request.GPUs, "gpus", 0, "give it `N` GPUs")
-	grants := policyflag.Add(cmd)
-	for _, name := range []string{"read", "write", "hide"} {
-		_ = flags.MarkHidden(name) // they stay, to be refused with a cure
-	}
+	grants := addMachineFlags(cmd, &request.MachineOptions)
 	flags.SetInterspersed(false)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		request.Command = args
@@ -84,6 +75,22 @@ cannot name the host's files: it gets --workspace and --step, beneath the server
 		return await(cmd.Context(), s, job.ID, *asJSON)
 	}
 	return cmd
+}
+
+// addMachineFlags adds the flags that describe a machine to make. Those of its policy are for [narrowRequest].
+func addMachineFlags(cmd *cobra.Command, o *api.MachineOptions) *policyflag.Flags {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Workspace, "workspace", "", "give it `PATH` of the workspace root at $HUTCH_WORKSPACE, read-only")
+	flags.StringVar(&o.Step, "step", "", "let it write `PATH` of the workspace, and start there")
+	flags.StringVar(&o.Image, "image", "", "use the image `NAME`, which the server must allow")
+	flags.BoolVar(&o.AsRoot, "as-root", false, "seem to be root in the image, if the server allows it")
+	flags.Float64Var(&o.CPUs, "cpus", 0, "limit it to `N` processors")
+	flags.IntVar(&o.GPUs, "gpus", 0, "give it `N` GPUs")
+	grants := policyflag.Add(cmd)
+	for _, name := range []string{"read", "write", "hide"} {
+		_ = flags.MarkHidden(name) // they stay, to be refused with a cure
+	}
+	return grants
 }
 
 // narrowRequest puts the policy flags into request.

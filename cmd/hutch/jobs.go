@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -147,17 +146,18 @@ func rmCommand() *cobra.Command {
 
 func psCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "ps", Short: "List jobs", Long: "List the jobs that have not finished and the latest that have, newest first." + serverHelp, Args: cobra.NoArgs}
-	all := cmd.Flags().BoolP("all", "a", false, "list every job that the server still has")
-	asJSON := cmd.Flags().Bool("json", false, "print them as a JSON array")
+	var choice listing
+	choice.addFlags(cmd)
+	cmd.Flags().BoolVarP(&choice.all, "all", "a", false, "list every job that the server still has")
+	machine := cmd.Flags().String("machine", "", "list only the jobs of the machine `ID`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		jobs, err := listJobs(cmd.Context(), *all)
+		jobs, err := listJobs(cmd.Context(), *machine, choice)
 		if err != nil {
 			return err
-		} else if *asJSON {
+		} else if choice.asJSON {
 			return printJSON(jobs)
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprintln(table, "ID\tSTATE\tEXIT\tCREATED\tTOOK\tCOMMAND")
+		table := newTable("ID", "STATE", "EXIT", "CREATED", "TOOK", "COMMAND")
 		for _, job := range jobs {
 			exit, took := "-", "-"
 			if job.ExitCode != nil {
@@ -167,32 +167,38 @@ func psCommand() *cobra.Command {
 				took = cmp.Or(job.FinishedAt, time.Now()).Sub(job.StartedAt).Round(time.Second).String()
 			}
 			command := strconv.Quote(fmt.Sprintf("%.60s", strings.Join(job.Command, " ")))
-			_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", job.ID, job.State, exit, job.CreatedAt.Local().Format(time.DateTime), took, command)
+			table.row(job.ID, job.State, exit, showTime(job.CreatedAt), took, command)
 		}
 		return table.Flush()
 	}
 	return cmd
 }
 
-// listJobs gives one page of all jobs, or every page, and then the older ones that have not finished.
-func listJobs(ctx context.Context, all bool) ([]api.Exec, error) {
+// latestJobs is how many are listed by default, besides those that have not finished.
+const latestJobs = 100
+
+// listJobs gives the newest jobs, of one machine or of all. Without a choice it gives the latest, and then the older ones
+// that have not finished.
+func listJobs(ctx context.Context, machine string, choice listing) ([]api.Exec, error) {
 	s := newServer()
-	jobs, seen := []api.Exec{}, map[string]bool{}
-	for _, state := range []string{"", "queued", "running"} {
-		for cursor := ""; ; {
-			page, err := client.Ask(ctx, s, func(c *api.Client) (api.Page[api.Exec], error) { return c.Execs(ctx, state, cursor) })
-			if err != nil {
-				return nil, err
-			}
-			for _, job := range page.Items {
-				if !seen[job.ID] {
-					jobs, seen[job.ID] = append(jobs, job), true
-				}
-			}
-			if cursor = page.Next; cursor == "" || state == "" && !all {
-				break
-			}
-		}
+	inState := func(state string, limit int) ([]api.Exec, error) {
+		return client.List(ctx, s, limit, func(c *api.Client, cursor string, size int) (api.Page[api.Exec], error) {
+			return c.ListExecs(ctx, api.ExecQuery{State: state, Machine: machine, Cursor: cursor, Limit: size})
+		})
 	}
-	return jobs, nil
+	if choice.all || choice.limit > 0 {
+		return inState("", choice.limit)
+	}
+	jobs, err := inState("", latestJobs)
+	if err != nil {
+		return nil, err
+	}
+	for _, state := range []string{"queued", "running"} {
+		unfinished, err := inState(state, 0)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, unfinished...)
+	}
+	return firstOfEach(jobs, func(job api.Exec) string { return job.ID }), nil
 }

@@ -192,10 +192,21 @@ func (s *Server) deleteExec(ctx context.Context, in *ByID) (*struct{}, error) {
 
 func (s *Server) listExecs(ctx context.Context, in *struct {
 	Paging
-	State string `query:"state" enum:"queued,running,completed,failed"`
+	State   string `query:"state" enum:"queued,running,completed,failed"`
+	Machine string `query:"machine" doc:"List only the execs of the machine that has this id."`
 },
 ) (*body[api.Page[api.Exec]], error) {
-	return page(ctx, s, in.Paging, in.State, s.db.Execs, func(x store.Exec) (time.Time, string) { return x.Created, x.ID }, showExec)
+	read := s.db.Execs
+	if in.Machine != "" {
+		m, err := lookUp(ctx, "machine", in.Machine, s.db.NamedMachine)
+		if err != nil {
+			return nil, err
+		}
+		read = func(ctx context.Context, page store.Page) ([]store.Exec, error) {
+			return s.db.ExecsIn(ctx, m.Spec.ID, page)
+		}
+	}
+	return page(ctx, s, in.Paging, in.State, read, func(x store.Exec) (time.Time, string) { return x.Created, x.ID }, showExec)
 }
 
 type fromOffset struct {

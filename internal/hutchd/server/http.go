@@ -54,6 +54,7 @@ func (s *Server) routes() http.Handler {
 	route(s, routes, "GET /v1/machines/{id}/files", "downloadFile", "Download a file", s.download, givesBytes, lasting)
 	route(s, routes, "PUT /v1/machines/{id}/files", "uploadFile", "Upload a file", s.upload, takesBytes, lasting)
 	route(s, routes, "GET /v1/machines/{id}/stat", "statFile", "Describe a file, or list a directory", s.stat)
+	s.interactiveRoutes(routes)
 	route(s, routes, "POST /v1/scripts", "runScript", "Run a script, and wait for its value", s.runScript, large, givesResult(routes))
 	route(s, routes, "GET /health", "health", "Check the server and its database", s.health, func(op *huma.Operation) { op.Security = []map[string][]string{{}} })
 	mux.HandleFunc("GET /metrics", s.serveMetrics)

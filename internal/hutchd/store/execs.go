@@ -79,6 +79,13 @@ func (db *DB) Execs(ctx context.Context, page Page) ([]Exec, error) {
 	return queryAll(ctx, db, scanExec, selectExecs("NULL, NULL")+clause, args...)
 }
 
+// ExecsIn gives a page of those of the machine that has the id.
+func (db *DB) ExecsIn(ctx context.Context, machine string, page Page) ([]Exec, error) {
+	clause, args := page.clause()
+	join := fmt.Sprintf("AND m.id = $%d ", len(args)+1)
+	return queryAll(ctx, db, scanExec, selectExecs("NULL, NULL")+join+clause, append(args, machine)...)
+}
+
 // Request gives what an exec is to run. It is kept only until the exec has finished.
 func (db *DB) Request(ctx context.Context, id string) (wire.Request, error) {
 	return queryOne(ctx, db, func(row scanner) (request wire.Request, err error) {

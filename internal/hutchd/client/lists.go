@@ -1,0 +1,31 @@
+package client
+
+import (
+	"context"
+
+	"github.com/hutch-sandbox/hutch/api"
+)
+
+// maxPage is the most items that the server gives at once.
+const maxPage = 1000
+
+// List gives the first limit items of a list, or with 0 all of them. page asks for up to size items.
+func List[T any](ctx context.Context, s Server, limit int, page func(c *api.Client, cursor string, size int) (api.Page[T], error)) ([]T, error) {
+	items := []T{}
+	for item, err := range api.All(func(cursor string) (api.Page[T], error) {
+		size := maxPage
+		if limit > 0 {
+			size = min(size, limit-len(items))
+		}
+		return Ask(ctx, s, func(c *api.Client) (api.Page[T], error) { return page(c, cursor, size) })
+	}) {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+		if len(items) == limit {
+			break
+		}
+	}
+	return items, nil
+}
