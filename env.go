@@ -11,6 +11,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/config/envrule"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -36,6 +37,10 @@ func newEnvironment(rules policy.Env, overrides []string, facts *plan.Facts) (en
 		env.pass(strings.Fields(harmless))
 	} else {
 		env.takeFromImage(facts)
+	}
+	if facts.Interactive {
+		env.set(login.Defaults(facts.Shell)...)
+		delete(env, "HOME") // an image's
 	}
 	env.pass(rules.Pass)
 	maps.Copy(env, rules.Set)

@@ -34,6 +34,8 @@ type Session struct {
 	image    imageInUse
 	draft    draftInUse
 
+	toolchainEnv []string // what those of an interactive machine need
+
 	life     context.Context
 	end      context.CancelCauseFunc
 	commands sync.WaitGroup
@@ -212,6 +214,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 		return failed
 	}
 	if err = adapt(&s.request); err == nil {
+		if s.machine != nil && s.machine.Interactive {
+			s.toolchainEnv = survey.Interactive(&s.facts, hostPath())
+		}
 		config, err = s.networkConfig(options, ceiling.Network.Allow)
 	}
 	s.ruleless = egress.Config{Observe: config.Observe, Shared: config.Shared, Stray: config.Stray}
@@ -223,6 +228,9 @@ func (s *Session) build(options SessionOptions, adapt func(*request) error) *Err
 	}
 	s.box, s.plan, err = r.obtain(s.life, s.request, true)
 	var refusal *advice.Refusal
+	if errors.As(err, &refusal) && s.dropClosedToolchains() {
+		s.box, s.plan, err = r.obtain(s.life, s.request, true)
+	}
 	switch {
 	case err != nil && s.life.Err() != nil:
 		return canceled(s.life)

@@ -69,7 +69,8 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 		if c.env, notes, err = newEnvironment(req.policy.Env, slices.Concat(c.Env, c.SecretEnv), &req.facts); err == nil && c.guest != nil {
 			err = c.describeRuntime(req, streams)
 		}
-		if err == nil && req.facts.Image.ID == "" && (c.runtime == nil || !c.runtime.self) {
+		settled := req.facts.Image.ID != "" || req.facts.Interactive // the sandbox has all that it will get
+		if err == nil && !settled && (c.runtime == nil || !c.runtime.self) {
 			switch {
 			case c.guest != nil && c.guest.program.Untrusted:
 				c.found.Path = c.Args[0]
@@ -174,7 +175,7 @@ func (c *Cmd) describe() sandbox.Command {
 		c.dir = c.absolute(c.Dir)
 	case kind == plan.Read || kind == plan.Write || kind == plan.Guard:
 		c.dir = c.callerDir
-	case s.plan.HasImageDir():
+	case s.plan.HasImageDir() && !s.plan.Interactive:
 		c.dir = s.plan.Image.Dir
 	default:
 		c.dir = layout.Home
@@ -187,6 +188,9 @@ func (c *Cmd) describe() sandbox.Command {
 	c.env.fill(layout.Env...)
 	c.env.fill(c.found.Env...)
 	c.env.accommodate(c.Args, s.policy.Limits.Memory, &s.plan.Shape)
+	if s.plan.Interactive {
+		c.logIn(layout)
+	}
 	c.env.set(s.network.env...)
 	command := sandbox.Command{
 		ID: c.id, Withdrawn: c.life.Done(),

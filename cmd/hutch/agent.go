@@ -11,7 +11,7 @@ import (
 type agentOptions struct {
 	listen, dir, spool, callback, install string
 	stores                                []string
-	secretStdin                           bool
+	secretStdin, interactive              bool
 	execs                                 int
 	output                                int64
 }
@@ -38,6 +38,7 @@ $PROVENANCE_WATCH_DIRS names more directories to observe, with commas. Their fil
 	flags.StringVar(&o.listen, "listen", "", "listen on `ADDR`, as HOST:PORT or unix:PATH (default 127.0.0.1, port $SANDBOX_SERVER_PORT or 8765)")
 	flags.BoolVar(&o.secretStdin, "secret-stdin", false, "read the secret from standard input")
 	flags.StringVar(&o.dir, "dir", ".", "start commands in `DIR`")
+	flags.BoolVar(&o.interactive, "interactive", false, "make --dir a home for login shells, and serve every file that commands can reach")
 	flags.StringArrayVar(&o.stores, "store", nil, "also observe `DIR`, and serve its files (default: those of /workspace, /mnt/libs and /mnt/refs that exist)")
 	flags.StringVar(&o.spool, "spool", "", "keep output on the file system of `DIR` (default: the temporary directory)")
 	flags.Var(policyflag.Value("SIZE", func(text string) (err error) {

@@ -18,18 +18,29 @@ import (
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/agent/entrypoint"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 func runAgent(ctx context.Context, o agentOptions) (err error) {
+	if o.interactive {
+		if err := os.MkdirAll(o.dir, 0o700); err != nil {
+			return err
+		}
+	}
 	if o.install != "" {
 		return installSelf(o.install)
 	}
 	config, address, err := agentConfig(o)
 	if err != nil {
 		return err
+	}
+	if config.Interactive {
+		if err := entrypoint.Furnish(config.Dir); err != nil {
+			return fmt.Errorf("prepare the home: %w", err)
+		}
 	}
 	container, err := agent.NewContainer()
 	if err != nil {
@@ -74,7 +85,7 @@ func agentConfig(o agentOptions) (config agent.Config, address string, err error
 	if config.Key, err = wire.ParseKey(secret); err != nil {
 		return config, "", err
 	}
-	config.Callback = o.callback
+	config.Callback, config.Interactive = o.callback, o.interactive
 	switch {
 	case transport != "" && transport != "poll" && transport != "callback":
 		return config, "", fmt.Errorf("SANDBOX_TRANSPORT is %q; it must be poll or callback", transport)

@@ -111,6 +111,9 @@ type Purpose struct {
 	NoExec   bool // nothing granted can be executed or loaded as a library
 	// NoProject says that the guest is a script or a tenant, and does not work in a project of the caller's.
 	NoProject bool
+	// Interactive says that the guest is the account [InteractiveUser], which logs in with Shell.
+	Interactive bool
+	Shell       string
 }
 
 // Within says whether name is dir or lies beneath it.

@@ -49,6 +49,8 @@ const (
 	// InteractiveUser and InteractiveHome are the account of an interactive machine.
 	InteractiveUser = "user"
 	InteractiveHome = "/home/user"
+	// OwnPrograms has those that hutch gives that account, if it has a root of its own.
+	OwnPrograms = OwnDir + "/bin"
 
 	// StoreInHome is the part of the private home that has the name of the caller's pnpm store too. It lasts if the home is kept.
 	StoreInHome = "/.pnpm-store"
@@ -224,6 +226,9 @@ func (p *Plan) Pin(wanted []Mount) {
 	}
 }
 
+// selfLocating are toolchains that need no link in the home, where one would keep a user from installing another.
+var selfLocating = []string{".cargo", ".nodenv", ".nvm", ".pyenv", ".rbenv", ".rustup"}
+
 // HomeLinks gives a link in the private home for each mount and link that is a dot file of the caller's home, or a
 // writable file at its top. Other directories get none, or `rm -r ~/*/` would empty the project.
 func (s *Shape) HomeLinks(hostHome string) (links []Link) {
@@ -244,6 +249,9 @@ func (s *Shape) HomeLinks(hostHome string) (links []Link) {
 		rest, inHome := strings.CutPrefix(name, hostHome+"/")
 		m := s.At(s.Destination(name))
 		wanted := strings.HasPrefix(rest, ".") || m.Kind == Write && m.Type == File && !s.NoProject && !strings.Contains(rest, "/")
+		if top, _, _ := strings.Cut(rest, "/"); s.Interactive && m.Kind == Installed && slices.Contains(selfLocating, top) {
+			continue
+		}
 		reached := slices.ContainsFunc(links, func(link Link) bool { return Within(name, link.Target) })
 		if inHome && wanted && !reached {
 			links = append(links, Link{s.Home + "/" + rest, name})

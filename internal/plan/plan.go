@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -86,7 +87,18 @@ type Refusals struct {
 }
 
 // Text is a file that hutch writes for the guest.
-type Text struct{ Name, Content string }
+type Text struct {
+	Name, Content string
+	Program       bool // it may be executed
+}
+
+// Mode gives the file's permissions.
+func (t Text) Mode() fs.FileMode {
+	if t.Program {
+		return 0o755
+	}
+	return 0o644
+}
 
 // New begins a plan, for a back end to complete.
 func New(pol policy.Policy, facts Facts) Plan {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -144,6 +145,9 @@ func (p blueprint) launch(ctx context.Context, options client.ContainerCreateOpt
 	if fresh {
 		if err = dir.make(); err == nil && p.gated {
 			err = dir.writeGateFiles()
+		}
+		for _, file := range engine.Accounts(p.spec) {
+			err = cmp.Or(err, dir.write(dir.path(path.Base(file.Name)), []byte(file.Content)))
 		}
 	}
 	if err == nil {

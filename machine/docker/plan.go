@@ -172,6 +172,9 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 	if p.gated {
 		host.Mounts = append(host.Mounts, bind(dir.path(gateDir), p.own(gateDir), false), bind(dir.path(resolvFile), "/etc/resolv.conf", false))
 	}
+	for _, file := range engine.Accounts(p.spec) {
+		host.Mounts = append(host.Mounts, bind(dir.path(path.Base(file.Name)), file.Name, false))
+	}
 	for _, m := range engine.Mounts(p.spec) {
 		host.Mounts = append(host.Mounts, bind(filepath.Join(p.config.Workspace, m.Source), m.Target, m.Writable))
 	}
@@ -190,13 +193,28 @@ func (p blueprint) machine(r *engine.Report) client.ContainerCreateOptions {
 	return c
 }
 
+// limitScratch divides scratch space, since its parts cannot share a limit. /dev/shm gets a quarter, and an interactive
+// home gets half.
+func (p blueprint) limitScratch(host *container.HostConfig) {
+	temp, home := "100%", "100%"
+	host.ShmSize = p.info.MemTotal
+	if total := int64(p.spec.Policy.Limits.Scratch); total != policy.Unlimited {
+		host.ShmSize = max(total/4, 1) // a size of 0 would be none
+		rest := total - host.ShmSize
+		if p.spec.Interactive {
+			home, rest = fmt.Sprint(max(total/2, 1)), rest-total/2
+		}
+		temp = fmt.Sprint(max(rest, 1))
+	}
+	host.Tmpfs[engine.Scratch] = "exec,mode=1777,size=" + temp
+	if user := p.spec.Policy.User; p.spec.Interactive {
+		host.Tmpfs[machine.HomeDir] = fmt.Sprintf("exec,mode=700,uid=%d,gid=%d,size=%s", user.UID, user.GID, home)
+	}
+}
+
 func (p blueprint) limit(host *container.HostConfig) {
 	limits := p.spec.Policy.Limits
-	host.Tmpfs[engine.Scratch], host.ShmSize = "exec,mode=1777,size=100%", p.info.MemTotal
-	if total := int64(limits.Scratch); total != policy.Unlimited { // the two cannot share a limit; a size of 0 would be none
-		host.ShmSize = max(total/4, 1)
-		host.Tmpfs[engine.Scratch] = fmt.Sprintf("exec,mode=1777,size=%d", max(total-host.ShmSize, 1))
-	}
+	p.limitScratch(host)
 	if limits.Memory != policy.Unlimited {
 		host.Memory, host.MemorySwap = int64(limits.Memory), int64(limits.Memory)
 	}

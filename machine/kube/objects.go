@@ -3,6 +3,7 @@ package kube
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -75,8 +76,14 @@ func (p blueprint) secret(job *batch.Job) *core.Secret {
 	for name, value := range p.variables() {
 		secret.Data[name] = []byte(value)
 	}
+	for _, file := range engine.Accounts(p.spec) {
+		secret.Data[fileKey(file.Name)] = []byte(file.Content)
+	}
 	return secret
 }
+
+// fileKey gives a file's key in the Secret. No variable has such a name.
+func fileKey(name string) string { return "file." + path.Base(name) }
 
 // job is suspended, so that its Secret and NetworkPolicy can be made its own before it has a pod.
 func (p blueprint) job() *batch.Job {
@@ -143,8 +150,27 @@ func (p blueprint) pod() core.PodSpec {
 		agent.Resources.Limits[core.ResourceName(p.config.GPUResource)] = *resource.NewQuantity(int64(p.spec.GPUs), resource.DecimalSI)
 	}
 	pod.Volumes, agent.VolumeMounts = p.volumes(own)
+	if p.spec.Interactive {
+		p.addAccount(&pod, &install, &agent)
+	}
 	pod.InitContainers, pod.Containers = []core.Container{install}, []core.Container{agent}
 	return pod
+}
+
+// addAccount gives an interactive machine its user and its home. The first container makes that, since one that the
+// kubelet made would be root's, and git and ssh distrust such a home.
+func (p blueprint) addAccount(pod *core.PodSpec, install, agent *core.Container) {
+	const home = "home"
+	install.Command = append(install.Command, "--interactive", "--dir="+path.Join(engine.Scratch, home))
+	install.VolumeMounts = append(install.VolumeMounts, core.VolumeMount{Name: "scratch", MountPath: engine.Scratch})
+	agent.VolumeMounts = append(agent.VolumeMounts, core.VolumeMount{Name: "scratch", MountPath: machine.HomeDir, SubPath: home})
+	accounts := &core.SecretVolumeSource{SecretName: p.name()}
+	for _, file := range engine.Accounts(p.spec) {
+		key := fileKey(file.Name)
+		accounts.Items = append(accounts.Items, core.KeyToPath{Key: key, Path: key})
+		agent.VolumeMounts = append(agent.VolumeMounts, core.VolumeMount{Name: "accounts", MountPath: file.Name, SubPath: key, ReadOnly: true})
+	}
+	pod.Volumes = append(pod.Volumes, core.Volume{Name: "accounts", VolumeSource: core.VolumeSource{Secret: accounts}})
 }
 
 // container requests what it is limited to, which is the cluster's default.

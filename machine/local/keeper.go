@@ -129,12 +129,15 @@ func (k *keeper) start(s *state) (server *agent.Agent, listener net.Listener, er
 		Methods: k.methods(), Interactive: k.Spec.Interactive,
 		OutputLimit: math.MaxInt64, Log: slog.New(slog.DiscardHandler), // failed callbacks would fill the disk
 	}
+	if k.Spec.Interactive {
+		config.Dir = machine.HomeDir
+	}
 	if limit := k.Spec.Policy.WithDefaults().Limits.Output; limit != policy.Unlimited {
 		config.OutputLimit = int64(limit)
 	}
 	if shared := k.view.Shared; shared != nil {
 		s.Scratch = shared.Scratch
-		if k.Paths.Step == "" {
+		if k.Paths.Step == "" || k.Spec.Interactive {
 			config.Room = shared.Room
 		}
 	}
@@ -172,7 +175,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	if k.runner, err = hutch.New(held); err != nil {
 		return report, final(machine.Invalid, "%w", err)
 	}
-	opened := launch.Machine{Places: k.Places, Denied: k.denied}
+	opened := launch.Machine{Interactive: k.Spec.Interactive, Places: k.Places, Denied: k.denied}
 	ctx := launch.WithMachine(context.Background(), &opened)
 	options := hutch.SessionOptions{Secrets: k.Secrets, KillOffenderOnly: true, Image: k.Spec.Image, AsRoot: k.Spec.AsRoot}
 	if k.session, err = k.runner.OpenWith(ctx, options); errors.Is(err, images.ErrMissing) {

@@ -6,10 +6,15 @@ import (
 	"fmt"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 )
 
 // Accounts gives a guest's lists of users and groups.
-func Accounts(uid, gid int, home string) []plan.Text {
+func Accounts(shape *plan.Shape, home string) []plan.Text {
+	uid, gid := shape.UID, shape.GID
+	if shape.Interactive {
+		return login.Accounts(uid, gid, home, shape.Shell)
+	}
 	passwd := fmt.Sprintf("root:x:0:0:root:/root:/bin/sh\n%s:x:%d:%d:%[1]s:%[4]s:/bin/sh\n", plan.UserName, uid, gid, home)
 	return []plan.Text{
 		{Name: "/etc/passwd", Content: passwd + "nobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"},

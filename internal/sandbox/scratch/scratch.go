@@ -74,7 +74,7 @@ func (d *Dir) GiveTo(uid, gid int) error {
 func WriteFiles(dir string, files []plan.Text) error {
 	for _, file := range files {
 		name := filepath.Join(dir, path.Base(file.Name))
-		if err := cmp.Or(os.WriteFile(name, []byte(file.Content), 0o644), os.Chmod(name, 0o644)); err != nil {
+		if err := cmp.Or(os.WriteFile(name, []byte(file.Content), file.Mode()), os.Chmod(name, file.Mode())); err != nil {
 			return err
 		}
 	}

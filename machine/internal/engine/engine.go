@@ -33,7 +33,7 @@ const (
 	LabelStep         = "hutch/step"
 )
 
-// Scratch is the machine's writable space, and its home.
+// Scratch is the machine's writable space, and the home of one that is not interactive.
 const Scratch = "/tmp"
 
 // Installation is the digest of an installation's name.
@@ -116,7 +116,7 @@ const GPUVariable = "NVIDIA_VISIBLE_DEVICES"
 
 // Env gives the variables that are laid over the image's.
 func Env(spec machine.Spec, at machine.Paths) map[string]string {
-	env := map[string]string{"HOME": Scratch}
+	env := map[string]string{"HOME": Home(spec)}
 	for _, name := range spec.Policy.Env.Pass {
 		if value, ok := os.LookupEnv(name); ok {
 			env[name] = value
@@ -148,6 +148,9 @@ func Command(spec machine.Spec, binary string, enter, agent []string) []string {
 		}
 	}
 	command = append(command, "--", "agent", "--dir="+Dir(spec), "--output="+units.FormatSize(int64(spec.Policy.Limits.Output)))
+	if spec.Interactive {
+		command = append(command, "--interactive")
+	}
 	if spec.Callback != "" {
 		command = append(command, "--callback="+spec.Callback)
 	}

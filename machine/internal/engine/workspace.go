@@ -37,16 +37,24 @@ func Mounts(spec machine.Spec) (mounts []Mount) {
 	if spec.Workspace != "" {
 		add(spec.Workspace, machine.WorkspaceDir, spec.Step == ".")
 		if spec.Step != "" && spec.Step != "." {
-			add(path.Join(spec.Workspace, spec.Step), Dir(spec), true)
+			add(path.Join(spec.Workspace, spec.Step), path.Join(machine.WorkspaceDir, spec.Step), true)
 		}
 	}
 	return mounts
 }
 
+// Home is the commands' $HOME.
+func Home(spec machine.Spec) string {
+	if spec.Interactive {
+		return machine.HomeDir
+	}
+	return Scratch
+}
+
 // Dir is where commands start.
 func Dir(spec machine.Spec) string {
-	if spec.Workspace == "" || spec.Step == "" {
-		return Scratch
+	if spec.Interactive || spec.Workspace == "" || spec.Step == "" {
+		return Home(spec)
 	}
 	return path.Join(machine.WorkspaceDir, spec.Step)
 }

@@ -70,7 +70,7 @@ func Run(t *testing.T, s Subject) {
 		b := s.Open(t)
 		for name, test := range map[string]func(*testing.T, Backend){
 			"Confinement": confinement, "Adoption": adoption, "Interruption": interruption,
-			"Death": death, "Memory": memory, "Refusals": refusals,
+			"Death": death, "Memory": memory, "Refusals": refusals, "Interactive": interactive,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/egress"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/broker"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
@@ -85,7 +86,10 @@ func (s *Sandbox) makeProvisions() error {
 // servers are of no use to a guest even then, if its own come from the allow-list.
 func (s *Sandbox) etc() []plan.Text {
 	shape := &s.Shape
-	files := linux.Accounts(shape.UID, shape.GID, s.Layout().Home)
+	files := linux.Accounts(shape, s.Layout().Home)
+	if shape.Interactive { // bash complains of either, if it may not read the host's
+		files = append(files, plan.Text{Name: login.SystemProfile, Content: login.Profile}, plan.Text{Name: "/etc/bash.bashrc", Content: "\n"})
+	}
 	hostname, _ := os.Hostname()
 	files = append(files, linux.NameFiles(hostname, egress.ResolvConf)...)
 	return slices.DeleteFunc(files, func(file plan.Text) bool {

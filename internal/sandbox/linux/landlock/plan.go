@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
@@ -103,6 +104,9 @@ func (p *planner) planFiles() error {
 			p.Facts.GitConfig += "[safe]\n\tdirectory = *\n"
 		}
 		p.Files = append(p.Files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig})
+		if p.Interactive {
+			p.Files = append(p.Files, login.Programs(plan.OwnPrograms, false)...)
+		}
 	}
 	if p.Landlock > 0 {
 		p.Outside = plan.Denied

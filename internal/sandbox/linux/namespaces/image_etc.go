@@ -11,6 +11,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/layer/merged"
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 )
 
 const (
@@ -69,6 +70,10 @@ func (k *skeleton) join(file *plan.Text, own merged.File) (wanted bool, err erro
 		add = func(text string) string { return withAccount(text, file.Content, k.shape.UID) }
 	case "/etc/group":
 		add = func(text string) string { return withAccount(text, file.Content, k.shape.GID) }
+	case login.SystemProfile:
+		add = func(text string) string {
+			return strings.Replace(text, "\n"+login.Profile, "", 1) + "\n" + login.Profile
+		}
 	case "/etc/gitconfig":
 		file.Content = gitInclude
 		add = func(text string) string {
@@ -99,12 +104,13 @@ func withAccount(list, ours string, id int) string {
 	entries := slices.Collect(strings.Lines(ours))
 	entry := entries[slices.IndexFunc(entries, hasID)]
 	lines := slices.Collect(strings.Lines(list))
-	if id != 0 { // a draft or a committed image may have the entry of another run
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, plan.UserName+":") })
+	name, _, _ := strings.Cut(entry, ":")
+	if name != "root" { // a draft or a committed image may have the entry of another run
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+":") })
 	}
 	at := slices.IndexFunc(lines, hasID)
 	switch {
-	case at >= 0 && id == 0:
+	case at >= 0 && name == "root":
 		return list
 	case at < 0:
 		at = len(lines)

@@ -51,6 +51,9 @@ func (s *setup) drawOverImage() error {
 		k.reach(dir)
 		k.dirs[dir] = true
 	}
+	if shape.Interactive && shape.Image.AsRoot && shape.FromImage(plan.RootHome) && !k.image.Resolve(plan.RootHome).Exists() {
+		k.dirs[plan.RootHome] = true
+	}
 	s.Step("make", "the guest's directories")
 	for _, dir := range slices.Sorted(maps.Keys(k.dirs)) {
 		s.mkdirs(dir)

@@ -5,6 +5,7 @@ package namespaces
 import (
 	"testing"
 
+	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 )
 
@@ -29,7 +30,7 @@ func TestAccountJoinsAnImagesList(t *testing.T) {
 		"the image's root":   {0, root, root},
 		"an image with none": {0, "", "root:x:0:0:root:/root:/bin/sh\n"},
 	} {
-		if got := withAccount(c.list, linux.Accounts(c.id, c.id, "/home/hutch")[0].Content, c.id); got != c.want {
+		if got := withAccount(c.list, linux.Accounts(&plan.Shape{UID: c.id, GID: c.id}, "/home/hutch")[0].Content, c.id); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -79,6 +79,9 @@ func (p *planner) planFiles() error {
 	if err != nil {
 		return err
 	}
+	if err := p.checkInteractiveHome(); err != nil {
+		return err
+	}
 	for i, m := range p.Mounts {
 		p.Mounts[i].IDMap = p.Drop && p.mapsOwner(m)
 	}

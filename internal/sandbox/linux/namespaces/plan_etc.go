@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux"
 )
 
@@ -15,7 +16,14 @@ func (p *planner) writeEtc() {
 	if p.At(gitConfig).Kind != plan.None { // the host's /etc is granted
 		gitConfig = p.Home + "/.gitconfig"
 	}
-	files := append(linux.Accounts(p.UID, p.GID, p.Home), linux.NameFiles(plan.Hostname, p.resolvConf())...)
+	files := append(linux.Accounts(&p.Shape, p.Home), linux.NameFiles(plan.Hostname, p.resolvConf())...)
+	if p.Interactive {
+		profile := plan.Text{Name: login.SystemProfile, Content: login.Profile}
+		if p.At(profile.Name).Kind != plan.None {
+			profile.Name = p.Home + "/.profile"
+		}
+		files = slices.Concat(files, login.Programs(plan.OwnPrograms, p.Image.AsRoot), []plan.Text{profile})
+	}
 	for _, file := range append(files, plan.Text{Name: gitConfig, Content: p.Facts.GitConfig}) {
 		linked := slices.ContainsFunc(p.Links, func(l plan.Link) bool { return l.Name == file.Name })
 		if file.Content != "" && !linked && !p.Shows(file.Name) && !p.At(file.Name).Nested {

@@ -3,6 +3,7 @@
 package namespaces
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 func (p *planner) nameHome(links []plan.Link) {
 	const usual = "/home/hutch"
 	switch {
+	case p.Interactive:
+		p.Home = plan.InteractiveHome
 	case p.canHaveRootHome(links):
 		p.Home = plan.RootHome
 	case p.isFree(usual, links):
@@ -24,6 +27,17 @@ func (p *planner) nameHome(links []plan.Link) {
 	default:
 		p.Home = plan.OwnDir + "/home"
 	}
+}
+
+// checkInteractiveHome refuses a grant that has the name of an interactive home, which can have no other. The toolchains
+// of a caller with the same home do no harm there.
+func (p *planner) checkInteractiveHome() error {
+	for _, m := range p.Mounts {
+		if p.Interactive && (m.Kind == plan.Read || m.Kind == plan.Write) && plan.Overlap(m.Name, plan.InteractiveHome) {
+			return fmt.Errorf("cannot grant %s to an interactive machine, whose own home is %s; move those files elsewhere", m.Name, plan.InteractiveHome)
+		}
+	}
+	return nil
 }
 
 // isFree says whether the guest has nothing at name, above it or beneath it.

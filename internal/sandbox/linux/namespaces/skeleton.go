@@ -26,7 +26,7 @@ func (s *setup) drawSkeleton() {
 func (s *setup) writeFiles(files []plan.Text) {
 	for _, file := range files {
 		s.mkdirs(path.Dir(file.Name))
-		fd := s.open(inRoot(file.Name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+		fd := s.Call(unix.SYS_OPENAT, unix.AT_FDCWD, inRoot(file.Name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, int(file.Mode()))
 		s.Optional(func() {
 			s.Call(unix.SYS_WRITE, fd, file.Content, len(file.Content))
 			s.Call(unix.SYS_CLOSE, fd) // the root cannot become read-only while a file is open for writing
