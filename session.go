@@ -120,12 +120,14 @@ func (r *Runner) OpenWith(ctx context.Context, options SessionOptions) (*Session
 	return s, nil
 }
 
-// show gives a machine its view of the sandbox.
+// show gives a machine its view of the sandbox, and its controls.
 func (s *Session) show() (err error) {
 	viewable, ok := s.box.Sandbox.(sandbox.Viewable)
-	if !ok {
+	meter, metered := s.box.Sandbox.(launch.Meter)
+	if !ok || !metered {
 		return errors.ErrUnsupported
 	}
+	s.machine.Controls = controls{meter, s.network.filter}
 	s.machine.View, err = viewable.View()
 	return err
 }

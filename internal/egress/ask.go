@@ -12,7 +12,7 @@ type question struct {
 
 // permit applies the run's rules to t, and then asks about what only the ceiling allows.
 func (f *Filter) permit(ctx context.Context, t target) *Refusal {
-	refusal := f.cfg.Rules.check(t)
+	refusal := f.rules().check(t)
 	if refusal == nil || f.cfg.Ask == nil || f.widest.check(t) != nil {
 		return refusal
 	}

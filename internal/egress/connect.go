@@ -3,6 +3,7 @@ package egress
 import (
 	"context"
 	"net"
+	"net/netip"
 )
 
 // Check decides on a host, a name or an address as a client spelled it, and resolves nothing.
@@ -19,7 +20,7 @@ func (r Rules) Check(host string, port uint16) *Refusal {
 func (f *Filter) Connect(ctx context.Context, host string, port uint16) (net.Conn, error) {
 	t, err := parseTarget(host, port)
 	if err != nil {
-		return nil, f.cfg.Rules.Check(host, port)
+		return nil, f.rules().Check(host, port)
 	}
-	return f.connect(ctx, origin{}, t)
+	return f.connect(ctx, origin{}, t, func([]netip.Addr) {})
 }

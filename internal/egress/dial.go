@@ -21,9 +21,9 @@ const (
 	maxAddrs = 16
 )
 
-// connect decides on t and dials it, and reports whatever goes wrong.
-func (f *Filter) connect(ctx context.Context, from origin, t target) (net.Conn, error) {
-	conn, err := f.dial(ctx, t)
+// connect decides on t and dials it, and reports whatever goes wrong. vetted is told of the addresses before any is dialed.
+func (f *Filter) connect(ctx context.Context, from origin, t target, vetted func([]netip.Addr)) (net.Conn, error) {
+	conn, err := f.dial(ctx, t, vetted)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		f.refuse(from, t, refusal)
 	} else if err != nil && ctx.Err() == nil {
@@ -32,7 +32,7 @@ func (f *Filter) connect(ctx context.Context, from origin, t target) (net.Conn, 
 	return conn, err
 }
 
-func (f *Filter) dial(ctx context.Context, t target) (net.Conn, error) {
+func (f *Filter) dial(ctx context.Context, t target, vetted func([]netip.Addr)) (net.Conn, error) {
 	if refusal := f.permit(ctx, t); refusal != nil {
 		return nil, refusal
 	}
@@ -41,6 +41,7 @@ func (f *Filter) dial(ctx context.Context, t target) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	vetted(addrs)
 	f.observe(t, nil)
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -63,12 +64,12 @@ func (f *Filter) addresses(ctx context.Context, t target, via *proxy) ([]netip.A
 	var refusal *Refusal
 	for _, addr := range found {
 		to := normalize(netip.AddrPortFrom(addr, t.Port))
-		r := f.cfg.Rules.CheckResolved(to)
+		r := f.rules().CheckResolved(to)
 		switch {
 		case r == nil || f.granted(target{Addr: to.Addr(), Port: t.Port}):
 			vetted = append(vetted, to.Addr())
 			continue
-		case f.widest.CheckResolved(to) == nil:
+		case f.rules().widest.CheckResolved(to) == nil:
 			askable = append(askable, to.Addr())
 		}
 		if refusal == nil || refusal.Rule == "" && r.Rule != "" {
@@ -101,7 +102,7 @@ func (f *Filter) withOtherLoopback(t target) []netip.Addr {
 		slices.Reverse(pair)
 	}
 	twin := target{Addr: pair[1], Port: t.Port}
-	if t.Addr == pair[0] && f.cfg.Rules.check(twin) == nil && f.wantsSecrets(t) == f.wantsSecrets(twin) {
+	if t.Addr == pair[0] && f.rules().check(twin) == nil && f.wantsSecrets(t) == f.wantsSecrets(twin) {
 		return pair
 	}
 	return []netip.Addr{t.Addr}

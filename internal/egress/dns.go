@@ -124,7 +124,7 @@ func (f *Filter) record(from origin, asked string, kind dnsmessage.Type) (dnsmes
 	}
 	// A name that only the ceiling allows is answered too. A resolver would not wait for a person; a
 	// connection does.
-	if refusal := f.widest.CheckQuery(name); refusal != nil {
+	if refusal := f.rules().widest.CheckQuery(name); refusal != nil {
 		f.refuse(from, target{Name: name}, refusal)
 		return nil, dnsmessage.RCodeNameError
 	}

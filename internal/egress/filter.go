@@ -21,6 +21,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
@@ -75,13 +76,14 @@ type Decision struct {
 
 // A Filter applies one sandbox's network policy. It is safe for concurrent use.
 type Filter struct {
-	cfg    Config
-	widest Rules // what is allowed, or can become so
-	proxy  proxies
-	vault  *secret.Vault // nil if there are no secrets
-	names  names
-	log    log // unless the filter is shared
-	ledger ledger
+	cfg     Config
+	widest  Rules // what can ever be allowed
+	current atomic.Pointer[inForce]
+	proxy   proxies
+	vault   *secret.Vault // nil if there are no secrets
+	names   names
+	log     log // unless the filter is shared
+	ledger  ledger
 
 	ctx     context.Context
 	cancel  func()
@@ -113,6 +115,7 @@ func New(cfg Config) (*Filter, error) {
 	if cfg.Ask != nil {
 		f.widest.Allow = slices.Concat(cfg.Rules.Allow, cfg.Ceiling)
 	}
+	f.current.Store(&inForce{cfg.Rules, f.widest})
 	var err error
 	if len(f.widest.Allow) > 0 { // a sandbox without a network has no use for a proxy, or for its faults
 		if f.proxy, err = newProxies(cfg); err != nil {
@@ -151,17 +154,20 @@ func (f *Filter) Handle(guest net.Conn, to netip.AddrPort) {
 func (f *Filter) handle(from origin, guest net.Conn, to netip.AddrPort) {
 	c := &flow{f: f, guest: guest, dst: normalize(to), origin: from, uploaded: make(chan struct{})}
 	c.target = f.targetOf(c.dst)
-	if c.dst != Resolver() && f.widest.check(c.target) != nil { // at once, as a command that sends and quits is about to be reported
-		f.refuse(c.origin, c.target, f.cfg.Rules.check(c.target))
+	rules := f.rules()
+	c.grounds.began = rules
+	if c.dst != Resolver() && rules.widest.check(c.target) != nil { // at once, as a command that sends and quits is about to be reported
+		f.refuse(c.origin, c.target, rules.check(c.target))
 		reset(guest)
 		return
 	}
 	f.mu.Lock()
 	closed, full := f.ctx.Err() != nil, len(f.flows) >= f.cfg.MaxConns
 	if !closed && !full {
-		f.flows[c] = struct{}{}
+		ctx, abort := context.WithCancel(f.ctx)
+		c.abort, f.flows[c] = abort, struct{}{}
 		f.running.Go(func() {
-			c.serve()
+			c.serve(ctx)
 			f.mu.Lock()
 			delete(f.flows, c)
 			f.mu.Unlock()

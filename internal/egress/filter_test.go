@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -175,7 +176,7 @@ func TestAsk(t *testing.T) {
 	wantQuestion("a.test")
 	g.isReset(g.dial("a.test:81"))
 	g.wasDenied("a.test:80 --allow-net a.test:80, a.test:81 --allow-net a.test:81")
-	if _, err := g.f.connect(t.Context(), origin{}, target{Name: "b.test", Port: 80}); !errors.As(err, new(*Refusal)) {
+	if _, err := g.f.connect(t.Context(), origin{}, target{Name: "b.test", Port: 80}, func([]netip.Addr) {}); !errors.As(err, new(*Refusal)) {
 		t.Errorf("a denied name: %v", err)
 	}
 	if lookups, _ := n.Seen(); lookups != "" {

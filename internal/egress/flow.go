@@ -7,12 +7,10 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/egress/inspect"
-	"github.com/hutch-sandbox/hutch/internal/egress/netrule"
 	"github.com/hutch-sandbox/hutch/internal/egress/secret"
 )
 
@@ -27,21 +25,22 @@ type flow struct {
 	target        target
 	origin        origin
 	uploaded      chan struct{} // closed once the guest's stream is passed on or given up
+	abort         func()
+	grounds       grounds
 }
 
-func (c *flow) serve() {
+func (c *flow) serve(ctx context.Context) {
 	uploaded := sync.OnceFunc(func() { close(c.uploaded) })
 	defer uploaded()
 	defer func() { _ = c.guest.Close() }()
-	ctx, abort := context.WithCancel(c.f.ctx)
-	defer abort()
+	defer c.abort()
 	defer context.AfterFunc(ctx, func() { reset(c.guest) })()
 	if c.dst == Resolver() {
 		c.f.serveDNS(c.origin, c.guest)
 		return
 	}
 	var err error
-	if c.server, err = c.f.connect(ctx, c.origin, c.target); err != nil {
+	if c.server, err = c.connect(ctx); err != nil {
 		reset(c.guest)
 		return
 	}
@@ -62,7 +61,7 @@ func (c *flow) serve() {
 	download.Go(func() {
 		err := down.all()
 		if takingOver.TryLock() {
-			c.finish(c.guest, err, abort)
+			c.finish(c.guest, err)
 			takingOver.Unlock()
 		}
 	})
@@ -87,13 +86,19 @@ func (c *flow) serve() {
 	if errors.Is(err, inspect.ErrMalformed) {
 		c.f.refuse(c.origin, c.target, &Refusal{Reason: err.Error()})
 	}
-	c.finish(c.server, err, abort)
+	c.finish(c.server, err)
 	uploaded()
 	download.Wait()
 }
 
+func (c *flow) connect(ctx context.Context) (net.Conn, error) {
+	return c.f.connect(ctx, c.origin, c.target, func(addrs []netip.Addr) {
+		c.review(func(g *grounds) { g.addrs = remember(g.addrs, addrs...) })
+	})
+}
+
 // finish ends the direction that leads to dst, in the way that its source ended.
-func (c *flow) finish(dst net.Conn, err error, abort func()) {
+func (c *flow) finish(dst net.Conn, err error) {
 	switch _, gone := errors.AsType[writeError](err); {
 	case err == nil || errors.Is(err, io.EOF):
 		if secret.CloseWrite(dst) == errors.ErrUnsupported {
@@ -105,20 +110,15 @@ func (c *flow) finish(dst net.Conn, err error, abort func()) {
 	default:
 		reset(c.guest)
 		reset(c.server)
-		abort()
+		c.abort()
 	}
 }
 
 // guard returns the inspector of the guest's stream, or nil if nothing in it could matter.
 func (c *flow) guard(up *pump) *inspect.Guard {
 	f, t := c.f, c.target
-	anySite := t.Name == "" || slices.ContainsFunc(f.cfg.Rules.Allow, func(r netrule.Rule) bool {
-		return r.Kind() == netrule.Any && r.MatchPort(t.Port)
-	})
-	namesDenied := slices.ContainsFunc(f.cfg.Rules.Deny, func(r netrule.Rule) bool {
-		return r.Prefixes() == nil && r.MatchPort(t.Port)
-	})
-	if anySite && !namesDenied && !f.wantsSecrets(t) {
+	if !f.rules().heedsSites(t) && !f.wantsSecrets(t) {
+		c.review(func(g *grounds) { g.unheeded = true })
 		return nil
 	}
 	g := &inspect.Guard{Client: c.guest, Server: up, Copy: up.copy, Check: c.checkSite}
@@ -136,8 +136,7 @@ func (c *flow) guard(up *pump) *inspect.Guard {
 	return g
 }
 
-// checkSite judges a site that the guest names inside the connection. One reached by address may be
-// asked for any site that is not denied; one reached by name, only for sites that are allowed.
+// checkSite judges a site that the guest names inside the connection.
 func (c *flow) checkSite(host string) error {
 	named, err := parseTarget(host, c.target.Port)
 	if err != nil {
@@ -148,8 +147,9 @@ func (c *flow) checkSite(host string) error {
 	if named == c.target || named.Addr == c.dst.Addr() || c.f.granted(named) {
 		return nil
 	}
-	refusal := c.f.cfg.Rules.check(named)
-	if refusal == nil || c.target.Name == "" && refusal.Rule != "" {
+	refusal := c.f.rules().checkSite(c.target, named)
+	if refusal == nil {
+		c.review(func(g *grounds) { g.sites = remember(g.sites, named) })
 		return nil
 	}
 	refusal.Reason = "it was named in TLS or HTTP on a connection to " + c.target.String() + ", and " + refusal.Reason
@@ -182,7 +182,7 @@ func (c *flow) intercept(ctx context.Context, guard *inspect.Guard, opening insp
 			case conn := <-spare:
 				return conn, nil
 			default:
-				return c.f.connect(ctx, c.origin, c.target)
+				return c.connect(ctx)
 			}
 		},
 		Misdirected: func(host string) {

@@ -144,7 +144,7 @@ func (f *Filter) Blocked(protocol string, port uint16, to netip.AddrPort) {
 func (f *Filter) blocked(from origin, protocol string, to netip.AddrPort) {
 	t := f.targetOf(normalize(to))
 	if protocol == "tcp" {
-		if refusal := f.cfg.Rules.check(t); refusal != nil {
+		if refusal := f.rules().check(t); refusal != nil {
 			f.refuse(from, t, refusal)
 		}
 		return

@@ -105,6 +105,27 @@ func (r Rules) check(t target) *Refusal {
 	return r.CheckAddr(netip.AddrPortFrom(t.Addr, t.Port))
 }
 
+// checkSite decides on a site that is named inside a connection to t. A server that was reached by address may be
+// asked for any site that is not denied; one reached by name, only for sites that are allowed.
+func (r Rules) checkSite(t, named target) *Refusal {
+	refusal := r.check(named)
+	if refusal != nil && t.Name == "" && refusal.Rule != "" {
+		return nil
+	}
+	return refusal
+}
+
+// heedsSites says whether it can matter which sites are named inside a connection to t.
+func (r Rules) heedsSites(t target) bool {
+	anySite := t.Name == "" || slices.ContainsFunc(r.Allow, func(rule netrule.Rule) bool {
+		return rule.Kind() == netrule.Any && rule.MatchPort(t.Port)
+	})
+	namesDenied := slices.ContainsFunc(r.Deny, func(rule netrule.Rule) bool {
+		return rule.Prefixes() == nil && rule.MatchPort(t.Port)
+	})
+	return !anySite || namesDenied
+}
+
 // target is where a connection is meant to go.
 type target = secret.Site
 

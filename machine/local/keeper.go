@@ -46,11 +46,12 @@ func init() {
 // keeper holds one machine.
 type keeper struct {
 	order
-	runner  *hutch.Runner
-	session *hutch.Session
-	view    *view
-	agent   atomic.Pointer[agent.Agent] // set before any command runs
-	end     context.CancelCauseFunc
+	runner   *hutch.Runner
+	session  *hutch.Session
+	view     *view
+	controls launch.Controls
+	agent    atomic.Pointer[agent.Agent] // set before any command runs
+	end      context.CancelCauseFunc
 }
 
 // death is why a keeper ends by itself.
@@ -189,7 +190,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 	if k.view, err = newView(opened, k.Paths); err != nil {
 		return report, err
 	}
-	report = k.session.Report()
+	k.controls, report = opened.Controls, k.session.Report()
 	result.AddNotes(&report, k.view.notes()...)
 	report.Requested.Limits, report.Downgrades = asked.Limits, append(report.Downgrades, downgrades...)
 	report.Enforced.Resources = report.Enforced.Resources && len(downgrades) == 0

@@ -1,23 +1,20 @@
 package launch
 
-import (
-	"errors"
-	"time"
-)
+import "time"
 
 // Controls act on a machine's Session as a whole.
 type Controls interface {
-	// SetNetwork replaces the rules of the network, within the Session's policy. It may fail with [ErrBeyondPolicy].
-	SetNetwork(allow, deny []string) error
-	// Usage takes a reading.
-	Usage() Usage
+	Meter
+	// Restrict replaces the rules of the network, within the Session's policy. See egress.Filter.Restrict.
+	Restrict(allow, deny []string) error
 }
 
-// ErrBeyondPolicy says that a rule allows what the Session's policy does not.
-var ErrBeyondPolicy = errors.New("the machine's policy does not allow it")
-
-// Usage is what a machine's commands use.
-type Usage struct {
-	CPU    time.Duration // so far
-	Memory int64         // now, in bytes
+// A Meter is a sandbox that can tell what it uses, without judging that by its limits.
+type Meter interface {
+	// CPU gives the processor time used so far. It is cheap.
+	CPU() time.Duration
+	// Memory gives the bytes in use, without the cache of files that the kernel can drop.
+	Memory() int64
+	// Disk gives the bytes that scratch space holds, and can hold. It may have to walk the files.
+	Disk() (used, total int64)
 }

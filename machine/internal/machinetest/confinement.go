@@ -52,8 +52,8 @@ func Get(url string) string {
 	return fmt.Sprintf(`if command -v curl >/dev/null; then curl -sSf --noproxy '*' -m 3 %s; else timeout 3 wget -q -O- %[1]s; fi`, url)
 }
 
-// control checks that a probe succeeds on the host, so that its failure in a machine means something.
-func control(t *testing.T, script string, env ...string) {
+// unconfined checks that a probe succeeds on the host, so that its failure in a machine means something.
+func unconfined(t *testing.T, script string, env ...string) {
 	t.Helper()
 	cmd := exec.Command("sh", "-c", script)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), env...)
@@ -104,7 +104,7 @@ func confinement(t *testing.T, b Backend) {
 			m.Prints(t, "cat "+inside+"/file", filepath.Base(outside))
 			for _, probe := range []string{": >>%s/file", "mkdir %s/new"} {
 				m.Fails(t, fmt.Sprintf(probe, inside), "")
-				control(t, fmt.Sprintf(probe, `"$DIR"`), "DIR="+outside)
+				unconfined(t, fmt.Sprintf(probe, `"$DIR"`), "DIR="+outside)
 			}
 		}
 		m.Fails(t, "cat "+b.Workspace+"/file", absent)
@@ -137,7 +137,7 @@ func confinement(t *testing.T, b Backend) {
 		m.Prints(t, "ulimit -n; ulimit -Hn", "200\n200")
 		const large = "dd if=/dev/zero of=big bs=1M count=30; status=$?; rm big; exit $status"
 		m.Fails(t, large, "")
-		control(t, large)
+		unconfined(t, large)
 		if b.SharedRoot {
 			return
 		}
@@ -146,7 +146,7 @@ func confinement(t *testing.T, b Backend) {
 	})
 	t.Run("Network", func(t *testing.T) {
 		probe := Get(Serve(t, b.HostAddress, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "reached") }).URL)
-		control(t, probe)
+		unconfined(t, probe)
 		if output, reached := m.Try(t, probe); reached && m.Report.Enforced.Network || strings.Contains(output, "not found") {
 			t.Errorf("the report says %+v, and the probe %q", m.Report, output)
 		}
@@ -162,7 +162,7 @@ func confinement(t *testing.T, b Backend) {
 // memory overruns the limit, by a bounded amount. Either the command or the whole machine may be killed.
 func memory(t *testing.T, b Backend) {
 	const probe = "dd if=/dev/zero of=/dev/null bs=300M count=1"
-	control(t, probe)
+	unconfined(t, probe)
 	m := b.Start(t, b.Spec(t))
 	r := m.Run(t, probe)
 	switch {

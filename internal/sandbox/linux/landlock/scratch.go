@@ -121,3 +121,16 @@ func (s *Sandbox) nameless(yield func(fs.FileInfo) bool) {
 		}
 	}
 }
+
+// Disk is part of a launch.Meter.
+func (s *Sandbox) Disk() (used, total int64) {
+	var disk unix.Statfs_t
+	if s.scratch == nil || unix.Statfs(s.scratch.Name, &disk) != nil { // the sandbox is closed
+		return 0, 0
+	}
+	s.asOwner(func() { used = s.scratch.Used() })
+	if s.Shape.Scratch == policy.Unlimited {
+		return used, used + int64(disk.Bavail)*disk.Bsize
+	}
+	return used, int64(s.Shape.Scratch)
+}

@@ -59,3 +59,17 @@ func (s *setup) mountScratch() error {
 	}
 	return nil
 }
+
+// Disk is part of a launch.Meter.
+func (s *Sandbox) Disk() (used, total int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var fs unix.Statfs_t
+	if unix.Fstatfs(s.held[heldScratch], &fs) != nil { // the sandbox is closed
+		return 0, 0
+	}
+	if s.spill != nil {
+		used = s.spill.Used()
+	}
+	return used + int64(fs.Blocks-fs.Bfree)*fs.Bsize, int64(fs.Blocks) * fs.Bsize
+}
