@@ -28,6 +28,7 @@ type backendOptions struct {
 	docker                      docker.Config
 	kube                        kube.Config
 	only                        map[string]string // the back end of each flag that is for one
+	site                        site              // once it is open
 }
 
 func (b *backendOptions) addFlags(flags *pflag.FlagSet) {
@@ -110,6 +111,7 @@ func (b *backendOptions) open(ctx context.Context, db *store.DB, data dataDir, h
 	if here, err = chooseSite(ctx, db, here, host); err != nil {
 		return nil, err
 	}
+	b.site = here
 	switch b.kind {
 	case "docker":
 		c := b.docker

@@ -60,11 +60,13 @@ func parseSize(text string) (int64, error) {
 // rootCommand has wrap decorate the back end, which is how tests die at a chosen moment.
 func rootCommand(wrap func(machine.Backend) machine.Backend) *cobra.Command {
 	o := &options{wrap: wrap, server: server.Config{TenantBuffers: 64 << 20, Retention: 7 * 24 * time.Hour, Version: version.String()}}
+	o.server.Sandboxes.SnapshotQuota = 32 << 30
 	cmd := &cobra.Command{
 		Use:   "hutchd [flags]",
-		Short: "Run long jobs in sandboxes, and survive restarts",
+		Short: "Run long jobs and agents' sandboxes, and survive restarts",
 		Long: `hutchd runs jobs that keep running, run once, and deliver their result when it is restarted.
 Its clients are hutch exec, wait, logs, cancel, rm and ps, and its HTTP API, which /openapi.json describes.
+It also serves agents' sandboxes to E2B's SDKs: eval "$(hutch env)" points them at it.
 
 Its token is $HUTCH_TOKEN, or else made at the first start, in the file token of the data directory.
 The policy flags are the ceiling: a request may ask for less, and never for more. By default a job has
@@ -96,6 +98,10 @@ no network, 8GiB of memory, 4GiB of output, and no limit on time.`,
 		o.server.Retention, err = units.ParseDuration(text)
 		return err
 	}), "retention", "keep finished jobs and their output for this long, or unlimited (default 168h)")
+	flags.StringVar(&o.server.PreviewDomain, "preview-domain", "localhost", "serve sandboxes' ports at PORT-ID.`DOMAIN`")
+	flags.IntVar(&o.server.Sandboxes.Spares, "spare-sandboxes", 2, "keep `N` machines ready for each tenant and template in use")
+	flags.StringVar(&o.server.Sandboxes.SnapshotDir, "snapshots", "", "keep snapshots in `DIR`, which every host must have (default: in the data directory, but for several hosts on Kubernetes)")
+	flags.Var(sizeFlag(&o.server.Sandboxes.SnapshotQuota), "max-tenant-snapshots", "let one tenant have this much in snapshots and sandboxes paused to disk (default 32GiB)")
 	flags.StringVar(&o.callbackListen, "callback-listen", "", "use the callback transport, and take callbacks on `ADDR`")
 	flags.StringVar(&o.server.Callback, "callback-url", "", "the `URL` at which machines reach that address (default: the address itself)")
 	flags.TextVar(&o.level, "log-level", slog.LevelInfo, "log from this `LEVEL` up: debug, info, warn or error")

@@ -83,6 +83,10 @@ func run(cmd *cobra.Command, o *options) (err error) {
 	if closer, ok := config.Backend.(io.Closer); ok {
 		defer func() { _ = closer.Close() }()
 	}
+	config.Sandboxes.LiveNetwork = o.backend.kind == "local"
+	if config.Sandboxes.SnapshotDir, err = o.snapshotDir(ctx, config.DB, data); err != nil {
+		return err
+	}
 	pullMissing(ctx, offered, config.Log)
 	config.Backend = o.wrap(config.Backend)
 	s, err := server.New(ctx, config)
@@ -117,6 +121,10 @@ func (o *options) check(cmd *cobra.Command) error {
 	switch s := o.server; {
 	case s.Machines < 1 || s.Queued < 1 || s.Scripts < 1 || s.TenantStreams < 1 || s.TenantMachines < 0 || s.TenantScripts < 0:
 		return errors.New("each of the --max flags must be at least 1")
+	case s.Sandboxes.Spares < 0:
+		return errors.New("--spare-sandboxes must not be negative")
+	case !validDomain.MatchString(s.PreviewDomain):
+		return fmt.Errorf("--preview-domain is a name such as previews.example.net, perhaps with a port, and not %q", s.PreviewDomain)
 	case o.ceiling.CPUs < 0 || o.ceiling.GPUs < 0:
 		return errors.New("--cpus and --gpus must not be negative")
 	case (o.tlsCert == "") != (o.tlsKey == ""):

@@ -71,7 +71,7 @@ func (o *options) loadTenants(data dataDir, policyFile string) (tenants []server
 		return nil, err
 	}
 	tenants = []server.Tenant{first}
-	secret, rules := []string{o.tenants, o.tlsKey, sqliteFile(o.database)}, []string{policyFile}
+	secret, rules := []string{o.tenants, o.tlsKey, sqliteFile(o.database), o.server.Sandboxes.SnapshotDir}, []string{policyFile}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
 		entry.TokenFile, entry.Policy = beside(o.tenants, entry.TokenFile), beside(o.tenants, entry.Policy)

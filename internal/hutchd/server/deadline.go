@@ -21,8 +21,9 @@ type exchange struct {
 	control *http.ResponseController
 	status  int // 0 until the answer has begun
 
-	body   io.ReadCloser
-	unread bool // there is more of the body
+	body    io.ReadCloser
+	unread  bool // there is more of the body
+	awaited bool // see [exchange.AwaitBody]
 }
 
 // newExchange takes over r's body. The caller ends with [exchange.end].
@@ -32,11 +33,16 @@ func newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 	return e
 }
 
+// AwaitBody is for a body that is a stream of messages, such as keystrokes, and so may be quiet for any time.
+func (e *exchange) AwaitBody() { e.awaited = true }
+
 func (e *exchange) Read(data []byte) (int, error) {
 	if !e.unread {
 		return 0, io.EOF
 	}
-	_ = e.control.SetReadDeadline(time.Now().Add(readPatience))
+	if !e.awaited {
+		_ = e.control.SetReadDeadline(time.Now().Add(readPatience))
+	}
 	n, err := e.body.Read(data)
 	if err == nil || err == io.EOF {
 		_ = e.control.SetReadDeadline(time.Time{})
@@ -47,6 +53,9 @@ func (e *exchange) Read(data []byte) (int, error) {
 
 func (e *exchange) WriteHeader(status int) {
 	if e.status != 0 {
+		return
+	} else if status < http.StatusOK { // a guest's early hints, which another answer follows
+		e.ResponseWriter.WriteHeader(status)
 		return
 	}
 	if e.unread { // net/http would wait for ever for the rest

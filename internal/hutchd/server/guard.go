@@ -63,7 +63,17 @@ func readBody(ctx context.Context, body io.Reader, limit int64) ([]byte, error) 
 // decoding would change.
 func guardBody(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
-	limit := cmp.Or(ctx.Operation().MaxBodyBytes, maxSmallBody)
+	text, err := readJSON(r, cmp.Or(ctx.Operation().MaxBodyBytes, maxSmallBody))
+	if err != nil {
+		refuseWith(w, err)
+		return
+	}
+	r.Body = io.NopCloser(&net.Buffers{text}) // which lets go of what has been read
+	next(ctx)
+}
+
+// readJSON gives a body that is safe to decode, and counts the memory that that takes.
+func readJSON(r *http.Request, limit int64) ([]byte, error) {
 	text, err := readBody(r.Context(), r.Body, limit)
 	values := countValues(text)
 	switch {
@@ -78,12 +88,7 @@ func guardBody(ctx huma.Context, next func(huma.Context)) {
 	if err == nil {
 		err = checkText(text)
 	}
-	if err != nil {
-		refuseWith(w, err)
-		return
-	}
-	r.Body = io.NopCloser(&net.Buffers{text}) // which lets go of what has been read
-	next(ctx)
+	return text, err
 }
 
 // checkText refuses a string that would be decoded with U+FFFD in it. A script's context is passed on as it is, and

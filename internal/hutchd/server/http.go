@@ -1,12 +1,9 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"path"
 	"reflect"
@@ -20,7 +17,6 @@ import (
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/durable"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
-	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/client"
@@ -123,9 +119,12 @@ type body[T any] struct{ Body T }
 func (s *Server) explain(ctx context.Context, err error) error {
 	var refusal *machine.Error
 	var agent *client.Error
+	var own *api.Error
 	switch {
 	case errors.As(err, new(huma.StatusError)):
 		return err
+	case errors.As(err, &own):
+		return huma.NewError(own.Status, own.Message)
 	case errors.As(err, &refusal):
 		return huma.Error422UnprocessableEntity(refusal.Message)
 	case errors.As(err, new(*http.MaxBytesError)):
@@ -157,54 +156,6 @@ func retryLater(message string) error {
 
 func notYet(message string) error {
 	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(message), http.Header{"Retry-After": {"1"}})
-}
-
-type tenantKey struct{}
-
-func tenantOf(ctx context.Context) *Tenant { return ctx.Value(tenantKey{}).(*Tenant) }
-
-// front checks the token, and logs and counts each request.
-func (s *Server) front(mux *http.ServeMux) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began := time.Now()
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		tenant := s.tokens[sha256.Sum256([]byte(strings.TrimSpace(token)))] // the time that this takes tells nothing of a token
-		if !strings.EqualFold(scheme, "Bearer") {
-			tenant = nil
-		}
-		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" { // as curl -d sends it
-			r.Header.Set("Content-Type", "application/json")
-		}
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		r = r.WithContext(context.WithValue(r.Context(), tenantKey{}, tenant))
-		if tenant != nil {
-			var account *budget.Account
-			r, account = withAccount(r, s.usage[tenant.Name].memory)
-			defer account.Close()
-		}
-		answer := newExchange(w, r)
-		defer answer.end()
-		defer func() {
-			answer.status = cmp.Or(answer.status, http.StatusOK)
-			pattern, level := cmp.Or(r.Pattern, "none"), slog.LevelInfo
-			if pattern == "GET /health" || pattern == "GET /metrics" {
-				level = slog.LevelDebug
-			}
-			s.metrics.GetOrCreateCounter(fmt.Sprintf(`hutchd_requests_total{route=%q,status="%d"}`, pattern, answer.status)).Inc()
-			s.metrics.GetOrCreatePrometheusHistogram(fmt.Sprintf(`hutchd_request_seconds{route=%q}`, pattern)).UpdateDuration(began)
-			s.log.Log(r.Context(), level, "request", "method", r.Method, "path", fmt.Sprintf("%.300s", r.URL.Path), "status", answer.status,
-				"tenant", cmp.Or(tenant, &Tenant{}).Name, "ms", time.Since(began).Milliseconds())
-		}()
-		switch _, pattern := mux.Handler(r); {
-		case tenant == nil && r.URL.Path != "/health":
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(answer, http.StatusUnauthorized, "the bearer token is missing or wrong; it is the server's HUTCH_TOKEN, or else in the file token of its --data directory")
-		case pattern == "":
-			mux.ServeHTTP(noRoute{answer}, r)
-		default:
-			mux.ServeHTTP(answer, r)
-		}
-	})
 }
 
 type health struct {

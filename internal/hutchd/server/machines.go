@@ -117,6 +117,9 @@ func (s *Server) pendingReason(ctx context.Context, id string) string {
 
 func showMachine(m store.Machine) api.Machine {
 	out := api.Machine{ID: m.Name.Name, State: m.State, Clamped: m.Clamped, CreatedAt: m.Created, ExpiresAt: m.Expires, FinishedAt: m.Finished}
+	if m.Paused {
+		out.State = store.Paused
+	}
 	if m.Ref != nil {
 		out.Dir, out.Paths, out.Sandbox = m.Ref.Dir, api.Paths(m.Ref.Paths), &m.Ref.Report
 	}
@@ -138,7 +141,7 @@ func (s *Server) getMachine(ctx context.Context, in *idAndWait) (*body[api.Machi
 
 func (s *Server) listMachines(ctx context.Context, in *struct {
 	Paging
-	State string `query:"state" enum:"queued,pending,running,failed,dead,removed"`
+	State string `query:"state" enum:"queued,pending,running,paused,failed,dead,removed"`
 },
 ) (*body[api.Page[api.Machine]], error) {
 	return page(ctx, s, in.Paging, in.State, s.db.Machines, func(m store.Machine) (time.Time, string) { return m.Created, m.Spec.ID }, showMachine)
@@ -165,6 +168,9 @@ type ByPath struct {
 }
 
 func (s *Server) agentOf(ctx context.Context, name string) (*client.Client, error) {
+	if _, err := s.wake(ctx, name); err != nil {
+		return nil, err
+	}
 	m, err := lookUp(ctx, "machine", name, s.db.NamedMachine)
 	if err != nil {
 		return nil, err

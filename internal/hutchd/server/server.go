@@ -23,6 +23,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/durable"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/sandboxes"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/machine"
@@ -54,6 +55,10 @@ type Config struct {
 	TenantBuffers int64
 	Retention     time.Duration
 
+	Sandboxes sandboxes.Options
+	// PreviewDomain is the name beneath which sandboxes' ports are served.
+	PreviewDomain string
+
 	Version string
 	Log     *slog.Logger
 }
@@ -79,6 +84,7 @@ type Server struct {
 	workflows dbos.Context
 	queue     dbos.Queue
 	scripts   *hutch.Runner
+	sandboxes *sandboxes.Service
 	metrics   *metrics.Set
 
 	tenants map[string]*Tenant
@@ -130,6 +136,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.scripts, _ = hutch.NewWithProvider(scriptCeiling, hutch.WithPool(2), hutch.WithCapacity(config.Scripts, scriptQueue*config.Scripts)) // the options are valid
+	s.sandboxes = s.openSandboxes()
 	s.Handler = s.routes()
 
 	life, stop := context.WithCancel(context.Background())
@@ -170,6 +177,7 @@ func (s *Server) Drain() { s.drain() }
 // Close stops the workflows where they are. Machines and their commands run on.
 func (s *Server) Close() error {
 	s.drain()
+	s.sandboxes.Close()
 	s.stop()
 	s.chores.Wait()
 	_ = s.scripts.Close()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/machine"
@@ -32,6 +33,7 @@ type Machine struct {
 	Spec    machine.Spec
 	Clamped []string
 	State   string
+	Paused  bool         // it is running, and its sandbox is paused
 	Ref     *machine.Ref // once it has run
 	Ending  Ending       // if its state is final
 
@@ -50,10 +52,13 @@ func (m Machine) Over() bool { return !m.Finished.IsZero() }
 // Settled says whether the machine has started, or never will.
 func (m Machine) Settled() bool { return m.Ref != nil || m.Over() }
 
-const selectMachines = `SELECT tenant, name, digest, job, spec, clamped, state, ref, ending, created, expires, finished FROM hutch_machines t `
+const (
+	isPaused       = `(t.state = 'running' AND EXISTS (SELECT 1 FROM hutch_sandboxes s WHERE s.id = t.name AND s.machine = t.id AND s.state = 'paused'))`
+	selectMachines = `SELECT tenant, name, digest, job, spec, clamped, state, ` + isPaused + `, ref, ending, created, expires, finished FROM hutch_machines t `
+)
 
 func scanMachine(row scanner) (m Machine, err error) {
-	err = row.Scan(&m.Tenant, &m.Name.Name, &m.Digest, &m.Job, asJSON{&m.Spec}, asJSON{&m.Clamped}, &m.State,
+	err = row.Scan(&m.Tenant, &m.Name.Name, &m.Digest, &m.Job, asJSON{&m.Spec}, asJSON{&m.Clamped}, &m.State, &m.Paused,
 		asJSON{&m.Ref}, asJSON{&m.Ending}, asTime{&m.Created}, asTime{&m.Expires}, asTime{&m.Finished})
 	return m, err
 }
@@ -91,6 +96,7 @@ func (p Page) clause() (string, []any) {
 // Machines gives a page of them.
 func (db *DB) Machines(ctx context.Context, page Page) ([]Machine, error) {
 	clause, args := page.clause()
+	clause = strings.Replace(clause, "(t.state = $2", "t.spare = '' AND (CASE WHEN "+isPaused+" THEN 'paused' ELSE t.state END = $2", 1)
 	return queryAll(ctx, db, scanMachine, selectMachines+clause, args...)
 }
 
@@ -114,9 +120,7 @@ func (db *DB) AddMachine(ctx context.Context, m Machine, room int) (id string, e
 
 // admit gives the id of the record that has the name, or "" if one may be added.
 func (db *DB) admit(t *tx, table string, name Name, room int) (id string) {
-	if db.Shared() { // SQLite has one writer anyway
-		t.exec(`SELECT pg_advisory_xact_lock(hashtext($1))`, table+"/"+name.Tenant+"/"+name.Name)
-	}
+	db.exclude(t, table+"/"+name.Tenant+"/"+name.Name)
 	var digest string
 	if t.get([]any{&id, &digest}, `SELECT id, digest FROM `+table+` WHERE tenant = $1 AND name = $2`, name.Tenant, name.Name) {
 		if digest != name.Digest {
@@ -141,9 +145,7 @@ func (t *tx) insertMachine(m Machine) string {
 // pending from now on.
 func (db *DB) MustWait(ctx context.Context, m Machine, all, each int) (waits bool, err error) {
 	err = db.transact(ctx, func(t *tx) {
-		if db.Shared() {
-			t.exec(`SELECT pg_advisory_xact_lock(hashtext('hutch machines'))`)
-		}
+		db.exclude(t, "hutch machines")
 		var exist, own int
 		t.get([]any{&exist, &own}, `SELECT count(*), count(*) FILTER (WHERE tenant = $1) FROM hutch_machines WHERE finished = 0 AND state <> 'queued'`, m.Tenant)
 		if exist < all && own < each {
@@ -171,6 +173,11 @@ func (db *DB) StartMachine(ctx context.Context, ref machine.Ref) error {
 		t.exec(`UPDATE hutch_machines SET state = 'running', ref = $2 WHERE id = $1 AND state = 'pending'`, ref.ID, asJSON{ref})
 		t.topics = append(t.topics, Life(ref.ID))
 	})
+}
+
+// Restate replaces the report of a machine whose rules have changed.
+func (db *DB) Restate(ctx context.Context, ref machine.Ref) error {
+	return db.transact(ctx, func(t *tx) { t.exec(`UPDATE hutch_machines SET ref = $2 WHERE id = $1`, ref.ID, asJSON{ref}) })
 }
 
 // EndMachine gives a machine a final state, unless it has one, and ends its execs that have not finished.

@@ -37,7 +37,17 @@ CREATE TABLE hutch_journal (
 CREATE INDEX hutch_journal_streams ON hutch_journal (exec, kind, pos);
 CREATE TABLE hutch_leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires BIGINT NOT NULL)`, `
 ALTER TABLE hutch_execs ADD COLUMN cut TEXT NOT NULL DEFAULT '';
-CREATE TABLE hutch_reserve (n BIGINT PRIMARY KEY, data BYTES NOT NULL)`,
+CREATE TABLE hutch_reserve (n BIGINT PRIMARY KEY, data BYTES NOT NULL)`, `
+ALTER TABLE hutch_machines ADD COLUMN spare TEXT NOT NULL DEFAULT '';
+CREATE TABLE hutch_sandboxes (
+	id TEXT PRIMARY KEY, tenant TEXT NOT NULL, request TEXT NOT NULL, digest TEXT NOT NULL, template TEXT NOT NULL,
+	access TEXT NOT NULL, traffic TEXT NOT NULL, settings TEXT NOT NULL, state TEXT NOT NULL, machine TEXT NOT NULL, snapshot TEXT NOT NULL,
+	created BIGINT NOT NULL, expires BIGINT NOT NULL, remaining BIGINT NOT NULL, version BIGINT NOT NULL, UNIQUE (tenant, request));
+CREATE INDEX hutch_sandboxes_listed ON hutch_sandboxes (tenant, created, id);
+CREATE INDEX hutch_sandboxes_machine ON hutch_sandboxes (machine);
+CREATE TABLE hutch_snapshots (
+	id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, sandbox TEXT NOT NULL, image TEXT NOT NULL, size BIGINT NOT NULL, created BIGINT NOT NULL);
+CREATE INDEX hutch_snapshots_named ON hutch_snapshots (tenant, name)`,
 }
 
 func (db *DB) migrate(ctx context.Context) error {

@@ -225,6 +225,13 @@ func (t *tx) get(into []any, query string, args ...any) bool {
 
 func (t *tx) fail(err error) { t.err = cmp.Or(t.err, err) }
 
+// exclude keeps other hosts' transactions with that name waiting. SQLite has one writer anyway.
+func (db *DB) exclude(t *tx, name string) {
+	if db.Shared() {
+		t.exec(`SELECT pg_advisory_xact_lock(hashtext($1))`, name)
+	}
+}
+
 // transact may call work twice, if the disk has filled up since the reserve last looked.
 func (db *DB) transact(ctx context.Context, work func(*tx)) error {
 	err := db.attempt(ctx, work)

@@ -25,6 +25,11 @@ func (db *DB) Lease(ctx context.Context, name, holder string, term time.Duration
 	return held && err == nil, err
 }
 
+// EndLease deletes a lease, if holder has it.
+func (db *DB) EndLease(ctx context.Context, name, holder string) error {
+	return db.transact(ctx, func(t *tx) { t.exec(`DELETE FROM hutch_leases WHERE name = $1 AND holder = $2`, name, holder) })
+}
+
 // Holders gives the holders of the leases whose names have a prefix: of those that still hold, or of
 // those that have lapsed.
 func (db *DB) Holders(ctx context.Context, prefix string, lapsed bool) ([]string, error) {

@@ -1,0 +1,172 @@
+package sandboxes
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/agent/process"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+)
+
+// changePatience bounds a change, which goes on if its caller leaves.
+const changePatience = 15 * time.Minute
+
+// change calls apply with the sandbox's lock, and a record that is running, paused or stored. It gives the record after that.
+func (s *Service) change(ctx context.Context, id string, apply func(context.Context, *store.Sandbox) error) (store.Sandbox, error) {
+	unlock, err := s.locks.lock(ctx, id)
+	if err != nil {
+		return store.Sandbox{}, err
+	}
+	defer unlock()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changePatience)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	box, err := s.read(ctx, id)
+	if err == nil {
+		err = s.settle(ctx, &box)
+	}
+	if err == nil {
+		err = apply(ctx, &box)
+	}
+	if err != nil { // whatever failed, that may be why
+		if _, gone := s.DB.Sandbox(ctx, id); errors.Is(gone, store.ErrNotFound) {
+			err = notFound(id)
+		}
+	}
+	return box, err
+}
+
+// settle undoes a change that was cut short, and acts on a clock that has run out.
+func (s *Service) settle(ctx context.Context, box *store.Sandbox) error {
+	switch {
+	case box.State == store.Starting:
+		return errors.Join(s.Kill(ctx, box.ID, "its sandbox was never started"), store.ErrNotFound)
+	case box.State == store.Stored && box.Machine != "":
+		return s.vacate(ctx, box)
+	case box.State == store.Changing:
+		if err := s.thaw(ctx, box); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !isOverdue(*box):
+		return nil
+	case box.Settings.OnTimeout == "":
+		return errors.Join(s.Kill(ctx, box.ID, "its sandbox's time was up"), store.ErrNotFound)
+	}
+	if err := s.pause(ctx, box); err != nil || box.Settings.OnTimeout == store.Paused {
+		return err
+	}
+	err := s.store(ctx, box)
+	if err != nil && box.State == store.Paused { // which loses nothing
+		s.Log.Warn("a sandbox whose time was up stays paused in memory", "tenant", box.Tenant, "sandbox", box.ID, "error", err)
+		return nil
+	}
+	return err
+}
+
+// SetTimeout gives a sandbox that much time from now, or from when it is resumed.
+func (s *Service) SetTimeout(ctx context.Context, id string, timeout time.Duration) error {
+	_, err := s.change(ctx, id, func(ctx context.Context, box *store.Sandbox) error {
+		box.Settings.Timeout = timeout
+		if box.Stopped() {
+			box.Left = timeout
+		} else {
+			box.Expires = time.Now().Add(timeout)
+		}
+		return s.DB.SaveSandbox(ctx, box)
+	})
+	return err
+}
+
+// Connect resumes a sandbox if it is paused, and sees that it has at least that much time. With afresh, one that is
+// paused keeps only its files.
+func (s *Service) Connect(ctx context.Context, id string, atLeast time.Duration, afresh bool) (store.Sandbox, error) {
+	return s.change(ctx, id, func(ctx context.Context, box *store.Sandbox) error {
+		if afresh && box.State == store.Paused {
+			if err := s.store(ctx, box); err != nil {
+				return err
+			}
+		}
+		return s.resume(ctx, box, atLeast)
+	})
+}
+
+// Pause freezes a sandbox's processes and stops its clock. With toDisk it keeps only its files, and gives up its machine.
+func (s *Service) Pause(ctx context.Context, id string, toDisk bool) error {
+	_, err := s.change(ctx, id, func(ctx context.Context, box *store.Sandbox) error {
+		ran := box.State == store.Running
+		switch {
+		case box.State == store.Stored, !ran && !toDisk:
+			return refuse(http.StatusConflict, "the sandbox is paused already")
+		case ran:
+			if err := s.pause(ctx, box); err != nil || !toDisk {
+				return err
+			}
+		}
+		err := s.store(ctx, box)
+		if err != nil && ran && box.State == store.Paused {
+			_ = s.resume(ctx, box, 0) // or traffic does
+		}
+		return err
+	})
+	return err
+}
+
+func (s *Service) pause(ctx context.Context, box *store.Sandbox) error {
+	if err := s.freeze(ctx, box); err != nil {
+		return err
+	}
+	box.State, box.Left, box.Expires = store.Paused, time.Until(box.Expires), time.Now()
+	if box.Left <= 0 {
+		box.Left = box.Settings.Timeout
+	}
+	return s.DB.SaveSandbox(ctx, box)
+}
+
+// resume leaves a sandbox running, with at least that much time.
+func (s *Service) resume(ctx context.Context, box *store.Sandbox, atLeast time.Duration) error {
+	const moment = time.Second // for the request that has resumed it
+	switch box.State {
+	case store.Stored:
+		return s.unstore(ctx, box, max(box.Left, atLeast, moment))
+	case store.Paused:
+		box.State, box.Expires = store.Changing, time.Now().Add(max(box.Left, atLeast, moment))
+		if err := s.DB.SaveSandbox(ctx, box); err != nil {
+			return err
+		}
+		return s.thaw(ctx, box)
+	}
+	if time.Until(box.Expires) >= atLeast {
+		return nil
+	}
+	box.Expires = time.Now().Add(atLeast)
+	return s.DB.SaveSandbox(ctx, box)
+}
+
+// freeze stops a running sandbox's processes, and leaves it changing. After an error the upkeep thaws it.
+func (s *Service) freeze(ctx context.Context, box *store.Sandbox) error {
+	box.State = store.Changing
+	if err := s.DB.SaveSandbox(ctx, box); err != nil {
+		return err
+	}
+	return s.setPaused(ctx, *box, true)
+}
+
+func (s *Service) thaw(ctx context.Context, box *store.Sandbox) error {
+	if err := s.setPaused(ctx, *box, false); err != nil {
+		return err
+	}
+	box.State = store.Running
+	return s.DB.SaveSandbox(ctx, box)
+}
+
+func (s *Service) setPaused(ctx context.Context, box store.Sandbox, paused bool) error {
+	agent, err := s.Agent(ctx, box.Machine)
+	if err == nil {
+		_, err = process.Pause.Call(ctx, agent, process.PauseRequest{Paused: paused})
+	}
+	return err
+}

@@ -1,0 +1,53 @@
+package sandboxes
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+)
+
+const (
+	upkeepInterval, strayInterval = time.Second, 10 * time.Minute
+	// settlers bounds how many sandboxes are settled at once. Pausing one to disk may take a while.
+	settlers = 16
+)
+
+// keepUp acts on the clocks that have run out, mends what a crash has left, and has spares make way for others' machines.
+func (s *Service) keepUp(ctx context.Context) {
+	places := make(chan struct{}, settlers)
+	for swept := (time.Time{}); store.Sleep(ctx, upkeepInterval, nil); {
+		ids, err := s.DB.Unsettled(ctx)
+		for _, id := range ids {
+			if len(places) < settlers && !s.locks.busy(id) {
+				places <- struct{}{}
+				s.inBackground(func(ctx context.Context) {
+					defer func() { <-places }()
+					s.attend(ctx, id)
+				})
+			}
+		}
+		if waiting, _ := s.DB.KeptWaiting(ctx, time.Now().Add(-time.Second)); waiting {
+			s.dropSpares(ctx)
+		}
+		if time.Since(swept) > strayInterval {
+			swept, err = time.Now(), errors.Join(err, s.removeStrays(ctx))
+		}
+		if err != nil && ctx.Err() == nil {
+			s.Log.Warn("cannot look after the sandboxes", "error", err)
+		}
+	}
+}
+
+func (s *Service) attend(ctx context.Context, id string) {
+	box, err := s.DB.Sandbox(ctx, id)
+	if _, served := s.Ceilings[box.Tenant]; errors.Is(err, store.ErrNotFound) || err == nil && !served {
+		err = s.Kill(ctx, id, "its sandbox has lost its machine or its tenant")
+	} else if _, err = s.change(ctx, id, func(context.Context, *store.Sandbox) error { return nil }); IsNotFound(err) {
+		return
+	}
+	if err != nil && ctx.Err() == nil {
+		s.Log.Warn("cannot settle a sandbox yet", "sandbox", id, "error", err)
+	}
+}
