@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -20,6 +21,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/guestfs"
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 	"github.com/hutch-sandbox/hutch/internal/agent/tree"
 	"github.com/hutch-sandbox/hutch/remote/wire"
@@ -46,7 +48,8 @@ type Config struct {
 	Watched []string
 	// View leads to the commands' files. Nil means that their files and rights are this process's.
 	View View
-	// Room, if not nil, measures how many more bytes Dir may hold, where its file system would take more.
+	// Room, if not nil, measures how many more bytes Dir may hold, where its file system would take more. With
+	// Interactive, that is for all of the View's scratch space.
 	Room func() int64
 	// Spool is a directory on whose file system output is kept.
 	Spool       string
@@ -122,7 +125,10 @@ func New(config Config) (*Agent, error) {
 		_ = a.spoolDir.Close()
 		return nil, err
 	}
-	a.watcher = tree.NewWatcher(config.View.Open, a.files.tops, config.Watched...)
+	a.config.Methods = rpc.Table{}
+	a.files.Serve(a.config.Methods)
+	maps.Copy(a.config.Methods, config.Methods)
+	a.watcher = tree.NewWatcher(config.View.Open, guestfs.Outermost(a.files.Stores()), config.Watched...)
 	a.callback = &http.Client{
 		Transport:     &http.Transport{IdleConnTimeout: time.Minute}, // never by a proxy that the commands' environment names
 		Timeout:       30 * time.Second,

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"net/http"
 	"os"
 	"syscall"
 	"time"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -20,7 +22,7 @@ const (
 	openTries = 3
 )
 
-var errChanged = errors.New("it changed while it was being read; try again, or download a copy")
+var errChanged = rpc.Refuse(http.StatusConflict, "it changed while it was being read; try again, or download a copy")
 
 // version is a file as it was when a download began. Its descriptor outlasts a rename or a removal. Against a
 // write in place there is a sum of each chunk, since times are too coarse and cannot tell an append from a rewrite.
@@ -43,8 +45,8 @@ func stampOf(file *os.File) (fileStamp, error) {
 }
 
 // download serves one chunk of the version that its first request found.
-func (f *files) download(at place, q *query, _ []byte) (any, error) {
-	id, offset := transferID(q.Get("download"), at), q.count("offset", 0)
+func (f *files) download(name string, q *query, _ []byte) (any, error) {
+	id, offset := transferID(q.Get("download"), name), q.count("offset", 0)
 	switch {
 	case q.Get("download") == "":
 		return nil, errors.New("download is required: a name that no other download of this file has")
@@ -61,7 +63,7 @@ func (f *files) download(at place, q *query, _ []byte) (any, error) {
 			return err
 		}
 		for range openTries {
-			if data, err = beginDownload(s, at); !errors.Is(err, errChanged) {
+			if data, err = f.beginDownload(s, name); !errors.Is(err, errChanged) {
 				break
 			}
 		}
@@ -71,8 +73,8 @@ func (f *files) download(at place, q *query, _ []byte) (any, error) {
 }
 
 // beginDownload gives the first chunk, and leaves the version in s if there may be more.
-func beginDownload(s *slot, at place) (first []byte, err error) {
-	file, _, err := openRegular(at)
+func (f *files) beginDownload(s *slot, name string) (first []byte, err error) {
+	file, _, err := f.openRegular(name)
 	if err != nil {
 		return nil, err
 	}
@@ -143,9 +145,9 @@ func (v *version) read(data []byte, offset int64) error {
 
 func (v *version) close() { _ = v.file.Close() }
 
-// readFile serves a chunk of whatever is there now.
-func readFile(at place, q *query, _ []byte) (any, error) {
-	file, size, err := openRegular(at)
+// read serves a chunk of whatever is there now.
+func (f *files) read(name string, q *query, _ []byte) (any, error) {
+	file, size, err := f.openRegular(name)
 	if err != nil {
 		return nil, err
 	}
@@ -159,19 +161,13 @@ func readFile(at place, q *query, _ []byte) (any, error) {
 	return data[:n], err
 }
 
-// openRegular never blocks on a FIFO that a command has planted.
-func openRegular(at place) (*os.File, int64, error) {
-	file, err := at.root.OpenFile(at.name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+// openRegular gives a file and its size.
+func (f *files) openRegular(name string) (*os.File, int64, error) {
+	at, err := f.Find(name)
 	if err != nil {
 		return nil, 0, err
 	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = errNotRegular
-	}
-	if err != nil {
-		_ = file.Close()
-		return nil, 0, err
-	}
-	return file, info.Size(), nil
+	defer at.Close()
+	file, err := at.OpenRegular()
+	return file, at.Info().Size(), err
 }

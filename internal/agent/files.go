@@ -4,138 +4,50 @@ package agent
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
-	"net/http"
-	"os"
-	"path"
-	"slices"
-	"strings"
-	"syscall"
 
-	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/agent/guestfs"
+	"github.com/hutch-sandbox/hutch/remote/client"
 )
 
-// files serves the machine's directory and stores. Each is opened before any command has run, and no
-// symbolic link leads out of one.
+// files serves the routes that carry files' content.
 type files struct {
-	dir   string
-	view  View
-	roots map[string]*os.Root
-	tops  []string // those of roots that lie in no other
-	room  *room    // of dir, or nil
+	*guestfs.FS
+	view View
 
 	uploads, downloads transfers
 }
 
 func openFiles(config Config) (*files, error) {
-	f := &files{dir: config.Dir, view: config.View, roots: map[string]*os.Root{}}
-	if config.Room != nil {
-		f.room = &room{measure: config.Room}
+	opened, err := guestfs.New(guestfs.Config{View: config.View, Dir: config.Dir, Stores: config.Stores, Whole: config.Interactive, Room: config.Room})
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range append([]string{config.Dir}, config.Stores...) {
-		if f.roots[name] != nil {
-			continue
-		}
-		fd, err := f.view.Open(name)
-		if err == nil {
-			f.roots[name], err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", fd))
-			_ = syscall.Close(fd)
-		}
-		if err != nil {
-			delete(f.roots, name)
-			f.close()
-			return nil, fmt.Errorf("cannot open %s: %w", name, err)
-		}
-	}
-	f.tops = outermost(slices.Collect(maps.Keys(f.roots)))
-	return f, nil
+	return &files{FS: opened, view: config.View}, nil
 }
 
 func (f *files) close() {
 	_ = f.view.As(f.uploads.close)
 	f.downloads.close()
-	for _, root := range f.roots {
-		_ = root.Close()
-	}
-}
-
-// outermost gives those of dirs that lie in no other, sorted.
-func outermost(dirs []string) (tops []string) {
-	for _, dir := range slices.Sorted(slices.Values(dirs)) {
-		if !slices.ContainsFunc(tops, func(top string) bool { return plan.Within(dir, top) }) {
-			tops = append(tops, dir)
-		}
-	}
-	return tops
-}
-
-// place is a name beneath root, which is the directory top.
-type place struct {
-	root      *os.Root
-	top, name string
+	f.Close()
 }
 
 // absolute gives the machine's name for a client's.
-func (f *files) absolute(name string) string {
-	if path.IsAbs(name) {
-		return f.view.Name(path.Clean(name))
-	}
-	return path.Join(f.dir, name)
-}
+func (f *files) absolute(name string) string { return f.Absolute(name) }
 
-// locate finds name in the outermost directory that holds it. If none does, the place has no root.
-func (f *files) locate(name string) place {
-	name = f.absolute(name)
-	for _, top := range f.tops {
-		if plan.Within(name, top) {
-			return place{f.roots[top], top, path.Join(".", name[len(top):])}
-		}
-	}
-	return place{}
-}
-
-var errNotRegular = errors.New("it is not a regular file")
-
-// A fileRoute acts on one file, with the commands' rights.
-type fileRoute func(at place, q *query, body []byte) (any, error)
+// A fileRoute acts on the file of that absolute name, with the commands' rights.
+type fileRoute func(name string, q *query, body []byte) (any, error)
 
 func (f *files) serve(route fileRoute, q *query, body []byte) (out any, _ *refusal) {
-	name := q.Get("path")
-	at := f.locate(name)
-	if at.root == nil {
-		return nil, refuse(http.StatusForbidden, "%s is outside %s", name, strings.Join(f.tops, ", "))
-	}
 	q.count("offset", 0)
 	if q.fault != nil {
 		return nil, q.fault
 	}
-	if err := f.view.Check(); err != nil {
-		return nil, refuse(http.StatusConflict, "%v", err)
+	err := f.Do(q.Get("path"), func() (err error) {
+		out, err = route(f.absolute(q.Get("path")), q, body)
+		return err
+	})
+	if refused, ok := errors.AsType[*client.Error](err); ok {
+		return nil, &refusal{refused.Status, refused.Message}
 	}
-	var err error
-	if failed := f.view.As(func() { out, err = route(at, q, body) }); failed != nil {
-		return nil, refuse(http.StatusServiceUnavailable, "cannot take the commands' rights: %v", failed)
-	}
-	if err == nil {
-		return out, nil
-	}
-	status := http.StatusBadRequest
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, errNoTransfer):
-		status = http.StatusNotFound
-	case errors.Is(err, errChanged):
-		status = http.StatusConflict
-	case errors.Is(err, errCrowded):
-		status = http.StatusTooManyRequests
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		status = http.StatusForbidden
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
-		status = http.StatusInsufficientStorage
-	}
-	for errors.Unwrap(err) != nil { // the wrappers name descriptors
-		err = errors.Unwrap(err)
-	}
-	return nil, refuse(status, "%s: %v", name, err)
+	return out, nil
 }

@@ -202,7 +202,7 @@ func (a *Agent) serveRouted(r *http.Request, route string, out *answer) (refused
 		"POST /stdin": serveStdin, "POST /stdin/append": serveAppend,
 	}[route]
 	onFiles := map[string]fileRoute{
-		"GET /files": readFile, "GET /files/download": a.files.download, "PUT /files": a.files.upload, "GET /files/stat": statFile,
+		"GET /files": a.files.read, "GET /files/download": a.files.download, "PUT /files": a.files.upload, "GET /files/stat": a.files.stat,
 	}[route]
 	isMethod := r.Method == http.MethodPost && a.config.Methods[r.URL.Path] != nil
 	switch {

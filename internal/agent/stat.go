@@ -4,51 +4,32 @@ package agent
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"slices"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
-// entriesPerPage bounds the listing of a directory.
-const entriesPerPage = 1000
-
-func statFile(at place, q *query, _ []byte) (any, error) {
-	root, name := at.root, at.name
-	info, err := root.Stat(name)
+func (f *files) stat(name string, q *query, _ []byte) (any, error) {
+	at, err := f.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	out := describe(info)
-	if !info.IsDir() {
+	defer at.Close()
+	out := describe(at.Info(), path.Base(name))
+	if !at.Info().IsDir() {
 		return out, nil
 	}
-	dir, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
+	page, more, err := at.Children(q.Get("after"))
+	for _, info := range page {
+		out.Entries = append(out.Entries, describe(info, info.Name()))
 	}
-	defer func() { _ = dir.Close() }()
-	var names []string // the first after the cursor, so that a huge directory takes little memory
-	for batch := []string{""}; len(batch) > 0; {
-		batch, _ = dir.Readdirnames(4 * entriesPerPage)
-		names = slices.DeleteFunc(append(names, batch...), func(entry string) bool { return entry <= q.Get("after") })
-		slices.Sort(names)
-		if len(names) > entriesPerPage {
-			names, out.More = names[:entriesPerPage], true
-		}
-	}
-	for _, entry := range names {
-		if info, err := root.Lstat(path.Join(name, entry)); err == nil {
-			out.Entries = append(out.Entries, describe(info))
-		}
-	}
-	if out.More {
+	out.More = more
+	if more {
 		out.Entries = endAtText(out.Entries)
 	}
-	return out, nil
+	return out, err
 }
 
 // endAtText leaves the names at a page's end that are not UTF-8 to the next page, if it has any other. A client asks
@@ -62,8 +43,8 @@ func endAtText(page []wire.File) []wire.File {
 	return page
 }
 
-func describe(info fs.FileInfo) wire.File {
-	file := wire.File{Name: info.Name(), Type: "other", ModTime: info.ModTime().UnixMilli()}
+func describe(info fs.FileInfo, name string) wire.File {
+	file := wire.File{Name: name, Type: "other", ModTime: info.ModTime().UnixMilli()}
 	if !utf8.ValidString(file.Name) {
 		file.ExactName = []byte(file.Name)
 	}

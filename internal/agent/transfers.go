@@ -4,9 +4,11 @@ package agent
 
 import (
 	"crypto/sha256"
-	"errors"
+	"net/http"
 	"sync"
 	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 )
 
 var (
-	errCrowded    = errors.New("too many transfers are in progress; try again later")
-	errNoTransfer = errors.New("no such transfer is in progress: it has ended, or was idle for too long; begin again")
+	errCrowded    = rpc.Refuse(http.StatusTooManyRequests, "too many transfers are in progress; try again later")
+	errNoTransfer = rpc.Refuse(http.StatusNotFound, "no such transfer is in progress: it has ended, or was idle for too long; begin again")
 )
 
 // A transfer is an upload or a download that holds a file from one request to the next.
@@ -48,8 +50,8 @@ func (s *slot) end() {
 }
 
 // transferID stands for a client's name for a transfer, and the file that it concerns.
-func transferID(name string, at place) digest {
-	return sha256.Sum256([]byte(name + "\x00" + at.top + "\x00" + at.name))
+func transferID(name, file string) digest {
+	return sha256.Sum256([]byte(name + "\x00" + file))
 }
 
 // with gives work the sole use of a slot, which lasts for as long as it has a transfer. Only if fresh is set

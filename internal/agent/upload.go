@@ -4,11 +4,13 @@ package agent
 
 import (
 	"context"
-	"maps"
+	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/draft"
+	"github.com/hutch-sandbox/hutch/internal/agent/guestfs"
 	"github.com/hutch-sandbox/hutch/internal/agent/tree"
 )
 
@@ -16,19 +18,13 @@ import (
 // of them, but a living agent has given up its own draft well before.
 const staleDraft = transferIdle + 5*time.Minute
 
-type upload struct {
-	*draft.File
-	claim *claim
-}
+type upload struct{ *guestfs.Upload }
 
-func (u upload) close() {
-	u.Close()
-	u.claim.release()
-}
+func (u upload) close() { u.Close() }
 
 // upload stores one part of a file, and with the last part puts it in place. After an error nothing is kept.
-func (f *files) upload(at place, q *query, body []byte) (any, error) {
-	id, offset := transferID(q.Get("upload"), at), q.count("offset", 0)
+func (f *files) upload(name string, q *query, body []byte) (any, error) {
+	id, offset := transferID(q.Get("upload"), name), q.count("offset", 0)
 	if q.Get("abort") == "true" {
 		f.uploads.abort(id)
 		return struct{}{}, nil
@@ -36,17 +32,14 @@ func (f *files) upload(at place, q *query, body []byte) (any, error) {
 	return struct{}{}, f.uploads.with(id, offset == 0, func(s *slot) error {
 		if offset == 0 {
 			s.end()
-			file, err := f.beginUpload(at)
+			file, err := f.beginUpload(name, q.Get("metadata"))
 			if err != nil {
 				return err
 			}
 			s.transfer = file
 		}
 		file := s.transfer.(upload)
-		err := file.claim.grow(offset + int64(len(body)))
-		if err == nil {
-			err = file.Write(body, offset)
-		}
+		err := file.Write(body, offset)
 		if err == nil && q.Get("more") == "true" {
 			return nil
 		}
@@ -58,16 +51,14 @@ func (f *files) upload(at place, q *query, body []byte) (any, error) {
 	})
 }
 
-func (f *files) beginUpload(at place) (u upload, err error) {
-	if f.room != nil && at.top == f.dir {
-		if u.claim, err = f.room.claim(at.name); err != nil {
-			return u, err
-		}
+// beginUpload takes the file's metadata as a JSON object, or empty.
+func (f *files) beginUpload(name, encoded string) (upload, error) {
+	var metadata map[string]string
+	if encoded != "" && json.Unmarshal([]byte(encoded), &metadata) != nil {
+		return upload{}, errors.New("metadata must be a JSON object of strings")
 	}
-	if u.File, err = draft.New(at.root, at.name); err != nil {
-		u.claim.release()
-	}
-	return u, err
+	file, err := f.Upload(name, metadata)
+	return upload{file}, err
 }
 
 // tidy clears away what dead clients and earlier agents have left, until ctx is done.
@@ -90,8 +81,8 @@ func (f *files) tidy(ctx context.Context) {
 
 // findDrafts gives the named drafts in the directories that can be written.
 func (f *files) findDrafts(ctx context.Context) (names []string) {
-	writable := slices.DeleteFunc(slices.Collect(maps.Keys(f.roots)), func(name string) bool { return tree.ReadOnly(f.view.Open, name) })
-	for _, top := range outermost(writable) {
+	writable := slices.DeleteFunc(f.Stores(), func(name string) bool { return tree.ReadOnly(f.view.Open, name) })
+	for _, top := range guestfs.Outermost(writable) {
 		names = append(names, tree.Find(ctx, f.view.Open, top, draft.IsName)...)
 	}
 	return names
@@ -99,14 +90,17 @@ func (f *files) findDrafts(ctx context.Context) (names []string) {
 
 // removeIfStale reports false if the draft may still be in use.
 func (f *files) removeIfStale(name string) (settled bool) {
-	at := f.locate(name)
-	info, err := at.root.Lstat(at.name)
+	at, err := f.FindEntry(name)
+	if err != nil {
+		return true
+	}
+	defer at.Close()
 	switch {
-	case err != nil || !info.Mode().IsRegular():
-	case time.Since(info.ModTime()) < staleDraft:
+	case !at.Info().Mode().IsRegular():
+	case time.Since(at.Info().ModTime()) < staleDraft:
 		return false
 	default:
-		_ = at.root.Remove(at.name)
+		_ = at.Unlink()
 	}
 	return true
 }

@@ -8,14 +8,18 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/guestfs"
 	"github.com/hutch-sandbox/hutch/internal/agent/tree"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -25,7 +29,13 @@ type view struct {
 	launch.View
 	paths     machine.Paths // as commands must name them
 	unmounted []unmounted
+	// home and temp are the real names of an interactive machine's home and /tmp, where it cannot mount them.
+	home, temp string
+	account    string
+	asRoot     bool
 }
+
+const tempDir = "/tmp"
 
 // unmounted is a place that commands know by the host's name.
 type unmounted struct {
@@ -35,9 +45,16 @@ type unmounted struct {
 
 // newView takes the paths that the machine would have if it could mount.
 func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
-	v := &view{View: opened.View, paths: mounted}
+	v := &view{View: opened.View, paths: mounted, account: plan.UserName}
+	if opened.Interactive {
+		v.account = plan.InteractiveUser
+	}
 	if v.Shared == nil {
+		v.asRoot = opened.Interactive && v.seemsRoot()
 		return v, nil
+	}
+	if opened.Interactive {
+		v.home, v.temp = v.Home, (&scratch.Dir{Name: v.Shared.Scratch}).Temp()
 	}
 	for _, place := range opened.Places {
 		if err := checkApart(place, v.Shared); err != nil {
@@ -51,6 +68,42 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 	}
 	v.paths = machine.Paths{Workspace: v.real(mounted.Workspace), Step: v.real(mounted.Step), Libs: v.real(mounted.Libs), Refs: v.real(mounted.Refs)}
 	return v, nil
+}
+
+// seemsRoot says whether the commands' account has root's id. None has run yet, so the list is the one that hutch made.
+func (v *view) seemsRoot() bool {
+	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
+	fd, err := unix.Openat2(int(v.Root.Fd()), "/etc/passwd", &how)
+	if err != nil {
+		return false
+	}
+	defer fds.CloseAll(fd)
+	return strings.Contains("\n"+fds.ReadUpTo(fd, 2<<20), "\n"+v.account+":x:0:")
+}
+
+// Sandbox implements [agent.View].
+func (v *view) Sandbox() guestfs.Sandbox {
+	sandbox := guestfs.Sandbox{Root: v.Root, Overrides: v.asRoot, Owners: v.owners}
+	if v.Shared != nil {
+		sandbox.Real, sandbox.Shows, sandbox.Scratch = v.real, v.Shared.Lists, v.Shared.Scratch
+	}
+	return sandbox
+}
+
+// owners names a file's ids, which are the host's.
+func (v *view) owners(uid, gid uint32) (owner, group string) {
+	name := func(id, own int, unmapped string) string {
+		switch {
+		case id == own:
+			return v.account
+		case v.Shared == nil: // a user namespace maps only the commands' own
+			return unmapped
+		case id == 0:
+			return "root"
+		}
+		return strconv.Itoa(id)
+	}
+	return name(int(uid), v.UID, "nobody"), name(int(gid), v.GID, "nogroup")
 }
 
 // checkApart refuses a place that only a mount could keep apart from the host's other files.
@@ -74,6 +127,13 @@ func (v *view) real(name string) string {
 			return path.Join(place.From, name[len(place.To):])
 		}
 	}
+	switch {
+	case v.home == "" || plan.Within(name, v.Shared.Scratch):
+	case plan.Within(name, machine.HomeDir):
+		return path.Join(v.home, name[len(machine.HomeDir):])
+	case plan.Within(name, tempDir) && !v.Shared.Lists(name): // a policy may grant a part of the host's
+		return path.Join(v.temp, name[len(tempDir):])
+	}
 	return name
 }
 
@@ -85,6 +145,11 @@ func (v *view) Name(name string) string {
 	for _, place := range slices.Backward(v.unmounted) { // the step is last
 		if plan.Within(name, place.From) {
 			return path.Join(place.To, strings.TrimPrefix(name, place.From))
+		}
+	}
+	for real, usual := range map[string]string{v.home: machine.HomeDir, v.temp: tempDir} {
+		if other := usual + strings.TrimPrefix(name, real); real != "" && plan.Within(name, real) && v.real(other) == name {
+			return other
 		}
 	}
 	return name
@@ -107,7 +172,7 @@ func (v *view) Open(name string) (int, error) {
 // As runs work on a thread that has the workload's rights over files, and no others.
 func (v *view) As(work func()) error {
 	otherUser := v.UID != os.Geteuid()
-	if !otherUser && v.Shared == nil {
+	if !otherUser && v.UID != 0 && v.Shared == nil {
 		work()
 		return nil
 	}
@@ -118,8 +183,8 @@ func (v *view) As(work func()) error {
 			_ = unix.Setgroups(nil)
 			_, _ = unix.Setfsgid(v.GID), unix.Setfsuid(v.UID)
 		}
-		var err error
-		if v.Shared != nil {
+		err := shedCapabilities()
+		if err == nil && v.Shared != nil {
 			err = v.Shared.Confine()
 		}
 		if err == nil {
@@ -128,6 +193,17 @@ func (v *view) As(work func()) error {
 		done <- err
 	}()
 	return <-done
+}
+
+// shedCapabilities puts aside those of the calling thread. A change of user leaves a root some that bear on files, such
+// as the one to pass a quota.
+func shedCapabilities() error {
+	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return os.NewSyscallError("capget", err)
+	}
+	sets[0].Effective, sets[1].Effective = 0, 0
+	return os.NewSyscallError("capset", unix.Capset(&header, &sets[0]))
 }
 
 // Check finds a place that has lost its name. A mount would follow the directory, but here commands would get

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -23,9 +24,25 @@ func (c *Client) Stat(ctx context.Context, path, after string) (file wire.File, 
 }
 
 // Upload makes or replaces a file, and the directories above it. The file appears whole, or not at all. One that
-// replaces another keeps its mode, without set-id bits. executable adds x wherever there is r.
-func (c *Client) Upload(ctx context.Context, path string, r io.Reader, executable bool) (err error) {
-	query := url.Values{"path": {path}, "upload": {rand.Text()}, "executable": {strconv.FormatBool(executable)}}
+// replaces another keeps its mode, without set-id bits. executable adds x wherever there is r. On an
+// interactive machine a symbolic link is followed. On any other it is replaced.
+func (c *Client) Upload(ctx context.Context, path string, r io.Reader, executable bool) error {
+	return c.upload(ctx, url.Values{"path": {path}, "executable": {strconv.FormatBool(executable)}}, r)
+}
+
+// UploadWithMetadata is [Client.Upload] for a file that appears with the extended attribute "user.e2b.KEY" for each
+// key. Where the file system has no such attributes, it gives an [*Error] with status 501.
+func (c *Client) UploadWithMetadata(ctx context.Context, path string, r io.Reader, metadata map[string]string) error {
+	query := url.Values{"path": {path}}
+	if len(metadata) > 0 {
+		encoded, _ := json.Marshal(metadata) // strings cannot fail
+		query.Set("metadata", string(encoded))
+	}
+	return c.upload(ctx, query, r)
+}
+
+func (c *Client) upload(ctx context.Context, query url.Values, r io.Reader) (err error) {
+	query.Set("upload", rand.Text())
 	request := call{method: http.MethodPut, path: "/files", query: query}
 	defer func() {
 		if err != nil {

@@ -3,13 +3,12 @@
 package draft
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 const aclAttribute = "system.posix_acl_access"
@@ -21,23 +20,34 @@ type access struct {
 	acl          []byte // with one, the mode's group bits are its mask
 }
 
-// accessOf describes the regular file to which name leads within root, or gives nil.
-func accessOf(root *os.Root, name string) *access {
-	info, err := root.Stat(name)
-	if err != nil || !info.Mode().IsRegular() {
+// accessAt is accessOf for an entry of dir.
+func accessAt(dir int, name string) *access {
+	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return nil
 	}
-	stat := info.Sys().(*syscall.Stat_t)
-	found := &access{mode: info.Mode().Perm(), owner: int(stat.Uid), group: int(stat.Gid)}
-	_ = inDir(root, name, func(dir int) error {
-		acl := make([]byte, 64<<10) // the most that an attribute holds
-		n, err := unix.Getxattr(fmt.Sprint("/proc/self/fd/", dir, "/", path.Base(name)), aclAttribute, acl)
-		if err == nil {
-			found.acl = append([]byte(nil), acl[:n]...)
-		}
-		return err
-	})
+	defer fds.CloseAll(fd)
+	return accessOf(fd)
+}
+
+// accessOf describes a regular file, and gives nil for any other.
+func accessOf(fd int) *access {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		return nil
+	}
+	found := &access{mode: fs.FileMode(stat.Mode).Perm(), owner: int(stat.Uid), group: int(stat.Gid)}
+	acl := make([]byte, 64<<10) // the most that an attribute holds
+	if n, err := unix.Getxattr(handle(fd), aclAttribute, acl); err == nil {
+		found.acl = append([]byte(nil), acl[:n]...)
+	}
 	return found
+}
+
+// owns says whether file has that owner already.
+func (a *access) owns(file *os.File) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(int(file.Fd()), &stat) == nil && int(stat.Uid) == a.owner
 }
 
 // grant gives file all of like but its owner. With a nil like, the file keeps what it has.

@@ -5,17 +5,17 @@
 package draft
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 )
 
 const prefix = ".hutch-upload-"
@@ -28,27 +28,23 @@ func IsName(base string) bool {
 
 // File is the next content of its target. Its methods are for one goroutine at a time.
 type File struct {
-	root     *os.Root
+	dir      int
 	target   string
 	replaces *access // nil for a new file
 	file     *os.File
-	name     string // beneath root, or empty
+	name     string // in dir, or empty
 	size     int64
+
+	attributes map[string]string
 }
 
-// New begins a draft of target, and makes the directories above it.
-func New(root *os.Root, target string) (*File, error) {
-	return begin(root, target, (*File).openNameless)
+// New begins a draft of the entry target in dir, which must stay open until the draft is closed.
+func New(dir int, target string) (*File, error) {
+	return begin(dir, target, (*File).openNameless)
 }
 
-func begin(root *os.Root, target string, openNameless func(*File) error) (*File, error) {
-	if info, err := root.Lstat(target); err == nil && info.IsDir() {
-		return nil, syscall.EISDIR
-	}
-	if err := root.MkdirAll(path.Dir(target), 0o755); err != nil {
-		return nil, err
-	}
-	d := &File{root: root, target: target, replaces: accessOf(root, target)}
+func begin(dir int, target string, openNameless func(*File) error) (*File, error) {
+	d := &File{dir: dir, target: target, replaces: accessAt(dir, target)}
 	if openNameless(d) != nil {
 		if err := d.openNamed(); err != nil {
 			return nil, err
@@ -57,45 +53,52 @@ func begin(root *os.Root, target string, openNameless func(*File) error) (*File,
 	return d, nil
 }
 
+// Imitate gives the draft the access of an open file, for a target that is a link to that.
+func (d *File) Imitate(model int) {
+	if d.replaces = accessOf(model); d.replaces != nil {
+		_ = d.file.Chmod(d.firstMode())
+	}
+}
+
 // firstMode keeps a replacement private until it is committed. A new file gets what the umask leaves.
 func (d *File) firstMode() fs.FileMode {
 	if d.replaces != nil {
-		return d.replaces.mode & 0o600
+		return 0o600
 	}
 	return 0o644
 }
 
-func (d *File) openNameless() error {
-	return inDir(d.root, d.target, func(dir int) error {
-		fd, err := unix.Openat(dir, ".", unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, uint32(d.firstMode()))
-		if err == nil {
-			d.file = os.NewFile(uintptr(fd), d.target)
-		}
-		return err
-	})
-}
+func (d *File) openNameless() error { return d.open(".", unix.O_TMPFILE) }
 
 func (d *File) openNamed() error {
-	name := d.freshName()
-	file, err := d.root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, d.firstMode())
+	name := freshName()
+	err := d.open(name, os.O_CREATE|os.O_EXCL)
 	if err == nil {
-		d.file, d.name = file, name
+		d.name = name
 	}
 	return err
 }
 
-func (d *File) freshName() string {
-	return path.Join(path.Dir(d.target), fmt.Sprintf("%s%016x", prefix, rand.Uint64()))
+func (d *File) open(name string, flags int) error {
+	fd, err := unix.Openat(d.dir, name, flags|unix.O_RDWR|unix.O_CLOEXEC, uint32(d.firstMode()))
+	if err == nil {
+		d.file = os.NewFile(uintptr(fd), d.target)
+	}
+	return err
 }
 
-// inDir calls work with a descriptor of the directory that holds name.
-func inDir(root *os.Root, name string, work func(dir int) error) error {
-	dir, err := root.OpenFile(path.Dir(name), os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return err
+func freshName() string { return fmt.Sprintf("%s%016x", prefix, rand.Uint64()) }
+
+// handle leads to an open file, for the calls that take only a name.
+func handle(fd int) string { return fmt.Sprint("/proc/self/fd/", fd) }
+
+// SetAttribute gives the draft an extended attribute.
+func (d *File) SetAttribute(name, value string) error {
+	if d.attributes == nil {
+		d.attributes = map[string]string{}
 	}
-	defer func() { _ = dir.Close() }()
-	return work(int(dir.Fd()))
+	d.attributes[name] = value
+	return unix.Fsetxattr(int(d.file.Fd()), name, []byte(value), 0)
 }
 
 // Write stores data at offset, which must leave no hole.
@@ -111,7 +114,7 @@ func (d *File) Write(data []byte, offset int64) error {
 // Commit puts the draft in the target's place, with the access of the file that it replaces. executable adds x
 // wherever there is r. A symbolic link is replaced and not followed, so whoever planted it cannot steer the write.
 func (d *File) Commit(executable bool) error {
-	if now := accessOf(d.root, d.target); now != nil {
+	if now := accessAt(d.dir, d.target); now != nil {
 		d.replaces = now
 	}
 	if err := d.finish(executable); err != nil {
@@ -120,7 +123,8 @@ func (d *File) Commit(executable bool) error {
 	if err := d.place(executable); err != nil {
 		return err
 	}
-	if d.replaces != nil { // last, since only its owner may link a file or set its mode
+	d.announce()
+	if d.replaces != nil && !d.replaces.owns(d.file) { // last, since only its owner may link a file or set its mode
 		_ = d.file.Chown(d.replaces.owner, -1)
 	}
 	return nil
@@ -134,18 +138,17 @@ func (d *File) finish(executable bool) error {
 }
 
 func (d *File) place(executable bool) error {
-	if d.name == "" {
-		if d.link(d.target) == nil {
-			return nil
-		}
-		// A link replaces nothing, so the draft needs a name for an instant.
-		if name := d.freshName(); d.link(name) == nil {
+	if d.link(d.target) == nil {
+		return nil
+	}
+	if d.name == "" { // a link replaces nothing, so the draft needs a name for an instant
+		if name := freshName(); d.link(name) == nil {
 			d.name = name
 		} else if err := d.copyToNamed(executable); err != nil {
 			return err
 		}
 	}
-	if err := d.root.Rename(d.name, d.target); err != nil {
+	if err := unix.Renameat(d.dir, d.name, d.dir, d.target); err != nil {
 		return err
 	}
 	d.name = ""
@@ -153,9 +156,20 @@ func (d *File) place(executable bool) error {
 }
 
 func (d *File) link(name string) error {
-	return inDir(d.root, name, func(dir int) error {
-		return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", d.file.Fd()), dir, path.Base(name), unix.AT_SYMLINK_FOLLOW)
-	})
+	return unix.Linkat(unix.AT_FDCWD, handle(int(d.file.Fd())), d.dir, name, unix.AT_SYMLINK_FOLLOW)
+}
+
+// announce has inotify report a write to the target, by setting its time. The real writes had another name, or none.
+func (d *File) announce() {
+	fd, err := unix.Openat(d.dir, d.target, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer fds.CloseAll(fd)
+	var ours, found unix.Stat_t
+	if unix.Fstat(int(d.file.Fd()), &ours) == nil && unix.Fstat(fd, &found) == nil && ours.Dev == found.Dev && ours.Ino == found.Ino {
+		_ = unix.UtimesNano(handle(fd), []unix.Timespec{{Nsec: unix.UTIME_OMIT}, {Nsec: unix.UTIME_NOW}})
+	}
 }
 
 // copyToNamed is for a file system that makes nameless files and will not link them.
@@ -165,7 +179,10 @@ func (d *File) copyToNamed(executable bool) error {
 		return err
 	}
 	_, err := io.Copy(d.file, io.NewSectionReader(nameless, 0, d.size))
-	if err := errors.Join(err, nameless.Close()); err != nil {
+	for name, value := range d.attributes {
+		err = cmp.Or(err, d.SetAttribute(name, value))
+	}
+	if err = cmp.Or(err, nameless.Close()); err != nil {
 		return err
 	}
 	return d.finish(executable)
@@ -175,6 +192,6 @@ func (d *File) copyToNamed(executable bool) error {
 func (d *File) Close() {
 	_ = d.file.Close()
 	if d.name != "" {
-		_ = d.root.Remove(d.name)
+		_ = unix.Unlinkat(d.dir, d.name, 0)
 	}
 }

@@ -22,6 +22,13 @@ func withTarget(t *testing.T) *os.Root {
 	return root
 }
 
+func descriptor(t *testing.T, root *os.Root) int {
+	dir, err := root.Open(".")
+	testenv.Check(t, err)
+	t.Cleanup(func() { _ = dir.Close() })
+	return int(dir.Fd())
+}
+
 func TestWhereDraftsCannotBeNameless(t *testing.T) {
 	for what, open := range map[string]func(*File) error{
 		"no nameless files": func(*File) error { return errors.ErrUnsupported },
@@ -34,7 +41,7 @@ func TestWhereDraftsCannotBeNameless(t *testing.T) {
 	} {
 		for _, want := range []string{"old", "new"} {
 			root := withTarget(t)
-			d, err := begin(root, "f", open)
+			d, err := begin(descriptor(t, root), "f", open)
 			testenv.Check(t, err)
 			testenv.Check(t, d.Write([]byte("new"), 0))
 			if info, _ := d.file.Stat(); info.Mode() != 0o600 || d.name != "" && !IsName(d.name) {
@@ -63,11 +70,11 @@ func TestTheACLIsKept(t *testing.T) {
 	if err := unix.Setxattr(root.Name()+"/f", aclAttribute, acl, 0); err != nil {
 		t.Skipf("this file system has no ACLs: %v", err)
 	}
-	d, err := New(root, "f")
+	d, err := New(descriptor(t, root), "f")
 	testenv.Check(t, err)
 	defer d.Close()
 	testenv.Check(t, d.Commit(false))
-	if got := accessOf(root, "f"); !bytes.Equal(got.acl, acl) || got.mode != 0o640 {
+	if got := accessAt(descriptor(t, root), "f"); !bytes.Equal(got.acl, acl) || got.mode != 0o640 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -41,10 +41,12 @@ type Entry struct {
 	Owner    string    `json:"owner"`
 	Group    string    `json:"group"`
 	Modified time.Time `json:"modified"`
-	// Target is the text of a symbolic link. TargetMode is that of the file to which it leads, if that is within reach.
+	// Target is the text of a symbolic link. TargetPath and TargetMode are those of the file to which it leads in the
+	// end, if that is within reach.
 	Target     string       `json:"target,omitempty"`
+	TargetPath string       `json:"targetPath,omitempty"`
 	TargetMode *fs.FileMode `json:"targetMode,omitempty"`
-	// Metadata is what the file was uploaded with.
+	// Metadata are the extended attributes whose names begin with "user.e2b.", without that. An upload replaces them.
 	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
@@ -56,6 +58,9 @@ type ListRequest struct {
 	// After is the Next of the page before.
 	After []byte `json:"after,omitempty"`
 }
+
+// MaxMetadata bounds the names and values of one file's metadata together. Each name counts with its prefix.
+const MaxMetadata = 4096
 
 // MaxDepth bounds the levels of a listing, and of a recursive watch.
 const MaxDepth = 64
@@ -84,7 +89,7 @@ const (
 	Watch rpc.Stream[WatchRequest] = "/fs/watch"
 	// CreateWatcher begins a watch whose events wait for [PollWatcher]. It ends if it is not polled for ten minutes.
 	CreateWatcher rpc.Method[WatchRequest, Watcher] = "/fs/watchers/create"
-	// PollWatcher takes the oldest of the events that wait. An answer with an error is the watcher's last.
+	// PollWatcher takes the oldest of the events that wait. Once the watch has failed and none waits, it gives the error.
 	PollWatcher rpc.Method[Watcher, Changes] = "/fs/watchers/poll"
 	// RemoveWatcher ends a watch.
 	RemoveWatcher rpc.Method[Watcher, rpc.None] = "/fs/watchers/remove"

@@ -3,13 +3,10 @@
 package tree
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"path"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -78,20 +75,11 @@ func (w *Watcher) open() (err error) {
 		return fmt.Errorf("no inotify instance, so reads are not seen (%w); raise fs.inotify.max_user_instances", err)
 	}
 	w.file, w.buffer = os.NewFile(uintptr(w.fd), "inotify"), make([]byte, 64<<10)
-	raw, err := w.file.SyscallConn()
-	if err != nil {
-		return err
-	}
-	go func() {
-		_ = raw.Read(func(uintptr) bool {
-			time.Sleep(time.Millisecond) // the kernel merges the events of a busy writer meanwhile
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.drain()
-			return false
-		})
-	}()
-	return nil
+	return WhenReadable(w.file, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.drain()
+	})
 }
 
 // cover makes sure that the tree at name is watched, and says why it is not, or not wholly.
@@ -143,24 +131,13 @@ func (w *Watcher) watchTree(fd int, name string, file func(string, stamp)) strin
 	return ""
 }
 
-// drain handles the events that are queued. The caller holds the lock, so it does not go on with those that come
-// meanwhile, which a command could keep up for ever.
+// drain handles the events that are queued. The caller holds the lock.
 func (w *Watcher) drain() {
 	if w.file == nil {
 		return
 	}
-	for queued, _ := unix.IoctlGetUint32(w.fd, unix.TIOCINQ); queued > 0; {
-		n, _ := unix.Read(w.fd, w.buffer)
-		if n <= 0 {
-			return
-		}
-		queued -= min(queued, uint32(n))
-		for data := w.buffer[:n]; len(data) >= unix.SizeofInotifyEvent; {
-			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(data[12:]))
-			base := string(bytes.TrimRight(data[unix.SizeofInotifyEvent:end], "\x00"))
-			w.handle(int(int32(binary.NativeEndian.Uint32(data))), binary.NativeEndian.Uint32(data[4:]), base)
-			data = data[end:]
-		}
+	for notice := range Notices(w.fd, w.buffer) {
+		w.handle(notice.Watch, notice.Mask, notice.Base)
 	}
 }
 

@@ -1,42 +1,46 @@
 //go:build linux
 
-package agent
+package guestfs
 
 import (
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 )
 
-// room holds uploads to a limit that their file system does not know.
+const block = 4096
+
+// room holds new files to a limit that their file system does not know.
 type room struct {
 	measure func() int64
 
 	mu      sync.Mutex
 	free    int64 // at the last measure, less all that has been claimed since
-	claimed int64 // by uploads in progress, whose files have no name and so are not measured
+	claimed int64 // by files in the making, which may have no name and so are not measured
 	stale   time.Time
 }
 
-// A claim is what one upload has taken of a room. A nil one has no limit.
+// A claim is what one new file has taken of a room. A nil one has no limit.
 type claim struct {
-	room           *room
-	overhead, size int64
+	room *room
+	size int64
 }
 
-// claim begins with a block for each element of name, since the upload may make them all.
-func (r *room) claim(name string) (*claim, error) {
-	const block = 4096
-	c := &claim{room: r, overhead: block * int64(1+strings.Count(name, "/"))}
-	return c, r.take(c.overhead)
+// claim begins with one block, which even an empty file or a directory costs.
+func (r *room) claim() (*claim, error) {
+	if err := r.take(block); err != nil {
+		return nil, err
+	}
+	return &claim{room: r}, nil
 }
 
 func (r *room) take(bytes int64) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if began := time.Now(); bytes > r.free || began.After(r.stale) {
-		r.free = r.measure() - r.claimed
+		measured := make(chan int64)
+		go func() { measured <- r.measure() }() // it may change its thread's user, and this one must keep the commands'
+		r.free = <-measured - r.claimed
 		r.stale = time.Now().Add(max(100*time.Millisecond, 10*time.Since(began)))
 	}
 	if bytes > r.free {
@@ -65,5 +69,5 @@ func (c *claim) release() {
 	}
 	c.room.mu.Lock()
 	defer c.room.mu.Unlock()
-	c.room.claimed -= c.overhead + c.size
+	c.room.claimed -= block + c.size
 }
