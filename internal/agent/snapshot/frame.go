@@ -14,7 +14,7 @@ const (
 	version = 1
 
 	recordsFrame = 'R' // whole records
-	dataFrame    = 'D' // bytes of the file that the last record was about
+	dataFrame    = 'D' // an offset, and bytes of the file that the last record was about
 	endFrame     = 'E' // empty
 	failureFrame = 'F' // why there is no more; never stored
 

@@ -16,6 +16,8 @@ func relay(to io.Writer, from io.Reader) error {
 	if _, err := to.Write(append([]byte(magic), version)); err != nil {
 		return writeError{err}
 	}
+	var pipe pipe
+	defer pipe.close()
 	buffer := make([]byte, 256<<10)
 	for {
 		f, err := readFrame(from)
@@ -28,8 +30,12 @@ func relay(to io.Writer, from io.Reader) error {
 		if f.kind == endFrame {
 			return nil
 		}
-		for left := int(f.length); left > 0; left -= len(buffer) {
-			part := buffer[:min(left, len(buffer))]
+		moved, err := pipe.toConn(to, from, int64(f.length))
+		if err != nil {
+			return err
+		}
+		for left := int64(f.length) - moved; left > 0; left -= int64(len(buffer)) {
+			part := buffer[:min(left, int64(len(buffer)))]
 			if err := readFull(from, part); err != nil {
 				return err
 			}

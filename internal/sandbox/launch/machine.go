@@ -32,6 +32,20 @@ type View struct {
 	Dead func() bool
 	// Shared is nil if the sandbox has a root of its own.
 	Shared *SharedRoot
+	// Own is empty unless it has.
+	Own OwnDirs
+}
+
+// OwnDirs hold what the commands of a sandbox write outside its grants, even where a grant covers one of them.
+// The files are good only as the start of a path.
+type OwnDirs struct {
+	Temp *os.File
+	// Home is nil if it is part of the image, or is kept on the host.
+	Home *os.File
+	// Upper is the upper directory of the image's overlay, which is Root. It is nil without an image.
+	Upper *os.File
+	// Room measures how many more bytes Upper may hold. It is nil unless its file system would take more.
+	Room func() int64
 }
 
 // SharedRoot describes a sandbox whose root is the host's. Its places have the host's names, and no mount keeps whoever

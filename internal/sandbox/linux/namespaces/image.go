@@ -43,6 +43,9 @@ func (s *setup) enterImage(tmpfs child.Arg) error {
 	}
 	root := s.overlay("the image "+shape.Image.Name, append([]string{skeleton}, lowers...), upper, work)
 	s.Step("enter", "the image")
+	if shape.Session { // for a machine's snapshots
+		s.hold(heldUpper, s.open(upper, unix.O_PATH))
+	}
 	s.restrict(root, "", unix.MOUNT_ATTR_NOSYMFOLLOW)
 	s.Call(unix.SYS_FCHDIR, root)
 	clear(s.made) // a draft may have removed any of them

@@ -3,7 +3,9 @@
 package namespaces
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -51,6 +53,7 @@ type Sandbox struct {
 const (
 	heldScratch = iota
 	heldHome
+	heldUpper // of a Session's image
 	heldProc
 	heldSysV
 	heldRoot // writable, unlike the guest's view of it
@@ -167,7 +170,26 @@ func (s *Sandbox) isUncovered() bool {
 func (s *Sandbox) View() (launch.View, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.ViewFrom(s.held[heldScratch], "..", s.Shape.Home)
+	view, err := s.ViewFrom(s.held[heldScratch], "..", s.Shape.Home)
+	if err != nil {
+		return view, err
+	}
+	share := func(which int) *os.File {
+		fd, failed := unix.FcntlInt(uintptr(s.held[which]), unix.F_DUPFD_CLOEXEC, 0)
+		err = cmp.Or(err, os.NewSyscallError("dup", failed))
+		return os.NewFile(uintptr(fd), "scratch space")
+	}
+	view.Own.Temp = share(heldScratch)
+	if !s.Shape.FromImage(s.Shape.Home) && len(s.Shape.HomeMounts) == 0 {
+		view.Own.Home = share(heldHome)
+	}
+	if s.held[heldUpper] >= 0 {
+		view.Own.Upper = share(heldUpper)
+	}
+	if s.measuresSpill() {
+		view.Own.Room = func() int64 { return int64(s.Shape.Scratch) - s.spill.Used() }
+	}
+	return view, err
 }
 
 // Close implements [sandbox.Sandbox].
