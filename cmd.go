@@ -75,6 +75,7 @@ type Cmd struct {
 	quiet     bool                // it leaves the sandbox's denials to the command that owns it
 	denied    func(reason string) // is told of the network's denials as they happen, if not nil
 	kept      [2]capture
+	direct    *direct // set if the command is one of a machine's interactive processes
 }
 
 // Command prepares a command that will run in a sandbox of its own. When ctx is done, every process in
@@ -82,8 +83,12 @@ type Cmd struct {
 func (r *Runner) Command(ctx context.Context, name string, args ...string) *Cmd {
 	c := &Cmd{Args: append([]string{name}, args...), runner: r}
 	var driver launch.Driver
-	if driver, c.parent = launch.DriverOf(ctx); driver != nil {
+	if driver, ctx = launch.DriverOf(ctx); driver != nil {
 		c.guest = &guest{driver: driver}
+	}
+	var asked *launch.Direct
+	if asked, c.parent = launch.DirectOf(ctx); asked != nil {
+		c.direct = &direct{Direct: asked}
 	}
 	return c
 }

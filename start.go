@@ -69,6 +69,9 @@ func (c *Cmd) enter(streams stdio.Shape) *Error {
 		if c.env, notes, err = newEnvironment(req.policy.Env, slices.Concat(c.Env, c.SecretEnv), &req.facts); err == nil && c.guest != nil {
 			err = c.describeRuntime(req, streams)
 		}
+		if err == nil && c.direct != nil { // its caller could export what was dropped, and only the sandbox sees it
+			c.env.set(c.Env...)
+		}
 		settled := req.facts.Image.ID != "" || req.facts.Interactive // the sandbox has all that it will get
 		if err == nil && !settled && (c.runtime == nil || !c.runtime.self) {
 			switch {
@@ -161,6 +164,9 @@ func (c *Cmd) spawn(streams stdio.Streams) (err error) {
 	if c.guest != nil {
 		return c.spawnRuntime()
 	}
+	if c.direct != nil {
+		return c.spawnDirect(command)
+	}
 	command.Streams, command.Terminal = streams.Shape(), streams
 	c.process, err = c.session.box.Start(c.session.life, command)
 	return err
@@ -191,7 +197,7 @@ func (c *Cmd) describe() sandbox.Command {
 	if s.plan.Interactive {
 		c.logIn(layout)
 	}
-	c.env.set(s.network.env...)
+	c.env.set(c.networkEnv()...)
 	command := sandbox.Command{
 		ID: c.id, Withdrawn: c.life.Done(),
 		Path: c.Args[0], SearchPath: c.env["PATH"], Argv: c.Args, Env: c.env.list(), Dir: c.dir, Wider: c.wider,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/config/units"
@@ -43,9 +44,9 @@ func (c *Cmd) supervise() {
 	if !reading.Exact || reading.PeakMemory == 0 {
 		res.Usage.PeakMemoryBytes = max(reading.PeakMemory, exit.MaxRSS)
 	}
-	res.ExitCode = exit.Status.ExitStatus()
-	if exit.Status.Signaled() {
-		res.ExitCode = result.ExitSignal + int(exit.Status.Signal())
+	res.ExitCode = exitCode(exit.Status)
+	if c.direct != nil {
+		c.tellEnd(exit.Status)
 	}
 	audit := s.box.Audit()
 	scratchFull := res.ExitCode != 0 && audit.ScratchFull
@@ -72,6 +73,8 @@ func (c *Cmd) supervise() {
 		c.finish(canceled(c.life))
 	case err != nil:
 		c.finish(failure(SpawnFailed, "%w", err))
+	case c.direct != nil: // nobody reads its Result
+		c.finish(nil)
 	case driven:
 		c.finish(c.conclude(exit, scratchFull))
 	default:
@@ -84,6 +87,13 @@ func (c *Cmd) supervise() {
 		}
 		c.finish(nil)
 	}
+}
+
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return result.ExitSignal + int(status.Signal())
+	}
+	return status.ExitStatus()
 }
 
 func (c *Cmd) stopped() {

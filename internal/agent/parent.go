@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -65,31 +66,59 @@ func (p *parent) reap() {
 
 func (p *parent) isOwn(pid int) bool { return p.subreapers[pid] != nil || p.spawner.IsHelper(pid) }
 
-// run returns when every process of the command is dead. They are killed when its first one exits, or
-// ctx is done. An error says that it did not start.
-func (p *parent) run(ctx context.Context, command subreaper.Command) (syscall.WaitStatus, error) {
+// reapers lists the subreapers.
+func (p *parent) reapers() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.subreapers))
+}
+
+// family is a command that has been started. Its owner calls wait or linger, which return when every process of it is dead.
+type family struct {
+	*subreaper.Tree
+	parent    *parent
+	reaper    *child.Conn
+	reaperPID int
+	spare     func() bool // keeps the context from killing it
+}
+
+// start starts a command, whose processes are killed when ctx is done.
+func (p *parent) start(ctx context.Context, command subreaper.Command) (*family, error) {
 	reaper, pid, err := p.fork(ctx)
 	if err != nil {
-		return killedIfDone(ctx, err)
+		return nil, err
 	}
-	defer reaper.Close()
 	tree, _, err := subreaper.Start(ctx, reaper, nil)
 	if err != nil {
-		return killedIfDone(ctx, err)
+		reaper.Close()
+		return nil, err
 	}
-	defer context.AfterFunc(ctx, tree.Kill)()
-	if err = tree.Exec(ctx, command); err != nil {
+	f := &family{Tree: tree, parent: p, reaper: reaper, reaperPID: pid, spare: context.AfterFunc(ctx, tree.Kill)}
+	if err := tree.Exec(ctx, command); err != nil {
 		tree.Kill()
+		f.wait()
+		return nil, err
 	}
-	exit := tree.Wait(func() {}, func() {})
+	return f, nil
+}
+
+// wait kills what the first process leaves.
+func (f *family) wait() syscall.WaitStatus { return f.bury(f.Wait(func() {}, func() {})) }
+
+// linger lets that live on: see [subreaper.Tree.Linger].
+func (f *family) linger(outlived func(syscall.WaitStatus)) syscall.WaitStatus {
+	return f.bury(f.Linger(outlived))
+}
+
+// bury lets the subreaper go, or does its work if it was lost.
+func (f *family) bury(exit subreaper.Exit) syscall.WaitStatus {
 	if exit.Lost {
-		p.disown(pid, reaper)
-		p.sweep()
+		f.parent.disown(f.reaperPID, f.reaper)
+		f.parent.sweep()
 	}
-	if err != nil {
-		return killedIfDone(ctx, err)
-	}
-	return exit.Status, nil
+	f.spare()
+	f.reaper.Close()
+	return exit.Status
 }
 
 // killedIfDone counts a start that ctx cut short as a command that was killed.

@@ -20,8 +20,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
+	"github.com/hutch-sandbox/hutch/remote/client"
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
@@ -31,6 +33,8 @@ type Container struct {
 	parent *parent
 	env    map[string]string
 	kills  *oomLedger
+
+	processes process.Machine
 }
 
 // NewContainer first hides this process from the commands.
@@ -52,18 +56,53 @@ func NewContainer() (*Container, error) {
 
 // Run is a [Runner].
 func (c *Container) Run(ctx context.Context, command Command) Exit {
-	env := maps.Clone(c.env)
-	env["PWD"] = command.Dir
-	maps.Copy(env, command.Env)
-	process := subreaper.Command{Path: command.Argv[0], SearchPath: searchPath(env["PATH"]), Argv: command.Argv, Dir: command.Dir, Prepare: prepare}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		process.Env = append(process.Env, name+"="+env[name])
+	started, err := c.processes.Admit()
+	if err != nil {
+		return Refused(err)
 	}
+	started = sync.OnceFunc(started)
+	defer started()
+	exec := c.describe(command.Argv, command.Dir, command.Env)
 	account := c.kills.open()
 	status, err := withPipes(command, func(files []int) (syscall.WaitStatus, error) {
-		process.Files = files
-		return c.parent.run(ctx, process)
+		exec.Files = files
+		tree, err := c.parent.start(ctx, exec)
+		started()
+		if err != nil {
+			return killedIfDone(ctx, err)
+		}
+		return tree.wait(), nil
 	})
+	exit := c.conclude(ctx, account, status)
+	if err != nil {
+		return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
+	}
+	return exit
+}
+
+// Refused is the end of an exec that could not be started.
+func Refused(err error) Exit {
+	message := err.Error()
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		message = refusal.Message
+	}
+	return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: message}}
+}
+
+// describe gives a command that has all but its files.
+func (c *Container) describe(argv []string, dir string, variables map[string]string) subreaper.Command {
+	env := maps.Clone(c.env)
+	env["PWD"] = dir
+	maps.Copy(env, variables)
+	exec := subreaper.Command{Path: argv[0], SearchPath: searchPath(env["PATH"]), Argv: argv, Dir: dir, Prepare: prepare}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		exec.Env = append(exec.Env, name+"="+env[name])
+	}
+	return exec
+}
+
+// conclude closes the account of a command whose first process has ended, and which ctx may have killed.
+func (c *Container) conclude(ctx context.Context, account *oomAccount, status syscall.WaitStatus) Exit {
 	exit := Exit{Code: status.ExitStatus()}
 	if status.Signaled() {
 		exit.Code = 128 + int(status.Signal())
@@ -72,11 +111,7 @@ func (c *Container) Run(ctx context.Context, command Command) Exit {
 	if ctx.Err() != nil {
 		ownCode = 0
 	}
-	outOfMemory := c.kills.close(account, ownCode)
-	if err != nil {
-		return Exit{Code: 127, Error: &wire.Problem{Code: "spawn_failed", Message: spawnFailure(err, command.Dir)}}
-	}
-	if outOfMemory {
+	if c.kills.close(account, ownCode) {
 		exit.OOM, exit.Error = true, &wire.Problem{Code: "memory_limit", Message: "the machine ran out of memory; ask for more"}
 	}
 	return exit

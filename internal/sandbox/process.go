@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
 
@@ -28,6 +29,12 @@ type Command struct {
 	Terminal stdio.Streams // the caller's, if any of them is a terminal
 	Bridge   bool          // it gets a socket as descriptor 3
 	Files    []int         // descriptors that it gets after that one, from a back end on Linux
+
+	// These are for a sandbox that is [Viewable].
+	Direct *launch.Direct // takes the place of Streams and Terminal. The back end sets its PID and Master
+	// Outlived, if not nil, lets what the command leaves live on, and [Process.Wait] waits for all of it. If the command
+	// does leave something, Outlived is called at its end.
+	Outlived func(syscall.WaitStatus)
 }
 
 // A Process is one command with all of its descendants.

@@ -22,20 +22,21 @@ import (
 // run is the agent's Runner.
 func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 	if err := k.view.Check(); err != nil {
-		return agent.Exit{Code: 127, Error: &wire.Problem{Code: string(hutch.SpawnFailed), Message: err.Error()}}
+		return agent.Refused(err)
 	}
-	cmd := k.session.Command(launch.WithDenied(ctx, command.Deny), command.Argv[0], command.Argv[1:]...)
+	cmd := k.command(launch.WithDenied(ctx, command.Deny), command.Argv, command.Dir, command.Env)
 	stdout, stderr := &tail{Writer: command.Stdout}, &tail{Writer: command.Stderr}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = k.view.real(command.Dir), command.Stdin, stdout, stderr
-	env := paths.Variables(k.view.paths)
-	maps.Copy(env, command.Env)
-	for name, value := range env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, stdout, stderr
+	started, err := k.processes.Admit()
+	if err != nil {
+		return agent.Refused(err)
 	}
-	result, _ := cmd.Run() // the error is in the result
+	_ = cmd.Start()
+	started()
+	result, _ := cmd.Wait() // either's error is in the result
 	exit := agent.Exit{Code: result.ExitCode}
 	if e := result.Error; e != nil {
-		exit.Error = &wire.Problem{Code: string(e.Code), Message: e.Message, Advice: (*wire.Advice)(advice.PartsOf(e))}
+		exit.Error = problem(e)
 		exit.OOM = e.Code == hutch.MemoryLimit
 		if e.Code == hutch.SpawnFailed {
 			exit.Code = 127
@@ -60,4 +61,20 @@ func (k *keeper) run(ctx context.Context, command agent.Command) agent.Exit {
 		exit.Denials = append(exit.Denials, k.view.hints(append([]string{stdout.String(), stderr.String()}, command.Argv...))...)
 	}
 	return exit
+}
+
+// command prepares a command, given its directory by the machine's name for it.
+func (k *keeper) command(ctx context.Context, argv []string, dir string, variables map[string]string) *hutch.Cmd {
+	cmd := k.session.Command(ctx, argv[0], argv[1:]...)
+	cmd.Dir = k.view.real(dir)
+	env := paths.Variables(k.view.paths)
+	maps.Copy(env, variables)
+	for name, value := range env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
+
+func problem(e *hutch.Error) *wire.Problem {
+	return &wire.Problem{Code: string(e.Code), Message: e.Message, Advice: (*wire.Advice)(advice.PartsOf(e))}
 }

@@ -25,7 +25,7 @@ const (
 	Stdout               // output on that stream
 	Stderr               // output on that stream
 	Terminal             // output on the process's terminal
-	Skipped              // output is missing here, since this reader was absent or too slow
+	Skipped              // comes before any output, if some has been dropped that no reader had
 	Ended                // comes last; its data is an Exit, as JSON
 )
 

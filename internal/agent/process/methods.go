@@ -1,6 +1,7 @@
 package process
 
 import (
+	"fmt"
 	"syscall"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
@@ -8,15 +9,17 @@ import (
 
 // The limits of a request, and of a machine's processes.
 const (
-	MaxRunning = 256      // processes at once, counting those that have ended and left others behind
-	MaxCommand = 1 << 20  // bytes of one process's arguments, directory and variables
-	MaxName    = 256      // bytes of an id or a tag
-	MaxInput   = 1 << 20  // bytes in one [InputRequest]
-	MaxChunk   = 32 << 10 // bytes in one [Event]
+	MaxRunning   = 256      // processes at once, counting those that have ended and left others behind
+	MaxTerminals = 64       // of those, with a terminal
+	MaxReaders   = 32       // of one process
+	MaxCommand   = 1 << 20  // bytes of one process's arguments, directory and variables
+	MaxName      = 256      // bytes of an id or a tag
+	MaxInput     = 1 << 20  // bytes in one [InputRequest]
+	MaxChunk     = 32 << 10 // bytes in one [Event]
 )
 
-// The methods. Each is refused with status 404 if it selects no process, and with 409 if the process has ended or
-// cannot do what is asked.
+// The methods. Each is refused with status 404 if it selects no process, or one that has ended and is not merely to be
+// attached to, and with 409 if the process cannot do what is asked.
 const (
 	// start and attach are opened by [Start] and [Attach].
 	start  rpc.Stream[StartRequest] = "/processes/start"
@@ -66,6 +69,13 @@ type Selector struct {
 	Tag string `json:"tag,omitempty"`
 }
 
+func (s Selector) String() string {
+	if s.Tag != "" {
+		return fmt.Sprintf("tag %.100q", s.Tag)
+	}
+	return fmt.Sprint("pid ", s.PID)
+}
+
 // Info describes a running process.
 type Info struct {
 	PID      int               `json:"pid"`
@@ -74,6 +84,8 @@ type Info struct {
 	Dir      string            `json:"dir"`
 	Env      map[string]string `json:"env,omitempty"` // those of its request
 	Terminal bool              `json:"terminal,omitempty"`
+	// Cut says that the description was too long, and has lost its variables and the end of its arguments.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // InputRequest has bytes for a process's stdin or terminal.

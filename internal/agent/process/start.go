@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/hutch-sandbox/hutch/remote/wire"
 )
@@ -18,16 +19,21 @@ type Starter func(ctx context.Context, command Command) (Running, error)
 // Command is what a [Starter] starts.
 type Command struct {
 	Argv []string          // the first is looked up on the command's PATH
-	Dir  string            // absolute, by the machine's name for it
+	Dir  string            // absolute, by the machine's name for it; empty for where execs start
 	Env  map[string]string // laid over the machine's
 
 	Stdin          *os.File // the reading end of a pipe, which the caller closes after Wait; nil is /dev/null
 	Stdout, Stderr io.Writer
+	// Terminal, if not nil, gives the command a pty as all three streams. What it shows is written to Stdout.
+	Terminal *Size
+
+	// Timeout, if not 0, is how long the first process may run, outside pauses. Then all are killed.
+	Timeout time.Duration
 }
 
 // Running is a command that has been started.
 type Running interface {
-	// Signal sends a signal to the command's process group.
+	// Signal sends a signal to the command's process group. SIGKILL ends all of its descendants.
 	Signal(signal syscall.Signal) error
 	// Wait returns when the command's first process has ended, and what it printed has been written. What it has
 	// started may live on.
@@ -39,3 +45,9 @@ type Exit struct {
 	Code  int           `json:"code"` // 128+N after signal N
 	Error *wire.Problem `json:"error,omitempty"`
 }
+
+// The codes of an [Exit]'s error that a machine's own kills have. Its sandbox adds others, such as memory_limit.
+const (
+	TimeLimit   = "time_limit"
+	OutputLimit = "output_limit"
+)

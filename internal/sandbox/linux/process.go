@@ -4,6 +4,7 @@ package linux
 
 import (
 	"context"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -30,6 +31,7 @@ type Process struct {
 	broker     *broker.Broker  // or nil
 	generation int
 	cleanups   []func()
+	outlived   func(syscall.WaitStatus) // see [sandbox.Command.Outlived]
 
 	// The sandbox's lock guards these.
 	openers int // its share of the sandbox's
@@ -105,7 +107,13 @@ func openTerminal(program *child.Program) {
 
 // Wait implements [sandbox.Process].
 func (p *Process) Wait(stopped, failed func()) sandbox.Exit {
-	s, ended := p.sandbox, p.Tree.Wait(stopped, failed)
+	s := p.sandbox
+	var ended subreaper.Exit
+	if p.outlived != nil {
+		ended = p.Linger(p.outlived)
+	} else {
+		ended = p.Tree.Wait(stopped, failed)
+	}
 	exit := sandbox.Exit{Status: ended.Status, Verified: true, CPU: ended.CPU, MaxRSS: ended.MaxRSS}
 	if p.broker != nil {
 		exit.Refusals = p.broker.Refusals()

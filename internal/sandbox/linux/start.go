@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sandbox"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/seccomp"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
@@ -23,7 +24,8 @@ import (
 func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.Started, error) {
 	s.starting.Store(command.ID, true)
 	defer s.starting.Delete(command.ID)
-	p, err := s.fork(ctx, command.ID, command.Streams.NeedsPTY())
+	terminal := command.Streams.NeedsPTY() || command.Direct != nil && command.Direct.Terminal != nil
+	p, err := s.fork(ctx, command.ID, terminal)
 	if err != nil {
 		return nil, translate(err)
 	}
@@ -32,6 +34,7 @@ func (s *Sandbox) Start(ctx context.Context, command sandbox.Command) (*sandbox.
 		started.Discard()
 		return nil, translate(err)
 	}
+	p.outlived = command.Outlived
 	return started, nil
 }
 
@@ -52,18 +55,17 @@ func translate(err error) error {
 // become makes the command's descriptors, puts the host's ends in started, and executes it.
 func (p *Process) become(ctx context.Context, command sandbox.Command, started *sandbox.Started) (err error) {
 	s := p.sandbox
-	guest := stdio.Guest{UID: s.Shape.HostUID, GID: s.Shape.HostGID, PTY: p.Terminal}
-	if started.Relay, err = stdio.New(command.Streams, guest); err != nil {
+	var files []int
+	if command.Direct != nil {
+		started.Relay = new(stdio.Relay) // with nothing to relay
+		files, err = p.handOver(command.Direct)
+	} else {
+		files, err = p.relay(command, started)
+	}
+	if err != nil {
 		return err
 	}
 	defer started.Relay.Handed()
-	if err := started.Relay.Attach(command.Terminal); err != nil {
-		return err
-	}
-	var files []int
-	for _, file := range started.Relay.Guest {
-		files = append(files, int(file.Fd())) // -1 for nil
-	}
 	if command.Bridge {
 		theirs, err := makeBridge(command, started)
 		if err != nil {
@@ -91,6 +93,36 @@ func (p *Process) become(ctx context.Context, command sandbox.Command, started *
 	default:
 		return p.Exec(ctx, p.describe(command, files))
 	}
+}
+
+// relay gives the command's standard streams, whose other ends the Relay has.
+func (p *Process) relay(command sandbox.Command, started *sandbox.Started) (files []int, err error) {
+	guest := stdio.Guest{UID: p.sandbox.Shape.HostUID, GID: p.sandbox.Shape.HostGID, PTY: p.Terminal}
+	if started.Relay, err = stdio.New(command.Streams, guest); err != nil {
+		return nil, err
+	}
+	for _, file := range started.Relay.Guest {
+		files = append(files, int(file.Fd())) // -1 for nil
+	}
+	return files, started.Relay.Attach(command.Terminal)
+}
+
+// handOver gives the standard streams of a command whose caller has the other ends.
+func (p *Process) handOver(direct *launch.Direct) (files []int, err error) {
+	direct.PID = p.PID
+	if direct.Terminal == nil {
+		for _, file := range direct.Streams {
+			files = append(files, int(file.Fd())) // -1 for nil
+		}
+		return files, nil
+	}
+	master, slave := p.Terminal[0], p.Terminal[1]
+	direct.Master = fds.Pollable(master, "pty")
+	p.Cleanup(func() { fds.CloseAll(slave) }) // while it is open the master sees no hang-up, whatever the guest closes
+	if err := stdio.SetUpTerminal(slave, direct.Terminal.Cols, direct.Terminal.Rows); err != nil {
+		return nil, err
+	}
+	return []int{slave, slave, slave}, nil
 }
 
 func makeBridge(command sandbox.Command, started *sandbox.Started) (theirs int, err error) {

@@ -92,15 +92,20 @@ func fork(ctx context.Context, parent *child.Conn, program *child.Program, watch
 // ForkStep adds the start of a forked child to program, with its pid as the result. A watched child's end
 // is reported. The caller closes theirs after sending program.
 func ForkStep(program *child.Program, watch bool) (conn *child.Conn, theirs int, err error) {
-	if conn, theirs, err = child.Pair(); err != nil {
-		return nil, -1, err
-	}
 	watched := 0
 	if watch {
 		watched = 1
 	}
+	return forkStep(program, watched, 0)
+}
+
+// forkStep takes the last two arguments of [forked.OpFork].
+func forkStep(program *child.Program, watched, aside int) (conn *child.Conn, theirs int, err error) {
+	if conn, theirs, err = child.Pair(); err != nil {
+		return nil, -1, err
+	}
 	program.Step("fork", "")
-	program.Call(forked.OpFork, program.File(theirs), watched)
+	program.Call(forked.OpFork, program.File(theirs), watched, aside)
 	return conn, theirs, nil
 }
 
@@ -115,15 +120,15 @@ func (t *Tree) Signal(signal syscall.Signal, group bool) error {
 	}
 	program := new(child.Program)
 	program.Call(unix.SYS_KILL, target, int(signal))
-	program.Tolerate(unix.ESRCH)
+	program.Tolerate(unix.ESRCH, unix.EPERM) // Wait would take a failure for the reaper's end
 	return t.reaper.Send(program)
 }
 
 // Sibling has the reaper start a forked child beside the command, even during [Tree.Wait]. It does not wait:
-// if the fork fails, the child is gone.
+// if the fork fails, the child is gone. [Tree.Linger] does not count it among what the command has left.
 func (t *Tree) Sibling() (*child.Conn, error) {
 	program := new(child.Program)
-	conn, theirs, err := ForkStep(program, false)
+	conn, theirs, err := forkStep(program, 0, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +165,32 @@ func sweep() *child.Program {
 // Wait waits for the command to end, and then kills what it left. It calls stopped whenever the command
 // is stopped, and failed if it ends with an error and leaves processes, before they are killed.
 func (t *Tree) Wait(stopped, failed func()) Exit {
+	return t.wait(func(syscall.Signal) { stopped() }, func(status syscall.WaitStatus) {
+		if status != 0 {
+			failed()
+		}
+		t.Kill()
+	})
+}
+
+// Linger is [Tree.Wait] for a command whose descendants may outlive it. It returns when the last has ended, and calls
+// outlived at the command's own end if there are others by then. Nobody would continue the command after a Ctrl-Z, so
+// that is undone, as the kernel ignores it for the leader of a session.
+func (t *Tree) Linger(outlived func(syscall.WaitStatus)) Exit {
+	stopped := func(signal syscall.Signal) {
+		if signal == unix.SIGTSTP {
+			_ = t.Signal(unix.SIGCONT, true)
+		}
+	}
+	return t.wait(stopped, func(status syscall.WaitStatus) {
+		program := new(child.Program)
+		program.Call(forked.OpLinger)
+		_ = t.reaper.Send(program) // wait sees a reaper that is gone
+		outlived(status)
+	})
+}
+
+func (t *Tree) wait(stopped func(syscall.Signal), outlived func(syscall.WaitStatus)) Exit {
 	defer t.command.Close()
 	exit := Exit{Status: syscall.WaitStatus(syscall.SIGKILL)}
 	for alone := false; !alone; {
@@ -172,14 +203,13 @@ func (t *Tree) Wait(stopped, failed func()) Exit {
 		exit.CPU, exit.MaxRSS = time.Duration(reply.CPU)*time.Microsecond, reply.MaxRSS<<10
 		switch reply.Event {
 		case forked.Stopped:
-			stopped()
+			stopped(syscall.WaitStatus(reply.Value).StopSignal())
+		case forked.Deserted:
+			t.Kill() // the siblings
 		case forked.Exited:
 			exit.Status = syscall.WaitStatus(reply.Value)
 			if !alone {
-				if exit.Status != 0 {
-					failed()
-				}
-				t.Kill()
+				outlived(exit.Status)
 			}
 		}
 	}

@@ -23,6 +23,10 @@ var (
 // stackRoom is more than three chains need, and no more than a page.
 const stackRoom = 4096
 
+// asideSignal announces the end of a child that was forked aside. Since it is not SIGCHLD, wait4 overlooks that child
+// unless it is asked for all.
+const asideSignal = syscall.SIGUSR1
+
 // These numbers are the same on every architecture.
 const (
 	sysClone3     = 435
@@ -56,6 +60,7 @@ type message struct {
 // child starts with zeroes.
 type child struct {
 	watched uintptr // the child whose end is reported
+	lingers bool    // see OpLinger
 	given   uintptr // how many of out.fds are set
 	status  int32
 	args    [6]uintptr
@@ -187,12 +192,12 @@ func (p *child) resetSignals() {
 //go:norace
 //go:nocheckptr
 func (p *child) adopt(socket uintptr) {
-	p.watched, p.given = 0, 0
+	p.watched, p.given, p.lingers = 0, 0, false
 	for fd := uintptr(0); fd <= Control; fd++ {
 		try(syscall.SYS_DUP3, socket, fd, syscall.O_CLOEXEC, 0) // fails only if fd is socket
 	}
 	p.closeFrom(childFD)
-	p.args[0] = 1 << (syscall.SIGCHLD - 1)
+	p.args[0] = 1<<(syscall.SIGCHLD-1) | 1<<(asideSignal-1)
 	fd, _ := sys(syscall.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&p.args)), sigsetSize, syscall.O_CLOEXEC|syscall.O_NONBLOCK)
 	if fd != childFD {
 		try(syscall.SYS_EXIT_GROUP, 1, 0, 0, 0)

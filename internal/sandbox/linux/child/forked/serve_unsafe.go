@@ -16,6 +16,12 @@ func (p *child) receive() bool {
 	p.poll[0].fd, p.poll[0].events = Control, pollIn
 	p.poll[1].fd, p.poll[1].events = childFD, pollIn
 	for {
+		if p.lingers {
+			if _, errno := sys(syscall.SYS_WAIT4, ^uintptr(0), 0, syscall.WNOHANG, 0); errno == syscall.ECHILD {
+				p.lingers = false
+				p.send(Deserted, 0)
+			}
+		}
 		if _, errno := sys(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&p.poll)), 2, 0, 0); errno == syscall.EINTR {
 			continue
 		} else if errno != 0 {
@@ -61,7 +67,11 @@ func (p *child) run() {
 		p.load(op)
 		switch op.Code {
 		case OpFork:
-			if result, errno = sys(syscall.SYS_CLONE, uintptr(syscall.SIGCHLD), 0, 0, 0); result == 0 {
+			announcement := syscall.SIGCHLD
+			if p.args[2] != 0 {
+				announcement = asideSignal
+			}
+			if result, errno = sys(syscall.SYS_CLONE, uintptr(announcement), 0, 0, 0); result == 0 {
 				p.adopt(p.args[0])
 				return
 			}
@@ -70,6 +80,8 @@ func (p *child) run() {
 			}
 		case OpSweep:
 			errno = p.sweep()
+		case OpLinger:
+			p.lingers, errno = true, 0
 		case OpRelocate, OpCopy, OpGive, OpClear:
 			result, errno = p.edit(op), 0
 		default:

@@ -68,12 +68,13 @@ const (
 
 // Operations that are not system calls.
 const (
-	OpFork     = 1<<16 + iota // (socket, watch): start a child that serves socket; gives its pid
+	OpFork     = 1<<16 + iota // (socket, watch, aside): start a child that serves socket; gives its pid
 	OpRelocate                // (address, count): turn count offsets into addresses
 	OpCopy                    // (value): gives value, so that it can be stored
 	OpGive                    // (descriptor): attach it to the reply
 	OpClear                   // (address, length): zero memory
 	OpSweep                   // (): kill and reap every descendant
+	OpLinger                  // (): report [Deserted] when it comes to that
 )
 
 // Event says what a [Reply] reports.
@@ -81,10 +82,11 @@ type Event uint32
 
 // The events.
 const (
-	Done    Event = iota + 1 // the program ran to its end; Value is its last result
-	Failed                   // operation number Value failed with Errno
-	Exited                   // the watched child ended; Value is its wait status
-	Stopped                  // the watched child was stopped
+	Done     Event = iota + 1 // the program ran to its end; Value is its last result
+	Failed                    // operation number Value failed with Errno
+	Exited                    // the watched child ended; Value is its wait status
+	Stopped                   // the watched child was stopped; Value is its wait status
+	Deserted                  // no child is left but those that were forked aside
 )
 
 // Reply is every message from a child.
