@@ -21,6 +21,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/layer/images"
 	"github.com/hutch-sandbox/hutch/internal/plan"
 	"github.com/hutch-sandbox/hutch/internal/reexec"
@@ -52,6 +53,8 @@ type keeper struct {
 	controls launch.Controls
 	agent    atomic.Pointer[agent.Agent] // set before any command runs
 	end      context.CancelCauseFunc
+
+	processes process.Machine
 }
 
 // death is why a keeper ends by itself.

@@ -1,0 +1,104 @@
+package processtest
+
+import (
+	"crypto/rand"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hutch-sandbox/hutch/internal/agent/process"
+	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/remote/client"
+	"github.com/hutch-sandbox/hutch/remote/wire"
+)
+
+// SetPaused pauses or resumes the machine.
+func (m Machine) SetPaused(paused bool) {
+	m.Helper()
+	_, err := process.Pause.Call(m.ctx, m.Agent, process.PauseRequest{Paused: paused})
+	testenv.Check(m.T, err)
+}
+
+// exec submits a script by the exec protocol, and gives a function that waits for its result.
+func (m Machine) exec(script string) (await func() *wire.Result) {
+	m.Helper()
+	id := rand.Text()
+	testenv.Check(m.T, m.Agent.Submit(m.ctx, wire.Request{ExecID: id, Command: []string{script}}))
+	return func() *wire.Result {
+		result, err := m.Agent.Await(m.ctx, &client.Watch{ExecID: id})
+		testenv.Check(m.T, err)
+		return result
+	}
+}
+
+// Size gives that of a file in the directory where commands start, without running one.
+func (m Machine) Size(name string) int64 {
+	m.Helper()
+	stat, err := m.Agent.Stat(m.ctx, name, "")
+	testenv.Check(m.T, err)
+	return stat.Size
+}
+
+func pause(m Machine) {
+	ticking := func(name string) string {
+		return "until test -e done; do echo >>ticks; touch " + name + "; sleep 0.01; done"
+	}
+	m.Prints("setsid bash -c '"+ticking("leftover")+"' & "+until("leftover"), "")
+	awaitExec := m.exec(ticking("exec"))
+	m.Prints(until("exec"), "")
+	stopped := m.Start(process.StartRequest{Argv: Script("echo ready; read line; echo $line >woke").Argv, Stdin: true}).Await("ready")
+	m.signal(stopped, syscall.SIGSTOP)
+	m.write(stopped, "yes\n")
+	victim := m.Start(Script("sleep 600"))
+	limited := Script(ticking("limited"))
+	limited.TimeoutMs = 1500
+	began := time.Now()
+	p := m.Start(limited)
+
+	m.SetPaused(true)
+	spent := time.Since(began)
+	m.SetPaused(true)
+	before := m.Size("ticks")
+	_, err := process.Start(m.ctx, m.Agent, Script("true"))
+	m.refused(err, http.StatusConflict, "paused")
+	if result := m.exec("true")(); result.Error == nil || !strings.Contains(result.Error.Message, "paused") {
+		m.Errorf("an exec gave %+v", result)
+	}
+	_, err = process.Signal.Call(m.ctx, m.Agent, process.SignalRequest{Selector: victim.Selector, Signal: syscall.SIGCONT})
+	m.refused(err, http.StatusConflict, "paused")
+	m.signal(victim, syscall.SIGKILL)
+	victim.Ends(killed, "")
+	time.Sleep(time.Duration(limited.TimeoutMs) * time.Millisecond)
+	if after := m.Size("ticks"); after != before {
+		m.Errorf("the paused machine's file grew from %d to %d bytes", before, after)
+	}
+
+	began = time.Now()
+	m.SetPaused(false)
+	m.SetPaused(false)
+	m.Prints("rm leftover exec; "+until("leftover")+"; "+until("exec")+"; touch done; test ! -e woke", "")
+	p.Wait()
+	if spent += time.Since(began); spent.Milliseconds() < limited.TimeoutMs { // or else the host was too busy to tell
+		p.Ends(0, "")
+	}
+	if result := awaitExec(); *result.ExitCode != 0 {
+		m.Errorf("the exec gave %+v", result)
+	}
+	m.signal(stopped, syscall.SIGCONT)
+	stopped.Ends(0, "")
+}
+
+func pauseOfATerminal(m Machine) {
+	p := m.shell()
+	m.write(p, job)
+	p.Await("job 2")
+	for range 10 {
+		m.SetPaused(true)
+		m.SetPaused(false)
+	}
+	m.write(p, "still here\n\x04exit\n")
+	if p.Wait(); !strings.Contains(p.Stdout, "STILL HERE") || strings.Contains(p.Stdout, "Stopped") {
+		m.Errorf("the job lost the terminal: %q", p.Stdout)
+	}
+}
