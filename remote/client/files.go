@@ -50,7 +50,7 @@ func (c *Client) upload(ctx context.Context, query url.Values, r io.Reader) (err
 		}
 	}()
 	var chunk []byte
-	account, brisk := budget.Of(ctx), true
+	account, brisk := budget.Of(ctx), false // most files are small
 	for offset, more := int64(0), true; more; offset += int64(len(chunk)) {
 		// A source that is slow, or a budget that is spent, makes for small parts, which need no room.
 		size, began := smallPart, time.Now()

@@ -15,9 +15,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 )
 
-// entriesPerPage bounds one answer's listing.
-const entriesPerPage = 1000
-
 // firstNames gives a page of the names in dir that follow after, in order. A huge directory takes little memory.
 func (f *FS) firstNames(dir *node, after string) (names []string, more bool, err error) {
 	var beyond string // no name from here on is among the first

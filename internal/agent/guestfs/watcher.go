@@ -22,8 +22,6 @@ const (
 	maxWatchers = 64
 	// maxQueued bounds the events that wait for one watcher. Each counts eventSize, and its name.
 	maxQueued, eventSize = 1 << 20, 64
-	// eventsPerAnswer bounds one Changes.
-	eventsPerAnswer = 256
 	// watcherIdle is how long a watcher lasts without being polled.
 	watcherIdle = 10 * time.Minute
 )
