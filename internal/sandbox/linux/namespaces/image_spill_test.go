@@ -3,12 +3,15 @@
 package namespaces_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/hutch-sandbox/hutch"
+	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/namespaces"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
@@ -44,5 +47,25 @@ func TestImageSpillsToDiskOnAnOldKernel(t *testing.T) {
 	testenv.Check(t, r.Close())
 	if left, err := os.ReadDir(spill); err != nil || len(left) > 0 {
 		t.Errorf("the store still has %v (%v)", left, err)
+	}
+}
+
+func TestAMachineSeesWhatSpills(t *testing.T) {
+	namespaces.AssumeOldTmpfs(t)
+	testimage.Store(t)
+	testimage.Busybox(t).Add(t, "busybox")
+	r, err := hutch.New(policy.Policy{Limits: policy.Limits{Scratch: 2 * policy.MiB}})
+	testenv.Check(t, err)
+	defer func() { _ = r.Close() }()
+	var machine launch.Machine
+	session, err := r.OpenWith(launch.WithMachine(t.Context(), &machine), hutch.SessionOptions{Image: "busybox"})
+	testenv.Check(t, err)
+	_, err = session.Command(t.Context(), "sh", "-c", "head -c 1048576 /dev/zero >/written").Run()
+	testenv.Check(t, err)
+	own := machine.View.Own
+	info, err := os.Stat(fmt.Sprint("/proc/self/fd/", own.Upper.Fd(), "/written"))
+	testenv.Check(t, err)
+	if owner, room := info.Sys().(*syscall.Stat_t).Uid, own.Room(); int(owner) != machine.View.UID || room <= 0 || room > 1<<20 {
+		t.Errorf("the file is user %d's, and leaves %d bytes", owner, room)
 	}
 }
