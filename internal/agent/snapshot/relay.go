@@ -1,6 +1,19 @@
 package snapshot
 
-import "io"
+import (
+	"io"
+	"net"
+)
+
+// window is how many bytes may be on their way from one process to the next.
+const window = 1 << 20
+
+// widen lets a sender run further ahead, so that the two ends wake each other less often. TCP sees to that by itself.
+func widen(conn net.Conn) {
+	if local, ok := conn.(*net.UnixConn); ok {
+		_ = local.SetWriteBuffer(window)
+	}
+}
 
 // writeError is a failure at the receiving end of a copy.
 type writeError struct{ error }

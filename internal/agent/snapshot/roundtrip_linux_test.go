@@ -123,6 +123,7 @@ func TestHolesTakeNoRoom(t *testing.T) {
 }
 
 func TestDepthIsKeptUpToTheLimit(t *testing.T) {
+	t.Setenv("TMPDIR", "/dev/shm") // a disk may take seconds to remove so many directories
 	source, target := newHome(t), newHome(t)
 	testenv.Check(t, os.WriteFile(source+"/top", []byte("linked"), 0o600))
 	dir, err := unix.Open(source, unix.O_PATH|unix.O_CLOEXEC, 0)

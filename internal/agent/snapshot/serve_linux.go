@@ -72,6 +72,7 @@ func Serve(table rpc.Table, open func() (Files, error)) {
 				return nil, err
 			}
 			return func(conn net.Conn) {
+				widen(conn)
 				turn.Lock()
 				err := work(files, conn)
 				turn.Unlock()

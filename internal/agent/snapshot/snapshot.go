@@ -69,6 +69,7 @@ func Copy(ctx context.Context, from, to *client.Client) error {
 
 // feed sends a snapshot to an agent, waits for its answer, and closes the connection.
 func feed(target net.Conn, snapshot io.Reader) error {
+	widen(target)
 	answer := make(chan error, 1)
 	go func() {
 		answer <- readAnswer(target)

@@ -14,8 +14,6 @@ import (
 // The functions here pass a file's pages from one machine to another by reference, so that a large file is copied once.
 // Each says how much it has moved. Where that is not all, and there is no error, the caller copies the rest.
 
-const pipeSize = 1 << 20
-
 // socketOf gives nil for anything but a bare connection. A wrapper may count or change the bytes.
 func socketOf(stream any) (raw syscall.RawConn) {
 	switch conn := stream.(type) {
@@ -101,7 +99,7 @@ func (p *pipe) move(from io.Reader, length int64, drain func(most int) (int64, e
 	}
 	for moved < length {
 		held, err := whenReady(socket.Read, func(socket int) (int64, error) {
-			return unix.Splice(socket, nil, p.ends[1], nil, int(min(length-moved, pipeSize)), unix.SPLICE_F_NONBLOCK)
+			return unix.Splice(socket, nil, p.ends[1], nil, int(min(length-moved, window)), unix.SPLICE_F_NONBLOCK)
 		})
 		if err != nil || held == 0 { // a plain read will tell why
 			break
@@ -123,7 +121,7 @@ func (p *pipe) open() bool {
 		if unix.Pipe2(ends, unix.O_CLOEXEC) != nil {
 			return false
 		}
-		_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, pipeSize) // a small one is only slower
+		_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, window) // a small one is only slower
 		p.ends = ends
 	}
 	return true
