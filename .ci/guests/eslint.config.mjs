@@ -5,7 +5,7 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   {
-    files: ["internal/guest/js/**/*.cjs"],
+    files: ["internal/guest/js/**/*.cjs", "internal/agent/interpreter/kernels/node/*.cjs"],
     languageOptions: { sourceType: "commonjs", globals: globals.node },
     rules: {
       eqeqeq: "error",

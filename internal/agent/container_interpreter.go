@@ -2,6 +2,12 @@
 
 package agent
 
-import "github.com/hutch-sandbox/hutch/internal/agent/rpc"
+import (
+	"github.com/hutch-sandbox/hutch/internal/agent/interpreter"
+	"github.com/hutch-sandbox/hutch/internal/agent/interpreter/typescript"
+	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
+)
 
-func (c *Container) serveInterpreter(rpc.Table, Config) {}
+func (c *Container) serveInterpreter(table rpc.Table, _ Config) {
+	interpreter.Serve(table, interpreter.Config{Start: c.startProcess, Admit: c.processes.Admit, Compiler: typescript.AsCommand(c.startProcess)})
+}

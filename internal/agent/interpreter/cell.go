@@ -96,7 +96,8 @@ func (s *service) endsInGrace(finished <-chan struct{}) bool {
 		case <-finished:
 			return true
 		case <-ticker.C:
-			if s.Paused == nil || !s.Paused() {
+			if started, paused := s.Admit(); paused == nil {
+				started()
 				left--
 			}
 		}

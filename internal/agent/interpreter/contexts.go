@@ -21,8 +21,8 @@ type Config struct {
 	Start process.Starter
 	// Compiler is started for TypeScript.
 	Compiler typescript.Starter
-	// Paused says whether the machine's processes are stopped. It is nil if they never are.
-	Paused func() bool
+	// Admit is the machine's gate for new commands, which fails while it is paused.
+	Admit func() (started func(), err error)
 
 	grace time.Duration // stands in for [Grace] in tests
 }

@@ -43,6 +43,9 @@ func newRig(t *testing.T, config Config) *rig {
 	if config.Start == nil {
 		config.Start = r.start
 	}
+	if config.Admit == nil {
+		config.Admit = new(process.Machine).Admit
+	}
 	config.Compiler = typescript.AsCommand(r.start)
 	Serve(r.table, config)
 	return r

@@ -5,6 +5,7 @@ package interpreter
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -145,9 +146,12 @@ func TestAPauseIsNotTakenForAnIgnoredInterrupt(t *testing.T) {
 	t.Parallel()
 	var paused atomic.Bool
 	var asked atomic.Int32
-	r := newRig(t, Config{grace: time.Second, Paused: func() bool {
+	r := newRig(t, Config{grace: time.Second, Admit: func() (func(), error) {
 		asked.Add(1)
-		return paused.Load()
+		if paused.Load() {
+			return nil, errors.New("paused")
+		}
+		return func() {}, nil
 	}})
 	running := r.send(in("bash", "x=kept; echo on; while :; do :; done")).printed()
 	paused.Store(true)

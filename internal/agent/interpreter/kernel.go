@@ -61,8 +61,6 @@ func startKernel(c *codeContext) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Node has no dup, and so opens the pipe again through /proc, perhaps as another user. It has no other name.
-	_ = theirs.Chmod(0o444)
 	k := &kernel{language: c.language, input: input, booted: make(chan struct{}), dead: make(chan struct{})}
 	k.life, k.kill = context.WithCancelCause(c.life)
 	release := func() {
