@@ -42,6 +42,7 @@ function valueOf({ objectId, unserializableValue, value }) {
  * @param {(outcome: Outcome) => void} done
  */
 function evaluate(code, name, done) {
+  /** @type {import("node:inspector").Runtime.EvaluateParameterType & {replMode: boolean}} */
   const request = { expression: `${code}\n//# sourceURL=${name}`, replMode: true, objectGroup: "cell" };
   session.post("Runtime.evaluate", request, (failed, answer) => {
     if (failed) return;

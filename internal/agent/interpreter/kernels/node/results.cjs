@@ -52,7 +52,8 @@ function tidy(stack) {
     .join("\n")
     .replace(/\bcell-(\d+):(\d+):(\d+)/g, (place, count, line, column) => {
       const text = sourceMaps.get(Number(count));
-      const found = text ? new SourceMap(JSON.parse(text)).findEntry(line - 1, column - 1) : {};
+      if (text === undefined) return place;
+      const found = new SourceMap(JSON.parse(text)).findEntry(line - 1, column - 1);
       return "originalLine" in found ? `cell-${count}:${found.originalLine + 1}:${found.originalColumn + 1}` : place;
     });
 }

@@ -77,6 +77,8 @@ def start(main: ModuleType, send: Callable[[dict[str, Any]], None]) -> Any:
     config.InteractiveShell.display_page = True  # rather than start a pager
     config.InteractiveShell.colors = "nocolor"
     shell = Shell.instance(config=config, user_module=main, display_pub_class=Publisher, displayhook_class=Hook)
-    shell.display_formatter.formatters["image/png"].for_type_by_name("matplotlib.figure", "Figure", hutch_figures.png_of)
+    shell.display_formatter.formatters["image/png"].for_type_by_name(
+        "matplotlib.figure", "Figure", hutch_figures.png_of
+    )
     shell.builtin_trap.activate()
     return shell

@@ -1,7 +1,6 @@
 """Runs the cells that the agent sends, each a line of JSON."""
 
 from __future__ import annotations
-
 import __future__
 
 import ast
