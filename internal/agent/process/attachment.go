@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/hutch-sandbox/hutch/remote/client"
 )
@@ -90,6 +92,14 @@ func (a *Attachment) Next() (Event, error) {
 		return Event{}, fmt.Errorf("the agent's stream has a frame of kind %d", kind)
 	}
 	return Event{Kind: kind, Data: a.data}, nil
+}
+
+// Await says whether [Attachment.Next] has something to tell within a time, be it an error.
+func (a *Attachment) Await(patience time.Duration) bool {
+	_ = a.conn.SetReadDeadline(time.Now().Add(patience)) // if it is closed, Peek says so
+	_, err := a.reader.Peek(1)
+	_ = a.conn.SetReadDeadline(time.Time{})
+	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // Buffered says whether some of the next event has arrived, so that a relay may put off its flush.

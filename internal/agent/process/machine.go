@@ -275,6 +275,9 @@ func (r *running) blame(cause error) {
 	if ok && r.exit.Error == nil && (passed.Code == OutputLimit || r.exit.Code == killed) {
 		r.exit.Error = (*wire.Problem)(passed)
 	}
+	if r.exit.Error != nil && r.exit.Code == 0 { // or clients would take it for a success
+		r.exit.Code = killed
+	}
 }
 
 // killed is the exit code after SIGKILL.

@@ -9,14 +9,18 @@ import (
 
 // The limits of a request, and of a machine's processes.
 const (
-	MaxRunning   = 256      // processes at once, counting those that have ended and left others behind
-	MaxTerminals = 64       // of those, with a terminal
-	MaxReaders   = 32       // of one process
-	MaxCommand   = 1 << 20  // bytes of one process's arguments, directory and variables
-	MaxName      = 256      // bytes of an id or a tag
-	MaxInput     = 1 << 20  // bytes in one [InputRequest]
-	MaxChunk     = 32 << 10 // bytes in one [Event]
+	MaxRunning   = 256                        // processes at once, counting those that have ended and left others behind
+	MaxTerminals = 64                         // of those, with a terminal
+	MaxReaders   = 32                         // of one process
+	MaxCommand   = 1 << 20                    // bytes of one process's arguments, directory and variables
+	MaxName      = 256                        // bytes of an id or a tag
+	MaxInput     = 1 << 20                    // bytes in one [InputRequest]
+	MaxList      = MaxRunning * (maxInfo + 1) // bytes in the answer of [List]
+	MaxChunk     = 32 << 10                   // bytes in one [Event]
 )
+
+// maxInfo bounds the JSON of an [Info].
+const maxInfo = 4 << 10
 
 // The methods. Each is refused with status 404 if it selects no process, or one that has ended and is not merely to be
 // attached to, and with 409 if the process cannot do what is asked.

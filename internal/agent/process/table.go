@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,12 +20,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/stdio"
 )
 
-const (
-	// A process that has ended is known for this long, unless maxEnded others end after it.
-	memory, maxEnded = 10 * time.Minute, 256
-	// maxInfo bounds the JSON of an [Info], so that those of [MaxRunning] processes fit in one answer.
-	maxInfo = 12 << 10
-)
+// A process that has ended is known for this long, unless maxEnded others end after it.
+const memory, maxEnded = 10 * time.Minute, 256
 
 // table has the processes that clients have started, by which they find them again.
 type table struct {
@@ -149,22 +146,21 @@ func (t *table) launch(e *entry, in StartRequest) error {
 
 // describe cuts a description down to maxInfo.
 func describe(info Info) Info {
-	if text, _ := json.Marshal(info); len(text) <= maxInfo { // it has no value that fails
-		return info
+	for room := maxInfo; ; room /= 2 {
+		if text, _ := json.Marshal(info); len(text) <= maxInfo { // it has no value that fails
+			return info
+		}
+		argv := info.Argv
+		info.Argv, info.Dir, info.Env, info.Cut = nil, cut(info.Dir, room), nil, true
+		for left := room; len(argv) > 0 && left > 0; argv = argv[1:] {
+			info.Argv = append(info.Argv, cut(argv[0], left))
+			left -= len(argv[0]) + 1
+		}
 	}
-	const room = maxInfo/6 - 2*MaxName // JSON may take six bytes for one
-	argv, left := info.Argv, room/2
-	info.Argv, info.Env, info.Cut = nil, nil, true
-	info.Dir = cut(info.Dir, room/2)
-	for ; len(argv) > 0 && left > 0; argv = argv[1:] {
-		info.Argv = append(info.Argv, cut(argv[0], left))
-		left -= len(argv[0]) + 1
-	}
-	return info
 }
 
 // cut gives a copy of the start of text, which lets the rest be collected.
-func cut(text string, size int) string { return string([]byte(text[:min(len(text), size)])) }
+func cut(text string, size int) string { return strings.Clone(text[:min(len(text), size)]) }
 
 // retire counts an entry among those that have ended.
 func (t *table) retire(e *entry) {
