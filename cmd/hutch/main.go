@@ -94,6 +94,6 @@ libraries, a private home and /tmp, and no network. Flags or a policy file grant
 	}
 	root.AddCommand(runCommand(), scriptCommand(), pluginCommand(), withLogin(mcpCommand()), doctorCommand(), policyCommand(), renderCommand(), agentCommand(),
 		draftCommand(), imageCommand(), execCommand(), waitCommand(), logsCommand(), cancelCommand(), rmCommand(), psCommand(), engineCommand(), sidecarCommand(),
-		envCommand(), machinesCommand())
+		envCommand(), machinesCommand(), shellCommand(), cpCommand(), filesCommand())
 	return root
 }

@@ -2,8 +2,10 @@ package client
 
 import (
 	"context"
+	"iter"
 
 	"github.com/hutch-sandbox/hutch/api"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // maxPage is the most items that the server gives at once.
@@ -28,4 +30,11 @@ func List[T any](ctx context.Context, s Server, limit int, page func(c *api.Clie
 		}
 	}
 	return items, nil
+}
+
+// Files gives every entry of a machine's directory, by name.
+func (s Server) Files(ctx context.Context, machine, dir string) iter.Seq2[wire.File, error] {
+	return api.All(func(cursor string) (api.Page[wire.File], error) {
+		return Ask(ctx, s, func(c *api.Client) (api.Page[wire.File], error) { return c.Files(ctx, machine, dir, cursor) })
+	})
 }

@@ -48,12 +48,29 @@ func (s Server) DeleteMachine(ctx context.Context, id string) error {
 	return s.remove(ctx, func(c *api.Client) error { return c.DeleteMachine(ctx, id) })
 }
 
+// DeleteFile deletes a machine's file, and if recursive is set all that it holds.
+func (s Server) DeleteFile(ctx context.Context, machine, path string, recursive bool) error {
+	return s.remove(ctx, func(c *api.Client) error {
+		if recursive {
+			return c.DeleteTree(ctx, machine, path)
+		}
+		return c.DeleteFile(ctx, machine, path)
+	})
+}
+
 // Upload makes or replaces a machine's file. One that breaks is sent again, if no more than 64 MiB had been read.
 func (s Server) Upload(ctx context.Context, machine, path string, content io.Reader) error {
+	return s.upload(ctx, content, func(c *api.Client, r io.Reader) error { return c.Upload(ctx, machine, path, r) })
+}
+
+// UploadExecutable is [Server.Upload] for a program.
+func (s Server) UploadExecutable(ctx context.Context, machine, path string, content io.Reader) error {
+	return s.upload(ctx, content, func(c *api.Client, r io.Reader) error { return c.UploadExecutable(ctx, machine, path, r) })
+}
+
+func (s Server) upload(ctx context.Context, content io.Reader, send func(*api.Client, io.Reader) error) error {
 	source := &recording{from: content}
-	_, err := Ask(ctx, s, func(c *api.Client) (none struct{}, _ error) {
-		return none, c.Upload(ctx, machine, path, &replay{recording: source})
-	})
+	err := Do(ctx, s, func(c *api.Client) error { return send(c, &replay{recording: source}) })
 	if own, ok := errors.AsType[finalError](err); ok {
 		return own.error // without the request's URL
 	}

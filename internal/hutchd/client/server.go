@@ -122,6 +122,12 @@ func Ask[T any](ctx context.Context, s Server, request func(*api.Client) (T, err
 	}
 }
 
+// Do is [Ask] for a request without an answer.
+func Do(ctx context.Context, s Server, request func(*api.Client) error) error {
+	_, err := Ask(ctx, s, func(c *api.Client) (none struct{}, _ error) { return none, request(c) })
+	return err
+}
+
 // mayPass reports whether err is one that a restart causes.
 func mayPass(err error) bool {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {

@@ -1,62 +1,18 @@
 package server
 
-import (
-	"context"
-	"errors"
-	"net/http"
-	"unicode/utf8"
-
-	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/hutch-sandbox/hutch/internal/agent/guestfs"
-	"github.com/hutch-sandbox/hutch/remote/client"
-)
+import "github.com/danielgtaylor/huma/v2"
 
 // interactiveRoutes registers those for working in a machine by hand. Each passes a request on to the machine's agent,
 // and stores nothing.
 func (s *Server) interactiveRoutes(routes huma.API) {
 	route(s, routes, "DELETE /v1/machines/{id}/files", "deleteFile", "Delete a file or a directory", s.deleteFile)
+	route(s, routes, "GET /v1/machines/{id}/permissions", "getPermissions", "Get a file's permission bits", s.getPermissions)
 	route(s, routes, "PUT /v1/machines/{id}/directories", "makeDirectory", "Make a directory, unless it exists", s.makeDirectory)
-}
 
-// ByGuestPath is the part of an input that names a file as a machine's commands would.
-type ByGuestPath struct {
-	ByID
-	Path string `query:"path" required:"true" maxLength:"4096" doc:"Relative to the machine's directory, or absolute."`
-}
-
-func (s *Server) deleteFile(ctx context.Context, in *struct {
-	ByGuestPath
-	Recursive bool `query:"recursive" doc:"Also delete all that a directory holds."`
-},
-) (*struct{}, error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	_, err = guestfs.Remove.Call(ctx, agent, guestfs.RemoveRequest{Path: in.Path, Recursive: in.Recursive})
-	return nil, err
-}
-
-// Resolve implements huma.Resolver. The path goes on as JSON, which would make another file's of one that is not UTF-8.
-func (in *ByGuestPath) Resolve(huma.Context) []error {
-	if utf8.ValidString(in.Path) {
-		return nil
-	}
-	return []error{&huma.ErrorDetail{Location: "query.path", Message: "it is not UTF-8; use a command in the machine for this file"}}
-}
-
-func (s *Server) makeDirectory(ctx context.Context, in *ByGuestPath) (*struct{}, error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	_, err = guestfs.MakeDir.Call(ctx, agent, guestfs.Path{Path: in.Path})
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusConflict {
-		there, failure := guestfs.Stat.Call(ctx, agent, guestfs.Path{Path: in.Path})
-		if failure == nil && there.Mode.IsDir() {
-			return nil, nil
-		}
-	}
-	return nil, err
+	const process = "/v1/machines/{id}/processes/{process}"
+	route(s, routes, "POST /v1/machines/{id}/processes", "runProcess", "Start an interactive process, and stream its output", s.runProcess, processStream(routes), lasting)
+	route(s, routes, "GET "+process+"/events", "attachProcess", "Stream a process's further output", s.attachProcess, processStream(routes), lasting)
+	route(s, routes, "POST "+process+"/stdin", "writeProcess", "Write to a process's input or terminal", s.writeProcess, takesBytes, lasting)
+	route(s, routes, "PUT "+process+"/terminal", "resizeProcess", "Resize a process's terminal", s.resizeProcess)
+	route(s, routes, "POST "+process+"/signal", "signalProcess", "Send a signal to a process's group", s.signalProcess)
 }

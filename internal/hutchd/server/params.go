@@ -78,14 +78,17 @@ func await[T any](ctx context.Context, s *Server, wait time.Duration, topic stor
 	}
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@=-]{0,199}$`)
+var (
+	validName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@=-]{0,199}$`)
+	errBadName = huma.Error422UnprocessableEntity("an id has up to 200 letters, digits and . _ - : @ =, and starts with a letter or a digit")
+)
 
 // name gives the name of a new record: the caller's, or else the record's id.
 func name(tenant *Tenant, given, id string, request any) (store.Name, error) {
 	if given == "" {
 		given = id
 	} else if !validName.MatchString(given) {
-		return store.Name{}, huma.Error422UnprocessableEntity("an id has up to 200 letters, digits and . _ - : @ =, and starts with a letter or a digit")
+		return store.Name{}, errBadName
 	}
 	// The digest is stored, so a new field of a request must be left out when it is empty.
 	canonical, err := json.Marshal(request)
