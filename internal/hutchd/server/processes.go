@@ -35,6 +35,7 @@ func (s *Server) runProcess(ctx context.Context, in *struct {
 	start := process.StartRequest{
 		ID: r.ID, Tag: r.ID, Argv: argvOf(r.Command), Dir: r.Cwd, Env: map[string]string{}, Stdin: r.Terminal == nil, Terminal: (*process.Size)(r.Terminal),
 	}
+	maps.Copy(start.Env, s.variables(ctx, in.ID))
 	maps.Copy(start.Env, r.Env)
 	attachment, err := process.Start(ctx, agent, start)
 	return s.relay(ctx, attachment), err
