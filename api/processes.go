@@ -48,7 +48,7 @@ type ProcessStream struct {
 type ProcessInput struct {
 	Data  []byte // at most 1 MiB
 	Key   string // if it is that of the write before, this is a repeat, and nothing is written twice
-	Close bool   // ends stdin after the data
+	Close bool   // ends stdin, if all of the data is taken
 }
 
 func processPath(machine, id string) string {
@@ -95,11 +95,12 @@ func (s ProcessStream) deliver(events iter.Seq2[event, error]) (exit ProcessExit
 	return exit, errCut
 }
 
-// WriteProcess sends input to a process, and waits while that has not read what came before.
-func (c *Client) WriteProcess(ctx context.Context, machine, id string, input ProcessInput) error {
+// WriteProcess sends input to a process, and gives how many bytes it took. If it is slow to read, that may be fewer
+// than were sent: send the rest with a new key.
+func (c *Client) WriteProcess(ctx context.Context, machine, id string, input ProcessInput) (taken int, _ error) {
 	query := url.Values{"key": {input.Key}, "close": {strconv.FormatBool(input.Close)}}
-	_, err := call[struct{}](ctx, c, http.MethodPost, processPath(machine, id)+"/stdin", query, bytes.NewReader(input.Data))
-	return err
+	answer, err := call[struct{ Taken int }](ctx, c, http.MethodPost, processPath(machine, id)+"/stdin", query, bytes.NewReader(input.Data))
+	return max(0, min(answer.Taken, len(input.Data))), err
 }
 
 // ResizeProcess changes the size of a process's terminal.

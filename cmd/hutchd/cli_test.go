@@ -161,7 +161,7 @@ func TestAnotherTenantsMachineIsNotFoundByHand(t *testing.T) {
 		{"GET /v1/machines/m/permissions?path=d", "", 200},
 		{"DELETE /v1/machines/m/files?path=d", "", 204},
 		{"POST /v1/machines/m/processes", `{"id":"q","command":["true"]}`, 200},
-		{"POST /v1/machines/m/processes/p/stdin", "typed", 204},
+		{"POST /v1/machines/m/processes/p/stdin", "typed", 200},
 		{"PUT /v1/machines/m/processes/p/terminal", `{"cols":9,"rows":9}`, 204},
 		{"POST /v1/machines/m/processes/p/signal?number=9", "", 204},
 		{"GET /v1/machines/m/processes/p/events", "", 200},
@@ -185,11 +185,11 @@ func TestRoutesForProcesses(t *testing.T) {
 	}
 
 	d.runProcess("m", api.ProcessRequest{ID: "p", Command: []string{"cat >got"}})
-	d.expect("POST "+processes+"/p/stdin?key=1", "one ", 204, "")
-	d.expect("POST "+processes+"/p/stdin?key=1", "one ", 204, "")
+	d.expect("POST "+processes+"/p/stdin?key=1", "one ", 200, `{"taken":4}`)
+	d.expect("POST "+processes+"/p/stdin?key=1", "one ", 200, `{"taken":4}`)
 	d.expect("POST "+processes+"/p/stdin", strings.Repeat("x", 1<<20+1), 413, "1 MiB")
 	d.expect("PUT "+processes+"/p/terminal", `{"cols":9,"rows":9}`, 409, "terminal")
-	d.expect("POST "+processes+"/p/stdin?key=2&close=true", "two", 204, "")
+	d.expect("POST "+processes+"/p/stdin?key=2&close=true", "two", 200, "")
 	d.expect("GET "+processes+"/p/events", "", 200, `{"code":0}`)
 	if got := d.expect("GET /v1/machines/m/files?path=got", "", 200, ""); got != "one two" {
 		t.Errorf("after a repeated write it has read %q", got)

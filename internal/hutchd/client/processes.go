@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/hutch-sandbox/hutch/api"
 )
@@ -44,24 +43,34 @@ func (p *Process) Run(ctx context.Context, stream api.ProcessStream) (api.Proces
 // Feed writes each byte of input to the process once, and then ends its stdin, unless it has a terminal. It gives nil
 // if the process takes no more.
 func (p *Process) Feed(ctx context.Context, input io.Reader) error {
-	buffer := make([]byte, inputPiece)
-	for count := 0; ; count++ {
+	for buffer := make([]byte, inputPiece); ; {
 		n, end := input.Read(buffer)
-		piece := api.ProcessInput{Data: buffer[:n], Key: strconv.Itoa(count), Close: end == io.EOF && p.request.Terminal == nil}
-		if n > 0 || piece.Close {
-			err := p.ask(ctx, func(c *api.Client) error { return c.WriteProcess(ctx, p.machine, p.request.ID, piece) })
-			if isOver(err) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
-		if end == io.EOF {
+		switch err := p.write(ctx, buffer[:n], end == io.EOF && p.request.Terminal == nil); {
+		case isOver(err):
 			return nil
-		} else if end != nil {
+		case err != nil:
+			return err
+		case end == io.EOF:
+			return nil
+		case end != nil:
 			return end
 		}
 	}
+}
+
+func (p *Process) write(ctx context.Context, data []byte, last bool) error {
+	for more := len(data) > 0 || last; more; more = len(data) > 0 {
+		input := api.ProcessInput{Data: data, Key: newID(), Close: last}
+		err := p.ask(ctx, func(c *api.Client) error {
+			taken, err := c.WriteProcess(ctx, p.machine, p.request.ID, input)
+			data = input.Data[taken:]
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Resize changes the size of its terminal.
@@ -77,7 +86,7 @@ func (p *Process) Signal(ctx context.Context, number int) error {
 	return nil
 }
 
-// ask leaves it to Run to say that the server is away. A process that does not read its input looks the same.
+// ask leaves it to Run to say that the server is away.
 func (p *Process) ask(ctx context.Context, request func(*api.Client) error) error {
 	quiet := p.server
 	quiet.Say, quiet.Patience = nil, -1
@@ -85,6 +94,7 @@ func (p *Process) ask(ctx context.Context, request func(*api.Client) error) erro
 	return err
 }
 
+// isOver says that the process has ended, or closed its input, or that its machine has ended.
 func isOver(err error) bool {
 	return refusedWith(err, http.StatusNotFound) || refusedWith(err, http.StatusConflict)
 }

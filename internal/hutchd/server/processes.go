@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"syscall"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -79,28 +80,36 @@ func (s *Server) attachProcess(ctx context.Context, in *ByProcess) (*huma.Stream
 // inputCopies is about how many times input is copied on its way to the agent, as JSON.
 const inputCopies = 4
 
+type written struct {
+	Taken int `json:"taken" doc:"Fewer than were sent if the process read no more within 25 seconds. Then send the rest, with a new key."`
+}
+
 func (s *Server) writeProcess(ctx context.Context, in *struct {
 	ByProcess
 	Raw
 	Key   string `query:"key" maxLength:"200" doc:"Makes the write safe to repeat: one with the key of the write before writes nothing twice."`
-	Close bool   `query:"close" doc:"End the input after these bytes. A terminal has no such end; write Ctrl-D."`
+	Close bool   `query:"close" doc:"End the input, if all of these bytes are taken. A terminal has no such end; write Ctrl-D."`
 },
-) (*struct{}, error) {
+) (*body[written], error) {
 	agent, selector, err := s.processOf(ctx, in.ByProcess)
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.draining, func() { time.AfterFunc(inputGrace, cancel) })()
 	data, err := readBody(ctx, in.body, process.MaxInput)
 	if err == nil {
 		err = take(ctx, int64(inputCopies*len(data)))
 	}
+	taken := 0
 	if err == nil && (len(data) > 0 || !in.Close) {
-		err = process.WriteOnce(ctx, agent, process.InputRequest{Selector: selector, ID: cmp.Or(in.Key, rand.Text()), Data: data})
+		taken, err = process.WriteOnce(ctx, agent, process.InputRequest{Selector: selector, ID: cmp.Or(in.Key, rand.Text()), Data: data})
 	}
-	if err == nil && in.Close {
+	if err == nil && in.Close && taken == len(data) {
 		_, err = process.CloseStdin.Call(ctx, agent, selector)
 	}
-	return nil, err
+	return &body[written]{written{taken}}, err
 }
 
 func (s *Server) resizeProcess(ctx context.Context, in *struct {
