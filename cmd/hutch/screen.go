@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"sync"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -48,6 +50,15 @@ func (s *screen) followSize(ctx context.Context, resize func(api.TerminalSize)) 
 			return
 		}
 	}
+}
+
+// Read gives keys. Their end means that the terminal has hung up, so it fails then as a write does.
+func (*screen) Read(keys []byte) (int, error) {
+	n, err := os.Stdin.Read(keys)
+	if err == io.EOF {
+		err = syscall.EIO
+	}
+	return n, err
 }
 
 // makeRaw leaves all editing and echoing, and the keys that send signals, to the other end.

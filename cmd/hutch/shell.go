@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -58,7 +59,8 @@ must arrive whatever happens, use hutch exec --machine.` + serverHelp,
 				request.Env[name] = value
 			}
 		}
-		s, server := &shell{screen: screen, attached: make(chan struct{}), inputEnded: make(chan error, 1)}, newServer()
+		s := &shell{screen: screen, attached: make(chan struct{}), ended: make(chan shellEnd, 1), broken: make(chan error, 1)}
+		server := newServer()
 		server.Say = s.sayAway
 		s.process = server.NewProcess(args[0], request)
 		return s.run(cmd.Context())
@@ -68,11 +70,12 @@ must arrive whatever happens, use hutch exec --machine.` + serverHelp,
 
 // A shell joins this process's streams to those of one in a machine.
 type shell struct {
-	process    *client.Process
-	screen     *screen       // nil without a terminal
-	attached   chan struct{} // closed once the process has started
-	inputEnded chan error
-	lost       atomic.Bool // some output
+	process  *client.Process
+	screen   *screen       // nil without a terminal
+	attached chan struct{} // closed once the process has started
+	ended    chan shellEnd
+	broken   chan error  // has the first failure of one of our own streams
+	lost     atomic.Bool // some output
 }
 
 type shellEnd struct {
@@ -92,26 +95,43 @@ func (s *shell) run(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that a write fails, and we live to end the process
 	defer s.screen.close()
 
-	ended := make(chan shellEnd, 1)
 	go func() {
-		stream := api.ProcessStream{Stdout: os.Stdout, Stderr: os.Stderr, Lost: s.onLost, Attached: func(int) { s.onAttached(ctx) }}
-		exit, err := s.process.Run(ctx, stream)
-		ended <- shellEnd{exit, err}
+		exit, err := s.process.Run(ctx, api.ProcessStream{
+			Stdout: outlet{s, os.Stdout}, Stderr: outlet{s, os.Stderr}, Lost: s.onLost, Attached: func(int) { s.onAttached(ctx) },
+		})
+		s.ended <- shellEnd{exit, err}
 	}()
-	for {
-		select {
-		case end := <-ended:
+	select {
+	case received := <-signals:
+		return s.leave(ctx, received.(syscall.Signal))
+	case err := <-s.broken:
+		return s.leaveBroken(ctx, err)
+	case end := <-s.ended:
+		if len(s.broken) == 0 {
 			return s.conclude(ctx, end)
-		case received := <-signals:
-			return s.leave(ctx, received.(syscall.Signal), ended)
-		case err := <-s.inputEnded:
-			if s.screen != nil && !errors.As(err, new(*api.Error)) { // a terminal's input ends when it hangs up
-				return s.leave(ctx, syscall.SIGHUP, ended)
-			} else if err != nil {
-				s.kill(ctx, leavePatience)
-				return fmt.Errorf("cannot pass on the input: %w", err)
-			}
 		}
+		s.ended <- end
+		return s.leaveBroken(ctx, <-s.broken)
+	}
+}
+
+// An outlet reports a failure to its shell and not to the stream, which must go on to tell of the process's end.
+type outlet struct {
+	shell *shell
+	to    io.Writer
+}
+
+func (o outlet) Write(data []byte) (int, error) {
+	if _, err := o.to.Write(data); err != nil {
+		o.shell.onBroken(err)
+	}
+	return len(data), nil
+}
+
+func (s *shell) onBroken(err error) {
+	select {
+	case s.broken <- err:
+	default:
 	}
 }
 
@@ -125,17 +145,27 @@ func (s *shell) hasStarted() bool {
 }
 
 func (s *shell) onAttached(ctx context.Context) {
-	if s.hasStarted() && s.screen == nil {
-		say("connected again; output that was on its way when the connection broke is lost")
-	}
 	s.screen.makeRaw()
 	if s.hasStarted() {
+		if s.screen == nil {
+			say("connected again; any output that was on its way when the connection broke is lost")
+		}
 		return
 	}
 	close(s.attached)
-	go func() { s.inputEnded <- s.process.Feed(ctx, os.Stdin) }()
+	go s.feed(ctx)
 	if s.screen != nil {
 		go s.screen.followSize(ctx, func(size api.TerminalSize) { _ = s.process.Resize(ctx, size) }) // Run tells of a failure
+	}
+}
+
+func (s *shell) feed(ctx context.Context) {
+	var input io.Reader = os.Stdin
+	if s.screen != nil {
+		input = s.screen
+	}
+	if err := s.process.Feed(ctx, input); err != nil {
+		s.onBroken(fmt.Errorf("cannot pass on the input: %w", err))
 	}
 }
 
@@ -155,17 +185,13 @@ func (s *shell) sayAway(format string, args ...any) {
 // conclude gives the status once the stream has ended.
 func (s *shell) conclude(ctx context.Context, end shellEnd) error {
 	s.screen.close()
-	switch {
-	case errors.Is(end.err, syscall.EPIPE):
-		return s.leave(ctx, syscall.SIGPIPE, nil)
-	case errors.As(end.err, new(*os.PathError)) && s.screen != nil: // a write to a terminal that has hung up
-		return s.leave(ctx, syscall.SIGHUP, nil)
-	case end.err != nil:
+	if end.err != nil {
 		if s.hasStarted() && !errors.As(end.err, new(client.UnreachableError)) {
-			s.kill(ctx, leavePatience)
+			s.signal(ctx, syscall.SIGKILL, leavePatience)
 		}
 		return end.err
-	case end.exit.Error != nil:
+	}
+	if end.exit.Error != nil {
 		say("%s", end.exit.Error.Message)
 	}
 	if s.lost.Load() && s.screen == nil && end.exit.Code == 0 { // a program must not take a part for the whole
@@ -174,39 +200,44 @@ func (s *shell) conclude(ctx context.Context, end shellEnd) error {
 	return exitStatus(end.exit.Code)
 }
 
+// leaveBroken ends the process because one of our streams has failed.
+func (s *shell) leaveBroken(ctx context.Context, err error) error {
+	switch {
+	case errors.Is(err, syscall.EPIPE):
+		return s.leave(ctx, syscall.SIGPIPE)
+	case s.screen != nil && errors.Is(err, syscall.EIO): // the signal may come later, or never
+		return s.leave(ctx, syscall.SIGHUP)
+	}
+	_ = s.leave(ctx, syscall.SIGTERM)
+	return err
+}
+
 // leave ends the process because of a signal, and gives the status for that. The signals that it is called with
 // have the same numbers on every system.
-func (s *shell) leave(ctx context.Context, cause syscall.Signal, ended <-chan shellEnd) error {
+func (s *shell) leave(ctx context.Context, cause syscall.Signal) error {
 	status, patience := exitStatus(128+cause), leavePatience
 	if cause == syscall.SIGHUP { // nobody is waiting
 		patience = time.Minute
 	}
-	select {
-	case <-s.attached:
-	case <-ended:
-		return status
-	case <-time.After(leaveGrace): // the answer to its start may be all that is missing
-	}
 	if s.screen != nil { // an interactive shell ignores the others, and passes this one on to its jobs
 		cause = syscall.SIGHUP
+	}
+	select {
+	case <-s.attached:
+	case <-time.After(leaveGrace): // the answer to its start may be all that is missing
 	}
 	if !s.signal(ctx, cause, patience) {
 		return status
 	}
 	select {
-	case end := <-ended:
+	case end := <-s.ended:
 		if end.err == nil {
 			return status
 		}
-		time.Sleep(leaveGrace)
 	case <-time.After(leaveGrace):
 	}
-	s.kill(ctx, patience)
-	return status
-}
-
-func (s *shell) kill(ctx context.Context, patience time.Duration) {
 	s.signal(ctx, syscall.SIGKILL, patience)
+	return status
 }
 
 // signal says whether the signal has been sent, or the process had ended.

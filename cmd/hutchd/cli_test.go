@@ -242,4 +242,6 @@ func TestASandboxIsAMachineToTheCLI(t *testing.T) {
 	if got := strings.TrimSpace(run("cp", box.SandboxID+":/home/user/note", "-")); got != "its mine user" {
 		t.Errorf("got %q", got)
 	}
+	run("machines", "rm", box.SandboxID)
+	d.expect("GET /sandboxes/"+box.SandboxID, "", 404, "", key...)
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -50,7 +51,7 @@ func openWindow(t *testing.T, cli *exec.Cmd) *window {
 	t.Cleanup(func() { _, _ = w.master.Close(), w.slave.Close() })
 	w.resize(30, 100)
 	cli.Stdin, cli.Stdout, cli.Stderr, cli.Env = w.slave, w.slave, w.slave, append(cli.Env, "TERM=dumb")
-	cli.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cli.SysProcAttr = cmp.Or(cli.SysProcAttr, &syscall.SysProcAttr{Setsid: true, Setctty: true})
 	testenv.Check(t, cli.Start())
 	return w
 }
@@ -146,12 +147,21 @@ func (i *installation) isLocked() bool {
 func TestAShellEndsWithItsTerminal(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "flock")
-	for name, first := range map[string]string{"with its job": "", "even if it ignores that": "trap '' HUP; "} {
+	for name, c := range map[string]struct {
+		first       string
+		controlling bool
+	}{
+		"with its job":            {controlling: true},
+		"even if it ignores that": {first: "trap '' HUP; ", controlling: true},
+		"even without a signal":   {},
+	} {
 		t.Run(name, func(t *testing.T) {
 			i, _ := startWithBox(t)
-			w := openWindow(t, i.cli("shell", "box"))
+			cli := i.cli("shell", "box")
+			cli.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: c.controlling}
+			w := openWindow(t, cli)
 			testenv.Eventually(t, "raw mode", w.isRaw)
-			w.press(first + holdLock + "sh -c 'echo $((6*7)) held; exec sleep 200'\r")
+			w.press(c.first + holdLock + "sh -c 'echo $((6*7)) held; exec sleep 200'\r")
 			w.expect("42 held")
 			if !i.isLocked() {
 				t.Fatal("the lock does not show that the shell lives")

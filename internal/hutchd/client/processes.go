@@ -11,7 +11,7 @@ import (
 // inputPiece is the most that one write to a process has.
 const inputPiece = 256 << 10
 
-// Process is an interactive process in a machine. Only Run may be called until that has called Attached.
+// Process is an interactive process in a machine. Its methods may be called at the same time, and Run once.
 type Process struct {
 	server  Server
 	machine string
