@@ -15,6 +15,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/agent/snapshot"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/machine/internal/machinetest"
 	"github.com/hutch-sandbox/hutch/policy"
@@ -25,19 +26,23 @@ var packages = flag.String("packages", "", "a node_modules for BenchmarkFork to 
 // BenchmarkFork times snapshot.Copy between two machines, beside `cp -a` of the same files from tmpfs.
 func BenchmarkFork(b *testing.B) {
 	testenv.MinimalEnvironment(b, "cp")
+	testimage.Store(b)
+	testimage.Busybox(b).Add(b, "busybox")
 	for _, tree := range []struct {
-		name string
-		fill func(b *testing.B, dir string)
-	}{{"packages", writePackages}, {"large", writeLargeFiles}} {
+		name, image, place string
+		fill               func(b *testing.B, dir string)
+	}{{"packages", "", "~", writePackages}, {"packages-in-image", "busybox", "/usr", writePackages}, {"large", "", "~", writeLargeFiles}} {
 		b.Run(tree.name, func(b *testing.B) {
 			memory, err := os.MkdirTemp("/dev/shm", "fork-")
 			testenv.Check(b, err, os.Chmod(memory, 0o755))
 			b.Cleanup(func() { _ = os.RemoveAll(memory) })
 			tree.fill(b, memory+"/tree")
 			w := world{Backend: subject(b.TempDir(), machinetest.Folders{Libs: memory}).Open(b)}
-			roomy := func(spec *machine.Spec) { spec.Policy.Limits.Memory, spec.Policy.Limits.Scratch = policy.GiB, policy.GiB }
+			roomy := func(spec *machine.Spec) {
+				spec.Image, spec.Policy.Limits.Memory, spec.Policy.Limits.Scratch = tree.image, policy.GiB, policy.GiB
+			}
 			source := w.startInteractive(b, roomy)
-			outputOf(b, source, "cp -r "+source.Paths.Libs+"/tree ~")
+			outputOf(b, source, "cp -r "+source.Paths.Libs+"/tree "+tree.place)
 			fork := func() (time.Duration, error) {
 				target := w.startInteractive(b, roomy)
 				defer func() { testenv.Check(b, w.Remove(context.Background(), target.ID)) }()
