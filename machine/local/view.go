@@ -33,6 +33,7 @@ type view struct {
 	home, temp string
 	account    string
 	asRoot     bool
+	pins       pins
 }
 
 const tempDir = "/tmp"
@@ -50,7 +51,11 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 		v.account = plan.InteractiveUser
 	}
 	if v.Shared == nil {
-		v.asRoot = opened.Interactive && v.seemsRoot()
+		pins, err := readPins(v.Root)
+		if err != nil {
+			return nil, final(machine.Unenforceable, "%w", err)
+		}
+		v.pins, v.asRoot = pins, opened.Interactive && v.seemsRoot()
 		return v, nil
 	}
 	if opened.Interactive {
@@ -83,7 +88,7 @@ func (v *view) seemsRoot() bool {
 
 // Sandbox implements [agent.View].
 func (v *view) Sandbox() guestfs.Sandbox {
-	sandbox := guestfs.Sandbox{Root: v.Root, Overrides: v.asRoot, Owners: v.owners}
+	sandbox := guestfs.Sandbox{Root: v.Root, Overrides: v.asRoot, Owners: v.owners, Pinned: v.pins.has, RootRoom: v.Own.Room}
 	if v.Shared != nil {
 		sandbox.Real, sandbox.Shows, sandbox.Scratch = v.real, v.Shared.Lists, v.Shared.Scratch
 	}
@@ -131,10 +136,15 @@ func (v *view) real(name string) string {
 	case v.home == "" || plan.Within(name, v.Shared.Scratch):
 	case plan.Within(name, machine.HomeDir):
 		return path.Join(v.home, name[len(machine.HomeDir):])
-	case plan.Within(name, tempDir) && !v.Shared.Lists(name): // a policy may grant a part of the host's
+	case plan.Within(name, tempDir) && !v.granted(name):
 		return path.Join(v.temp, name[len(tempDir):])
 	}
 	return name
+}
+
+// granted says whether a name lies in a part of the host's /tmp that the policy grants.
+func (v *view) granted(name string) bool {
+	return v.Shared.Lists(name) || slices.ContainsFunc(plan.Between("/", name), v.Shared.Lists)
 }
 
 // Name undoes [view.real]. A name that could be either is the machine's, as it is on every other host.

@@ -26,6 +26,12 @@ func IsName(base string) bool {
 	return ok && len(digits) == 16 && strings.Trim(digits, "0123456789abcdef") == ""
 }
 
+// IsNameless says whether base is what inotify calls a file that has no name: "#" and its inode.
+func IsNameless(base string) bool {
+	digits, ok := strings.CutPrefix(base, "#")
+	return ok && digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
 // File is the next content of its target. Its methods are for one goroutine at a time.
 type File struct {
 	dir      int

@@ -85,7 +85,7 @@ func (u *Upload) begin() (err error) {
 	case f.config.Whole && !at.node.info.Mode().IsRegular():
 		return errNotRegular
 	}
-	if err := at.checkUnmounted(); err != nil {
+	if err := at.checkUnpinned(); err != nil {
 		return err
 	}
 	if u.claim, err = f.claim(at.dir); err != nil {

@@ -46,6 +46,10 @@ type Sandbox struct {
 	Shows func(name string) bool
 	// Scratch is the real directory that [Config.Room] is about.
 	Scratch string
+	// RootRoom, if not nil, is like [Config.Room] for the file system of Root.
+	RootRoom func() int64
+	// Pinned says whether the commands' mounts keep them from taking a real name from its file.
+	Pinned func(name string, info fs.FileInfo) bool
 	// Overrides says that the commands can pass over the modes of their own files, which [View.As] cannot.
 	Overrides bool
 	// Owners gives the commands' names for a file's ids. Without it, they are in /etc/passwd and /etc/group.
@@ -73,7 +77,8 @@ type FS struct {
 	root    *node            // only with Whole
 	stores  map[string]*node // with the machine's directory
 	tops    []string         // those of stores that lie in no other
-	room    *room            // of sandbox.Scratch, or nil
+
+	room, rootRoom *room // of sandbox.Scratch, and of root; either may be nil
 
 	loosened loosened
 	watches  watches
@@ -88,6 +93,9 @@ func New(config Config) (*FS, error) {
 	f.sandbox.Scratch = cmp.Or(f.sandbox.Scratch, config.Dir)
 	if config.Room != nil {
 		f.room = &room{measure: config.Room}
+	}
+	if config.Whole && f.sandbox.RootRoom != nil {
+		f.rootRoom = &room{measure: f.sandbox.RootRoom}
 	}
 	if err := f.openRoots(); err != nil {
 		f.Close()
@@ -231,8 +239,11 @@ func (f *FS) shows(name string) bool { return f.sandbox.Shows == nil || f.sandbo
 
 // claim takes room for a new entry of dir.
 func (f *FS) claim(dir *node) (*claim, error) {
-	if f.room == nil || !plan.Within(dir.name, f.sandbox.Scratch) {
-		return nil, nil
+	switch {
+	case f.room != nil && plan.Within(dir.name, f.sandbox.Scratch):
+		return f.room.claim()
+	case f.rootRoom != nil && dir.device() == f.root.device():
+		return f.rootRoom.claim()
 	}
-	return f.room.claim()
+	return nil, nil
 }

@@ -38,7 +38,7 @@ func (f *FS) move(ctx context.Context, in MoveRequest) (Entry, error) {
 }
 
 func (f *FS) rename(from, to *Place) error {
-	if err := cmp.Or(from.checkUnmounted(), to.checkUnmounted()); err != nil {
+	if err := cmp.Or(from.checkUnpinned(), to.checkUnpinned()); err != nil {
 		return err
 	}
 	defer f.loosen(from.dir, mayChange)()
@@ -116,7 +116,7 @@ func (f *FS) copyDir(ctx context.Context, model, dir *node, base string, depth i
 		if !f.shows(n.name) {
 			return errClosed
 		}
-		if err := cmp.Or(ctx.Err(), (&Place{fs: f, dir: model, base: base}).checkUnmounted()); err != nil {
+		if err := cmp.Or(ctx.Err(), f.checkUnpinned(model, base)); err != nil {
 			return err
 		}
 		return f.copy(ctx, n, made, base, depth+1)

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -19,7 +20,7 @@ import (
 var (
 	errNotRegular = rpc.Refuse(http.StatusBadRequest, "it is not a regular file")
 	errKernels    = rpc.Refuse(http.StatusForbidden, "it is one of the kernel's files, such as those of /proc and /sys; read it with a command")
-	errMounted    = rpc.Refuse(http.StatusConflict, "it is or holds a mount point, which cannot be moved, replaced or removed")
+	errPinned     = rpc.Refuse(http.StatusConflict, "it is or holds a mount point or a guarded path, which cannot be moved, replaced or removed")
 )
 
 // A node is a file that is held but not opened, so it may be a link, a FIFO or a device. Whatever is done through
@@ -63,8 +64,9 @@ func (n *node) close() {
 	}
 }
 
-func (n *node) fd() int      { return int(n.file.Fd()) }
-func (n *node) isLink() bool { return n.info.Mode().Type() == fs.ModeSymlink }
+func (n *node) fd() int        { return int(n.file.Fd()) }
+func (n *node) device() uint64 { return n.info.Sys().(*syscall.Stat_t).Dev }
+func (n *node) isLink() bool   { return n.info.Mode().Type() == fs.ModeSymlink }
 
 // handle leads to the very file, for the calls that take only a name.
 func (n *node) handle() string { return "/proc/self/fd/" + strconv.Itoa(n.fd()) }
@@ -92,12 +94,20 @@ func (n *node) checkStored() error {
 	return err
 }
 
-// checkUnmounted must come before a name is removed or replaced. The kernel protects only the mount points of the
+// checkUnpinned must come before a name is removed or replaced. The kernel protects only the mount points of the
 // caller's own namespace, so a keeper could uncover what a mount hides or guards. The guest cannot change the answer.
-func (n *node) checkUnmounted(base string) error {
-	var stat unix.Statx_t
-	if unix.Statx(n.fd(), base, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 {
-		return errMounted
+func (f *FS) checkUnpinned(dir *node, base string) error {
+	n, err := f.child(dir, base)
+	if err == unix.ENOENT {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer n.close()
+	var stat unix.Statx_t // for a mount that is newer than the sandbox
+	mounted := unix.Statx(n.fd(), "", unix.AT_EMPTY_PATH, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+	if mounted || f.sandbox.Pinned != nil && f.sandbox.Pinned(n.name, n.info) {
+		return errPinned
 	}
 	return nil
 }

@@ -32,14 +32,14 @@ func (f *FS) remove(ctx context.Context, in RemoveRequest) (rpc.None, error) {
 // Unlink removes a file or an empty directory.
 func (p *Place) Unlink() error {
 	if p.dir == nil {
-		return errMounted
+		return errPinned
 	}
 	return p.fs.unlink(p.dir, p.base)
 }
 
 func (f *FS) unlink(dir *node, base string) error {
 	defer f.loosen(dir, mayChange)()
-	if err := dir.checkUnmounted(base); err != nil {
+	if err := f.checkUnpinned(dir, base); err != nil {
 		return err
 	}
 	err := unix.Unlinkat(dir.fd(), base, 0)

@@ -53,13 +53,12 @@ func (p *Place) OpenRegular() (*os.File, error) {
 	return p.fs.open(p.node)
 }
 
-// checkUnmounted says whether the place's name may be removed or replaced.
-func (p *Place) checkUnmounted() error {
+// checkUnpinned says whether the place's name may be removed or replaced.
+func (p *Place) checkUnpinned() error {
 	if p.dir == nil {
-		return errMounted
+		return errPinned
 	}
-	defer p.fs.loosen(p.dir, maySearch)()
-	return p.dir.checkUnmounted(p.base)
+	return p.fs.checkUnpinned(p.dir, p.base)
 }
 
 // Find gives the file to which a client's name leads.

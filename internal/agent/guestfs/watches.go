@@ -141,6 +141,8 @@ func (f *FS) cover(n *node, dir watched, depth int, announce bool) error {
 		case !f.shows(child.name), draft.IsName(base):
 		case announce && !dir.by.push(inner.name, Created):
 			return errOverflow
+		case announce && child.info.Mode().IsRegular() && child.info.Size() > 0 && !dir.by.push(inner.name, Written):
+			return errOverflow
 		case child.info.IsDir():
 			err = f.cover(child, inner, depth+1, announce)
 		}
@@ -187,6 +189,7 @@ func (f *FS) notice(n tree.Notice) {
 		w.failAll(errOverflow)
 	case n.Mask&unix.IN_IGNORED != 0:
 		w.set(n.Watch, nil)
+	case n.Mask&unix.IN_ATTRIB != 0 && draft.IsNameless(n.Base):
 	case draft.IsName(n.Base):
 		w.upload = cmp.Or(n.Cookie, w.upload)
 	case n.Cookie != 0 && n.Cookie == w.upload: // an upload has replaced a file, and tells of a write next
