@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch"
 	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/agent/control"
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/layer/images"
 	"github.com/hutch-sandbox/hutch/internal/plan"
@@ -66,6 +68,7 @@ const lockFD, answerFD = 3, 4
 
 func keep() int {
 	shedDescriptors()
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), mostProcessors))
 	cgroup.ExpectSurvivors() // if its maker has just died, it may be alone in the maker's cgroup
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	k := new(keeper)
@@ -202,8 +205,13 @@ func (k *keeper) open() (report hutch.Report, err error) {
 
 // watch ends the keeper when its sandbox has died, or its directory is gone, since then nobody can reach it.
 func (k *keeper) watch(ctx context.Context) {
+	var heap heapTrimmer
 	for ctx.Err() == nil {
-		time.Sleep(time.Second)
+		if heap.look() && k.Spec.Interactive { // there may be hundreds, and each wake-up costs
+			time.Sleep(control.Interval)
+		} else {
+			time.Sleep(time.Second)
+		}
 		var lock unix.Stat_t
 		if k.view.Dead() {
 			k.end(death{State: machine.Dead, Reason: "its sandbox was killed"})

@@ -84,7 +84,16 @@ const (
 // path gives the package's import path, or "" if that cannot be told.
 func (t *task) path() string {
 	first := *(*uintptr)(unsafe.Add(unsafe.Pointer(t), unsafe.Sizeof(*t)))
-	return packageOf(runtime.FuncForPC(first).Name())
+	// Its first instructions may be of a function that was inlined, and then have that one's name.
+	for pc := first; ; pc++ {
+		function := runtime.FuncForPC(pc)
+		if function == nil || function.Entry() != first {
+			return ""
+		}
+		if path := packageOf(function.Name()); path != "" {
+			return path
+		}
+	}
 }
 
 // tasks gives those of the binary in their order, or nil if the runtime is not as expected.

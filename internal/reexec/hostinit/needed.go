@@ -43,6 +43,7 @@ var kept = []string{
 	reexec.Module + "/machine/internal/paths",
 	reexec.Module + "/machine/local",
 	reexec.Module + "/policy",
+	reexec.Module + "/remote/client",
 	reexec.Module + "/remote/wire",
 	"github.com/andybalholm/brotli/...",
 	"github.com/clipperhouse/uax29/v2/graphemes",

@@ -146,6 +146,14 @@ func (h *Host) Filter(options seccomp.Options) []byte {
 	return h.filters[options]
 }
 
+// Built is told of each sandbox that is complete. An interactive machine is its host's only one, and is never extended,
+// so the spawner would only take memory.
+func (h *Host) Built(shape *plan.Shape) {
+	if shape.Interactive {
+		h.Spawner.Retire()
+	}
+}
+
 // OpenSelf opens the binary that plays the roles, even if it is this one and has been replaced on disk.
 func (h *Host) OpenSelf() (int, error) {
 	fd, err := unix.Open(cmp.Or(h.Spawner.Binary, "/proc/self/exe"), unix.O_PATH|unix.O_CLOEXEC, 0)

@@ -83,6 +83,7 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 		return nil, err
 	}
 	s.makeNetwork()
+	r.host.Built(&shape)
 	return s, nil
 }
 

@@ -75,6 +75,7 @@ func (r recipe) Build(ctx context.Context, shape plan.Shape) (sandbox.Sandbox, e
 		s.Close()
 		return nil, b.classify(err)
 	}
+	b.host.Built(&shape)
 	return s, nil
 }
 
