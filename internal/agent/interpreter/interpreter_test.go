@@ -26,6 +26,7 @@ import (
 
 func TestAnInterruptKeepsTheState(t *testing.T) {
 	t.Parallel()
+	const collect = "require('v8').setFlagsFromString('--expose-gc'); require('vm').runInNewContext('gc')();" // what the last cell left
 	for _, c := range []struct {
 		language, set, get, failure string
 		endless                     []string
@@ -35,7 +36,7 @@ func TestAnInterruptKeepsTheState(t *testing.T) {
 			"import time\nprint('on')\ntime.sleep(60)",
 			"import asyncio\nawait asyncio.sleep(0)\nprint('on')\nawait asyncio.sleep(60)",
 		}},
-		{"javascript", "let x = 7", "await new Promise(r => setTimeout(r, 1)); console.log(x)", "Interrupted", []string{
+		{"javascript", "let x = 7", collect + "await new Promise(r => setTimeout(r, 1)); console.log(x)", "Interrupted", []string{
 			"console.log('on'); for (;;);",
 			"console.log('on'); await new Promise(() => {})",
 			"await new Promise(r => setTimeout(r, 1)); console.log('on'); for (;;);",

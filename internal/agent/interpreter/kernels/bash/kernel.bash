@@ -51,7 +51,7 @@ __hutch_next() {
 }
 
 # These options of a cell's are off while the kernel's own code runs.
-__hutch_suspend='__hutch_flags+=${-//[^exv]/}; builtin set +exv; '
+__hutch_suspend='__hutch_flags+=${-//[^aexv]/}; builtin set +aexv; '
 
 # Ending a cell has to leave any depth of functions and loops. With extdebug, a DEBUG trap whose status is 2 returns
 # from the function. Outside all functions, it continues the outermost loop, and fails so as to skip the next command.

@@ -2,11 +2,19 @@
 "use strict";
 
 const { Session } = require("node:inspector");
+const { promiseHooks } = require("node:v8");
 
 /** @typedef {{value: unknown, threw: boolean}} Outcome */
 
 const session = new Session();
 session.connect();
+
+/**
+ * The promises of cells that have not ended. If one were collected, the inspector would say so from within the
+ * collector, which is fatal in Node 24.
+ * @type {Set<unknown>}
+ */
+const unsettled = new Set();
 
 /** @type {unknown} */
 let received;
@@ -44,7 +52,16 @@ function valueOf({ objectId, unserializableValue, value }) {
 function evaluate(code, name, done) {
   /** @type {import("node:inspector").Runtime.EvaluateParameterType & {replMode: boolean}} */
   const request = { expression: `${code}\n//# sourceURL=${name}`, replMode: true, objectGroup: "cell" };
+  /** @type {unknown} */
+  let own;
+  const unhook = promiseHooks.onInit((first) => {
+    unhook();
+    own = first;
+    unsettled.add(own);
+  });
   session.post("Runtime.evaluate", request, (failed, answer) => {
+    if (own === undefined) unhook(); // the code did not compile
+    unsettled.delete(own);
     if (failed) return;
     const details = answer.exceptionDetails;
     const value = valueOf(details?.exception ?? answer.result);

@@ -12,7 +12,12 @@ const { IMPORT, rewrite } = require("./rewrite.cjs");
 
 /** @typedef {{count: number, code: string, env?: Record<string, string>, sourceMap?: string}} Cell */
 
-const INTERRUPTED = { type: "error", name: "Interrupted", value: "the cell was interrupted", traceback: "" };
+const INTERRUPTED = {
+  type: "error",
+  name: "Interrupted",
+  value: "the cell was interrupted; if it was awaiting something it may still go on, until the context is restarted",
+  traceback: "",
+};
 
 class Kernel {
   /** Holds the count of the last cell that has ended, for the reader. */
