@@ -51,6 +51,7 @@ func (c *caller) hurry() { _ = c.conn.SetWriteDeadline(time.Now().Add(2 * time.S
 
 // finish sends the last events.
 func (c *caller) finish(failed *Failure) {
+	_ = c.conn.SetWriteDeadline(time.Time{}) // a kernel may be slow to die, and nothing waits for the caller now
 	var events []Event
 	if failed != nil {
 		events = append(events, Event{Type: "error", Failure: failed})
