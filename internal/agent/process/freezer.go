@@ -15,9 +15,8 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
-// courtesy is how long a child is left running for a parent that has yet to stop. One in vfork cannot, before its child
-// has executed a program.
-const courtesy = 200 * time.Millisecond
+// maxMembers ends a survey that a guest prolongs by forking ahead of it.
+const maxMembers = 1 << 16
 
 // A freezer stops the descendants of some processes with SIGSTOP, since few hosts and no containers let a cgroup be
 // frozen. A parent is stopped before its children and continued after them, so a shell never sees its job stopped, and
@@ -41,11 +40,12 @@ type member struct {
 	blocked bool // it has a thread in the kernel, where no signal but SIGKILL reaches it
 }
 
-// freeze returns once no process runs. Those that fork or wake each other meanwhile are caught by a later look.
-func (f *freezer) freeze(patience time.Duration) error {
+// freeze returns once no process runs. Those that fork or wake each other meanwhile are caught by a later look. For the
+// time of courtesy a child is left running until its parent has stopped, which one in vfork may never do.
+func (f *freezer) freeze(courtesy, patience time.Duration) error {
 	var quiet []member // what the last look found, if nothing ran then
 	for began, wait := time.Now(), 50*time.Microsecond; ; {
-		hurried := time.Since(began) > courtesy
+		hurried := time.Since(began) >= courtesy
 		members := f.survey()
 		restless, err := f.stop(members, hurried)
 		switch {
@@ -129,7 +129,7 @@ func (f *freezer) survey() (members []member) {
 			}
 		}
 	}
-	for i := 0; i < len(members); i++ {
+	for i := 0; i < min(len(members), maxMembers); i++ {
 		members = append(members, childrenOf(members[i].identity)...)
 	}
 	return members
@@ -139,7 +139,8 @@ func (f *freezer) survey() (members []member) {
 func childrenOf(parent identity) (children []member) {
 	for _, pid := range Children(parent.pid) {
 		stat, ok := procfs.StatOf(pid)
-		if !ok || stat.Parent != parent.pid {
+		if !ok || stat.Parent != parent.pid { // something is astir, though nothing can be signalled by this identity
+			children = append(children, member{identity: identity{pid, -1}, awake: true})
 			continue
 		}
 		m := member{identity: identity{pid, stat.Started}, parent: parent.pid}

@@ -9,8 +9,12 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 )
 
-// vigil is how often a paused machine looks for processes that have woken themselves, as a timer's SIGCONT can.
-const vigil = time.Second
+const (
+	// courtesy and patience are those of [freezer.freeze], when a pause begins.
+	courtesy, patience = 200 * time.Millisecond, 10 * time.Second
+	// vigil is how often a paused machine looks for processes that have woken themselves, as a timer's SIGCONT can.
+	vigil = time.Second
+)
 
 var errPaused = rpc.Refuse(http.StatusConflict, "the machine is paused; resume it first")
 
@@ -55,7 +59,7 @@ func (m *Machine) SetPaused(paused bool) error {
 	}
 	m.mu.Unlock()
 	m.pause, p.vigil = p, time.AfterFunc(vigil, func() { m.keepFrozen(p) })
-	if err := p.freezer.freeze(10 * time.Second); err != nil {
+	if err := p.freezer.freeze(courtesy, patience); err != nil {
 		m.resume()
 		return rpc.Refuse(http.StatusConflict, "cannot pause the machine: %v; end that process first", err)
 	}
@@ -66,7 +70,7 @@ func (m *Machine) keepFrozen(p *pause) {
 	m.gate.Lock()
 	defer m.gate.Unlock()
 	if m.pause == p {
-		_ = p.freezer.freeze(2 * courtesy) // the next look tries again
+		_ = p.freezer.freeze(0, vigil/10) // the next look tries again
 		p.vigil.Reset(vigil)
 	}
 }

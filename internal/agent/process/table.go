@@ -5,6 +5,7 @@ package process
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -37,6 +38,7 @@ type table struct {
 // entry is one process. Its fields are fixed once ready is closed.
 type entry struct {
 	id, tag string
+	request [sha256.Size]byte // its digest, if it has an id
 	ready   chan struct{}
 	failure error // of its start
 	pid     int
@@ -78,8 +80,16 @@ func (t *table) start(_ context.Context, in StartRequest) (rpc.Talk, error) {
 	case in.TimeoutMs < 0 || in.TimeoutMs > math.MaxInt64/int64(time.Millisecond):
 		return nil, rpc.Refuse(http.StatusBadRequest, "the timeout must be from 0, which is none, to 290 years")
 	}
-	e, known := t.claim(in)
+	var digest [sha256.Size]byte
+	if in.ID != "" {
+		canonical, _ := json.Marshal(in) // it has no value that fails
+		digest = sha256.Sum256(canonical)
+	}
+	e, known := t.claim(in, digest)
 	if known {
+		if e.request != digest {
+			return nil, rpc.Refuse(http.StatusConflict, "this id was already used for another command; choose a new one")
+		}
 		<-e.ready
 		if e.failure != nil {
 			return nil, e.failure
@@ -96,13 +106,13 @@ func (t *table) start(_ context.Context, in StartRequest) (rpc.Talk, error) {
 }
 
 // claim gives the entry with the request's id, or else adds one.
-func (t *table) claim(in StartRequest) (e *entry, known bool) {
+func (t *table) claim(in StartRequest, digest [sha256.Size]byte) (e *entry, known bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i := slices.IndexFunc(t.entries, func(e *entry) bool { return e.id == in.ID }); in.ID != "" && i >= 0 {
 		return t.entries[i], true
 	}
-	e = &entry{id: in.ID, tag: in.Tag, ready: make(chan struct{}), log: t.store.open()}
+	e = &entry{id: in.ID, tag: in.Tag, request: digest, ready: make(chan struct{}), log: t.store.open()}
 	t.entries = append(t.entries, e)
 	return e, false
 }

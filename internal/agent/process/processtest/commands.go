@@ -52,6 +52,9 @@ func commands(m Machine) {
 	again.Ends(0, "")
 	m.Start(once).Ends(0, "")
 	m.Prints("cat count", "ran")
+	once.Argv = []string{"true"}
+	_, err = process.Start(m.ctx, m.Agent, once)
+	m.refused(err, http.StatusConflict, "another command")
 }
 
 func refusals(m Machine) {

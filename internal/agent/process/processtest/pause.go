@@ -102,3 +102,26 @@ func pauseOfATerminal(m Machine) {
 		m.Errorf("the job lost the terminal: %q", p.Stdout)
 	}
 }
+
+// waker has a timer send it SIGCONT (18) once, and says when that has come.
+const waker = `import ctypes, os, signal, struct, time
+libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
+signal.signal(signal.SIGCONT, lambda *_: os.write(1, b"woke"))
+assert libc.timer_create(1, struct.pack("qii48x", 0, 18, 0), ctypes.byref(timer)) == 0
+assert libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, 0, 500000000), None) == 0
+with open("ticks", "wb", 0) as ticks:
+    os.write(1, b"ready")
+    for _ in range(600000):
+        ticks.write(b".")
+        time.sleep(0.002)
+`
+
+func pauseOfAWaker(m Machine) {
+	testenv.Program(m.T, "python3")
+	p := m.Start(process.StartRequest{Argv: []string{"python3", "-c", waker}}).Await("ready")
+	m.SetPaused(true)
+	p.Await("woke")
+	for before := int64(-1); before != m.Size("ticks"); time.Sleep(250 * time.Millisecond) { // until m.ctx ends
+		before = m.Size("ticks")
+	}
+}

@@ -27,7 +27,7 @@ func Run(t *testing.T, s Subject) {
 	for name, test := range map[string]func(Machine){
 		"Commands": commands, "Refusals": refusals, "Input": input, "Signals": s.signals, "Leftovers": leftovers,
 		"Timeout": timeout, "OutputLimit": outputLimit, "Reconnecting": reconnecting, "BackPressure": backPressure,
-		"Terminal": terminal, "Pause": pause, "PauseOfATerminal": pauseOfATerminal,
+		"Terminal": terminal, "Pause": pause, "PauseOfATerminal": pauseOfATerminal, "PauseOfAWaker": pauseOfAWaker,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
