@@ -47,9 +47,8 @@ func pause(m Machine) {
 	m.Prints("setsid bash -c '"+ticking("leftover")+"' & "+until("leftover"), "")
 	awaitExec := m.exec(ticking("exec"))
 	m.Prints(until("exec"), "")
-	stopped := m.Start(process.StartRequest{Argv: Script("echo ready; read line; echo $line >woke").Argv, Stdin: true}).Await("ready")
-	m.signal(stopped, syscall.SIGSTOP)
-	m.write(stopped, "yes\n")
+	stopped := m.Start(Script(`bash -c 'kill -STOP $$; touch woke' & until grep -q ') T' /proc/$!/stat; do sleep 0.01; done; echo ready; wait`))
+	stopped.Await("ready")
 	victim := m.Start(Script("sleep 600"))
 	limited := Script(ticking("limited"))
 	limited.TimeoutMs = 1500
