@@ -10,6 +10,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/agent/process/processtest"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
+	"github.com/hutch-sandbox/hutch/internal/testenv/testimage"
 	"github.com/hutch-sandbox/hutch/policy"
 	"github.com/hutch-sandbox/hutch/remote/client"
 )
@@ -68,4 +69,21 @@ func TestAnOpenerDoesNotOutliveItsProcess(t *testing.T) {
 	const openers = "cat /proc/[0-9]*/comm 2>/dev/null | grep -c hutch-opener"
 	m.Prints(`python3 -c "import ctypes; ctypes.CDLL(None).syscall(437, -100, b'/dev/null', bytes(24), 24)"; `+openers, "1")
 	m.Prints("while "+openers+" >/dev/null; do sleep 0.01; done", "")
+}
+
+func TestATerminalInAnImage(t *testing.T) {
+	if bare {
+		t.Skip("images need namespaces")
+	}
+	testimage.Store(t)
+	testimage.Busybox(t).Add(t, "base")
+	w := makeWorld(t)
+	spec := w.interactiveSpec(t)
+	spec.Image, spec.AsRoot = "base", true
+	m := processtest.Use(t, w.Start(t, spec).Agent)
+	request := process.StartRequest{Argv: []string{"sh", "-c", "pwd; stty size </dev/tty"}, Terminal: &process.Size{Cols: 90, Rows: 20}}
+	p := m.Start(request)
+	if p.Ends(0, ""); p.Stdout != "/home/user\r\n20 90\r\n" {
+		t.Errorf("got %q", p.Stdout)
+	}
 }
