@@ -69,16 +69,16 @@ func (l *lister) add(dir int, name, path string) {
 	var s unix.Stat_t
 	testenv.Check(l.t, unix.Fstatat(dir, name, &s, unix.AT_SYMLINK_NOFOLLOW))
 	kind, buffer := s.Mode&unix.S_IFMT, make([]byte, 8<<10)
-	fmt.Fprintf(l, "%q %o %d.%09d", path, s.Mode, s.Mtim.Sec, s.Mtim.Nsec)
+	fmt.Fprintf(&l.Builder, "%q %o %d.%09d", path, s.Mode, s.Mtim.Sec, s.Mtim.Nsec)
 	if first, ok := l.first[s.Ino]; ok {
-		fmt.Fprintf(l, " = %q\n", first)
+		fmt.Fprintf(&l.Builder, " = %q\n", first)
 		return
 	}
 	l.first[s.Ino] = path
 	if kind == unix.S_IFLNK {
 		n, err := unix.Readlinkat(dir, name, buffer)
 		testenv.Check(l.t, err)
-		fmt.Fprintf(l, " -> %q\n", buffer[:n])
+		fmt.Fprintf(&l.Builder, " -> %q\n", buffer[:n])
 		return
 	}
 	testenv.Check(l.t, unix.Fchmodat(dir, name, 0o700, 0))
@@ -87,10 +87,10 @@ func (l *lister) add(dir int, name, path string) {
 	defer fds.CloseAll(fd)
 	defer func() { testenv.Check(l.t, unix.Fchmod(fd, s.Mode&0o7777)) }()
 	if n, err := unix.Fgetxattr(fd, "user.note", buffer); err == nil {
-		fmt.Fprintf(l, " note=%q", buffer[:n])
+		fmt.Fprintf(&l.Builder, " note=%q", buffer[:n])
 	}
 	if kind == unix.S_IFREG {
-		fmt.Fprintf(l, " links=%d size=%d %.4x", s.Nlink, s.Size, l.digest(fd))
+		fmt.Fprintf(&l.Builder, " links=%d size=%d %.4x", s.Nlink, s.Size, l.digest(fd))
 	}
 	l.WriteByte('\n')
 	if kind == unix.S_IFDIR {
