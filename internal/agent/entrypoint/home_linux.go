@@ -1,6 +1,7 @@
 package entrypoint
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -30,7 +31,7 @@ func Furnish(home string) error {
 			err = errors.Join(err, os.Setenv(name, value))
 		}
 	}
-	search := strings.TrimSuffix(programs+":"+os.Getenv("PATH"), ":")
+	search := programs + ":" + cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")
 	return errors.Join(err, os.Setenv("PATH", search), os.Setenv(login.PathVariable, search))
 }
 
