@@ -101,8 +101,10 @@ func TestAMachinesNamesLeadNowhereElse(t *testing.T) {
 		t.Errorf("it skipped %q, and gave %v", skipped, err)
 	}
 	wantFiles(t, top, "out/good=theirs")
-	if info, err := os.Stat(top + "/out/good"); err != nil || info.Mode()&^fs.ModePerm != 0 {
-		t.Errorf("got %v, %v", info.Mode(), err)
+	info, err := os.Stat(top + "/out/good")
+	testenv.Check(t, err)
+	if info.Mode()&^fs.ModePerm != 0 {
+		t.Errorf("it has the mode %v", info.Mode())
 	}
 }
 
