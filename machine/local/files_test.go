@@ -193,7 +193,7 @@ func racingLinks(t *testing.T, r remote, workspace string) {
 	})
 	var seen string
 	var own, unconfined bool
-	for i := 0; i < 40 || i < 5000 && !(own && unconfined); i++ {
+	for i := 0; i < 40 || i < 5000 && (!own || !unconfined); i++ {
 		text, _ := r.get("/workspace/dir/private")
 		entry, _ := r.entry("/workspace/dir/private")
 		page, _ := r.list("/workspace")
