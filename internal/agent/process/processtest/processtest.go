@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package processtest is the one suite for the interactive processes of every kind of agent.
 package processtest
 
