@@ -1,7 +1,9 @@
 package egress
 
 import (
+	"bufio"
 	"errors"
+	"net/http"
 	"testing"
 )
 
@@ -51,4 +53,15 @@ func TestRestrictClosesWhatItNoLongerAllows(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRestrictEndsAConnectionThatCarriesSecrets(t *testing.T) {
+	w := newSecretWorld(t)
+	conn := w.dial("api.test:8080")
+	w.says(conn, "HEAD / HTTP/1.1\r\nHost: api.test:8080\r\nX-Key: "+w.placeholder+"\r\n\r\n")
+	if answer, err := http.ReadResponse(bufio.NewReader(conn), nil); err != nil || answer.Header.Get("Friend") != "true" {
+		t.Fatalf("got %+v, %v", answer, err)
+	}
+	must(t, w.f.Restrict(rulesOf(t, "other.test", "")))
+	w.isReset(conn)
 }

@@ -3,6 +3,7 @@
 package local_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -55,6 +56,23 @@ func findToolchains(t *testing.T) {
 	m.Prints(t, `echo 'greeting=hello' >~/.bashrc; bash -l -c 'echo $greeting'`, "hello")
 }
 
+func TestRootLandlockLeavesOutAClosedToolchain(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	closed := t.TempDir()
+	write(t, closed+"/node/bin/tool", "#!/bin/sh")
+	write(t, closed+"/node/include/node/node.h", "text")
+	testenv.Check(t, os.Chmod(closed+"/node/bin/tool", 0o755), os.Chmod(closed, 0o700))
+	t.Setenv("PATH", closed+"/node/bin:/usr/bin:/bin")
+	w := world{Backend: subject(t.TempDir(), machinetest.Folders{}).Open(t)}
+	m := w.Start(t, w.interactiveSpec(t))
+	m.Fails(t, closed+"/node/bin/tool", "Permission denied")
+	if report := fmt.Sprint(m.Report); !strings.Contains(report, "/node is left out") || strings.Contains(report, "CAP_DAC_OVERRIDE") {
+		t.Errorf("the report is %s", report)
+	}
+}
+
 func TestAnInteractiveMachineThatSeemsToBeRoot(t *testing.T) {
 	if bare {
 		t.Skip("images need namespaces")
@@ -97,6 +115,10 @@ func TestAnInteractiveHomeIsScratchSpace(t *testing.T) {
 	spec := w.interactiveSpec(t)
 	spec.Policy.Limits.Scratch = 4 * policy.MiB
 	w.Start(t, spec).Fails(t, "head -c 3m /dev/zero >/tmp/a && head -c 3m /dev/zero >~/a", "No space left")
+
+	spec = w.interactiveSpec(t)
+	spec.Policy.Files.Read = []string{"/home"}
+	w.Refuses(t, spec, machine.Invalid, "whose own home is "+machine.HomeDir)
 }
 
 func TestTheNetworkChangesWithinItsCeiling(t *testing.T) { changeNetwork(t, newWorld(t)) }
