@@ -17,6 +17,7 @@ type Image struct {
 	Env      []string  // NAME=VALUE
 	Dir      string    // its working directory, or ""
 	AsRoot   bool      // the guest seems to be root
+	HasHome  bool      // the guest is interactive, and the image has a directory at [InteractiveHome]
 }
 
 // IsSystem says whether name lies where a system, the host's or an image's, keeps its programs and their settings.
@@ -29,7 +30,9 @@ func IsSystem(name string) bool {
 func (s *Shape) InImage() bool { return s.Image.ID != "" }
 
 // HomeInImage says that the home is a directory of the image like any other, so that a draft keeps it.
-func (s *Shape) HomeInImage() bool { return s.Home == RootHome && len(s.HomeMounts) == 0 }
+func (s *Shape) HomeInImage() bool {
+	return (s.Home == RootHome || s.Image.HasHome) && len(s.HomeMounts) == 0
+}
 
 // FromImage says whether name is the image's to show, since nothing is mounted at or above it.
 func (s *Shape) FromImage(name string) bool {

@@ -81,12 +81,14 @@ func TestAnInteractiveMachineThatSeemsToBeRoot(t *testing.T) {
 	testimage.Busybox(t).With(t,
 		testimage.File("etc/profile", "PATH=/bin:/usr/games\n"),
 		testimage.File("etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/somewhere:/bin/sh\n"),
+		testimage.File("home/user/app", "the image's"),
 	).Add(t, "base")
 	w := makeWorld(t)
 	spec := w.interactiveSpec(t)
 	spec.Image, spec.AsRoot = "base", true
 	m := w.Start(t, spec)
 	m.Prints(t, `echo $(id -u) $(id -un) $USER $HOME $PWD $SHELL; grep ^user: /etc/passwd`, "0 user user /home/user /home/user /bin/sh\nuser:x:0:0:user:/home/user:/bin/sh")
+	m.Prints(t, `echo " own" >>app && cat app`, "the image's own")
 	for arguments, want := range map[string]string{
 		`/hutch/bin/whoami`:                          "root",
 		`sh -c 'touch ~/a && ls ~/a'`:                "/root/a",
@@ -105,6 +107,12 @@ func TestAnInteractiveMachineThatSeemsToBeRoot(t *testing.T) {
 	if got := m.Await(t, m.Send(t, request)).Stdout; got != "/mine:/bin:/hutch/bin:/home/user/.local/bin:/usr/games\n" {
 		t.Errorf("a login shell has the PATH %s", got)
 	}
+
+	spec = w.interactiveSpec(t)
+	spec.Image = "base"
+	m = w.Start(t, spec)
+	m.Prints(t, `whoami && touch new && cat app`, "user\nthe image's")
+	m.Fails(t, "sudo true", "--allow-as-root")
 }
 
 func TestAnInteractiveHomeIsScratchSpace(t *testing.T) {

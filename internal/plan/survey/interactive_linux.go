@@ -19,9 +19,11 @@ const usualTools = "python3 python pip3 pip uv node npm npx pnpm yarn bun deno g
 func Interactive(facts *plan.Facts, searchPath string) (env []string) {
 	facts.Interactive, facts.Shell = true, login.Plain
 	if facts.Image.ID != "" {
-		if merged.New(facts.Image.Layers...).Resolve(login.Bash).Exists() {
+		image := merged.New(facts.Image.Layers...)
+		if image.Resolve(login.Bash).Exists() {
 			facts.Shell = login.Bash
 		}
+		facts.Image.HasHome = image.At(plan.InteractiveHome).Mode.IsDir()
 		return nil
 	}
 	if executable(login.Bash) {
