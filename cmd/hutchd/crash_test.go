@@ -72,6 +72,14 @@ func (c doomedConn) Read(data []byte) (int, error) {
 	return n, err
 }
 
+// Write takes a stage such as "at /processes/pause" for the request of that method.
+func (c doomedConn) Write(data []byte) (int, error) {
+	if path, ok := bytes.CutPrefix(data, []byte("POST ")); ok {
+		c.at("at " + string(path[:max(0, bytes.IndexAny(path, " ?"))]))
+	}
+	return c.Conn.Write(data)
+}
+
 func (i *installation) startDoomed(stage string, settings ...string) *daemon {
 	cmd := i.command(append(settings, "DIE="+stage)...)
 	cmd.Path = "/proc/self/exe"

@@ -71,6 +71,9 @@ func New(host Host, service *sandboxes.Service, domain preview.Domain) *Handler 
 
 const keyHeader, sandboxHeader = "X-API-Key", "E2b-Sandbox-Id"
 
+// Under a sandbox's name, these ports are its routes here and no guest's.
+const envdPort, interpreterPort = 49983, 49999
+
 // Claims says whether a request is for these routes or for a preview, and not for the jobs API.
 func (h *Handler) Claims(r *http.Request) bool {
 	if _, _, ok := h.domain.Parse(r.Host); ok || r.Header.Get(sandboxHeader) != "" {
@@ -92,7 +95,11 @@ func IsRoutine(r *http.Request) bool {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if id, port, ok := h.domain.Parse(r.Host); ok {
+	id, port, named := h.domain.Parse(r.Host)
+	if named && (port == envdPort || port == interpreterPort) { // as SDKs ask without E2B_SANDBOX_URL
+		r.Header.Set(sandboxHeader, id)
+		r.Header.Del(keyHeader)
+	} else if named {
 		r.Pattern = "preview"
 		h.servePreview(w, r, id, port)
 		return
