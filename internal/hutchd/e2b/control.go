@@ -295,6 +295,9 @@ func (c *call) snapshot() (any, error) {
 }
 
 func (c *call) deleteSnapshot() (any, error) {
+	if c.PathValue("name") == "tags" { // a route of its own; a snapshot's id would be tags:default
+		return nil, absent(c.Request)
+	}
 	return nil, c.sandboxes.DeleteSnapshot(c.Context(), c.tenant, c.PathValue("name"))
 }
 
