@@ -43,8 +43,12 @@ func (s *Server) submitExec(ctx context.Context, in *struct {
 // newExec checks a request, and gives its record.
 func (s *Server) newExec(ctx context.Context, r api.ExecRequest) (x store.NewExec, err error) {
 	tenant, id := tenantOf(ctx), "x-"+strings.ToLower(rand.Text()[:20])
+	env, err := s.wake(ctx, r.Machine, r.Env)
+	if err != nil {
+		return x, err
+	}
 	x.Owner, x.Request = id, wire.Request{
-		ExecID: id, Command: r.Command, Cwd: r.Cwd, Env: r.Env, TimeoutSeconds: r.TimeoutSeconds, Stdin: append(r.StdinBase64, r.Stdin...), OpenStdin: r.OpenStdin,
+		ExecID: id, Command: r.Command, Cwd: r.Cwd, Env: env, TimeoutSeconds: r.TimeoutSeconds, Stdin: append(r.StdinBase64, r.Stdin...), OpenStdin: r.OpenStdin,
 	}
 	if err := x.Request.Validate(); err != nil {
 		return x, huma.Error422UnprocessableEntity(err.Error())

@@ -168,7 +168,7 @@ type ByPath struct {
 }
 
 func (s *Server) agentOf(ctx context.Context, name string) (*client.Client, error) {
-	if _, err := s.wake(ctx, name); err != nil {
+	if _, err := s.wake(ctx, name, nil); err != nil {
 		return nil, err
 	}
 	m, err := lookUp(ctx, "machine", name, s.db.NamedMachine)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"syscall"
 	"time"
 
@@ -34,10 +33,11 @@ func (s *Server) runProcess(ctx context.Context, in *struct {
 		return nil, err
 	}
 	start := process.StartRequest{
-		ID: r.ID, Tag: r.ID, Argv: argvOf(r.Command), Dir: r.Cwd, Env: map[string]string{}, Stdin: r.Terminal == nil, Terminal: (*process.Size)(r.Terminal),
+		ID: r.ID, Tag: r.ID, Argv: argvOf(r.Command), Dir: r.Cwd, Stdin: r.Terminal == nil, Terminal: (*process.Size)(r.Terminal),
 	}
-	maps.Copy(start.Env, s.variables(ctx, in.ID))
-	maps.Copy(start.Env, r.Env)
+	if start.Env, err = s.wake(ctx, in.ID, r.Env); err != nil {
+		return nil, err
+	}
 	attachment, err := process.Start(ctx, agent, start)
 	return s.relay(ctx, attachment), err
 }

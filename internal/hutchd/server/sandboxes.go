@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"maps"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -26,21 +27,18 @@ func (s *Server) openSandboxes() *sandboxes.Service {
 	})
 }
 
-// wake resumes the caller's machine of that name, if it is a sandbox's, and gives the variables of its commands.
-func (s *Server) wake(ctx context.Context, name string) (map[string]string, error) {
+// wake resumes the caller's machine of that name, if it is a sandbox's. It gives a command's own variables, laid over
+// those of that sandbox.
+func (s *Server) wake(ctx context.Context, name string, own map[string]string) (map[string]string, error) {
 	box, err := s.sandboxes.FindOwn(ctx, tenantOf(ctx).Name, name)
 	if sandboxes.IsNotFound(err) {
-		return nil, nil
+		return own, nil
 	} else if err == nil {
 		_, err = s.sandboxes.Reach(ctx, box)
 	}
-	return sandboxes.Variables(box), err
-}
-
-// variables gives those that the commands of the caller's machine have, if it is a sandbox's.
-func (s *Server) variables(ctx context.Context, name string) map[string]string {
-	env, _ := s.wake(ctx, name)
-	return env
+	env := sandboxes.Variables(box)
+	maps.Copy(env, own)
+	return env, err
 }
 
 // host holds the routes for E2B's SDKs to the tenants, limits and budgets of the jobs API.
