@@ -28,6 +28,7 @@ const (
 	Shell      Role = "shell"      // hands a script to a shell
 	Identity   Role = "identity"   // says which version of hutch a helper is
 	Embedded   Role = "embedded"   // runs JavaScript, and compiles and fetches once a script needs that
+	Cells      Role = "cells"      // turns the code interpreter's TypeScript into JavaScript
 	Keeper     Role = "keeper"     // holds a local machine
 )
 
@@ -48,6 +49,7 @@ var roles = []entry{
 	{Shell, "hutch-guest", "/internal/guest/shell"},
 	{Identity, "hutch", "/internal/reexec/helper"},
 	{Embedded, "hutch-guest", "/internal/guest/compile"},
+	{Cells, "hutch-guest", "/internal/agent/interpreter/typescript"},
 	{Keeper, "hutch-keeper", "/machine/local"},
 }
 

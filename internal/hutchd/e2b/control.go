@@ -83,19 +83,7 @@ func (h *Handler) control(pattern string, status int, handle func(*call) (any, e
 	})
 }
 
-// decode reads the body, which may be empty. A field that hutchd does not know is an error, since it would be ignored.
-func (c *call) decode(into any) error {
-	text, err := c.ReadJSON(c.Request, maxBody)
-	if err != nil || len(bytes.TrimSpace(text)) == 0 {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return refuse(http.StatusBadRequest, "hutchd cannot take this request: %.300s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
-}
+func (c *call) decode(into any) error { return c.readRequest(c.Request, maxBody, into) }
 
 // timeout reads a number of seconds, which may be absent.
 func (c *call) timeout(seconds *int64) (time.Duration, error) {

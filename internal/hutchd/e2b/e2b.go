@@ -3,6 +3,7 @@
 package e2b
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -141,6 +142,20 @@ func (h *Handler) tenantOf(key string) string {
 // refuse makes an error that reaches the client as it is.
 func refuse(status int, format string, args ...any) error {
 	return &api.Error{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// readRequest decodes a body, which may be empty. A field that hutchd does not know is an error, since it would be ignored.
+func (h *Handler) readRequest(r *http.Request, limit int64, into any) error {
+	text, err := h.ReadJSON(r, limit)
+	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return refuse(http.StatusBadRequest, "hutchd cannot take this request: %.300s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
 }
 
 // problem is the body of an error.

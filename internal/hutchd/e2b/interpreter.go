@@ -2,7 +2,6 @@ package e2b
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/interpreter"
@@ -31,7 +29,7 @@ func (h *Handler) createContext(w http.ResponseWriter, r *http.Request) error {
 		Language string `json:"language"`
 		Dir      string `json:"cwd"`
 	}
-	if err := h.decodeAtMost(r, maxBody, &in); err != nil {
+	if err := h.readRequest(r, maxBody, &in); err != nil {
 		return err
 	}
 	v := visitOf(r.Context())
@@ -40,20 +38,6 @@ func (h *Handler) createContext(w http.ResponseWriter, r *http.Request) error {
 		reply(w, http.StatusOK, made)
 	}
 	return err
-}
-
-// decodeAtMost refuses a field that hutchd does not know, since it would be ignored.
-func (h *Handler) decodeAtMost(r *http.Request, limit int64, into any) error {
-	text, err := h.ReadJSON(r, limit)
-	if err != nil {
-		return err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return refuse(http.StatusBadRequest, "hutchd cannot take this request: %.300s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
 }
 
 // kernel gives the settings of a context.
@@ -114,7 +98,7 @@ func (h *Handler) sendCell(r *http.Request) (net.Conn, error) {
 		Language string            `json:"language"`
 		Env      map[string]string `json:"env_vars"`
 	}
-	if err := h.decodeAtMost(r, 8*interpreter.MaxCode, &in); err != nil { // JSON may spell a byte with six
+	if err := h.readRequest(r, 8*interpreter.MaxCode, &in); err != nil { // JSON may spell a byte with six
 		return nil, err
 	}
 	v, cell := visitOf(r.Context()), interpreter.Cell{Code: in.Code, Env: in.Env, Context: in.Context}

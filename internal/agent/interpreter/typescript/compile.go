@@ -17,24 +17,17 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/reexec"
 )
 
-// The compiler is a variant of the keeper's role, told by its arguments. The second says where it talks.
-const (
-	role = reexec.Keeper
-
-	variant  = "typescript"
-	onStdio  = "stdio"
-	onBridge = "bridge" // descriptor 3
-)
+// onBridge is the compiler's argument if it is to talk on descriptor 3, and not on its standard streams.
+const onBridge = "bridge"
 
 func init() {
-	switch {
-	case reexec.Asked() != role:
-	case slices.Equal(os.Args[1:], []string{variant, onStdio}):
-		role.Enter(func() int { return serve(os.Stdin, os.Stdout) })
-	case slices.Equal(os.Args[1:], []string{variant, onBridge}):
-		bridge := os.NewFile(3, "bridge")
-		role.Enter(func() int { return serve(bridge, bridge) })
-	}
+	reexec.Cells.Enter(func() int {
+		if slices.Contains(os.Args[1:], onBridge) {
+			bridge := os.NewFile(3, "bridge")
+			return serve(bridge, bridge)
+		}
+		return serve(os.Stdin, os.Stdout)
+	})
 }
 
 // Compiled is a cell as JavaScript. Its declarations and imports are still at the top level.

@@ -25,8 +25,8 @@ func AsCommand(start process.Starter) Starter {
 		answers, printed := io.Pipe()
 		release := func() { _, _, _ = theirs.Close(), requests.Close(), printed.Close() }
 		running, err := start(ctx, process.Command{
-			Argv: []string{"/proc/self/exe", variant, onStdio}, Dir: "/",
-			Env:   map[string]string{reexec.Variable: string(role), "GOMAXPROCS": threads},
+			Argv: []string{"/proc/self/exe"}, Dir: "/",
+			Env:   map[string]string{reexec.Variable: string(reexec.Cells), "GOMAXPROCS": threads},
 			Stdin: theirs, Stdout: printed, Stderr: io.Discard,
 		})
 		if err != nil {
@@ -65,7 +65,7 @@ type driver struct{ started chan io.ReadWriter }
 
 func (*driver) Describe(int64) (launch.Program, error) {
 	return launch.Program{
-		Argv: role.Argv(variant, onBridge), Env: []string{role.Env(), "GOMAXPROCS=" + threads},
+		Argv: reexec.Cells.Argv(onBridge), Env: []string{reexec.Cells.Env(), "GOMAXPROCS=" + threads},
 		Self: true, EmptyEnv: true, Unpooled: true,
 	}, nil
 }
