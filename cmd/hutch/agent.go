@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hutch-sandbox/hutch/internal/config/policyflag"
@@ -14,6 +16,7 @@ type agentOptions struct {
 	secretStdin, interactive              bool
 	execs                                 int
 	output                                int64
+	time                                  time.Duration
 }
 
 func agentCommand() *cobra.Command {
@@ -45,6 +48,10 @@ $PROVENANCE_WATCH_DIRS names more directories to observe, with commas. Their fil
 		o.output, err = units.ParseSize(text)
 		return err
 	}), "output", "keep this much of each command's output (default 4GiB)")
+	flags.Var(policyflag.Value("DURATION", func(text string) (err error) {
+		o.time, err = units.ParseDuration(text)
+		return err
+	}), "time", "kill an interactive process, and what it has left, after this long (default unlimited)")
 	flags.IntVar(&o.execs, "max-execs", 256, "run at most `N` commands at once")
 	flags.StringVar(&o.callback, "callback", "", "post events and results to the base `URL`")
 	flags.StringVar(&o.install, "install", "", "copy this binary to `PATH` and exit, as an init container does")

@@ -97,7 +97,7 @@ func agentConfig(o agentOptions) (config agent.Config, address string, err error
 	if u, err := url.Parse(config.Callback); config.Callback != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return config, "", errors.New("the callback's base is not an http or https URL")
 	}
-	config.MaxExecs, config.OutputLimit = o.execs, o.output
+	config.MaxExecs, config.OutputLimit, config.ProcessTime = o.execs, o.output, o.time
 	if o.execs < 1 {
 		return config, "", errors.New("--max-execs must be at least 1")
 	} else if o.output == policy.Unlimited {

@@ -55,6 +55,8 @@ type Config struct {
 	Spool       string
 	OutputLimit int64 // of one exec
 	MaxExecs    int   // at once
+	// ProcessTime, if positive, limits each interactive process of a container. An exec brings its own limit.
+	ProcessTime time.Duration
 	// Callback is the base URL of the callback transport, or empty for polling alone.
 	Callback string
 	Log      *slog.Logger

@@ -22,7 +22,7 @@ import (
 func (c *Container) serveProcesses(table rpc.Table, config Config) {
 	m := &c.processes
 	m.Spawn, m.Reapers, m.UID, m.GID = c.spawn, c.parent.reapers, os.Geteuid(), os.Getegid()
-	m.Dir, m.Output = config.Dir, cmp.Or(config.OutputLimit, DefaultOutput)
+	m.Dir, m.Time, m.Output = config.Dir, max(config.ProcessTime, 0), cmp.Or(config.OutputLimit, DefaultOutput)
 	m.Serve(table)
 }
 

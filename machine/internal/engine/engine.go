@@ -148,6 +148,9 @@ func Command(spec machine.Spec, binary string, enter, agent []string) []string {
 		}
 	}
 	command = append(command, "--", "agent", "--dir="+Dir(spec), "--output="+units.FormatSize(int64(spec.Policy.Limits.Output)))
+	if limit := spec.Policy.Limits.Time; limit > 0 {
+		command = append(command, "--time="+units.FormatDuration(limit))
+	}
 	if spec.Interactive {
 		command = append(command, "--interactive")
 	}
