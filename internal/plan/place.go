@@ -14,6 +14,7 @@ type Place struct {
 // LeaveInPlace gives each [Place] among the grants its real name back, for a back end that cannot mount. It changes
 // no list that it shares. A place that lies in a hidden directory would be lost, so that is an error.
 func (f *Facts) LeaveInPlace() error {
+	f.Hide = slices.DeleteFunc(slices.Clone(f.Hide), func(hidden Path) bool { return hidden.From != "" }) // each is there by its real name too
 	for _, grants := range []*[]Path{&f.Read, &f.Write} {
 		for i, grant := range *grants {
 			if grant.From == "" {

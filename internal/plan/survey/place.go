@@ -4,13 +4,15 @@ package survey
 
 import (
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// Place adds directories to the grants under other names. An earlier guest may have written on the way
-// to one, so a symbolic link there is an error.
+// Place adds directories to the grants under other names, by which what is hidden in them is hidden too. An earlier
+// guest may have written on the way to one, so a symbolic link there is an error.
 func Place(facts *plan.Facts, places []plan.Place) error {
 	for _, place := range places {
 		dir, err := Resolve(place.From)
@@ -24,6 +26,12 @@ func Place(facts *plan.Facts, places []plan.Place) error {
 			for _, socket := range boundSockets([]plan.Path{dir}) {
 				socket.Name = place.To + strings.TrimPrefix(socket.Name, dir.Name)
 				facts.Sockets = append(facts.Sockets, socket)
+			}
+		}
+		for _, hidden := range facts.Hide {
+			if hidden.From == "" && plan.Within(hidden.Name, dir.Name) {
+				hidden.Name, hidden.From, hidden.Via = path.Join(place.To, strings.TrimPrefix(hidden.Name, dir.Name)), hidden.Name, nil
+				facts.Hide = append(slices.Clip(facts.Hide), hidden)
 			}
 		}
 		dir.Name, dir.From = place.To, dir.Name
