@@ -12,6 +12,9 @@ import (
 	"github.com/hutch-sandbox/hutch/policy"
 )
 
+// idlePause is the longest between two readings of an interactive machine in which nothing has run.
+const idlePause = 500 * time.Millisecond
+
 type meter struct {
 	sync.Mutex
 	closed             bool
@@ -48,9 +51,14 @@ func (s *Sandbox) Read() sandbox.Reading {
 	case s.Init.Group == nil:
 		m.last = s.sample()
 	default:
+		before := m.last
 		m.last = m.count(s.Init.Group)
 		if m.division != nil {
 			m.last = m.division.apportion(m.last)
+		}
+		// A host has hundreds of shells that wait at their prompts. The kernel holds every limit but that on CPU time.
+		if s.Shape.Interactive && s.limits.CPU == policy.Unlimited && m.last.CPU == before.CPU {
+			m.last.Again = min(max(2*before.Again, m.last.Again), idlePause)
 		}
 	}
 	return m.last
