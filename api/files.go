@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -67,12 +66,6 @@ func (c *Client) Files(ctx context.Context, machine, path, cursor string) (page 
 		return Page[wire.File]{}, &Error{http.StatusConflict, fmt.Sprintf("the listing of %q does not advance; list it again once it has stopped changing", path)}
 	}
 	return page, nil
-}
-
-// Permissions gives the permission bits of a file of a running machine's, or of what a symbolic link leads to.
-func (c *Client) Permissions(ctx context.Context, machine, path string) (fs.FileMode, error) {
-	file, err := call[struct{ Mode fs.FileMode }](ctx, c, http.MethodGet, machinePath(machine)+"/permissions", url.Values{"path": {path}}, nil)
-	return file.Mode.Perm(), err
 }
 
 // MakeDir makes a directory in a running machine, and those above it, unless it exists.

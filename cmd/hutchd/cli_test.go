@@ -158,7 +158,6 @@ func TestAnotherTenantsMachineIsNotFoundByHand(t *testing.T) {
 	}{
 		{"GET /v1/execs?machine=m", "", 200},
 		{"PUT /v1/machines/m/directories?path=d", "", 204},
-		{"GET /v1/machines/m/permissions?path=d", "", 200},
 		{"DELETE /v1/machines/m/files?path=d", "", 204},
 		{"POST /v1/machines/m/processes", `{"id":"q","command":["true"]}`, 200},
 		{"POST /v1/machines/m/processes/p/stdin", "typed", 200},

@@ -50,7 +50,7 @@ func describe(info fs.FileInfo, name string) wire.File {
 	}
 	switch info.Mode().Type() {
 	case 0:
-		file.Type, file.Size = "file", info.Size()
+		file.Type, file.Size, file.Executable = "file", info.Size(), info.Mode()&0o100 != 0
 	case fs.ModeDir:
 		file.Type = "directory"
 	case fs.ModeSymlink:

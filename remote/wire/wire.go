@@ -240,6 +240,8 @@ type File struct {
 	Type    string `json:"type"`
 	Size    int64  `json:"size"`
 	ModTime int64  `json:"modTimeMs"`
+	// Executable says that the owner of a regular file may execute it.
+	Executable bool `json:"executable,omitempty"`
 	// Entries are one page of a directory's, by name. More says that others follow.
 	Entries []File `json:"entries,omitempty"`
 	More    bool   `json:"more,omitempty"`

@@ -53,19 +53,3 @@ func (s *Server) makeDirectory(ctx context.Context, in *ByGuestPath) (*struct{},
 	}
 	return nil, err
 }
-
-type permissions struct {
-	Mode uint32 `json:"mode" maximum:"511" doc:"The nine bits that chmod takes in octal."`
-}
-
-func (s *Server) getPermissions(ctx context.Context, in *ByGuestPath) (*body[permissions], error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	file, err := guestfs.Stat.Call(ctx, agent, guestfs.Path{Path: in.Path})
-	if file.TargetMode != nil {
-		file.Mode = *file.TargetMode
-	}
-	return &body[permissions]{permissions{uint32(file.Mode.Perm())}}, err
-}

@@ -6,7 +6,6 @@ import "github.com/danielgtaylor/huma/v2"
 // and stores nothing.
 func (s *Server) interactiveRoutes(routes huma.API) {
 	route(s, routes, "DELETE /v1/machines/{id}/files", "deleteFile", "Delete a file or a directory", s.deleteFile)
-	route(s, routes, "GET /v1/machines/{id}/permissions", "getPermissions", "Get a file's permission bits", s.getPermissions)
 	route(s, routes, "PUT /v1/machines/{id}/directories", "makeDirectory", "Make a directory, unless it exists", s.makeDirectory)
 
 	const process = "/v1/machines/{id}/processes/{process}"

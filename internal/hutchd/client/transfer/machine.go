@@ -70,13 +70,13 @@ func (m machine) list(ctx context.Context, dir string) iter.Seq2[entry, error] {
 
 func (m machine) read(ctx context.Context, name string) (content, error) {
 	name = path.Join(m.dir, name)
-	mode, err := client.Ask(ctx, m.server, func(c *api.Client) (fs.FileMode, error) { return c.Permissions(ctx, m.id, name) })
+	file, err := client.Ask(ctx, m.server, func(c *api.Client) (wire.File, error) { return c.Stat(ctx, m.id, name) })
 	if err != nil {
 		return content{}, err
 	}
 	r, w := io.Pipe()
 	go func() { _ = w.CloseWithError(m.server.Download(ctx, m.id, name, w)) }()
-	return content{r, mode&0o100 != 0}, nil
+	return content{r, file.Executable}, nil
 }
 
 func (m machine) write(ctx context.Context, name string, from content) error {

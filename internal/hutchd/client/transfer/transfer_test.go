@@ -45,8 +45,6 @@ func fetch(t *testing.T, from, to string, stat func(path string) wire.File) (ski
 		switch name := r.FormValue("path"); {
 		case path.Base(r.URL.Path) == "stat":
 			_ = json.NewEncoder(w).Encode(stat(name))
-		case path.Base(r.URL.Path) == "permissions":
-			_, _ = io.WriteString(w, `{"mode":4294967295}`)
 		case name == "broken":
 			w.WriteHeader(http.StatusForbidden)
 		default:
