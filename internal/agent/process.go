@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
+	"github.com/hutch-sandbox/hutch/internal/plan/login"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/child"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/linux/subreaper"
 	"github.com/hutch-sandbox/hutch/remote/client"
@@ -94,6 +95,9 @@ func (c *Container) describe(argv []string, dir string, variables map[string]str
 	env := maps.Clone(c.env)
 	env["PWD"] = dir
 	maps.Copy(env, variables)
+	if c.env[login.PathVariable] != "" { // an interactive container, whose login shells must keep this command's PATH
+		login.SetPath(env, login.UserPrograms(c.env["HOME"]))
+	}
 	exec := subreaper.Command{Path: argv[0], SearchPath: searchPath(env["PATH"]), Argv: argv, Dir: dir, Prepare: prepare}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		exec.Env = append(exec.Env, name+"="+env[name])

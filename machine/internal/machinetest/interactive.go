@@ -23,6 +23,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/remote/client"
+	"github.com/hutch-sandbox/hutch/remote/wire"
 )
 
 // interactive uses each ability of an interactive machine once. Their own packages go into the details.
@@ -51,6 +52,10 @@ func account(t *testing.T, b Backend, m Machine) {
 	m.Prints(t, `mkdir -p .local/bin && printf '#!/bin/sh\necho mine' >.local/bin/mine && chmod +x .local/bin/mine && sh -l -c mine`, "mine")
 	m.Prints(t, `case $(sh -l -c 'echo $PATH') in "$PATH"*) echo kept; esac`, "kept")
 	m.Fails(t, `sh -l -c 'sudo true'`, "hutchd --image NAME --allow-as-root")
+	request := wire.Request{Command: []string{"/bin/sh", "-l", "-c", "echo $PATH"}, Env: map[string]string{"PATH": "/mine:/bin"}}
+	if got := m.Await(t, m.Send(t, request)).Stdout; !strings.HasPrefix(got, "/mine:/bin:") || !strings.Contains(got, "/.local/bin") {
+		t.Errorf("a login shell has made %q of its caller's PATH", got)
+	}
 }
 
 func terminal(t *testing.T, _ Backend, m Machine) {
