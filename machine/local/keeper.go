@@ -193,7 +193,7 @@ func (k *keeper) open() (report hutch.Report, err error) {
 		}
 		return report, final(machine.Invalid, "%w", err)
 	}
-	if k.view, err = newView(opened, k.Paths); err != nil {
+	if k.view, err = newView(opened, k.Paths, k.Spec.AsRoot); err != nil {
 		return report, err
 	}
 	k.controls, report = opened.Controls, k.session.Report()

@@ -19,7 +19,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan/survey"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/scratch"
-	"github.com/hutch-sandbox/hutch/internal/sys/fds"
 	"github.com/hutch-sandbox/hutch/machine"
 )
 
@@ -45,7 +44,7 @@ type unmounted struct {
 }
 
 // newView takes the paths that the machine would have if it could mount.
-func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
+func newView(opened launch.Machine, mounted machine.Paths, asRoot bool) (*view, error) {
 	v := &view{View: opened.View, paths: mounted, account: plan.UserName}
 	if opened.Interactive {
 		v.account = plan.InteractiveUser
@@ -55,7 +54,7 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 		if err != nil {
 			return nil, final(machine.Unenforceable, "%w", err)
 		}
-		v.pins, v.asRoot = pins, opened.Interactive && v.seemsRoot()
+		v.pins, v.asRoot = pins, opened.Interactive && asRoot
 		return v, nil
 	}
 	if opened.Interactive {
@@ -73,17 +72,6 @@ func newView(opened launch.Machine, mounted machine.Paths) (*view, error) {
 	}
 	v.paths = machine.Paths{Workspace: v.real(mounted.Workspace), Step: v.real(mounted.Step), Libs: v.real(mounted.Libs), Refs: v.real(mounted.Refs)}
 	return v, nil
-}
-
-// seemsRoot says whether the commands' account has root's id. None has run yet, so the list is the one that hutch made.
-func (v *view) seemsRoot() bool {
-	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
-	fd, err := unix.Openat2(int(v.Root.Fd()), "/etc/passwd", &how)
-	if err != nil {
-		return false
-	}
-	defer fds.CloseAll(fd)
-	return strings.Contains("\n"+fds.ReadUpTo(fd, 2<<20), "\n"+v.account+":x:0:")
 }
 
 // Sandbox implements [agent.View].
