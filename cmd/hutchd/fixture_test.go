@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"flag"
 	"io"
 	"os"
@@ -22,7 +23,7 @@ import (
 
 var newFixture = flag.String("new-fixture", "", "write this release's database to testdata/`NAME`.db.gz")
 
-// Each fixture is a database of a release, with workflows in flight. None is ever changed or removed.
+// Each fixture is a database of a release, with workflows in flight and its snapshots beside it. None is ever changed or removed.
 func TestEveryReleasesDatabaseResumes(t *testing.T) {
 	t.Parallel()
 	if *newFixture != "" {
@@ -38,7 +39,16 @@ func TestEveryReleasesDatabaseResumes(t *testing.T) {
 		testenv.Check(t, err)
 		data, _ := io.ReadAll(unpacked)
 		_ = os.WriteFile(i.data+"/hutchd.db", data, 0o600)
-		d := i.start()
+		snapshots := strings.TrimSuffix(name, ".db.gz") + ".snapshots"
+		_, lacksSandboxes := os.Stat(snapshots)
+		if lacksSandboxes == nil {
+			testenv.Check(t, os.CopyFS(i.data+"/snapshots", os.DirFS(snapshots)))
+		}
+		d := i.start("--spare-sandboxes=0")
+		if lacksSandboxes == nil {
+			checkStoredSandbox(t, d)
+		}
+		d.keyed("DELETE "+d.lodge("").path(), "", 204, "")
 		if got := d.await("finished"); got.stdout != "done\n" || got.State != "completed" {
 			t.Errorf("%s: got %+v", name, got)
 		}
@@ -58,9 +68,25 @@ func TestEveryReleasesDatabaseResumes(t *testing.T) {
 	}
 }
 
+func checkStoredSandbox(t *testing.T, d *daemon) {
+	var stored []lodging
+	_ = json.Unmarshal([]byte(d.keyed("GET /v2/sandboxes?state=paused&metadata=of=fixture", "", 200, "sandboxID")), &stored)
+	for _, l := range append(stored, d.lodge(`"templateID":"saved","envVars":{"WORD":"too"}`)) {
+		if got := d.within(l, "echo $(cat file) $WORD"); got != "kept too\n" {
+			t.Errorf("got %q", got)
+		}
+		d.keyed("DELETE "+l.path(), "", 204, "")
+	}
+}
+
 func writeFixture(t *testing.T, name string) {
-	i := newInstallation(t, "--max-machines=2")
+	i := newInstallation(t, "--max-machines=2", "--spare-sandboxes=0")
 	d := i.start()
+	l := d.lodge(`"metadata":{"of":"fixture"},"envVars":{"WORD":"too"}`)
+	d.within(l, "echo kept > file")
+	d.keyed("POST "+l.path()+"/snapshots", `{"name":"saved"}`, 201, "")
+	d.keyed("POST "+l.path()+"/pause", `{"memory":false}`, 204, "")
+	testenv.Check(t, os.CopyFS(strings.TrimSuffix(name, ".db.gz")+".snapshots", os.DirFS(i.data+"/snapshots")))
 	d.machine(api.MachineRequest{ID: "kept"})
 	d.run(api.ExecRequest{ID: "finished", Machine: "kept", Command: []string{"echo done"}})
 	d.submit(api.ExecRequest{ID: "running", Command: []string{"echo so far; sleep 200"}})
