@@ -18,7 +18,7 @@ import (
 
 // serveMethod serves a request that has been verified, and whose path is in the table.
 func (a *Agent) serveMethod(r *http.Request, body []byte) (any, *refusal) {
-	if r.Header.Get("Upgrade") != "" && !a.streams.first(r.Header.Get(wire.SignatureHeader)) {
+	if r.URL.Query().Has("stream") && !a.streams.first(r.Header.Get(wire.SignatureHeader)) {
 		return nil, refuse(http.StatusUnauthorized, "this request has opened a stream before")
 	}
 	out, err := a.config.Methods[r.URL.Path](r.Context(), body)
