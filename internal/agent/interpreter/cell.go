@@ -51,6 +51,9 @@ func (s *service) run(c *codeContext, cell Cell, caller *caller) *Failure {
 func (s *service) supervise(k *kernel, next job, caller *caller) *Failure {
 	select {
 	case <-k.dead:
+		if k.count == 0 { // there was no last one. Only the cell whose turn it is changes the count
+			return k.death
+		}
 		return failure(k.death.Name, "this cell was not run: since the last one, "+k.death.Value)
 	default:
 	}
