@@ -24,6 +24,7 @@ type plainView struct {
 
 func (plainView) Open(name string) (int, error) { return tree.OpenDir(name) }
 func (plainView) Name(name string) string       { return name }
+func (plainView) As(work func()) error          { work(); return nil }
 func (v plainView) Sandbox() Sandbox            { return v.sandbox }
 
 func TestAnIdleWatcherExpiresAndNothingIsHeld(t *testing.T) {
@@ -80,5 +81,66 @@ func TestAnAnswerIsDecodedWithinItsBounds(t *testing.T) {
 	testenv.Check(t, json.Unmarshal([]byte(`{"entries":`+many+`}`), &page), json.Unmarshal([]byte(`{"events":`+many+`}`), &changes))
 	if len(page.Entries) != entriesPerPage || len(changes.Events) != eventsPerAnswer {
 		t.Errorf("got %d entries and %d events", len(page.Entries), len(changes.Events))
+	}
+}
+
+func open(t *testing.T, sandbox Sandbox) (f *FS, dir string) {
+	dir = t.TempDir()
+	f, err := New(Config{View: plainView{sandbox: sandbox}, Dir: dir})
+	testenv.Check(t, err)
+	t.Cleanup(f.Close)
+	return f, dir
+}
+
+func TestAMazeOfLinksIsNotFollowedToItsEnd(t *testing.T) {
+	f, dir := open(t, Sandbox{})
+	detour := strings.Repeat("d/../", maxSteps/3)
+	testenv.Check(t, os.Mkdir(dir+"/d", 0o755), os.Symlink(detour+"d", dir+"/short"), os.Symlink(detour+"short", dir+"/long"))
+	for name, want := range map[string]error{"short": nil, "long": unix.ELOOP} {
+		at, err := f.Find(name)
+		if err == nil {
+			at.Close()
+		}
+		if !errors.Is(err, want) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}
+
+func TestWorkForWatchersIsBounded(t *testing.T) {
+	f, dir := open(t, Sandbox{})
+	testenv.Check(t, os.Mkdir(dir+"/a", 0o755))
+	request := WatchRequest{Path: ".", Recursive: true}
+	by, err := f.watch(request, 0)
+	testenv.Check(t, err)
+	f.watches.mu.Lock()
+	f.watches.patience = 0
+	f.watches.mu.Unlock()
+	testenv.Check(t, os.Rename(dir+"/a", dir+"/b"))
+	if changes := f.take(by); changes.Error != errOverflow.Error() {
+		t.Errorf("got %+v", changes)
+	}
+	if _, err := f.watch(request, 0); !errors.Is(err, errWatchTooLarge) {
+		t.Errorf("a new watcher gave %v", err)
+	}
+}
+
+func TestLooseningLeavesTheGuestsModes(t *testing.T) {
+	f, dir := open(t, Sandbox{Overrides: true})
+	name := dir + "/file"
+	testenv.Check(t, os.WriteFile(name, nil, 0o200))
+	by, err := f.watch(WatchRequest{Path: "."}, 0)
+	testenv.Check(t, err)
+	if _, err := f.Find("file/beneath"); !errors.Is(err, unix.ENOTDIR) || len(f.take(by).Events) > 0 {
+		t.Errorf("a name beneath a file gave %v, or changed that file", err)
+	}
+	at, err := f.Find("file")
+	testenv.Check(t, err)
+	defer at.Close()
+	restore := f.loosen(at.node, mayRead)
+	testenv.Check(t, os.Chmod(name, 0o755))
+	restore()
+	if info, err := os.Stat(name); err != nil || info.Mode() != 0o755 {
+		t.Errorf("the guest's chmod was undone: %v, %v", info.Mode(), err)
 	}
 }

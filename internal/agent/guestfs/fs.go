@@ -86,7 +86,7 @@ type FS struct {
 
 // New opens the machine's directory and stores. No command may have run yet.
 func New(config Config) (*FS, error) {
-	f := &FS{config: config, sandbox: config.View.Sandbox(), stores: map[string]*node{}}
+	f := &FS{config: config, sandbox: config.View.Sandbox(), stores: map[string]*node{}, watches: watches{patience: watchPatience}}
 	if !config.Whole { // names are then the machine's throughout
 		f.sandbox.Real, f.sandbox.Shows, f.sandbox.Scratch = nil, nil, ""
 	}

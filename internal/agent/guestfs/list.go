@@ -97,7 +97,7 @@ func (l *listing) add(ctx context.Context, dir *node, within string, depth int, 
 			return err
 		}
 		for _, after = range names {
-			if err := l.addEntry(ctx, dir, path.Join(within, after), depth); err != nil {
+			if err := cmp.Or(l.addEntry(ctx, dir, path.Join(within, after), depth), ctx.Err()); err != nil {
 				return err
 			}
 		}

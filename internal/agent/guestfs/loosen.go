@@ -22,8 +22,8 @@ type loosened struct {
 }
 
 type loose struct {
-	mode  uint32 // to restore
-	users int
+	mode, wide uint32 // to restore, and for now
+	users      int
 }
 
 // loosen stands in for a seeming root's capability, which no thread outside its user namespace can have. If the mode
@@ -41,13 +41,20 @@ func (f *FS) loosen(n *node, needed uint32) (restore func()) {
 		return func() {}
 	}
 	id := [2]uint64{stat.Dev, stat.Ino}
-	if stat.Mode&needed != needed && unix.Chmod(n.handle(), stat.Mode&0o7777|needed) == nil && l.files[id] == nil {
+	file, mode := l.files[id], stat.Mode&0o7777
+	if mode&needed != needed && unix.Chmod(n.handle(), mode|needed) == nil {
 		if l.files == nil {
 			l.files = map[[2]uint64]*loose{}
 		}
-		l.files[id] = &loose{mode: stat.Mode & 0o7777}
+		if file == nil {
+			file = &loose{}
+			l.files[id] = file
+		}
+		if file.users == 0 || mode != file.wide { // the mode is the guest's
+			file.mode = mode
+		}
+		file.wide = mode | needed
 	}
-	file := l.files[id]
 	if file == nil {
 		return func() {}
 	}
@@ -55,9 +62,12 @@ func (f *FS) loosen(n *node, needed uint32) (restore func()) {
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if file.users--; file.users == 0 {
+		if file.users--; file.users > 0 {
+			return
+		}
+		delete(l.files, id)
+		if unix.Fstat(n.fd(), &stat) != nil || stat.Mode&0o777 == file.wide&0o777 { // or else the guest has chosen another
 			_ = unix.Chmod(n.handle(), file.mode)
-			delete(l.files, id)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -64,7 +65,9 @@ func (f *FS) moveByCopy(ctx context.Context, from, to *Place) error {
 		err = f.rename(spare, to)
 	}
 	if err != nil {
-		_ = (&removal{fs: f, own: true}).remove(context.WithoutCancel(ctx), spare.dir, spare.base, 0)
+		tidying, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Minute) // the guest could fill it for ever
+		defer stop()
+		_ = (&removal{fs: f, own: true}).remove(tidying, spare.dir, spare.base, 0)
 		return err
 	}
 	if err := (&removal{fs: f}).remove(ctx, from.dir, from.base, 0); err != nil {

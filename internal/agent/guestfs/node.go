@@ -114,6 +114,9 @@ func (f *FS) checkUnpinned(dir *node, base string) error {
 
 // child finds one entry of dir, and follows no link.
 func (f *FS) child(dir *node, base string) (*node, error) {
+	if !dir.info.IsDir() { // it is not to be loosened
+		return nil, unix.ENOTDIR
+	}
 	defer f.loosen(dir, maySearch)()
 	return openNode(dir.fd(), base, path.Join(dir.name, base))
 }

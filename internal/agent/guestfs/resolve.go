@@ -16,10 +16,11 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/plan"
 )
 
-// The bounds of one name. The first is the kernel's, and the second bounds the descriptors that are open at once.
+// The bounds of one name.
 const (
-	maxLinks    = 40
-	maxElements = 256
+	maxLinks    = 40   // as in the kernel
+	maxElements = 256  // each holds a descriptor
+	maxSteps    = 1024 // its elements and those of its links, each of which costs several system calls
 )
 
 var (
@@ -139,7 +140,10 @@ func (w *walk) take() (n *node) {
 }
 
 func (w *walk) run() (*Place, error) {
-	for len(w.rest) > 0 {
+	for steps := 0; len(w.rest) > 0; steps++ {
+		if steps == maxSteps {
+			return nil, unix.ELOOP
+		}
 		base := w.rest[0]
 		w.rest = w.rest[1:]
 		var err error

@@ -115,6 +115,7 @@ func (f *FS) watch(in WatchRequest, idle time.Duration) (*watcher, error) {
 		return nil, errTooManyWatchers
 	}
 	f.drain() // what happened before is not this watcher's
+	w.beginWork()
 	if err = f.openInotify(); err == nil {
 		err = f.cover(at.node, watched{by, "."}, 0, false)
 	}

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +24,9 @@ import (
 const (
 	// maxWatches bounds the directories of all watchers together, and maxWatchedName the name of each.
 	maxWatches, maxWatchedName = 8192, 1024
+	// watchPatience bounds the work on one batch of events, or on a new watcher, for which all others wait. A rename
+	// costs the guest one call, and may cost the agent a walk of the whole tree.
+	watchPatience = 10 * time.Second
 
 	watchMask = unix.IN_CREATE | unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF |
 		unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
@@ -32,6 +36,7 @@ const (
 var (
 	errTooManyWatches = rpc.Refuse(http.StatusTooManyRequests, "a machine may watch %d directories at once; watch a smaller tree", maxWatches)
 	errWatchTooDeep   = rpc.Refuse(http.StatusBadRequest, "a watched tree may be %d directories deep, with names of %d bytes", MaxDepth, maxWatchedName)
+	errWatchTooLarge  = rpc.Refuse(http.StatusTooManyRequests, "the watched tree could not be read within %v; watch a smaller one", watchPatience)
 	errOverflow       = errors.New("files changed faster than their events were taken, so some are lost; list the directory, and watch it again")
 	errWatchedGone    = errors.New("the watched directory has been moved or removed")
 )
@@ -42,6 +47,8 @@ type watches struct {
 	mu       sync.Mutex // it guards the watchers too
 	watchers map[string]*watcher
 	closed   bool
+	patience time.Duration
+	deadline time.Time // of the work at hand
 
 	file   *os.File
 	fd     int
@@ -56,6 +63,9 @@ type watched struct {
 	by   *watcher
 	name string
 }
+
+func (w *watches) beginWork()    { w.deadline = time.Now().Add(w.patience) }
+func (w *watches) overdue() bool { return !time.Now().Before(w.deadline) }
 
 func (w *watches) close() {
 	w.mu.Lock()
@@ -133,6 +143,9 @@ func (f *FS) cover(n *node, dir watched, depth int, announce bool) error {
 		return nil
 	}
 	return f.eachName(n, func(base string) error {
+		if w.overdue() {
+			return errWatchTooLarge
+		}
 		child, err := f.child(n, base)
 		defer child.close()
 		inner := watched{dir.by, path.Join(dir.name, base)}
@@ -161,7 +174,14 @@ func (f *FS) drain() {
 	}
 	notices := slices.Collect(tree.Notices(w.fd, w.buffer))
 	handle := func() {
+		w.beginWork()
 		for _, notice := range notices {
+			if w.overdue() {
+				w.failAll(errOverflow)
+			}
+			if w.file == nil { // every watcher has failed, and the descriptor may soon be another's
+				return
+			}
 			f.notice(notice)
 		}
 	}
