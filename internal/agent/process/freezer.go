@@ -121,18 +121,27 @@ func (f *freezer) thaw() {
 
 // survey lists the reapers' descendants, parents first.
 func (f *freezer) survey() (members []member) {
-	for _, pid := range f.reapers() {
-		if stat, ok := procfs.StatOf(pid); ok {
-			for _, m := range childrenOf(identity{pid, stat.Started}) {
-				m.parent = 0
-				members = append(members, m)
-			}
+	for _, reaper := range f.identifyReapers() {
+		for _, m := range childrenOf(reaper) {
+			m.parent = 0
+			members = append(members, m)
 		}
 	}
 	for i := 0; i < min(len(members), maxMembers); i++ {
 		members = append(members, childrenOf(members[i].identity)...)
 	}
 	return members
+}
+
+// identifyReapers lists them twice, since by the time that a pid has been looked up it may be a stranger's.
+func (f *freezer) identifyReapers() (reapers []identity) {
+	for _, pid := range f.reapers() {
+		if stat, ok := procfs.StatOf(pid); ok {
+			reapers = append(reapers, identity{pid, stat.Started})
+		}
+	}
+	still := f.reapers()
+	return slices.DeleteFunc(reapers, func(id identity) bool { return !slices.Contains(still, id.pid) })
 }
 
 // childrenOf checks each pid that it has read, since by then it may be a stranger's, as may the parent's.

@@ -3,7 +3,9 @@
 package process
 
 import (
+	"fmt"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
@@ -51,6 +53,9 @@ func (m *Machine) SetPaused(paused bool) error {
 	if !paused {
 		m.resume()
 		return nil
+	}
+	if _, err := os.Stat(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid())); err != nil { // the freezer would find nothing to stop
+		return rpc.Refuse(http.StatusNotImplemented, "cannot pause the machine: its kernel does not list a process's children; use one with CONFIG_PROC_CHILDREN")
 	}
 	p := &pause{freezer: freezer{reapers: m.Reapers}}
 	m.mu.Lock()
