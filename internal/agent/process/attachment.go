@@ -3,7 +3,6 @@ package process
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -122,16 +121,4 @@ func (a *Attachment) read() (Kind, error) {
 		return 0, fmt.Errorf("the process's stream broke off: %w", err)
 	}
 	return Kind(header[0]), nil
-}
-
-// Write sends data to a process's stdin or terminal. It waits while that is full, but for no more than 25 seconds
-// for each [MaxInput] bytes.
-func Write(ctx context.Context, agent *client.Client, process Selector, data []byte) error {
-	for {
-		n := min(len(data), MaxInput)
-		if _, err := input.Call(ctx, agent, InputRequest{Selector: process, ID: rand.Text(), Data: data[:n]}); err != nil || n == len(data) {
-			return err
-		}
-		data = data[n:]
-	}
 }

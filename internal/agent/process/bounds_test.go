@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -128,11 +129,26 @@ func TestInputThatIsSentAgainIsWrittenOnce(t *testing.T) {
 	defer func() { _ = from.Close() }()
 	in := newInlet(to)
 	for _, id := range []string{"a", "b", "a", "b", "c"} {
-		testenv.Check(t, in.write(InputRequest{ID: id, Data: []byte(id)}))
+		if taken, err := in.write(InputRequest{ID: id, Data: []byte(id)}, time.Minute); taken != 1 || err != nil {
+			t.Errorf("got %d, %v", taken, err)
+		}
 	}
 	testenv.Check(t, to.Close())
 	if got, _ := io.ReadAll(from); string(got) != "abc" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWriterLearnsHowMuchASlowProcessTook(t *testing.T) {
+	from, to, err := os.Pipe()
+	testenv.Check(t, err)
+	defer func() { _ = from.Close() }()
+	in, request := newInlet(to), InputRequest{ID: "a", Data: make([]byte, 2*MaxInput)}
+	taken, err := in.write(request, 50*time.Millisecond)
+	again, againErr := in.write(request, time.Minute)
+	testenv.Check(t, err, againErr, to.Close())
+	if got, _ := io.ReadAll(from); taken != len(got) || taken == len(request.Data) || again != taken {
+		t.Errorf("it took %d bytes, and the answers were %d and %d", len(got), taken, again)
 	}
 }
 
@@ -143,7 +159,10 @@ func TestInputThatWaitsIsBounded(t *testing.T) {
 	request := InputRequest{Selector: Selector{PID: 2}, Data: make([]byte, MaxInput)}
 	answers := make(chan error, maxTyping/MaxInput+1)
 	for range cap(answers) {
-		go func() { answers <- table.write(request) }()
+		go func() {
+			_, err := table.write(t.Context(), request)
+			answers <- err
+		}()
 	}
 	if err := <-answers; status(err) != http.StatusTooManyRequests {
 		t.Errorf("the first answer is %v", err)
@@ -166,6 +185,24 @@ func TestTheHostRefusesFramesThatNoAgentSends(t *testing.T) {
 		a := &Attachment{reader: bufio.NewReader(bytes.NewReader(stream))}
 		if _, err := a.Next(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// The test's own process stands for a stranger that has got the pid of a reaper which has just ended.
+func TestTheFreezerPassesOverAPidThatIsNoLongerAReapers(t *testing.T) {
+	child := exec.Command("sleep", "600")
+	testenv.Check(t, child.Start())
+	defer func() { _, _ = child.Process.Kill(), child.Wait() }()
+	for listings, want := range map[int]bool{1: false, 2: true} {
+		f := freezer{reapers: func() []int {
+			if listings--; listings < 0 {
+				return nil
+			}
+			return []int{os.Getpid()}
+		}}
+		if found := slices.ContainsFunc(f.survey(), func(m member) bool { return m.pid == child.Process.Pid }); found != want {
+			t.Errorf("the child was found: %t, want %t", found, want)
 		}
 	}
 }

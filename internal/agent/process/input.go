@@ -3,6 +3,7 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"os"
@@ -14,8 +15,6 @@ import (
 )
 
 const (
-	// inputPatience is how long input waits for room. It ends before the caller's patience does.
-	inputPatience = 25 * time.Second
 	// maxTyping bounds the input that waits in a machine, in bytes. Each request counts for at least minTyping.
 	maxTyping, minTyping = 16 << 20, 16 << 10
 	// remembered is how many of a process's latest inputs are known by their ids.
@@ -34,60 +33,54 @@ type inlet struct {
 
 // written is what came of a request.
 type written struct {
-	id  string
-	err error
+	id    string
+	taken int
+	err   error
 }
 
 func newInlet(file *os.File) *inlet { return &inlet{file: file, turn: make(chan struct{}, 1)} }
 
-func (t *table) write(in InputRequest) error {
+// write is carried out even if its caller has gone.
+func (t *table) write(_ context.Context, in InputRequest) (answer inputAnswer, _ error) {
 	if len(in.Data) > MaxInput || len(in.ID) > MaxName {
-		return rpc.Refuse(http.StatusRequestEntityTooLarge, "one input may have at most %d bytes, and its id %d", MaxInput, MaxName)
+		return answer, rpc.Refuse(http.StatusRequestEntityTooLarge, "one input may have at most %d bytes, and its id %d", MaxInput, MaxName)
 	}
 	e, _, err := t.findRunning(in.Selector)
 	if err != nil {
-		return err
+		return answer, err
 	} else if e.input == nil {
-		return noStdin(in.Selector)
+		return answer, rpc.Refuse(http.StatusConflict, "the process with %v has no stdin; ask for one when you start it", in.Selector)
 	}
 	size := int64(max(len(in.Data), minTyping))
 	defer t.typing.Add(-size)
 	if t.typing.Add(size) > maxTyping {
-		return rpc.Refuse(http.StatusTooManyRequests, "too much input waits for processes that do not read it; try again later")
+		return answer, rpc.Refuse(http.StatusTooManyRequests, "too much input waits for processes that do not read it; try again later")
 	}
-	return e.input.write(in)
-}
-
-func noStdin(s Selector) error {
-	return rpc.Refuse(http.StatusConflict, "the process with %v has no stdin; ask for one when you start it", s)
+	answer.Taken, err = e.input.write(in, inputPatience)
+	return answer, err
 }
 
 // write lets one request write at a time, so that no two are mixed.
-func (i *inlet) write(in InputRequest) error {
-	deadline := time.Now().Add(inputPatience)
+func (i *inlet) write(in InputRequest, patience time.Duration) (taken int, _ error) {
+	deadline := time.Now().Add(patience)
 	select {
 	case i.turn <- struct{}{}:
 		defer func() { <-i.turn }()
-	case <-time.After(inputPatience):
-		return unread(in, 0)
+	case <-time.After(patience):
+		return 0, nil
 	}
 	if known := slices.IndexFunc(i.recent, func(w written) bool { return w.id == in.ID }); in.ID != "" && known >= 0 {
-		return i.recent[known].err
+		return i.recent[known].taken, i.recent[known].err
 	}
 	_ = i.file.SetWriteDeadline(deadline) // if it is closed, Write says so
 	n, err := i.file.Write(in.Data)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = unread(in, n)
+		err = nil
 	} else if err != nil {
 		err = rpc.Refuse(http.StatusConflict, "the stdin of the process with %v has been closed", in.Selector)
 	}
-	i.recent = append(i.recent[max(len(i.recent)+1-remembered, 0):], written{in.ID, err})
-	return err
-}
-
-func unread(in InputRequest, taken int) error {
-	const text = "the process with %v does not read its input: it took %d of %d bytes in %v"
-	return rpc.Refuse(http.StatusConflict, text, in.Selector, taken, len(in.Data), inputPatience)
+	i.recent = append(i.recent[max(len(i.recent)+1-remembered, 0):], written{in.ID, n, err})
+	return n, err
 }
 
 func (t *table) closeStdin(s Selector) error {

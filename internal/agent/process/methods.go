@@ -28,8 +28,8 @@ const (
 	// start and attach are opened by [Start] and [Attach].
 	start  rpc.Stream[StartRequest] = "/processes/start"
 	attach rpc.Stream[Selector]     = "/processes/attach"
-	// input is called by [Write].
-	input rpc.Method[InputRequest, rpc.None] = "/processes/input"
+	// input is called by [WriteOnce].
+	input rpc.Method[InputRequest, inputAnswer] = "/processes/input"
 
 	// List gives the processes that are running, oldest first.
 	List rpc.Method[rpc.None, []Info] = "/processes/list"
@@ -97,6 +97,11 @@ type InputRequest struct {
 	Selector
 	ID   string `json:"id"` // tells a request that is sent again from a new one
 	Data []byte `json:"data"`
+}
+
+// inputAnswer counts the bytes that the process took. They are fewer than were sent if it read no more in time.
+type inputAnswer struct {
+	Taken int `json:"taken"`
 }
 
 // ResizeRequest is the request of [Resize].

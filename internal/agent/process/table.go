@@ -61,7 +61,7 @@ func (t *table) serve(methods rpc.Table) {
 	start.Handle(methods, t.start)
 	attach.Handle(methods, t.attach)
 	List.Handle(methods, t.list)
-	handle(methods, input, t.write)
+	input.Handle(methods, t.write)
 	handle(methods, CloseStdin, t.closeStdin)
 	handle(methods, Resize, t.resize)
 	handle(methods, Signal, t.signal)
