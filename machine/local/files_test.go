@@ -285,6 +285,32 @@ func TestLandlockTellsNothingOfAHiddenFileInAGrant(t *testing.T) {
 	}
 }
 
+// Only the commands' broker can guard such paths, so the agent leaves the whole grant alone.
+func TestLandlockKeepsTheAgentOutOfAGuardedGrant(t *testing.T) {
+	if !withoutNamespaces(t) {
+		return
+	}
+	w, guarded, open := makeWorld(t), t.TempDir(), t.TempDir()
+	for _, name := range []string{guarded + "/sub/hidden", guarded + "/.git/hooks/pre-commit", guarded + "/.git/HEAD", open + "/file"} {
+		write(t, name, "the host's")
+	}
+	r := w.startRemote(t, func(spec *machine.Spec) {
+		spec.Policy.Files.Write, spec.Policy.Files.Hide = []string{guarded, open}, []string{guarded + "/sub/hidden"}
+		spec.Policy.OnUnavailable = policy.Degrade
+	})
+	r.Prints(t, fmt.Sprintf("ln -s %s guarded; ln -s %s open", guarded, open), "")
+	testenv.Check(t, r.put("open/file", "after"))
+	before := fingerprint(t, guarded)
+	for i, err := range slices.Concat(r.tryAll("guarded/sub", "hidden"), r.tryAll("guarded/.git/hooks", "pre-commit")) {
+		if statusOf(err) != 403 {
+			t.Errorf("request %d gave %v", i, err)
+		}
+	}
+	if fingerprint(t, guarded) != before {
+		t.Error("the host's files have changed")
+	}
+}
+
 func TestFilesOfAnImage(t *testing.T) {
 	if bare {
 		t.Skip("an image needs namespaces")

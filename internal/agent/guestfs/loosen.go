@@ -66,8 +66,8 @@ func (f *FS) loosen(n *node, needed uint32) (restore func()) {
 			return
 		}
 		delete(l.files, id)
-		if unix.Fstat(n.fd(), &stat) != nil || stat.Mode&0o777 == file.wide&0o777 { // or else the guest has chosen another
-			_ = unix.Chmod(n.handle(), file.mode)
+		if unix.Fstat(n.fd(), &stat) == nil && stat.Mode&0o777 == file.wide&0o777 { // or else the guest has chosen another
+			_ = unix.Chmod(n.handle(), stat.Mode&0o7000|file.mode&0o777) // a write may have cleared a set-id bit
 		}
 	}
 }

@@ -39,8 +39,8 @@ const (
 	Resize rpc.Method[ResizeRequest, rpc.None] = "/processes/resize"
 	// Signal sends a signal to a process's group. SIGKILL ends all of its descendants. It does not wait for the delivery.
 	Signal rpc.Method[SignalRequest, rpc.None] = "/processes/signal"
-	// Pause freezes or thaws every process of the machine's commands, and the clocks of their time limits. It may be
-	// repeated. While the machine is paused, a start is refused with status 409.
+	// Pause freezes or thaws every process of the machine's commands, and the clocks of their time limits, though
+	// not those of execs. It may be repeated. While the machine is paused, a start is refused with status 409.
 	Pause rpc.Method[PauseRequest, rpc.None] = "/processes/pause"
 )
 
