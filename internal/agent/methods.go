@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
@@ -18,8 +16,10 @@ import (
 
 // serveMethod serves a request that has been verified, and whose path is in the table.
 func (a *Agent) serveMethod(r *http.Request, body []byte) (any, *refusal) {
-	if r.URL.Query().Has("stream") && !a.streams.first(r.Header.Get(wire.SignatureHeader)) {
-		return nil, refuse(http.StatusUnauthorized, "this request has opened a stream before")
+	if r.URL.Query().Has("stream") {
+		if refused := a.streams.admit(r.URL.Path, r.Header.Get(wire.SignatureHeader)); refused != nil {
+			return nil, refused
+		}
 	}
 	out, err := a.config.Methods[r.URL.Path](r.Context(), body)
 	if refused, ok := errors.AsType[*client.Error](err); ok {
@@ -49,29 +49,4 @@ func (a *Agent) switchTo(talk rpc.Talk, w http.ResponseWriter, r *http.Request, 
 	}
 	_ = conn.SetDeadline(time.Time{})
 	talk(conn)
-}
-
-// signatures are those that have opened streams. What a stream carries is not signed, so a replay would hand it to
-// whoever had seen the request.
-type signatures struct {
-	mu    sync.Mutex
-	seen  map[string]time.Time
-	swept time.Time
-}
-
-// first records a signature, and says whether it is new.
-func (s *signatures) first(signature string) bool {
-	const valid = 11 * time.Minute // a timestamp may be five minutes off, either way
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.seen == nil {
-		s.seen = map[string]time.Time{}
-	}
-	if time.Since(s.swept) > time.Minute {
-		s.swept = time.Now()
-		maps.DeleteFunc(s.seen, func(_ string, at time.Time) bool { return time.Since(at) > valid })
-	}
-	_, known := s.seen[signature]
-	s.seen[signature] = time.Now()
-	return !known
 }

@@ -301,7 +301,7 @@ func TestLandlockKeepsTheAgentOutOfAGuardedGrant(t *testing.T) {
 	r.Prints(t, fmt.Sprintf("ln -s %s guarded; ln -s %s open", guarded, open), "")
 	testenv.Check(t, r.put("open/file", "after"))
 	before := fingerprint(t, guarded)
-	for i, err := range slices.Concat(r.tryAll("guarded/sub", "hidden"), r.tryAll("guarded/.git/hooks", "pre-commit")) {
+	for i, err := range slices.Concat(r.tryAll("guarded/sub", "hidden"), r.tryAll("guarded/.git/hooks", "pre-commit"), []error{r.put(guarded+"/new", "")}) {
 		if statusOf(err) != 403 {
 			t.Errorf("request %d gave %v", i, err)
 		}

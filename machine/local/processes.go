@@ -14,6 +14,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 	"github.com/hutch-sandbox/hutch/internal/result/advice"
 	"github.com/hutch-sandbox/hutch/internal/sandbox/launch"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 	"github.com/hutch-sandbox/hutch/machine"
 	"github.com/hutch-sandbox/hutch/policy"
 )
@@ -42,8 +43,8 @@ func (k *keeper) startProcess(ctx context.Context, command process.Command) (pro
 
 // subreapers lists the keeper's grandchildren. Of its children only the sandbox's init has any.
 func subreapers() (pids []int) {
-	for _, child := range process.Children(os.Getpid()) {
-		pids = append(pids, process.Children(child)...)
+	for _, child := range procfs.ListedChildren(os.Getpid()) {
+		pids = append(pids, procfs.ListedChildren(child)...)
 	}
 	return pids
 }

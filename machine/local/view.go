@@ -132,7 +132,8 @@ func (v *view) real(name string) string {
 
 // granted says whether a name lies in a part of the host's /tmp that the policy grants.
 func (v *view) granted(name string) bool {
-	return v.Shared.Lists(name) || slices.ContainsFunc(plan.Between("/", name), v.Shared.Lists)
+	guarded := slices.ContainsFunc(v.Shared.Guarded, func(grant string) bool { return plan.Within(name, grant) })
+	return guarded || v.Shared.Lists(name) || slices.ContainsFunc(plan.Between("/", name), v.Shared.Lists)
 }
 
 // Name undoes [view.real]. A name that could be either is the machine's, as it is on every other host.

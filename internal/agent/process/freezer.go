@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -146,7 +145,7 @@ func (f *freezer) identifyReapers() (reapers []identity) {
 
 // childrenOf checks each pid that it has read, since by then it may be a stranger's, as may the parent's.
 func childrenOf(parent identity) (children []member) {
-	for _, pid := range Children(parent.pid) {
+	for _, pid := range procfs.ListedChildren(parent.pid) {
 		stat, ok := procfs.StatOf(pid)
 		if !ok || stat.Parent != parent.pid { // something is astir, though nothing can be signalled by this identity
 			children = append(children, member{identity: identity{pid, -1}, awake: true})
@@ -206,17 +205,4 @@ func threads(pid int) (ids []int) {
 		}
 	}
 	return ids
-}
-
-// Children lists the children of a process, without reading all of /proc.
-func Children(pid int) (pids []int) {
-	for _, thread := range threads(pid) {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, thread))
-		for field := range strings.FieldsSeq(string(text)) {
-			if child, err := strconv.Atoi(field); err == nil {
-				pids = append(pids, child)
-			}
-		}
-	}
-	return pids
 }

@@ -79,21 +79,27 @@ func Children(pid int) []int {
 	})
 }
 
-// Descendants lists the processes beneath pid, parents first. It may miss those that change their parent
-// meanwhile, and needs a kernel with CONFIG_PROC_CHILDREN.
+// ListedChildren is [Children] without reading all of /proc. It needs a kernel with CONFIG_PROC_CHILDREN.
+func ListedChildren(pid int) (pids []int) {
+	dir := "/proc/" + strconv.Itoa(pid) + "/task/"
+	threads, _ := os.ReadDir(dir)
+	for _, thread := range threads {
+		children, _ := os.ReadFile(dir + thread.Name() + "/children")
+		for child := range strings.FieldsSeq(string(children)) {
+			if n, err := strconv.Atoi(child); err == nil {
+				pids = append(pids, n)
+			}
+		}
+	}
+	return pids
+}
+
+// Descendants lists the processes beneath pid, parents first, by [ListedChildren]. It may miss those that change their
+// parent meanwhile.
 func Descendants(pid int) []int {
 	pids := []int{pid}
 	for i := 0; i < len(pids); i++ {
-		dir := "/proc/" + strconv.Itoa(pids[i]) + "/task/"
-		threads, _ := os.ReadDir(dir)
-		for _, thread := range threads {
-			children, _ := os.ReadFile(dir + thread.Name() + "/children")
-			for child := range strings.FieldsSeq(string(children)) {
-				if n, err := strconv.Atoi(child); err == nil {
-					pids = append(pids, n)
-				}
-			}
-		}
+		pids = append(pids, ListedChildren(pids[i])...)
 	}
 	return pids[1:]
 }
