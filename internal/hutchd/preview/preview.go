@@ -95,6 +95,7 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request, box store.Sandbox,
 			if previews.Host != "" {
 				out.Host = strings.ReplaceAll(previews.Host, "${PORT}", number)
 			}
+			out.Header.Del("Expect") // hutchd has answered it, and a second go-ahead would confuse the client
 			out.Header.Set("X-Forwarded-Host", r.Host)
 			out.Header.Set("X-Forwarded-Proto", scheme(r))
 			p.withhold(out.Header, box)
@@ -105,6 +106,7 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request, box store.Sandbox,
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { fail(err) },
 	}
+	_ = http.NewResponseController(w).EnableFullDuplex() // a guest may answer as it reads
 	proxy.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), target{}, target{agent, port})))
 }
 

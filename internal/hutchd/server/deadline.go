@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -22,13 +23,18 @@ type exchange struct {
 	status  int // 0 until the answer has begun
 
 	body    io.ReadCloser
-	unread  bool // there is more of the body
+	http1   bool
 	awaited bool // see [exchange.AwaitBody]
+	duplex  bool // see [exchange.EnableFullDuplex]
+
+	mu     sync.Mutex // a proxy reads the body in a goroutine of its own, which may outlast the handler
+	unread bool       // there is more of the body
+	ended  bool       // control must no longer be used
 }
 
 // newExchange takes over r's body. The caller ends with [exchange.end].
 func newExchange(w http.ResponseWriter, r *http.Request) *exchange {
-	e := &exchange{ResponseWriter: w, control: http.NewResponseController(w), body: r.Body, unread: r.ContentLength != 0}
+	e := &exchange{ResponseWriter: w, control: http.NewResponseController(w), body: r.Body, http1: r.ProtoMajor == 1, unread: r.ContentLength != 0}
 	r.Body = io.NopCloser(e)
 	return e
 }
@@ -36,15 +42,27 @@ func newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 // AwaitBody is for a body that is a stream of messages, such as keystrokes, and so may be quiet for any time.
 func (e *exchange) AwaitBody() { e.awaited = true }
 
+// EnableFullDuplex is what an http.ResponseController calls. It lets the body go on after the answer has begun.
+func (e *exchange) EnableFullDuplex() error {
+	e.duplex = true
+	return e.control.EnableFullDuplex()
+}
+
 func (e *exchange) Read(data []byte) (int, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if !e.unread {
 		return 0, io.EOF
+	} else if e.ended {
+		return 0, http.ErrBodyReadAfterClose
 	}
 	if !e.awaited {
 		_ = e.control.SetReadDeadline(time.Now().Add(readPatience))
 	}
+	e.mu.Unlock()
 	n, err := e.body.Read(data)
-	if err == nil || err == io.EOF {
+	e.mu.Lock()
+	if !e.ended && (err == nil || err == io.EOF) {
 		_ = e.control.SetReadDeadline(time.Time{})
 	}
 	e.unread = err != io.EOF
@@ -58,12 +76,20 @@ func (e *exchange) WriteHeader(status int) {
 		e.ResponseWriter.WriteHeader(status)
 		return
 	}
-	if e.unread { // net/http would wait for ever for the rest
-		_ = e.control.SetReadDeadline(time.Now().Add(time.Second))
+	e.mu.Lock()
+	switch {
+	case e.unread && !e.duplex:
+		e.giveUpBody()
+	case e.unread && e.http1: // or what is left unread could pass for the next request
+		e.Header().Set("Connection", "close")
 	}
+	e.mu.Unlock()
 	e.status = status
 	e.ResponseWriter.WriteHeader(status)
 }
+
+// giveUpBody keeps net/http from waiting for ever for the rest.
+func (e *exchange) giveUpBody() { _ = e.control.SetReadDeadline(time.Now().Add(time.Second)) }
 
 func (e *exchange) Write(data []byte) (written int, _ error) {
 	e.WriteHeader(http.StatusOK)
@@ -79,6 +105,9 @@ func (e *exchange) Write(data []byte) (written int, _ error) {
 	return written, nil
 }
 
+// Flush makes an exchange an http.Flusher, which Connect's streams insist on. The next write reports a failure.
+func (e *exchange) Flush() { _ = e.FlushError() }
+
 // FlushError is what an http.ResponseController calls.
 func (e *exchange) FlushError() error {
 	e.WriteHeader(http.StatusOK)
@@ -91,7 +120,15 @@ func (e *exchange) setWriteDeadline() { _ = e.control.SetWriteDeadline(time.Now(
 
 func (e *exchange) clearWriteDeadline() { _ = e.control.SetWriteDeadline(time.Time{}) }
 
-// end sets the deadline for what net/http sends after the handler has returned.
-func (e *exchange) end() { e.setWriteDeadline() }
+// end sets the deadlines for what net/http does after the handler has returned.
+func (e *exchange) end() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ended = true
+	if e.unread && e.duplex {
+		e.giveUpBody()
+	}
+	e.setWriteDeadline()
+}
 
 func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
