@@ -17,6 +17,7 @@ import (
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/preview"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/sandboxes"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 )
 
 // Host is the server whose tenants, limits and budgets hold on these routes.
@@ -53,6 +54,7 @@ var ErrDraining = errors.New("hutchd is stopping; the sandbox runs on, so connec
 type Handler struct {
 	Host
 	sandboxes *sandboxes.Service
+	confirm   func(context.Context, store.Sandbox) error // see [sandboxes.Service.Confirm]
 	domain    preview.Domain
 	previews  *preview.Proxy
 	mux       *http.ServeMux
@@ -60,7 +62,7 @@ type Handler struct {
 
 // New makes a handler.
 func New(host Host, service *sandboxes.Service, domain preview.Domain) *Handler {
-	h := &Handler{Host: host, sandboxes: service, domain: domain, mux: http.NewServeMux()}
+	h := &Handler{Host: host, sandboxes: service, confirm: service.Confirm, domain: domain, mux: http.NewServeMux()}
 	h.previews = preview.NewProxy(func(text string) bool { return h.tenantOf(text) != "" })
 	h.routeControl()
 	h.mux.HandleFunc("GET /health", h.serveHealth)

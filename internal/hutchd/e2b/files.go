@@ -21,10 +21,10 @@ const maxListed, maxListing = 50_000, 64 << 20
 func (h *Handler) routeFiles() {
 	const service = "/filesystem.Filesystem/"
 	unary(h, service+"Stat", Brief, statFile)
-	unary(h, service+"MakeDir", Brief, makeDir)
-	unary(h, service+"Move", Brief, moveFile)
+	unary(h, service+"MakeDir", Brief, confirmed(h, makeDir))
+	unary(h, service+"Move", Brief, confirmed(h, moveFile))
 	unary(h, service+"ListDir", Brief, h.listDir)
-	unary(h, service+"Remove", Brief, removeFile)
+	unary(h, service+"Remove", Brief, confirmed(h, removeFile))
 	serverStream(h, service+"WatchDir", watchDir)
 	unary(h, service+"CreateWatcher", Brief, createWatcher)
 	unary(h, service+"GetWatcherEvents", Brief, pollWatcher)

@@ -23,6 +23,7 @@ import (
 
 	"github.com/hutch-sandbox/hutch/api"
 	"github.com/hutch-sandbox/hutch/internal/agent"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 	"github.com/hutch-sandbox/hutch/internal/testenv"
 	"github.com/hutch-sandbox/hutch/remote/client"
@@ -50,7 +51,7 @@ func visitFiles(t *testing.T) (context.Context, *Handler, *visit) {
 	v.agent, _ = client.New(secret, func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", listener.Addr().String())
 	})
-	return context.WithValue(t.Context(), visitKey{}, v), &Handler{Host: filesHost{}}, v
+	return context.WithValue(t.Context(), visitKey{}, v), &Handler{Host: filesHost{}, confirm: func(context.Context, store.Sandbox) error { return nil }}, v
 }
 
 // uploadOf gives a request with a part for each name, which is its content too.

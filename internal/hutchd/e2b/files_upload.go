@@ -46,6 +46,9 @@ func (h *Handler) upload(w http.ResponseWriter, r *http.Request) error {
 		discard(r.Body)
 		return err
 	}
+	if err := h.confirm(r.Context(), visitOf(r.Context()).sandbox); err != nil {
+		return err
+	}
 	reply(w, http.StatusOK, u.done)
 	return nil
 }

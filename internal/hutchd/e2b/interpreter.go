@@ -33,7 +33,9 @@ func (h *Handler) createContext(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	v := visitOf(r.Context())
-	made, err := interpreter.Create.Call(r.Context(), v.agent, v.kernel(in.Language, in.Dir))
+	made, err := despitePause(r.Context(), h, v, func() (interpreter.Context, error) {
+		return interpreter.Create.Call(r.Context(), v.agent, v.kernel(in.Language, in.Dir))
+	})
 	if err == nil {
 		reply(w, http.StatusOK, made)
 	}
@@ -108,7 +110,9 @@ func (h *Handler) sendCell(r *http.Request) (net.Conn, error) {
 	case in.Language != "":
 		return nil, refuse(http.StatusBadRequest, "give context_id or language, but not both")
 	}
-	return interpreter.Execute.Open(context.WithoutCancel(r.Context()), v.agent, cell)
+	return despitePause(r.Context(), h, v, func() (net.Conn, error) {
+		return interpreter.Execute.Open(context.WithoutCancel(r.Context()), v.agent, cell)
+	})
 }
 
 // interruptCell reads on for a moment, since closing a connection with unread bytes may discard what was just sent.

@@ -54,7 +54,7 @@ func (h *Handler) startProcess(ctx context.Context, v *visit, in *startProcessRe
 	if in.PTY != nil {
 		request.Terminal = &in.PTY.Size
 	}
-	attachment, err := process.Start(ctx, v.agent, request)
+	attachment, err := despitePause(ctx, h, v, func() (*process.Attachment, error) { return process.Start(ctx, v.agent, request) })
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (h *Handler) inside(pattern string, stay Stay, handle func(http.ResponseWri
 		}
 		defer release()
 		if err = v.chooseAccount(r); err == nil {
-			v.agent, err = h.sandboxes.Reach(admitted.Context(), box)
+			v.agent, err = h.sandboxes.Reach(admitted.Context(), &v.sandbox)
 		}
 		if err == nil {
 			err = handle(w, admitted)
@@ -84,6 +84,35 @@ func (h *Handler) inside(pattern string, stay Stay, handle func(http.ResponseWri
 			h.fail(w, admitted, err)
 		}
 	})
+}
+
+// despitePause calls start again if a pause or a copy has frozen the sandbox since the visit began.
+func despitePause[T any](ctx context.Context, h *Handler, v *visit, start func() (T, error)) (T, error) {
+	for tries := 1; ; tries++ {
+		started, err := start()
+		if !refusedWith(err, http.StatusConflict) || tries == 10 {
+			return started, err
+		}
+		box, err := h.sandboxes.Find(ctx, v.sandbox.ID)
+		if err == nil {
+			v.agent, err = h.sandboxes.Reach(ctx, &box)
+		}
+		if err != nil {
+			return started, err
+		}
+		v.sandbox = box
+	}
+}
+
+// confirmed is for a procedure that changes files; see [sandboxes.Service.Confirm].
+func confirmed[In, Out any](h *Handler, change func(context.Context, *visit, *In) (*Out, error)) func(context.Context, *visit, *In) (*Out, error) {
+	return func(ctx context.Context, v *visit, in *In) (*Out, error) {
+		out, err := change(ctx, v, in)
+		if err == nil {
+			err = h.confirm(ctx, v.sandbox)
+		}
+		return out, err
+	}
 }
 
 func (v *visit) chooseAccount(r *http.Request) error {
@@ -217,13 +246,15 @@ func (h *Handler) servePreview(w http.ResponseWriter, r *http.Request, id string
 		return
 	}
 	defer release()
-	agent, err := h.sandboxes.Reach(admitted.Context(), box)
+	agent, err := h.sandboxes.Reach(admitted.Context(), &box)
 	if err != nil {
 		fail(err)
 		return
 	}
 	h.previews.Serve(w, admitted, box, port, agent, func(err error) {
-		if !errors.As(err, new(*client.Error)) { // its text may be the guest's, or tell of the host
+		if errors.Is(context.Cause(admitted.Context()), ErrDraining) {
+			err = refuse(http.StatusServiceUnavailable, "%v", ErrDraining)
+		} else if !errors.As(err, new(*client.Error)) { // its text may be the guest's, or tell of the host
 			err = refuse(http.StatusBadGateway, "the server on port %d of the sandbox gave no answer in HTTP", port)
 		}
 		fail(err)

@@ -8,10 +8,14 @@ import (
 
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
+	"github.com/hutch-sandbox/hutch/remote/client"
 )
 
 // changePatience bounds a change, which goes on if its caller leaves.
 const changePatience = 15 * time.Minute
+
+// reprieve is how long a sandbox runs on when its time is up and its agent has refused to pause it.
+const reprieve = time.Minute
 
 // change calls apply with the sandbox's lock, and a record that is running, paused or stored. It gives the record after that.
 func (s *Service) change(ctx context.Context, id string, apply func(context.Context, *store.Sandbox) error) (store.Sandbox, error) {
@@ -43,6 +47,8 @@ func (s *Service) settle(ctx context.Context, box *store.Sandbox) error {
 	switch {
 	case box.State == store.Starting:
 		return errors.Join(s.Kill(ctx, box.ID, "its sandbox was never started"), store.ErrNotFound)
+	case !box.Stopped() && box.Settings.OnTimeout == "" && !time.Now().Before(box.Expires): // which needs no answer of its agent's
+		return errors.Join(s.Kill(ctx, box.ID, "its sandbox's time was up"), store.ErrNotFound)
 	case box.State == store.Stored && box.Machine != "":
 		return s.vacate(ctx, box)
 	case box.State == store.Changing:
@@ -50,21 +56,29 @@ func (s *Service) settle(ctx context.Context, box *store.Sandbox) error {
 			return err
 		}
 	}
-	switch {
-	case !isOverdue(*box):
+	if !isOverdue(*box) || box.Settings.OnTimeout == "" {
 		return nil
-	case box.Settings.OnTimeout == "":
-		return errors.Join(s.Kill(ctx, box.ID, "its sandbox's time was up"), store.ErrNotFound)
 	}
-	if err := s.pause(ctx, box); err != nil || box.Settings.OnTimeout == store.Paused {
+	err := s.pause(ctx, box)
+	if isRefusal(err) { // its owner must be able to get in, and end the process that is in the way
+		s.Log.Warn("a sandbox whose time is up cannot be paused, and runs on", "tenant", box.Tenant, "sandbox", box.ID, "error", err)
+		box.State, box.Expires = store.Running, time.Now().Add(reprieve)
+		return s.DB.SaveSandbox(ctx, box)
+	} else if err != nil || box.Settings.OnTimeout == store.Paused {
 		return err
 	}
-	err := s.store(ctx, box)
+	err = s.store(ctx, box)
 	if err != nil && box.State == store.Paused { // which loses nothing
 		s.Log.Warn("a sandbox whose time was up stays paused in memory", "tenant", box.Tenant, "sandbox", box.ID, "error", err)
 		return nil
 	}
 	return err
+}
+
+// isRefusal says whether an agent has answered, and has left its machine as it was.
+func isRefusal(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Signed
 }
 
 // SetTimeout gives a sandbox that much time from now, or from when it is resumed.

@@ -77,7 +77,10 @@ func (s *Service) save(ctx context.Context, box store.Sandbox, record func(store
 		_, _ = dir.Sync(), dir.Close() // which not every system can
 	}
 	files.Size = max(out.written, leastSize)
-	return files, record(files) // after an error the record may be there all the same, so the file stays for now
+	if err = record(files); errors.Is(err, store.ErrNotFound) { // after another error the record may be there all the same
+		s.removeFile(files.ID)
+	}
+	return files, err
 }
 
 func (s *Service) export(ctx context.Context, box store.Sandbox, to io.Writer) error {

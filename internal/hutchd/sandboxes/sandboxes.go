@@ -140,10 +140,10 @@ func isOverdue(box store.Sandbox) bool {
 	return box.State == store.Running && !time.Now().Before(box.Expires)
 }
 
-// Reach gives the agent of a sandbox that traffic has come for. One that is paused is resumed first.
-func (s *Service) Reach(ctx context.Context, box store.Sandbox) (_ *client.Client, err error) {
+// Reach gives the agent of a sandbox that traffic has come for. One that is paused is resumed first, and box is updated.
+func (s *Service) Reach(ctx context.Context, box *store.Sandbox) (*client.Client, error) {
 	if box.State != store.Running {
-		box, err = s.change(ctx, box.ID, func(ctx context.Context, box *store.Sandbox) error {
+		resumed, err := s.change(ctx, box.ID, func(ctx context.Context, box *store.Sandbox) error {
 			if box.Stopped() && box.Settings.StaysPaused {
 				return refuse(http.StatusConflict, "the sandbox is paused, and was made with autoResume off; connect to it first")
 			}
@@ -152,8 +152,22 @@ func (s *Service) Reach(ctx context.Context, box store.Sandbox) (_ *client.Clien
 		if err != nil {
 			return nil, err
 		}
+		*box = resumed
 	}
 	return s.Agent(ctx, box.Machine)
+}
+
+// Confirm says whether a sandbox still has what has just been written to the machine that it had. A pause to disk
+// stops no write that is on its way, and may have saved the files before that arrived.
+func (s *Service) Confirm(ctx context.Context, was store.Sandbox) error {
+	box, err := s.read(ctx, was.ID)
+	if err == nil && box.State != store.Running {
+		box, err = s.change(ctx, was.ID, func(context.Context, *store.Sandbox) error { return nil })
+	}
+	if err == nil && box.Machine != was.Machine {
+		return refuse(http.StatusConflict, "the sandbox was paused to disk meanwhile, and may have been saved without this change; make it again")
+	}
+	return err
 }
 
 // Variables gives those that each of a sandbox's commands has.

@@ -40,9 +40,18 @@ func (s *Service) keepUp(ctx context.Context) {
 	}
 }
 
+// isAbandoned says whether no host has looked after a sandbox. One may know a tenant that this one does not know yet.
+func isAbandoned(box store.Sandbox) bool {
+	return box.State != store.Stored && min(time.Since(box.Created), time.Since(box.Expires)) > changePatience
+}
+
 func (s *Service) attend(ctx context.Context, id string) {
 	box, err := s.DB.Sandbox(ctx, id)
-	if _, served := s.Ceilings[box.Tenant]; errors.Is(err, store.ErrNotFound) || err == nil && !served {
+	_, served := s.Ceilings[box.Tenant]
+	if err == nil && !served && !isAbandoned(box) {
+		return
+	}
+	if errors.Is(err, store.ErrNotFound) || err == nil && !served {
 		err = s.Kill(ctx, id, "its sandbox has lost its machine or its tenant")
 	} else if _, err = s.change(ctx, id, func(context.Context, *store.Sandbox) error { return nil }); IsNotFound(err) {
 		return

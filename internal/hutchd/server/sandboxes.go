@@ -34,7 +34,7 @@ func (s *Server) wake(ctx context.Context, name string, own map[string]string) (
 	if sandboxes.IsNotFound(err) {
 		return own, nil
 	} else if err == nil {
-		_, err = s.sandboxes.Reach(ctx, box)
+		_, err = s.sandboxes.Reach(ctx, &box)
 	}
 	env := sandboxes.Variables(box)
 	maps.Copy(env, own)
