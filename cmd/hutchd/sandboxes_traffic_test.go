@@ -102,8 +102,21 @@ func TestAPauseToDiskLosesNoWriteThatWasAnswered(t *testing.T) {
 	}
 }
 
+func TestACommandIsToldThatAPauseToDiskEndedIt(t *testing.T) {
+	t.Parallel()
+	d := newInstallation(t, "--spare-sandboxes=0").start()
+	l, stream := d.lodge(""), make(chan string, 1)
+	go func() { stream <- d.shell(l, "touch begun; sleep 200") }()
+	testenv.Eventually(t, "the command", func() bool { return d.within(l, "ls ~") == "begun\n" })
+	d.keyed("POST "+l.path()+"/pause", `{"memory":false}`, 204, "")
+	if got := <-stream; !strings.Contains(got, "paused to disk") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAPreviewAnswersWhileItsRequestGoesOn(t *testing.T) {
 	t.Parallel()
+	testenv.Program(t, "node")
 	d := newInstallation(t, "--spare-sandboxes=0").start()
 	l := d.lodge(`"network":{"allowPublicTraffic":true}`)
 	const echo = `require('http').createServer((q, a) => { a.flushHeaders(); q.pipe(a) }).listen(0, '127.0.0.1', function () {

@@ -3,12 +3,14 @@ package e2b
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
+	"github.com/hutch-sandbox/hutch/internal/hutchd/sandboxes"
 	"github.com/hutch-sandbox/hutch/internal/sys/budget"
 )
 
@@ -99,6 +101,9 @@ func (h *Handler) explainBreak(ctx context.Context, err error) error {
 	}
 	if cause := h.unlessGone(ctx, err); cause != err {
 		return cause
+	}
+	if errors.Is(h.confirm(ctx, visitOf(ctx).sandbox), sandboxes.ErrStored) {
+		return refuse(http.StatusConflict, "the sandbox was paused to disk, which has ended its processes; start the command again")
 	}
 	return refuse(http.StatusBadGateway, "the process's output broke off: the sandbox has stopped, or this client read nothing for 30s; connect again")
 }

@@ -157,7 +157,10 @@ func (s *Service) Reach(ctx context.Context, box *store.Sandbox) (*client.Client
 	return s.Agent(ctx, box.Machine)
 }
 
-// Confirm says whether a sandbox still has what has just been written to the machine that it had. A pause to disk
+// ErrStored says that a sandbox has given up the machine that a request was using.
+var ErrStored = refuse(http.StatusConflict, "the sandbox was paused to disk meanwhile, and may have been saved without this change; make it again")
+
+// Confirm gives [ErrStored] unless a sandbox still has what has just been written to the machine that it had. A pause to disk
 // stops no write that is on its way, and may have saved the files before that arrived.
 func (s *Service) Confirm(ctx context.Context, was store.Sandbox) error {
 	box, err := s.read(ctx, was.ID)
@@ -165,7 +168,7 @@ func (s *Service) Confirm(ctx context.Context, was store.Sandbox) error {
 		box, err = s.change(ctx, was.ID, func(context.Context, *store.Sandbox) error { return nil })
 	}
 	if err == nil && box.Machine != was.Machine {
-		return refuse(http.StatusConflict, "the sandbox was paused to disk meanwhile, and may have been saved without this change; make it again")
+		return ErrStored
 	}
 	return err
 }
