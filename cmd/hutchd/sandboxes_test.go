@@ -164,6 +164,7 @@ func TestSandboxesStayWithinTheServersLimits(t *testing.T) {
 		d.keyed("POST "+second.path()+"/pause", `{}`, 204, "")
 		d.expect("GET /v1/machines?state=paused", "", 200, second.SandboxID)
 		d.keyed("POST "+second.path()+"/pause", `{"memory":false}`, 204, "")
+		d.expect("POST /v1/machines", `{"id":"`+second.SandboxID+`"}`, 409, "already used")
 		d.lodge(`"timeout":0`) // in the place that has become free
 		testenv.Check(t, d.DeleteMachine(t.Context(), first.SandboxID))
 		d.keyed("GET "+first.path(), "", 404, "was not found")

@@ -180,9 +180,9 @@ func TestWhatCannotRunIsRefused(t *testing.T) {
 		status int
 		part   string
 	}{
-		{in("java", ""), 400, "choose python, javascript, typescript or bash"},
-		{in("python", ""), 400, "need python3 (3.8 or later) on the sandbox's PATH"},
-		{in("ts", ""), 400, "need node"},
+		{in("java", ""), 404, "choose python, javascript, typescript or bash"},
+		{in("python", ""), 404, "need python3 (3.8 or later) on the sandbox's PATH"},
+		{in("ts", ""), 404, "need node"},
 		{in("bash", strings.Repeat("#", MaxCode+1)), 413, "1 MiB"},
 		{in("bash", "a\x00b"), 400, "NUL"},
 		{withVariable("A", strings.Repeat("a", MaxCode)), 413, "1 MiB"},

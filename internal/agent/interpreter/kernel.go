@@ -94,7 +94,7 @@ func explainStart(err error, l *language) error {
 	case !ok:
 		return err
 	case strings.Contains(refusal.Message, l.argv[0]) && strings.Contains(refusal.Message, "not found"):
-		return rpc.Refuse(http.StatusBadRequest, "%s cells need %s on the sandbox's PATH; install it, or use a template that has it: %s", l.name, l.needs, refusal.Message)
+		return rpc.Refuse(http.StatusNotFound, "%s cells need %s on the sandbox's PATH; install it, or use a template that has it: %s", l.name, l.needs, refusal.Message)
 	}
 	return rpc.Refuse(refusal.Status, "cannot start a %s context: %s", l.name, refusal.Message)
 }

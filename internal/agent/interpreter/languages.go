@@ -45,7 +45,7 @@ func languageNamed(name string) (*language, error) {
 			boot: bootBash, encode: encodeForBash,
 		}, nil
 	}
-	return nil, rpc.Refuse(http.StatusBadRequest, "there is no interpreter for %.40q; choose python, javascript, typescript or bash, or run it as a command", name)
+	return nil, rpc.Refuse(http.StatusNotFound, "there is no interpreter for %.40q; choose python, javascript, typescript or bash, or run it as a command", name)
 }
 
 func onNode(name string) *language {

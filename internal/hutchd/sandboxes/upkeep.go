@@ -8,24 +8,15 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/hutchd/store"
 )
 
-const (
-	upkeepInterval, strayInterval = time.Second, 10 * time.Minute
-	// settlers bounds how many sandboxes are settled at once. Pausing one to disk may take a while.
-	settlers = 16
-)
+const upkeepInterval, strayInterval = time.Second, 10 * time.Minute
 
 // keepUp acts on the clocks that have run out, mends what a crash has left, and has spares make way for others' machines.
 func (s *Service) keepUp(ctx context.Context) {
-	places := make(chan struct{}, settlers)
 	for swept := (time.Time{}); store.Sleep(ctx, upkeepInterval, nil); {
 		ids, err := s.DB.Unsettled(ctx)
 		for _, id := range ids {
-			if len(places) < settlers && !s.locks.busy(id) {
-				places <- struct{}{}
-				s.inBackground(func(ctx context.Context) {
-					defer func() { <-places }()
-					s.attend(ctx, id)
-				})
+			if !s.locks.busy(id) { // each by itself, since pausing one to disk takes a while
+				s.inBackground(func(ctx context.Context) { s.attend(ctx, id) })
 			}
 		}
 		if waiting, _ := s.DB.KeptWaiting(ctx, time.Now().Add(-time.Second)); waiting {

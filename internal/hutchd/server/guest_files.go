@@ -31,25 +31,21 @@ func (s *Server) deleteFile(ctx context.Context, in *struct {
 	Recursive bool `query:"recursive" doc:"Also delete all that a directory holds."`
 },
 ) (*struct{}, error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	_, err = guestfs.Remove.Call(ctx, agent, guestfs.RemoveRequest{Path: in.Path, Recursive: in.Recursive})
-	return nil, err
+	return nil, s.changeFiles(ctx, in.ID, func(agent *client.Client) error {
+		_, err := guestfs.Remove.Call(ctx, agent, guestfs.RemoveRequest{Path: in.Path, Recursive: in.Recursive})
+		return err
+	})
 }
 
 func (s *Server) makeDirectory(ctx context.Context, in *ByGuestPath) (*struct{}, error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	_, err = guestfs.MakeDir.Call(ctx, agent, guestfs.Path{Path: in.Path})
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusConflict {
-		there, failure := guestfs.Stat.Call(ctx, agent, guestfs.Path{Path: in.Path})
-		if failure == nil && there.Mode.IsDir() {
-			return nil, nil
+	return nil, s.changeFiles(ctx, in.ID, func(agent *client.Client) error {
+		_, err := guestfs.MakeDir.Call(ctx, agent, guestfs.Path{Path: in.Path})
+		if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusConflict {
+			there, failure := guestfs.Stat.Call(ctx, agent, guestfs.Path{Path: in.Path})
+			if failure == nil && there.Mode.IsDir() {
+				return nil
+			}
 		}
-	}
-	return nil, err
+		return err
+	})
 }

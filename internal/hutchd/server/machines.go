@@ -44,6 +44,9 @@ func (s *Server) createMachine(ctx context.Context, in *struct {
 	if m.Name, err = name(tenant, in.Body.ID, m.Spec.ID, in.Body); err != nil {
 		return nil, err
 	}
+	if _, err := s.sandboxes.FindOwn(ctx, tenant.Name, m.Name.Name); err == nil { // which may have no machine just now
+		return nil, store.ErrConflict
+	}
 	m.Spec.Owner = m.Spec.ID
 	if in.Body.TTLSeconds > 0 {
 		m.Expires = time.Now().Add(time.Duration(in.Body.TTLSeconds) * time.Second)
@@ -200,11 +203,9 @@ func (s *Server) upload(ctx context.Context, in *struct {
 	Executable bool `query:"executable"`
 },
 ) (*struct{}, error) {
-	agent, err := s.agentOf(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	return nil, agent.Upload(s.streaming(ctx), in.Path, http.MaxBytesReader(nil, io.NopCloser(in.body), maxUpload), in.Executable)
+	return nil, s.changeFiles(ctx, in.ID, func(agent *client.Client) error {
+		return agent.Upload(s.streaming(ctx), in.Path, http.MaxBytesReader(nil, io.NopCloser(in.body), maxUpload), in.Executable)
+	})
 }
 
 func (s *Server) download(ctx context.Context, in *ByPath) (*huma.StreamResponse, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/hutchd/e2b"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/sandboxes"
 	"github.com/hutch-sandbox/hutch/machine"
+	"github.com/hutch-sandbox/hutch/remote/client"
 )
 
 func (s *Server) openSandboxes() *sandboxes.Service {
@@ -39,6 +40,25 @@ func (s *Server) wake(ctx context.Context, name string, own map[string]string) (
 	env := sandboxes.Variables(box)
 	maps.Copy(env, own)
 	return env, err
+}
+
+// changeFiles has change act on the caller's machine. If that is a sandbox's, it succeeds only if the sandbox keeps the change.
+func (s *Server) changeFiles(ctx context.Context, name string, change func(*client.Client) error) error {
+	var agent *client.Client
+	box, err := s.sandboxes.FindOwn(ctx, tenantOf(ctx).Name, name)
+	isSandbox := err == nil
+	if isSandbox {
+		agent, err = s.sandboxes.Reach(ctx, &box)
+	} else if sandboxes.IsNotFound(err) {
+		agent, err = s.agentOf(ctx, name)
+	}
+	if err == nil {
+		err = change(agent)
+	}
+	if err == nil && isSandbox {
+		err = s.sandboxes.Confirm(ctx, box)
+	}
+	return err
 }
 
 // host holds the routes for E2B's SDKs to the tenants, limits and budgets of the jobs API.

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { SandboxError, Template } from "e2b";
-import { create, failure, newest, owned, setting, sh, transcript, type } from "./harness.mjs";
+import { create, failure, owned, setting, sh, transcript, type } from "./harness.mjs";
 
 const template = setting("IMAGE");
 
@@ -36,7 +36,7 @@ describe("in a Debian image", { concurrency: 4 }, () => {
     }
   });
 
-  test("the interpreter names the program that the image lacks", { todo: !newest && "2.8 hides the body of a 400" }, async (t) => {
+  test("the interpreter names the program that the image lacks", async (t) => {
     const sandbox = await create(t, { template });
     assert.match((await failure(sandbox.runCode("1"), SandboxError)).message, /python3/);
     assert.equal((await sandbox.runCode("echo bash", { language: "bash" })).logs.stdout.join(""), "bash\n");

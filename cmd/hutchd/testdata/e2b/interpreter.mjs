@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { NotFoundError, SandboxError, TimeoutError } from "e2b";
-import { create, failure, newest, sh, transcript, value } from "./harness.mjs";
+import { create, failure, sh, transcript, value } from "./harness.mjs";
 
 describe("the interpreter", { concurrency: 2 }, () => {
   test("Python keeps its state, and gives output, values and errors", async (t) => {
@@ -98,7 +98,7 @@ describe("the interpreter", { concurrency: 2 }, () => {
     assert.equal(await value(sandbox, "6 * 7"), "42");
   });
 
-  test("other languages are refused, with the names of those that exist", { todo: !newest && "2.8 hides the body of a 400" }, async (t) => {
+  test("other languages are refused, with the names of those that exist", async (t) => {
     const sandbox = await create(t);
     for (const language of ["r", "java"]) assert.match((await failure(sandbox.runCode("1", { language }), SandboxError)).message, /python/i);
   });
