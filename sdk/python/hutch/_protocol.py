@@ -1014,7 +1014,7 @@ class Paths:
 class Machine:
     """Machine is a machine's state."""
     id: str
-    state: Literal["queued", "pending", "running", "failed", "dead", "removed"]
+    state: Literal["queued", "pending", "running", "paused", "failed", "dead", "removed"]
     reason: str
     """Reason says why it is pending, or is no more."""
     code: str

@@ -724,7 +724,7 @@ export interface Paths {
 /** Machine is a machine's state. */
 export interface Machine {
   id: string;
-  state: "queued" | "pending" | "running" | "failed" | "dead" | "removed";
+  state: "queued" | "pending" | "running" | "paused" | "failed" | "dead" | "removed";
   /** Reason says why it is pending, or is no more. */
   reason?: string | undefined;
   /** Code goes with the Reason of a machine that is no more: one of package machine's, or of a wire.Failure. */
