@@ -40,7 +40,8 @@ func TestModelSeesChangedTools(t *testing.T) {
 		}
 		comesToOffer(t, client, "grows:destructive new:read newer:read own:read")
 		testenv.Eventually(t, "a notification", func() bool { return len(told) > 0 && strings.Contains(m.described(), "test (4)") })
-		mentions(t, m.described(), `"destructiveHint":true`)
+		// The two tools are described anew one after the other.
+		testenv.Eventually(t, "the hint on run_code", func() bool { return strings.Contains(m.described(), `"destructiveHint":true`) })
 		mentions(t, <-warnings, `left out the tool "own"`)
 		found, _ := m.ask("search_tools", "query", "")
 		mentions(t, found, "newer(", "!goes(")
