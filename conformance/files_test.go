@@ -20,7 +20,10 @@ func TestUngrantedFilesAreInvisible(t *testing.T) {
 		blocked(t, r, "cat", dir+"/"+name)
 	}
 	blocked(t, r, "cat", "/proc/self/root/../.."+dir+"/secret")
-	blocked(t, r, sh(`cat "/proc/$PPID/root$1"`, dir+"/secret")...)
+	// The control's parent is a shell, since root's own process is not dumpable while a broker acts for a guest.
+	byParent := sh(`cat "/proc/$PPID/root$1"`, dir+"/secret")
+	outside(t, sh(`"$@"; exit`, byParent...)...)
+	fails(t, r, byParent...)
 }
 
 func TestSystemIsReadOnly(t *testing.T) {

@@ -88,7 +88,7 @@ func watchDir(ctx context.Context, v *visit, in *watchRequest, send func(*watchM
 		}
 		budget.Of(ctx).Clear()
 	}
-	return cmp.Or(ctx.Err(), refuse(http.StatusBadGateway, "the sandbox's agent has ended the watch"))
+	return cmp.Or(ctx.Err(), lines.Err(), refuse(http.StatusBadGateway, "the sandbox's agent has ended the watch"))
 }
 
 // quietReader calls ping whenever nothing has come for an interval.
