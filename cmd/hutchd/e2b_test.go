@@ -200,7 +200,7 @@ func importShellImage(t *testing.T, name string) string {
 	if !testenv.InStack() {
 		testenv.Lacks(t, "the engines of .ci/stack, to import an image with bash and node")
 	}
-	const fill = `cp --archive "$HUTCH_STACK_TOOLS/busybox/bin" . && mkdir tmp && cp --remove-destination "$@" bin &&
+	const fill = `cp --archive "$HUTCH_STACK_TOOLS/busybox/bin" . && mkdir -m 1777 tmp && cp --remove-destination "$@" bin &&
 		ldd "$@" | grep -o '/[^ ]* (' | tr -d ' (' | sort -u | xargs cp --parents --target-directory .`
 	cmd := exec.Command("sh", "-c", fill, "sh", testenv.Program(t, "bash"), testenv.Program(t, "node"))
 	cmd.Dir = t.TempDir()
@@ -225,5 +225,5 @@ func TestEngineE2BFromAnotherHostOnKubernetes(t *testing.T) {
 		"--image=" + importShellImage(t, "localhost/e2b-kube:1"), "--agent-image=" + cluster.Agent, "--degrade", "--memory=512MiB", "--scratch=64MiB",
 	}
 	first := newInstallation(t, flags...).start()
-	newestSDK(t).run(t, newInstallation(t, flags...).start(), "anywhere.mjs", "CREATE_URL="+first.URL)
+	newestSDK(t).run(t, newInstallation(t, flags...).start(), "anywhere.mjs", "CREATE_URL="+first.URL, "NO_SHARED_DISK=true")
 }

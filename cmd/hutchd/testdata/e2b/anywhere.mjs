@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { Sandbox } from "@e2b/code-interpreter";
-import { CommandExitError, FileNotFoundError } from "e2b";
+import { CommandExitError, FileNotFoundError, SandboxError } from "e2b";
 import { eventually, failure, listed, pass, serve, setting, sh, transcript, type, value, visit } from "./harness.mjs";
 
 describe("one sandbox", () => {
@@ -58,6 +58,24 @@ describe("one sandbox", () => {
     await serve(sandbox);
     assert.equal(new URL(`http://${sandbox.getHost(3000)}`).port, new URL(setting("E2B_API_URL")).port);
     assert.equal(JSON.parse((await visit(sandbox.getHost(3000), { path: "/page", headers: pass(sandbox) })).body).url, "/page");
+  });
+
+  test("a fork, and its pause to disk where the hosts share one", async () => {
+    await sh(sandbox, "echo home > kept; echo temp > /tmp/kept");
+    const [fork] = await sandbox.fork({ requestTimeoutMs: 180_000 });
+    if (fork instanceof Error) throw fork;
+    assert.ok(fork);
+    try {
+      if (process.env.NO_SHARED_DISK) {
+        assert.match((await failure(fork.pause({ keepMemory: false }), SandboxError)).message, /--snapshots/);
+      } else {
+        await Sandbox.pause(fork.sandboxId, { keepMemory: false, apiUrl: setting("CREATE_URL") });
+        await fork.connect({ requestTimeoutMs: 180_000 });
+      }
+      assert.equal(await sh(fork, "cat kept /tmp/kept; echo $A"), "home\ntemp\nvariable\n");
+    } finally {
+      await fork.kill();
+    }
   });
 
   test("pause, connect and kill", async () => {
