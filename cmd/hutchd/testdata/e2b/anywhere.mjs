@@ -69,7 +69,8 @@ describe("one sandbox", () => {
       if (process.env.NO_SHARED_DISK) {
         assert.match((await failure(fork.pause({ keepMemory: false }), SandboxError)).message, /--snapshots/);
       } else {
-        await Sandbox.pause(fork.sandboxId, { keepMemory: false, apiUrl: setting("CREATE_URL") });
+        const url = setting("CREATE_URL");
+        await (await Sandbox.connect(fork.sandboxId, { apiUrl: url, sandboxUrl: url })).pause({ keepMemory: false });
         await fork.connect({ requestTimeoutMs: 180_000 });
       }
       assert.equal(await sh(fork, "cat kept /tmp/kept; echo $A"), "home\ntemp\nvariable\n");
