@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/hutch-sandbox/hutch/internal/sys/fds"
+	"github.com/hutch-sandbox/hutch/internal/sys/procfs"
 )
 
 // pins are the mount points of a sandbox, which its commands cannot rename, replace or remove. The kernel would let
@@ -30,11 +30,8 @@ func readPins(root *os.File) (pins, error) {
 	}
 	defer fds.CloseAll(fd)
 	p := pins{map[string]bool{}, map[[2]uint64]bool{}}
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	for line := range strings.Lines(fds.ReadAll(fd)) {
-		if fields := strings.Split(line, " "); len(fields) > 4 {
-			p.add(root, unescape.Replace(fields[4]))
-		}
+	for _, name := range procfs.MountPointsIn(fds.ReadAll(fd)) {
+		p.add(root, name)
 	}
 	return p, nil
 }
