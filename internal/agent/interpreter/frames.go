@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/hutch-sandbox/hutch/internal/config/utf8text"
 )
 
 // A kernel shares its two pipes with its cells and their children, so that nothing has to be relayed inside the
@@ -139,15 +141,7 @@ func (o *output) print(stream pipe, text []byte) {
 	if len(o.halves[stream]) > 0 {
 		text = append(o.halves[stream], text...)
 	}
-	whole := len(text)
-	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax+1); i-- {
-		if utf8.RuneStart(text[i]) {
-			if !utf8.FullRune(text[i:]) {
-				whole = i
-			}
-			break
-		}
-	}
+	whole := len(utf8text.Whole(text))
 	o.emitText(stream, text[:whole])
 	o.halves[stream] = bytes.Clone(text[whole:])
 }
