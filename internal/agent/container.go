@@ -14,7 +14,7 @@ func (c *Container) Methods(config Config) rpc.Table {
 	table := rpc.Table{}
 	port.Serve(table, new(net.Dialer).DialContext)
 	c.serveProcesses(table, config)
-	c.serveInterpreter(table, config)
+	c.serveInterpreter(table)
 	c.serveSnapshots(table, config)
 	c.serveControls(table, config)
 	return table

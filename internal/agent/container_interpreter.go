@@ -8,6 +8,6 @@ import (
 	"github.com/hutch-sandbox/hutch/internal/agent/rpc"
 )
 
-func (c *Container) serveInterpreter(table rpc.Table, _ Config) {
-	interpreter.Serve(table, interpreter.Config{Start: c.startProcess, Admit: c.processes.Admit, Compiler: typescript.AsCommand(c.startProcess)})
+func (c *Container) serveInterpreter(table rpc.Table) {
+	interpreter.Serve(table, interpreter.Config{Start: c.processes.Start, Admit: c.processes.Admit, Compiler: typescript.AsCommand(c.processes.Start)})
 }

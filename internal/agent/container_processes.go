@@ -26,11 +26,6 @@ func (c *Container) serveProcesses(table rpc.Table, config Config) {
 	m.Serve(table)
 }
 
-// startProcess is a [process.Starter].
-func (c *Container) startProcess(ctx context.Context, command process.Command) (process.Running, error) {
-	return c.processes.Start(ctx, command)
-}
-
 // spawn is a [process.Spawner].
 func (c *Container) spawn(ctx context.Context, command process.Command, streams [3]*os.File) (_ process.Tree, err error) {
 	exec := c.describe(command.Argv, command.Dir, command.Env)

@@ -100,7 +100,7 @@ func (a *Agent) find(id string) *exec {
 
 func (a *Agent) run(ctx context.Context, e *exec, request wire.Request) {
 	command := Command{
-		Argv: request.Command, Dir: a.files.absolute(request.Cwd), Env: request.Env, Stdin: e.input.guest,
+		Argv: request.Command, Dir: a.files.Absolute(request.Cwd), Env: request.Env, Stdin: e.input.guest,
 		Stdout: spool.Writer{Spool: e.output, Stream: wire.Stdout}, Stderr: spool.Writer{Spool: e.output, Stream: wire.Stderr},
 		Deny: func(reason string) { a.deny(e, reason, maxExecDenials) },
 	}

@@ -31,9 +31,6 @@ func (f *files) close() {
 	f.Close()
 }
 
-// absolute gives the machine's name for a client's.
-func (f *files) absolute(name string) string { return f.Absolute(name) }
-
 // A fileRoute acts on the file of that absolute name, with the commands' rights.
 type fileRoute func(name string, q *query, body []byte) (any, error)
 
@@ -43,7 +40,7 @@ func (f *files) serve(route fileRoute, q *query, body []byte) (out any, _ *refus
 		return nil, q.fault
 	}
 	err := f.Do(q.Get("path"), func() (err error) {
-		out, err = route(f.absolute(q.Get("path")), q, body)
+		out, err = route(f.Absolute(q.Get("path")), q, body)
 		return err
 	})
 	if refused, ok := errors.AsType[*client.Error](err); ok {

@@ -16,5 +16,5 @@ func (k *keeper) serveInterpreter(table rpc.Table) {
 		_, err := k.runner.Command(ctx, "typescript").Run()
 		return err
 	})
-	interpreter.Serve(table, interpreter.Config{Start: k.startProcess, Admit: k.processes.Admit, Compiler: compiler})
+	interpreter.Serve(table, interpreter.Config{Start: k.processes.Start, Admit: k.processes.Admit, Compiler: compiler})
 }

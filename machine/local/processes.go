@@ -36,11 +36,6 @@ func (k *keeper) serveProcesses(table rpc.Table) {
 	m.Serve(table)
 }
 
-// startProcess is a [process.Starter].
-func (k *keeper) startProcess(ctx context.Context, command process.Command) (process.Running, error) {
-	return k.processes.Start(ctx, command)
-}
-
 // subreapers lists the keeper's grandchildren. Of its children only the sandbox's init has any.
 func subreapers() (pids []int) {
 	for _, child := range procfs.ListedChildren(os.Getpid()) {
