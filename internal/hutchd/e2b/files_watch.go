@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -69,8 +68,7 @@ func watchDir(ctx context.Context, v *visit, in *watchRequest, send func(*watchM
 	if err := send(&watchMessage{Start: &struct{}{}}); err != nil {
 		return err
 	}
-	seconds, _ := strconv.ParseUint(v.header.Get("Keepalive-Ping-Interval"), 10, 16)
-	quiet := &quietReader{conn, time.Duration(cmp.Or(seconds, 50)) * time.Second, func() error { return send(&watchMessage{Keepalive: &struct{}{}}) }}
+	quiet := &quietReader{conn, v.keepalive(), func() error { return send(&watchMessage{Keepalive: &struct{}{}}) }}
 	lines := bufio.NewScanner(budget.Counted{ReadWriteCloser: quiet, Context: ctx, In: 4})
 	lines.Buffer(nil, guestfs.MaxLine)
 	for lines.Scan() {

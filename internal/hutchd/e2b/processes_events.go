@@ -1,13 +1,10 @@
 package e2b
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/hutch-sandbox/hutch/internal/agent/process"
 	"github.com/hutch-sandbox/hutch/internal/hutchd/sandboxes"
@@ -47,8 +44,7 @@ type processEnd struct {
 // relayProcess sends a process's events until its end, and closes the attachment.
 func (h *Handler) relayProcess(ctx context.Context, v *visit, attachment *process.Attachment, send func(*processMessage) error) error {
 	defer func() { _ = attachment.Close() }()
-	seconds, _ := strconv.ParseUint(v.header.Get("Keepalive-Ping-Interval"), 10, 16)
-	silence := time.Duration(cmp.Or(seconds, 50)) * time.Second
+	silence := v.keepalive()
 	account := budget.Of(ctx)
 	for out := (processEvent{Start: &processStart{attachment.PID}}); ; {
 		if out != (processEvent{}) {

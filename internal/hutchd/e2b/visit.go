@@ -1,6 +1,7 @@
 package e2b
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -33,6 +34,12 @@ type visitKey struct{}
 
 // visitOf gives the visit of a request that has come by [Handler.inside].
 func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+// keepalive is how long a stream may be silent, as the request has chosen.
+func (v *visit) keepalive() time.Duration {
+	seconds, _ := strconv.ParseUint(v.header.Get("Keepalive-Ping-Interval"), 10, 16)
+	return time.Duration(cmp.Or(seconds, 50)) * time.Second
+}
 
 // variables gives a command's: the account's, the sandbox's, and over those its own.
 func (v *visit) variables(own map[string]string) map[string]string {
