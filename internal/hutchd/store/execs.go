@@ -75,13 +75,13 @@ func (db *DB) NamedExec(ctx context.Context, tenant, name string) (Exec, error) 
 
 // Execs gives a page of them.
 func (db *DB) Execs(ctx context.Context, page Page) ([]Exec, error) {
-	clause, args := page.clause()
+	clause, args := page.clause("t.state", "TRUE")
 	return queryAll(ctx, db, scanExec, selectExecs("NULL, NULL")+clause, args...)
 }
 
 // ExecsIn gives a page of those of the machine that has the id.
 func (db *DB) ExecsIn(ctx context.Context, machine string, page Page) ([]Exec, error) {
-	clause, args := page.clause()
+	clause, args := page.clause("t.state", "TRUE")
 	join := fmt.Sprintf("AND m.id = $%d ", len(args)+1)
 	return queryAll(ctx, db, scanExec, selectExecs("NULL, NULL")+join+clause, append(args, machine)...)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/hutch-sandbox/hutch/machine"
@@ -83,20 +82,19 @@ type Page struct {
 	Limit    int
 }
 
-// clause is for a table that is called t.
-func (p Page) clause() (string, []any) {
+// clause is for a table that is called t. state is the expression for a row's state, and listed a condition on every row.
+func (p Page) clause(state, listed string) (string, []any) {
 	before := int64(1 << 62)
 	if !p.Before.IsZero() {
 		before = p.Before.UnixMilli()
 	}
-	const clause = `WHERE t.tenant = $1 AND (t.state = $2 OR $2 = '') AND (t.created, t.id) < ($3, $4) ORDER BY t.created DESC, t.id DESC LIMIT $5`
+	clause := `WHERE t.tenant = $1 AND ` + listed + ` AND (` + state + ` = $2 OR $2 = '') AND (t.created, t.id) < ($3, $4) ORDER BY t.created DESC, t.id DESC LIMIT $5`
 	return clause, []any{p.Tenant, p.State, before, p.BeforeID, p.Limit}
 }
 
 // Machines gives a page of them.
 func (db *DB) Machines(ctx context.Context, page Page) ([]Machine, error) {
-	clause, args := page.clause()
-	clause = strings.Replace(clause, "(t.state = $2", "t.spare = '' AND (CASE WHEN "+isPaused+" THEN 'paused' ELSE t.state END = $2", 1)
+	clause, args := page.clause("CASE WHEN "+isPaused+" THEN 'paused' ELSE t.state END", "t.spare = ''")
 	return queryAll(ctx, db, scanMachine, selectMachines+clause, args...)
 }
 
