@@ -174,6 +174,11 @@ func (s *Server) agentOf(ctx context.Context, name string) (*client.Client, erro
 	if _, err := s.wake(ctx, name, nil); err != nil {
 		return nil, err
 	}
+	return s.agentOfAwake(ctx, name)
+}
+
+// agentOfAwake is agentOf for a machine that has been woken, or is no sandbox's.
+func (s *Server) agentOfAwake(ctx context.Context, name string) (*client.Client, error) {
 	m, err := lookUp(ctx, "machine", name, s.db.NamedMachine)
 	if err != nil {
 		return nil, err

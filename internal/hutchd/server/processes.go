@@ -28,15 +28,16 @@ func (s *Server) runProcess(ctx context.Context, in *struct {
 	if !validName.MatchString(r.ID) {
 		return nil, errBadName
 	}
-	agent, err := s.agentOf(ctx, in.ID)
+	env, err := s.wake(ctx, in.ID, r.Env)
+	if err != nil {
+		return nil, err
+	}
+	agent, err := s.agentOfAwake(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
 	start := process.StartRequest{
-		ID: r.ID, Tag: r.ID, Argv: argvOf(r.Command), Dir: r.Cwd, Stdin: r.Terminal == nil, Terminal: (*process.Size)(r.Terminal),
-	}
-	if start.Env, err = s.wake(ctx, in.ID, r.Env); err != nil {
-		return nil, err
+		ID: r.ID, Tag: r.ID, Argv: argvOf(r.Command), Dir: r.Cwd, Env: env, Stdin: r.Terminal == nil, Terminal: (*process.Size)(r.Terminal),
 	}
 	attachment, err := process.Start(ctx, agent, start)
 	return s.relay(ctx, attachment), err

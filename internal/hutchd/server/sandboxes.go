@@ -50,7 +50,7 @@ func (s *Server) changeFiles(ctx context.Context, name string, change func(*clie
 	if isSandbox {
 		agent, err = s.sandboxes.Reach(ctx, &box)
 	} else if sandboxes.IsNotFound(err) {
-		agent, err = s.agentOf(ctx, name)
+		agent, err = s.agentOfAwake(ctx, name)
 	}
 	if err == nil {
 		err = change(agent)
